@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+/// Why a model could not be opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModelError {
+    #[error("cannot read {}: {cause}. A model is a folder that `relweave-train` wrote", path.display())]
+    Unreadable {
+        path: PathBuf,
+        cause: std::io::Error,
+    },
+    #[error("the model's {file} is damaged: {cause}. Copy or train the model again")]
+    Damaged { file: &'static str, cause: String },
+    #[error("the model's rules.txt has an error on line {line}: {cause}")]
+    Rule { line: usize, cause: String },
+    #[error(
+        "the model has format {found}, and this relweave reads up to format {known}. Upgrade relweave"
+    )]
+    Newer { found: u32, known: u32 },
+}
+
+/// Why the engine could not start or finish.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error(
+        "ONNX Runtime is not installed. Run `relweave setup`, or set ORT_DYLIB_PATH to the library"
+    )]
+    RuntimeMissing,
+    #[error("ONNX Runtime does not start: {0}. Run `relweave setup`, or correct ORT_DYLIB_PATH")]
+    RuntimeBroken(String),
+    #[error(
+        "CUDA does not work here: {0}. Run `relweave setup --cuda` on a machine with an NVIDIA GPU, or use --device cpu"
+    )]
+    Cuda(String),
+    #[error("ONNX Runtime failed: {0}")]
+    Inference(String),
+    #[error("the tokenizer failed: {0}")]
+    Tokenizer(tokenizers::Error),
+    #[error("the job was cancelled")]
+    Cancelled,
+}
+
+impl<R> From<ort::Error<R>> for Error {
+    fn from(error: ort::Error<R>) -> Self {
+        Self::Inference(error.to_string())
+    }
+}

@@ -1,0 +1,40 @@
+//! Text in, explained facts out. The entry point is [`Engine`].
+//!
+//! The engine knows no store and trains nothing. Its stages are its modules:
+//! [`link`] → [`plan`] → [`encode`] → [`reason`] → [`rules`].
+
+pub mod corpus;
+pub mod encode;
+mod error;
+pub mod link;
+pub mod model;
+pub mod network;
+mod pipeline;
+pub mod plan;
+mod progress;
+mod reading;
+pub mod reason;
+pub mod rules;
+pub mod runtime;
+
+pub use error::{Error, ModelError};
+pub use model::Model;
+pub use pipeline::{Engine, Extraction, Request};
+pub use progress::{Progress, Stage};
+pub use reading::Reading;
+pub use runtime::Device;
+
+pub fn sigmoid(x: f32) -> f32 {
+    1.0 / (1.0 + (-x).exp())
+}
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}

@@ -1,0 +1,2 @@
+mod sentences;
+pub use sentences::sentences;

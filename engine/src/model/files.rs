@@ -1,0 +1,17 @@
+//! The files in a model's folder.
+
+pub const MANIFEST: &str = "manifest.json";
+pub const RULES: &str = "rules.txt";
+pub const CARD: &str = "README.md";
+pub const TOKENIZER: &str = "tokenizer.json";
+/// The window graph for a CPU.
+pub const WINDOW_INT8: &str = "window.int8.onnx";
+/// The window graph for a GPU.
+pub const WINDOW_FLOAT: &str = "window.float.onnx";
+pub const LOCAL: &str = "local.onnx";
+pub const GLOBAL: &str = "global.onnx";
+/// The external data of all four graphs.
+pub const WEIGHTS: &str = "weights.bin";
+
+/// The files whose hashes the manifest lists. People may edit the others.
+pub const CHECKED: [&str; 6] = [TOKENIZER, WINDOW_INT8, WINDOW_FLOAT, LOCAL, GLOBAL, WEIGHTS];

@@ -1,0 +1,96 @@
+use super::files::MANIFEST;
+use crate::corpus::EntityKind;
+use crate::error::ModelError;
+use crate::plan::Framing;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The newest model format that this release reads, and the one that it writes.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    /// The pretrained encoder that training started from.
+    pub encoder: String,
+    /// The network's sizes, which only the trainer reads.
+    pub network: serde_json::Value,
+    pub framing: Framing,
+    pub decision: Decision,
+    /// The SHA-256 of each file in [`super::files::CHECKED`].
+    pub files: BTreeMap<String, String>,
+    pub relations: Vec<Relation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Relation {
+    /// What the rules file calls it.
+    pub name: String,
+    pub iri: String,
+    pub label: String,
+    /// What its tail may be.
+    pub tails: Vec<EntityKind>,
+}
+
+/// How scores become facts. The trainer chooses all of it on held-out documents.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    /// A pair whose best local score is below this skips the global graph.
+    pub gate: f32,
+    /// The least confidence of a fact.
+    pub threshold: f32,
+    pub threshold_without_rules: f32,
+    /// Without rules, the confidence is sigmoid(`scale` × LGCR's score + `shift`).
+    pub scale: f32,
+    pub shift: f32,
+}
+
+impl Manifest {
+    pub(super) fn parse(json: &[u8]) -> Result<Self, ModelError> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let damaged = |cause: String| ModelError::Damaged {
+            file: MANIFEST,
+            cause,
+        };
+        let Version { format } =
+            serde_json::from_slice(json).map_err(|error| damaged(error.to_string()))?;
+        if format > FORMAT {
+            return Err(ModelError::Newer {
+                found: format,
+                known: FORMAT,
+            });
+        }
+        let manifest: Self =
+            serde_json::from_slice(json).map_err(|error| damaged(error.to_string()))?;
+        manifest
+            .fault()
+            .map_or(Ok(manifest), |fault| Err(damaged(fault.into())))
+    }
+
+    fn fault(&self) -> Option<&'static str> {
+        let names: BTreeSet<&str> = self
+            .relations
+            .iter()
+            .map(|relation| &*relation.name)
+            .collect();
+        let thresholds = [
+            self.decision.threshold,
+            self.decision.threshold_without_rules,
+        ];
+        if self.framing.most_tokens < Framing::FEWEST_TOKENS {
+            Some("its windows are too short")
+        } else if names.is_empty() || names.len() < self.relations.len() {
+            Some("it needs relations, each with a name of its own")
+        } else if !thresholds
+            .iter()
+            .all(|threshold| (0.0..=1.0).contains(threshold))
+        {
+            Some("a threshold is not between 0 and 1")
+        } else {
+            None
+        }
+    }
+}

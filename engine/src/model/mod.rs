@@ -1,0 +1,87 @@
+//! A model: a manifest, ONNX graphs with their weights, a tokenizer and rules.
+
+pub mod files;
+mod manifest;
+
+pub use manifest::{Decision, FORMAT, Manifest, Relation};
+
+use crate::error::ModelError;
+use crate::rules::RuleTable;
+use files::{CHECKED, MANIFEST, RULES};
+use sha2::{Digest, Sha256};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Model {
+    id: String,
+    manifest: Manifest,
+    rules: RuleTable,
+    files: BTreeMap<&'static str, Arc<[u8]>>,
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+impl Model {
+    /// The model that is built into the program.
+    pub fn built_in() -> Result<Self, ModelError> {
+        Self::open(Path::new("/work/main/models/default"))
+    }
+
+    pub fn open(folder: &Path) -> Result<Self, ModelError> {
+        Self::from_files(|name| {
+            let path = folder.join(name);
+            std::fs::read(&path)
+                .map(Arc::from)
+                .map_err(|cause| ModelError::Unreadable { path, cause })
+        })
+    }
+
+    /// Reads each file through `read`, and checks it against the manifest.
+    pub fn from_files(
+        read: impl Fn(&'static str) -> Result<Arc<[u8]>, ModelError>,
+    ) -> Result<Self, ModelError> {
+        let manifest = Manifest::parse(&read(MANIFEST)?)?;
+        let rules = RuleTable::parse(&String::from_utf8_lossy(&read(RULES)?), &manifest.relations)?;
+        let mut files = BTreeMap::new();
+        for file in CHECKED {
+            let bytes = read(file)?;
+            if manifest.files.get(file) != Some(&sha256(&bytes)) {
+                return Err(ModelError::Damaged {
+                    file,
+                    cause: "its hash is not the one in the manifest".into(),
+                });
+            }
+            files.insert(file, bytes);
+        }
+        // Hashing what was parsed makes the identity blind to line ends and comments.
+        let content = serde_json::json!([manifest, rules.to_text(&manifest.relations)]);
+        Ok(Self {
+            id: sha256(content.to_string().as_bytes()),
+            manifest,
+            rules,
+            files,
+        })
+    }
+
+    /// A hash of everything that decides the model's results.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub fn rules(&self) -> &RuleTable {
+        &self.rules
+    }
+
+    /// One of [`files::CHECKED`].
+    pub(crate) fn file(&self, name: &str) -> &Arc<[u8]> {
+        &self.files[name]
+    }
+}

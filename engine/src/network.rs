@@ -1,0 +1,82 @@
+//! The contract between the engine and a model's three ONNX graphs. The trainer builds to it.
+//!
+//! | graph | takes | gives |
+//! | --- | --- | --- |
+//! | window | one window | its table of vectors, and the weight of each sentence for each pair |
+//! | local | paths | their local scores |
+//! | global | pairs with equally many paths | combined scores, and each unit's treated scores |
+
+use crate::reason::table::Recipe;
+
+/// The bridges of a path that become nodes.
+pub const BRIDGE_NODES: usize = 4;
+/// The units of a path, in this order: the path, its head, its tail and its bridges.
+pub const UNITS: usize = 3 + BRIDGE_NODES;
+pub const EDGE_KINDS: usize = 6;
+/// Buckets of the signed log distance between two entities.
+pub const DISTANCES: usize = 21;
+
+/// An input of a graph. E, M, T and S count a window's entities, markers, tokens and sentences.
+/// B counts pairs, P the paths of each, N = `UNITS` × P + 1 their nodes, and W is the width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Port {
+    /// `[T]`, indices.
+    Tokens,
+    /// `[T]`, indices.
+    Positions,
+    /// `[T]`, indices.
+    Roles,
+    /// `[M]`, indices of tokens.
+    Markers,
+    /// `[E, M]`, 1 where the marker is the entity's.
+    Members,
+    /// `[E, E]`, indices.
+    Distances,
+    /// `[T, S]`, 1 where the token is in the sentence.
+    Sentences,
+    /// Σ A(h, b) ⊙ B(b, t). This and the next four are `[paths, W]`, or `[B, 1, P, W]`.
+    Bridged,
+    /// The pair vector z(h, t).
+    Forward,
+    /// The pair vector z(t, h).
+    Backward,
+    Head,
+    Tail,
+    /// `[B, BRIDGE_NODES, P, W]`, the node vectors of the strongest bridges.
+    Bridges,
+    /// `[B, BRIDGE_NODES, P, W]`, their terms in `Bridged`.
+    Terms,
+    /// `[B, UNITS, P, 1]`, 0 for a bridge that a path lacks.
+    Present,
+    /// `[B, N, EDGE_KINDS, N]`, 1 for an edge.
+    Edges,
+}
+
+impl Port {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn takes_indices(self) -> bool {
+        matches!(
+            self,
+            Self::Tokens | Self::Positions | Self::Roles | Self::Markers | Self::Distances
+        )
+    }
+}
+
+/// Values in row-major order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array<T> {
+    pub shape: Vec<usize>,
+    pub values: Vec<T>,
+}
+
+pub enum Input {
+    Indices(Array<i64>),
+    Values(Array<f32>),
+    /// Vectors still to be mixed from the windows' tables.
+    Mixed(Recipe),
+}
+
+pub type Inputs = Vec<(Port, Input)>;

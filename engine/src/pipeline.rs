@@ -1,0 +1,188 @@
+//! The stages in order: plan, encode, reason, apply rules.
+
+use crate::corpus::{Corpus, Document, DocumentId, EntityId, Triple};
+use crate::error::{Error, ModelError};
+use crate::model::{Model, files};
+use crate::plan::{Atlas, Cutter, Question};
+use crate::progress::{Progress, Stage};
+use crate::reading::Reading;
+use crate::reason::{LOWEST_SCORE, Reasoner};
+use crate::rules::{Demand, Fact, RuleTable};
+use crate::runtime::{Device, Graphs};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use tokenizers::Tokenizer;
+
+/// What to extract. The default is every fact that the model is sure enough of.
+#[derive(Clone, Copy, Default)]
+pub struct Request<'a> {
+    /// Only these pairs. Otherwise the engine chooses.
+    pub questions: Option<&'a [Question]>,
+    /// The user's own triples, which rules take as certain.
+    pub known: &'a [Triple],
+    /// In place of the model's threshold.
+    pub min_confidence: Option<f32>,
+    pub no_rules: bool,
+    /// Also what rules derive from `known` alone.
+    pub complete: bool,
+    /// A triple that this refuses is neither a fact nor a premise.
+    pub admits: Option<&'a (dyn Fn(Triple) -> bool + Sync)>,
+}
+
+pub struct Extraction {
+    /// Ordered by triple.
+    pub facts: Vec<Fact>,
+    pub reading: Reading,
+}
+
+/// A model, ready to run. It works on the rayon pool that it is called from.
+pub struct Engine {
+    model: Model,
+    cutter: Cutter,
+    graphs: Graphs,
+}
+
+impl Engine {
+    /// The first engine of a process starts ONNX Runtime, and sets `ORT_DISABLE_TELEMETRY=1` unless
+    /// that is set. A program whose C threads read the environment should set it at its own start.
+    pub fn new(model: Model, device: Device) -> Result<Self, Error> {
+        let graphs = Graphs::new(&model, device)?;
+        let tokenizer = Tokenizer::from_bytes(model.file(files::TOKENIZER)).map_err(|error| {
+            ModelError::Damaged {
+                file: files::TOKENIZER,
+                cause: error.to_string(),
+            }
+        })?;
+        Ok(Self {
+            cutter: Cutter::new(tokenizer, model.manifest().framing)?,
+            model,
+            graphs,
+        })
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Where the model runs, in words.
+    pub fn placement(&self) -> &str {
+        &self.graphs.placement
+    }
+
+    pub fn extract(
+        &self,
+        corpus: &Corpus,
+        request: &Request,
+        progress: &dyn Progress,
+    ) -> Result<Extraction, Error> {
+        let reading = self.read(corpus, request, progress)?;
+        progress.begin(Stage::Rules, 0);
+        let decision = self.model.manifest().decision;
+        let plain;
+        let table = if request.no_rules {
+            plain = RuleTable::scaled(
+                self.model.manifest().relations.len(),
+                decision.scale,
+                decision.shift,
+            );
+            &plain
+        } else {
+            self.model.rules()
+        };
+        let asked: Option<FxHashSet<(EntityId, EntityId)>> = request.questions.map(|questions| {
+            questions
+                .iter()
+                .map(|question| (question.head, question.tail))
+                .collect()
+        });
+        let wanted = |triple: Triple| {
+            asked
+                .as_ref()
+                .is_none_or(|asked| asked.contains(&(triple.head, triple.tail)))
+                && self.admits(corpus, request, triple)
+        };
+        let least_confidence = request.min_confidence.unwrap_or(self.threshold(request));
+        let facts = table.conclude(
+            &reading,
+            request.known,
+            &Demand {
+                least_confidence,
+                complete: request.complete,
+                wanted: &wanted,
+            },
+        );
+        Ok(Extraction { facts, reading })
+    }
+
+    /// LGCR alone: the statements that [`Self::extract`] hands to the rules.
+    pub fn read(
+        &self,
+        corpus: &Corpus,
+        request: &Request,
+        progress: &dyn Progress,
+    ) -> Result<Reading, Error> {
+        progress.begin(Stage::Plan, corpus.documents.len());
+        let atlas = self.atlas(corpus, progress)?;
+        let pairs = match request.questions {
+            Some(questions) => atlas.asked_pairs(questions, !request.no_rules),
+            None => atlas.chosen_pairs(),
+        };
+        let manifest = self.model.manifest();
+        // The gate is set for the model's own threshold, and would hide the facts below it.
+        let eager = request
+            .min_confidence
+            .is_some_and(|least| least < self.threshold(request));
+        let gate = if eager {
+            LOWEST_SCORE
+        } else {
+            manifest.decision.gate
+        };
+        let reasoner = Reasoner {
+            atlas: &atlas,
+            graphs: &self.graphs,
+            relations: manifest.relations.len(),
+            gate,
+            progress,
+        };
+        let mut statements = reasoner.statements(&pairs.iter().collect::<Vec<_>>())?;
+        statements.retain(|statement| self.admits(corpus, request, statement.triple));
+        Ok(Reading::new(&atlas, &pairs, statements))
+    }
+
+    fn atlas<'a>(&self, corpus: &'a Corpus, progress: &dyn Progress) -> Result<Atlas<'a>, Error> {
+        let cut = |(index, document): (usize, &Document)| {
+            progress.advance(1)?;
+            self.cutter.windows(DocumentId::new(index), document)
+        };
+        let windows = corpus
+            .documents
+            .par_iter()
+            .enumerate()
+            .map(cut)
+            .collect::<Result<Vec<_>, Error>>()?;
+        Ok(Atlas::new(
+            windows.into_iter().flatten().collect(),
+            &corpus.entities,
+        ))
+    }
+
+    fn threshold(&self, request: &Request) -> f32 {
+        let decision = self.model.manifest().decision;
+        if request.no_rules {
+            decision.threshold_without_rules
+        } else {
+            decision.threshold
+        }
+    }
+
+    /// A value is no head, and is a tail only where the relation takes its kind. An annotation may
+    /// give a date an IRI, so a named tail is the caller's to judge.
+    fn admits(&self, corpus: &Corpus, request: &Request, triple: Triple) -> bool {
+        use crate::corpus::EntityKind::Named;
+        let [head, tail] = [triple.head, triple.tail].map(|entity| corpus.entities[entity.index()]);
+        let tails = &self.model.manifest().relations[triple.relation.index()].tails;
+        head == Named
+            && (tail == Named || tails.contains(&tail))
+            && request.admits.is_none_or(|admits| admits(triple))
+    }
+}

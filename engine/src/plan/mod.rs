@@ -1,0 +1,9 @@
+//! The plan stage: documents become windows, and mentions become pairs with reasoning paths.
+
+mod pairs;
+mod paths;
+mod window;
+
+pub use pairs::Question;
+pub use paths::{Atlas, Bridge, MOST_PATHS, Pair, Path};
+pub use window::{Cutter, Framing, Marker, Role, Sentence, Slot, Window};

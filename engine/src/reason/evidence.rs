@@ -1,0 +1,112 @@
+//! Chooses the sentences that a score rests on.
+
+use super::encoding::Encodings;
+use super::route::Route;
+use crate::corpus::{ByteSpan, DocumentId, EntityId, WindowId};
+use crate::plan::{Atlas, Bridge, Slot, Window};
+use crate::sigmoid;
+
+/// The paths that are cited for one statement.
+const MOST_CITED_PATHS: usize = 3;
+/// A sentence is cited if it has this much of the best one's weight.
+const CITED_SHARE: f32 = 0.5;
+
+/// A sentence that is evidence for a statement.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Citation {
+    pub document: DocumentId,
+    pub span: ByteSpan,
+    /// How far the relation's local probability falls without the path or bridge that the sentence
+    /// belongs to, times the sentence's share of that context.
+    pub effect: f32,
+    /// On a path through two windows, the entity that joins them.
+    pub bridge: Option<EntityId>,
+}
+
+/// One relation's scores on one path.
+pub(super) struct PathScores<'a> {
+    pub route: &'a Route,
+    pub combined: f32,
+    pub local: f32,
+    pub without_path: f32,
+    /// The bridge whose removal lowers the score most, and the score without it.
+    pub without_bridge: Option<(Bridge, f32)>,
+}
+
+/// Cites the best path, and the next ones that state the relation by themselves.
+pub(super) fn citations(
+    atlas: &Atlas,
+    encodings: Encodings,
+    mut paths: Vec<PathScores>,
+) -> Vec<Citation> {
+    paths.sort_by(|a, b| b.combined.total_cmp(&a.combined));
+    let stating = 1 + paths
+        .iter()
+        .skip(1)
+        .take_while(|path| path.combined > 0.0)
+        .count();
+    let mut cited = Vec::new();
+    for path in paths.iter().take(stating.min(MOST_CITED_PATHS)) {
+        let Route { head, tail, .. } = path.route;
+        let mut cite = |id: WindowId, ends: [Slot; 2], treated: f32, bridge: Option<EntityId>| {
+            let (window, effect) = (
+                atlas.window(id),
+                (sigmoid(path.local) - sigmoid(treated)).max(0.0),
+            );
+            let chosen = weightiest(window, ends, encodings.of(id).attention(ends[0], ends[1]));
+            cited.extend(chosen.into_iter().map(|(sentence, share)| Citation {
+                document: window.document,
+                span: window.sentences[sentence].span,
+                effect: effect * share,
+                bridge,
+            }));
+        };
+        match path.without_bridge {
+            Some((bridge, treated)) if !path.route.is_within() => {
+                cite(
+                    head.window,
+                    [head.slot, bridge.near_head],
+                    treated,
+                    Some(bridge.entity),
+                );
+                cite(
+                    tail.window,
+                    [bridge.near_tail, tail.slot],
+                    treated,
+                    Some(bridge.entity),
+                );
+            }
+            _ => cite(head.window, [head.slot, tail.slot], path.without_path, None),
+        }
+    }
+    cited.sort_by(|a, b| {
+        (a.document, a.span)
+            .cmp(&(b.document, b.span))
+            .then(b.effect.total_cmp(&a.effect))
+    });
+    cited.dedup_by_key(|citation| (citation.document, citation.span));
+    cited
+}
+
+/// The sentences with the most weight, and enough more that both ends are named. Each has its share.
+fn weightiest(window: &Window, ends: [Slot; 2], weights: &[f32]) -> Vec<(usize, f32)> {
+    let mut ranked: Vec<usize> = (0..weights.len()).collect();
+    ranked.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+    let heavy = |&sentence: &usize| weights[sentence] >= CITED_SHARE * weights[ranked[0]];
+    let mut chosen: Vec<usize> = ranked.iter().copied().take_while(heavy).collect();
+    for end in ends {
+        let names = |&sentence: &usize| {
+            window
+                .markers_of(end)
+                .any(|token| window.sentences[sentence].tokens.contains(&token))
+        };
+        if !chosen.iter().any(names) {
+            chosen.extend(ranked.iter().copied().find(names));
+        }
+    }
+    let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+    chosen
+        .into_iter()
+        .map(|sentence| (sentence, weights[sentence] / total))
+        .collect()
+}

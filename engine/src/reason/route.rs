@@ -1,0 +1,157 @@
+//! A route is a path laid over its windows' tables: which rows make each of its vectors.
+
+use super::table::{Cell, Recipe, Row, Tables, Term};
+use crate::corpus::{EntityId, WindowId};
+use crate::network::{BRIDGE_NODES, Input, Inputs, Port};
+use crate::plan::{Atlas, Bridge, Pair, Path, Slot};
+
+/// An entity in a window.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub entity: EntityId,
+    pub window: WindowId,
+    pub slot: Slot,
+    entities: usize,
+}
+
+impl Place {
+    fn new(atlas: &Atlas, window: WindowId, entity: EntityId) -> Option<Self> {
+        let slot = atlas.window(window).slot(entity)?;
+        Some(Self {
+            entity,
+            window,
+            slot,
+            entities: atlas.window(window).entities.len(),
+        })
+    }
+
+    fn row(self, cell: Cell) -> Row {
+        cell.row(self.window, self.entities)
+    }
+
+    fn node(self) -> Term {
+        Term::Row(self.row(Cell::Node(self.slot)))
+    }
+
+    fn pair_with(self, tail: Self) -> impl Iterator<Item = Term> {
+        let rows = if self.window == tail.window {
+            [Some(self.row(Cell::Pair(self.slot, tail.slot))), None]
+        } else {
+            [
+                Some(self.row(Cell::AsHead(self.slot))),
+                Some(tail.row(Cell::AsTail(tail.slot))),
+            ]
+        };
+        rows.into_iter().flatten().map(Term::Row)
+    }
+}
+
+#[derive(Clone)]
+pub struct Route {
+    pub head: Place,
+    pub tail: Place,
+    pub bridges: Vec<Bridge>,
+}
+
+impl Route {
+    /// One route for each path of the pair.
+    pub fn all(atlas: &Atlas, pair: &Pair) -> Vec<Self> {
+        let route = |&path: &Path| {
+            Some(Self {
+                head: Place::new(atlas, path.head, pair.head)?,
+                tail: Place::new(atlas, path.tail, pair.tail)?,
+                bridges: atlas.bridges(pair.head, pair.tail, path).collect(),
+            })
+        };
+        pair.paths.iter().filter_map(route).collect()
+    }
+
+    pub fn is_within(&self) -> bool {
+        self.head.window == self.tail.window
+    }
+
+    pub(super) fn term(&self, bridge: Bridge) -> Term {
+        Term::Product(
+            self.head
+                .row(Cell::ToBridge(self.head.slot, bridge.near_head)),
+            self.tail
+                .row(Cell::FromBridge(bridge.near_tail, self.tail.slot)),
+        )
+    }
+
+    pub(super) fn node(&self, bridge: Bridge) -> [Term; 2] {
+        [
+            self.head.row(Cell::Node(bridge.near_head)),
+            self.tail.row(Cell::Node(bridge.near_tail)),
+        ]
+        .map(Term::Row)
+    }
+
+    /// The bridges that become nodes: those with the longest terms.
+    pub(super) fn strongest_bridges(&self, tables: &impl Tables) -> Vec<Bridge> {
+        let mut scratch = vec![0.0; tables.width()];
+        let strength =
+            |&bridge: &Bridge| (self.term(bridge).strength(tables, &mut scratch), bridge);
+        let mut ranked: Vec<(f32, Bridge)> = self.bridges.iter().map(strength).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked
+            .iter()
+            .take(BRIDGE_NODES)
+            .map(|&(_, bridge)| bridge)
+            .collect()
+    }
+
+    /// Every row that scoring this route may read.
+    pub(super) fn rows(&self) -> impl Iterator<Item = Row> {
+        let pairs = self
+            .head
+            .pair_with(self.tail)
+            .chain(self.tail.pair_with(self.head));
+        let bridges = self
+            .bridges
+            .iter()
+            .flat_map(|&bridge| self.node(bridge).into_iter().chain([self.term(bridge)]));
+        pairs
+            .chain([self.head.node(), self.tail.node()])
+            .chain(bridges)
+            .flat_map(Term::rows)
+    }
+}
+
+/// The inputs of the local graph.
+pub fn local_inputs(routes: &[&Route]) -> Inputs {
+    path_inputs(routes, &[routes.len()])
+}
+
+pub(super) fn path_inputs(routes: &[&Route], shape: &[usize]) -> Inputs {
+    let routes = || routes.iter();
+    let bridged = routes().map(|route| route.bridges.iter().map(|&bridge| route.term(bridge)));
+    [
+        (Port::Bridged, Recipe::new(shape, bridged)),
+        (
+            Port::Forward,
+            Recipe::new(
+                shape,
+                routes().map(|route| route.head.pair_with(route.tail)),
+            ),
+        ),
+        (
+            Port::Backward,
+            Recipe::new(
+                shape,
+                routes().map(|route| route.tail.pair_with(route.head)),
+            ),
+        ),
+        (
+            Port::Head,
+            Recipe::new(shape, routes().map(|route| [route.head.node()])),
+        ),
+        (
+            Port::Tail,
+            Recipe::new(shape, routes().map(|route| [route.tail.node()])),
+        ),
+    ]
+    .into_iter()
+    .map(|(port, recipe)| (port, Input::Mixed(recipe)))
+    .collect()
+}

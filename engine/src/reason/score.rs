@@ -1,0 +1,120 @@
+//! Scores a batch of pairs: every path locally, and the promising pairs on their global graph.
+
+use super::encoding::Encodings;
+use super::evidence::{PathScores, citations};
+use super::graph::{PairGraph, batches, global_inputs};
+use super::route::{Route, local_inputs};
+use super::{LOWEST_SCORE, Reasoner, Statement};
+use crate::corpus::{RelationId, Triple};
+use crate::error::Error;
+use crate::network::UNITS;
+use crate::plan::Pair;
+
+impl Reasoner<'_> {
+    pub(super) fn score(
+        &self,
+        pairs: &[&Pair],
+        encodings: Encodings,
+    ) -> Result<Vec<Statement>, Error> {
+        let routes: Vec<Vec<Route>> = pairs
+            .iter()
+            .map(|pair| Route::all(self.atlas, pair))
+            .collect();
+        let all: Vec<&Route> = routes.iter().flatten().collect();
+        let [local] = self.graphs.local.run(local_inputs(&all), &encodings)?;
+        if local.shape != [all.len(), self.relations] {
+            return Err(Error::Inference(
+                "the graphs score other relations than the manifest lists".into(),
+            ));
+        }
+        let (mut promising, mut rest) = (Vec::new(), &local.values[..]);
+        for routes in &routes {
+            let local;
+            (local, rest) = rest.split_at(routes.len() * self.relations);
+            if local.iter().any(|&score| score >= self.gate) {
+                promising.push((PairGraph::new(routes, &encodings), local));
+            }
+        }
+        let mut statements = Vec::new();
+        for (graphs, locals) in batches(promising) {
+            let [combined, treated] = self.graphs.global.run(global_inputs(&graphs), &encodings)?;
+            let size = locals[0].len();
+            let outputs = combined
+                .values
+                .chunks(size)
+                .zip(treated.values.chunks(UNITS * size));
+            for ((graph, local), (combined, treated)) in graphs.iter().zip(locals).zip(outputs) {
+                let scores = Scores {
+                    graph,
+                    relations: self.relations,
+                    local,
+                    combined,
+                    treated,
+                };
+                statements.extend(
+                    (0..self.relations)
+                        .filter_map(|relation| self.statement(&scores, relation, encodings)),
+                );
+            }
+        }
+        Ok(statements)
+    }
+
+    fn statement(
+        &self,
+        scores: &Scores,
+        relation: usize,
+        encodings: Encodings,
+    ) -> Option<Statement> {
+        let best = |scores: &[f32]| {
+            scores
+                .iter()
+                .skip(relation)
+                .step_by(self.relations)
+                .fold(f32::MIN, |a, &b| a.max(b))
+        };
+        // Equation 17 ends with the maximum over paths.
+        let score = best(scores.combined);
+        let Route { head, tail, .. } = scores.graph.routes[0];
+        (score > LOWEST_SCORE).then(|| {
+            let paths = (0..scores.graph.routes.len()).map(|path| scores.of(path, relation));
+            Statement {
+                triple: Triple {
+                    head: head.entity,
+                    tail: tail.entity,
+                    relation: RelationId::new(relation),
+                },
+                score,
+                best_local: scores.local.iter().copied().fold(f32::MIN, f32::max),
+                evidence: citations(self.atlas, encodings, paths.collect()),
+            }
+        })
+    }
+}
+
+/// The graphs' outputs for one pair.
+struct Scores<'a> {
+    graph: &'a PairGraph<'a>,
+    relations: usize,
+    local: &'a [f32],
+    combined: &'a [f32],
+    treated: &'a [f32],
+}
+
+impl Scores<'_> {
+    fn of(&self, path: usize, relation: usize) -> PathScores<'_> {
+        let at = path * self.relations + relation;
+        let without = |unit: usize| self.treated[unit * self.local.len() + at];
+        let bridges = self.graph.bridges[path]
+            .iter()
+            .zip(3..)
+            .map(|(&bridge, unit)| (bridge, without(unit)));
+        PathScores {
+            route: &self.graph.routes[path],
+            combined: self.combined[at],
+            local: self.local[at],
+            without_path: without(0),
+            without_bridge: bridges.min_by(|a, b| a.1.total_cmp(&b.1)),
+        }
+    }
+}

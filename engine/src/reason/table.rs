@@ -1,0 +1,147 @@
+//! The window graph leaves a *table* of vectors for each window. A path's inputs are sums of its
+//! rows, and of products of two rows; a [`Recipe`] lists them. The trainer differentiates the same
+//! recipes, so training and use build a path alike.
+
+use crate::corpus::WindowId;
+use crate::network::Array;
+use crate::plan::Slot;
+
+/// A row of a table, in the order in which the window graph stacks them.
+#[derive(Clone, Copy)]
+pub enum Cell {
+    Node(Slot),
+    /// An entity's share of the pair vector where it is the head and the tail is in another window.
+    AsHead(Slot),
+    AsTail(Slot),
+    Pair(Slot, Slot),
+    /// A(x(h, b)) for the second composition layer.
+    ToBridge(Slot, Slot),
+    /// B(x(b, t)).
+    FromBridge(Slot, Slot),
+}
+
+impl Cell {
+    pub fn count(entities: usize) -> usize {
+        3 * entities * (1 + entities)
+    }
+
+    pub fn row(self, window: WindowId, entities: usize) -> Row {
+        let grid = |block: usize, a: Slot, b: Slot| (3 + block * entities + a.0) * entities + b.0;
+        let index = match self {
+            Self::Node(slot) => slot.0,
+            Self::AsHead(slot) => entities + slot.0,
+            Self::AsTail(slot) => 2 * entities + slot.0,
+            Self::Pair(head, tail) => grid(0, head, tail),
+            Self::ToBridge(head, bridge) => grid(1, head, bridge),
+            Self::FromBridge(bridge, tail) => grid(2, bridge, tail),
+        };
+        Row {
+            window,
+            index: index as u32,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub window: WindowId,
+    pub index: u32,
+}
+
+pub trait Tables {
+    fn width(&self) -> usize;
+    fn row(&self, row: Row) -> &[f32];
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Term {
+    Row(Row),
+    Product(Row, Row),
+}
+
+impl Term {
+    pub fn rows(self) -> [Row; 2] {
+        match self {
+            Self::Row(row) => [row, row],
+            Self::Product(a, b) => [a, b],
+        }
+    }
+
+    fn add_to(self, sum: &mut [f32], tables: &impl Tables) {
+        match self {
+            Self::Row(row) => sum
+                .iter_mut()
+                .zip(tables.row(row))
+                .for_each(|(sum, x)| *sum += x),
+            Self::Product(a, b) => {
+                let factors = tables.row(a).iter().zip(tables.row(b));
+                sum.iter_mut()
+                    .zip(factors)
+                    .for_each(|(sum, (a, b))| *sum += a * b);
+            }
+        }
+    }
+
+    /// The term's squared length.
+    pub fn strength(self, tables: &impl Tables, scratch: &mut [f32]) -> f32 {
+        const LANES: usize = 8;
+        scratch.fill(0.0);
+        self.add_to(scratch, tables);
+        let mut sums = [0.0; LANES];
+        for chunk in scratch.chunks(LANES) {
+            sums.iter_mut()
+                .zip(chunk)
+                .for_each(|(sum, x)| *sum += x * x);
+        }
+        sums.iter().sum()
+    }
+}
+
+/// An array of vectors, each the sum of its terms.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    shape: Vec<usize>,
+    bounds: Vec<usize>,
+    terms: Vec<Term>,
+}
+
+impl Recipe {
+    /// `shape` leaves out the width, and `vectors` fill it in row-major order.
+    pub fn new<T: IntoIterator<Item = Term>>(
+        shape: &[usize],
+        vectors: impl Iterator<Item = T>,
+    ) -> Self {
+        let (mut bounds, mut terms) = (vec![0], Vec::new());
+        for vector in vectors {
+            terms.extend(vector);
+            bounds.push(terms.len());
+        }
+        Self {
+            shape: shape.to_vec(),
+            bounds,
+            terms,
+        }
+    }
+
+    pub fn shape(&self, width: usize) -> Vec<usize> {
+        [&self.shape[..], &[width]].concat()
+    }
+
+    pub fn vectors(&self) -> impl ExactSizeIterator<Item = &[Term]> {
+        self.bounds
+            .windows(2)
+            .map(|bounds| &self.terms[bounds[0]..bounds[1]])
+    }
+
+    pub fn mix(&self, tables: &impl Tables) -> Array<f32> {
+        let width = tables.width();
+        let mut values = vec![0.0; self.vectors().len() * width];
+        for (sum, terms) in values.chunks_exact_mut(width).zip(self.vectors()) {
+            terms.iter().for_each(|term| term.add_to(sum, tables));
+        }
+        Array {
+            shape: self.shape(width),
+            values,
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! A model's rules and weights, and the text that they are kept in.
+
+use super::chains::{Atom, LONGEST_BODY};
+use crate::corpus::RelationId;
+use crate::error::ModelError;
+use crate::model::Relation;
+use std::fmt::Write;
+
+const PREAMBLE: &str = "\
+# A fact's confidence is the sigmoid of a sum, with one term for each line of its relation:
+#   R <- always     the weight itself
+#   R <- text       the weight times LGCR's score
+#   R <- A/^B       the weight times the best product of probabilities along such a chain (^ is the inverse)
+# The three weights are for a pair that was read within a window, across two windows, or not at all.
+";
+
+/// How the text was read for a pair. Rules weigh more where the text says less.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Setting {
+    Within,
+    Across,
+    Unread,
+}
+
+/// One for each [`Setting`].
+pub type Weights = [f32; 3];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rule {
+    pub head: RelationId,
+    pub body: Vec<Atom>,
+    /// Never negative, so a chain is always a reason in favour.
+    pub weights: Weights,
+}
+
+impl Rule {
+    /// The rule as `head <- step/^step`, with each relation called by `name`.
+    pub fn spelled(&self, name: impl Fn(RelationId) -> String) -> String {
+        let step = |atom: &Atom| {
+            format!(
+                "{}{}",
+                if atom.inverse { "^" } else { "" },
+                name(atom.relation)
+            )
+        };
+        format!(
+            "{} <- {}",
+            name(self.head),
+            self.body.iter().map(step).collect::<Vec<_>>().join("/")
+        )
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RuleTable {
+    /// For each relation.
+    pub biases: Vec<Weights>,
+    /// For each relation, the weight of the rule `r ← r`, which carries LGCR's own score.
+    pub text: Vec<Weights>,
+    pub rules: Vec<Rule>,
+}
+
+impl RuleTable {
+    /// The table that has no rules, and only scales and shifts LGCR's scores.
+    pub fn scaled(relations: usize, scale: f32, shift: f32) -> Self {
+        Self {
+            biases: vec![[shift, shift, -6.0]; relations],
+            text: vec![[scale, scale, 0.0]; relations],
+            rules: Vec::new(),
+        }
+    }
+
+    pub fn parse(text: &str, relations: &[Relation]) -> Result<Self, ModelError> {
+        let mut table = Self::scaled(relations.len(), 1.0, 0.0);
+        for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+            let content = content.split('#').next().unwrap_or_default().trim();
+            if !content.is_empty() {
+                table
+                    .add(content, relations)
+                    .map_err(|cause| ModelError::Rule { line, cause })?;
+            }
+        }
+        Ok(table)
+    }
+
+    fn add(&mut self, line: &str, relations: &[Relation]) -> Result<(), String> {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        let [within, across, unread, head, "<-", body @ ..] = &words[..] else {
+            return Err("a line has three weights, a relation, `<-` and a body".into());
+        };
+        let number = |word: &str| {
+            word.parse()
+                .ok()
+                .filter(|x: &f32| x.is_finite())
+                .ok_or(format!("`{word}` is not a number"))
+        };
+        let weights = [number(within)?, number(across)?, number(unread)?];
+        let relation = |name: &str| {
+            let found = relations.iter().position(|relation| relation.name == name);
+            found
+                .map(RelationId::new)
+                .ok_or(format!("the model has no relation `{name}`"))
+        };
+        let head = relation(head)?;
+        match &*body.concat() {
+            "always" => self.biases[head.index()] = weights,
+            "text" => self.text[head.index()] = weights,
+            body => {
+                let atom = |step: &str| {
+                    relation(step.trim_start_matches('^')).map(|relation| Atom {
+                        relation,
+                        inverse: step.starts_with('^'),
+                    })
+                };
+                let body = body.split('/').map(atom).collect::<Result<Vec<_>, _>>()?;
+                if body.len() > LONGEST_BODY
+                    || body
+                        == [Atom {
+                            relation: head,
+                            inverse: false,
+                        }]
+                {
+                    return Err(format!(
+                        "a body has 1 to {LONGEST_BODY} steps, and is not the head itself"
+                    ));
+                }
+                if weights.iter().any(|&weight| weight < 0.0) {
+                    return Err("a rule's weights cannot be negative".into());
+                }
+                self.rules.push(Rule {
+                    head,
+                    body,
+                    weights,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn to_text(&self, relations: &[Relation]) -> String {
+        let mut text = PREAMBLE.to_owned();
+        for (index, Relation { name, label, .. }) in relations.iter().enumerate() {
+            text.extend(["\n# ", &label.replace('\n', " "), "\n"]);
+            let mut line = |[within, across, unread]: Weights, rule: String| {
+                let _ = writeln!(text, "{within:7.3} {across:7.3} {unread:7.3}  {rule}");
+            };
+            line(self.biases[index], format!("{name} <- always"));
+            line(self.text[index], format!("{name} <- text"));
+            for rule in self.rules.iter().filter(|rule| rule.head.index() == index) {
+                let by_name = rule.spelled(|relation| relations[relation.index()].name.clone());
+                let by_label =
+                    rule.spelled(|relation| format!("{:?}", relations[relation.index()].label));
+                line(rule.weights, format!("{by_name:32}# {by_label}"));
+            }
+        }
+        text
+    }
+}

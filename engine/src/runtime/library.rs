@@ -1,0 +1,77 @@
+//! Finds and starts ONNX Runtime. One binary serves CPU and GPU; the library that it loads decides.
+
+use crate::error::Error;
+use ort::environment::Environment;
+use ort::logging::LogLevel;
+use std::env::{self, consts};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+/// The release of ONNX Runtime that `relweave setup` fetches.
+pub const RUNTIME_VERSION: &str = "1.31.1";
+
+/// Where `relweave setup` puts the library, with or without the CUDA provider.
+pub fn cached_library(cuda: bool) -> Option<PathBuf> {
+    let folder = format!(
+        "onnxruntime-{RUNTIME_VERSION}-{}",
+        if cuda { "cuda" } else { "cpu" }
+    );
+    Some(
+        dirs::cache_dir()?
+            .join("relweave")
+            .join(folder)
+            .join(file_name()),
+    )
+}
+
+fn file_name() -> String {
+    format!("{}onnxruntime{}", consts::DLL_PREFIX, consts::DLL_SUFFIX)
+}
+
+fn locate() -> Result<PathBuf, Error> {
+    if let Some(path) = env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()) {
+        return Ok(path.into());
+    }
+    let beside = env::current_exe()
+        .ok()
+        .map(|program| program.with_file_name(file_name()));
+    let places = [beside, cached_library(true), cached_library(false)];
+    places
+        .into_iter()
+        .flatten()
+        .find(|path| path.is_file())
+        .ok_or(Error::RuntimeMissing)
+}
+
+/// The process's one environment.
+pub(super) fn environment() -> Result<Environment, Error> {
+    static STARTED: Mutex<Option<Environment>> = Mutex::new(None);
+    let mut started = STARTED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(environment) = &*started {
+        return Ok(environment.clone());
+    }
+    let library = locate()?;
+    disable_telemetry();
+    let builder =
+        ort::init_from(library).map_err(|error| Error::RuntimeBroken(error.to_string()))?;
+    let environment = builder
+        .with_telemetry(false)
+        .build()
+        .map_err(|error| Error::RuntimeBroken(error.to_string()))?;
+    // Failures come back as errors, and the log would only say them twice.
+    environment.set_log_level(LogLevel::Fatal);
+    Ok(started.insert(environment).clone())
+}
+
+#[expect(
+    unsafe_code,
+    reason = "only this variable stops the library's telemetry before it starts"
+)]
+fn disable_telemetry() {
+    const NAME: &str = "ORT_DISABLE_TELEMETRY";
+    if env::var_os(NAME).is_none() {
+        // SAFETY: Rust's own readers of the environment take the same lock. A program whose C
+        // threads read it at this moment sets the variable itself, as `Engine::new` documents.
+        unsafe { env::set_var(NAME, "1") };
+    }
+}

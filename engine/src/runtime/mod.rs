@@ -1,0 +1,168 @@
+//! Runs a model's graphs on ONNX Runtime.
+//!
+//! Each worker borrows a session of its own and runs it on one thread. Cores are then filled by
+//! windows, and a result does not depend on how many there are.
+
+mod library;
+
+pub use library::{RUNTIME_VERSION, cached_library};
+
+use crate::error::Error;
+use crate::model::{Model, files};
+use crate::network::{Array, Input, Inputs};
+use crate::reason::table::Tables;
+use ort::environment::Environment;
+use ort::ep::{CUDA, ExecutionProvider};
+use ort::logging::LogLevel;
+use ort::session::Session;
+use ort::value::{DynValue, Tensor};
+use std::sync::{Arc, Mutex, PoisonError};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Device {
+    /// CUDA where it works, and otherwise the CPU.
+    #[default]
+    Auto,
+    Cpu,
+    Cuda,
+}
+
+/// One graph, and its sessions that no worker is using.
+pub struct Graph {
+    environment: Environment,
+    onnx: Arc<[u8]>,
+    weights: Arc<[u8]>,
+    cuda: bool,
+    idle: Mutex<Vec<Session>>,
+}
+
+impl Graph {
+    /// The graph in the model's `file`, on the CPU or on CUDA.
+    pub fn new(model: &Model, file: &str, cuda: bool) -> Result<Self, Error> {
+        let (onnx, weights) = (model.file(file).clone(), model.file(files::WEIGHTS).clone());
+        Ok(Self {
+            environment: library::environment()?,
+            onnx,
+            weights,
+            cuda,
+            idle: Mutex::default(),
+        })
+    }
+
+    fn session(&self) -> Result<Session, Error> {
+        if let Some(session) = self
+            .idle
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .pop()
+        {
+            return Ok(session);
+        }
+        let providers = self
+            .cuda
+            .then(|| CUDA::default().build().error_on_failure());
+        Ok(Session::builder(&self.environment)?
+            .with_log_level(LogLevel::Fatal)?
+            .with_intra_threads(1)?
+            // A memory pattern is kept for each shape of input, and hardly two are alike.
+            .with_memory_pattern(false)?
+            .with_execution_providers(providers.as_slice())?
+            .with_external_initializer_file_in_memory(files::WEIGHTS, self.weights.clone())?
+            .commit_from_memory(&self.onnx)?)
+    }
+
+    fn give_back(&self, session: Session) {
+        self.idle
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(session);
+    }
+
+    /// The graph's outputs, in its own order.
+    pub fn run<const N: usize>(
+        &self,
+        inputs: Inputs,
+        tables: &impl Tables,
+    ) -> Result<[Array<f32>; N], Error> {
+        let inputs = inputs
+            .into_iter()
+            .map(|(port, input)| Ok((port.name(), value(input, tables)?)));
+        let inputs = inputs.collect::<Result<Vec<_>, Error>>()?;
+        let mut session = self.session()?;
+        let mut arrays = Vec::new();
+        for output in session.run(inputs)?.values() {
+            let (shape, values) = output.try_extract_tensor::<f32>()?;
+            arrays.push(Array {
+                shape: shape.iter().map(|&size| size as usize).collect(),
+                values: values.to_vec(),
+            });
+        }
+        self.give_back(session);
+        arrays
+            .try_into()
+            .map_err(|_| Error::Inference("a graph has the wrong number of outputs".into()))
+    }
+}
+
+fn value(input: Input, tables: &impl Tables) -> Result<DynValue, Error> {
+    let floats = |Array { shape, values }: Array<f32>| Tensor::from_array((shape, values));
+    Ok(match input {
+        Input::Indices(Array { shape, values }) => Tensor::from_array((shape, values))?.into_dyn(),
+        Input::Values(array) => floats(array)?.into_dyn(),
+        Input::Mixed(recipe) => floats(recipe.mix(tables))?.into_dyn(),
+    })
+}
+
+pub(crate) struct Graphs {
+    pub window: Graph,
+    pub local: Graph,
+    pub global: Graph,
+    /// Where the graphs run and, after a fall back from CUDA, why.
+    pub placement: String,
+}
+
+impl Graphs {
+    pub fn new(model: &Model, device: Device) -> Result<Self, Error> {
+        library::environment()?;
+        let on_cpu = |placement: String| Self::placed(model, false, placement);
+        // This says only that the provider is compiled in. Whether it works shows in a session.
+        match (device, CUDA::is_available()?) {
+            (Device::Cpu, _) | (Device::Auto, false) => on_cpu("the CPU".into()),
+            (Device::Cuda, false) => Err(Error::Cuda(
+                "the installed ONNX Runtime has no CUDA provider".into(),
+            )),
+            (_, true) => {
+                let graphs = Self::placed(model, true, "CUDA".into())?;
+                match graphs.window.session() {
+                    Ok(session) => {
+                        graphs.window.give_back(session);
+                        Ok(graphs)
+                    }
+                    Err(Error::Inference(cause)) if device == Device::Cuda => {
+                        Err(Error::Cuda(cause.trim().into()))
+                    }
+                    Err(error) => on_cpu(format!(
+                        "the CPU, because CUDA did not start ({})",
+                        error.to_string().trim()
+                    )),
+                }
+            }
+        }
+    }
+
+    fn placed(model: &Model, cuda: bool, placement: String) -> Result<Self, Error> {
+        // ONNX Runtime's dynamic int8 operators have no CUDA kernels.
+        let window = if cuda {
+            files::WINDOW_FLOAT
+        } else {
+            files::WINDOW_INT8
+        };
+        let graph = |file| Graph::new(model, file, cuda);
+        Ok(Self {
+            window: graph(window)?,
+            local: graph(files::LOCAL)?,
+            global: graph(files::GLOBAL)?,
+            placement,
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! The ways in which an article is changed for training, to look more like what users have.
+
+use super::Article;
+use crate::random::Random;
+use rand::Rng;
+use relweave_engine::corpus::{EntityId, Mention};
+
+/// The shares of articles that are cut in two, of second parts that get a heading, and of articles
+/// that lose some entities, as they would in a graph that lacks them.
+const CUT: f64 = 0.4;
+const HEADED: f64 = 0.25;
+const THINNED: f64 = 0.2;
+
+pub struct Variation {
+    pub mentions: Vec<Mention>,
+    /// The sentence at which a second document starts.
+    pub cut: Option<usize>,
+    /// What the second document is said to be about.
+    pub topic: Option<EntityId>,
+}
+
+impl Variation {
+    pub fn whole(article: &Article) -> Self {
+        Self {
+            mentions: article.mentions.clone(),
+            cut: None,
+            topic: None,
+        }
+    }
+
+    pub fn halved(article: &Article) -> Self {
+        Self {
+            cut: Some(article.sentences.len() / 2).filter(|&cut| cut > 0),
+            ..Self::whole(article)
+        }
+    }
+
+    pub fn random(article: &Article, random: &mut Random) -> Self {
+        let mut variation = Self::whole(article);
+        let lead = article.mentions.first().map(|mention| mention.entity);
+        if article.sentences.len() > 1 && random.random_bool(CUT) {
+            variation.cut = Some(random.random_range(1..article.sentences.len()));
+            variation.topic = lead.filter(|_| random.random_bool(HEADED));
+        }
+        if random.random_bool(THINNED) {
+            let share = random.random_range(0.2..0.8);
+            let kept: Vec<bool> = article
+                .entities
+                .iter()
+                .map(|_| random.random_bool(share))
+                .collect();
+            variation
+                .mentions
+                .retain(|mention| Some(mention.entity) == lead || kept[mention.entity.index()]);
+        }
+        variation
+    }
+}

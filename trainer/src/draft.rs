@@ -1,0 +1,120 @@
+//! A model in the making: its files in memory, which can be run or saved.
+
+use crate::network::Shape;
+use crate::onnx;
+use crate::parameters::Parameters;
+use crate::pretrained::Pretrained;
+use anyhow::{Context, Result, anyhow};
+use relweave_engine::model::{Decision, FORMAT, Manifest, Relation, files, sha256};
+use relweave_engine::reason::LOWEST_SCORE;
+use relweave_engine::rules::RuleTable;
+use relweave_engine::{Device, Engine, Model};
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+pub struct Draft {
+    pub manifest: Manifest,
+    pub rules: RuleTable,
+    checked: BTreeMap<&'static str, Arc<[u8]>>,
+}
+
+impl Draft {
+    /// The exported network, with no rules, an open gate and LGCR's own threshold.
+    pub fn new(
+        parameters: &Parameters,
+        shape: Shape,
+        encoder: &Pretrained,
+        relations: &[Relation],
+    ) -> Result<Self> {
+        let mut checked = onnx::export(parameters, shape)?;
+        checked.push((
+            files::TOKENIZER,
+            encoder
+                .tokenizer
+                .to_string(false)
+                .map_err(|error| anyhow!(error))?
+                .into(),
+        ));
+        let manifest = Manifest {
+            format: FORMAT,
+            encoder: encoder.name.clone(),
+            network: serde_json::to_value(shape)?,
+            framing: encoder.framing,
+            decision: Decision {
+                gate: LOWEST_SCORE,
+                threshold: 0.5,
+                threshold_without_rules: 0.5,
+                scale: 1.0,
+                shift: 0.0,
+            },
+            files: checked
+                .iter()
+                .map(|(name, bytes)| ((*name).into(), sha256(bytes)))
+                .collect(),
+            relations: relations.to_vec(),
+        };
+        let checked = checked
+            .into_iter()
+            .map(|(name, bytes)| (name, bytes.into()))
+            .collect();
+        Ok(Self {
+            manifest,
+            rules: RuleTable::scaled(relations.len(), 1.0, 0.0),
+            checked,
+        })
+    }
+
+    fn files(&self) -> Result<BTreeMap<&'static str, Arc<[u8]>>> {
+        let mut all = self.checked.clone();
+        all.insert(
+            files::MANIFEST,
+            (serde_json::to_string_pretty(&self.manifest)? + "\n")
+                .into_bytes()
+                .into(),
+        );
+        all.insert(
+            files::RULES,
+            self.rules
+                .to_text(&self.manifest.relations)
+                .into_bytes()
+                .into(),
+        );
+        Ok(all)
+    }
+
+    pub fn model(&self) -> Result<Model> {
+        let files = self.files()?;
+        Ok(Model::from_files(|name| Ok(files[name].clone()))?)
+    }
+
+    /// Runs as users will run it, so that what is chosen on dev holds for the int8 model.
+    pub fn engine(&self) -> Result<Engine> {
+        Ok(Engine::new(self.model()?, Device::Cpu)?)
+    }
+
+    /// The folder appears whole or not at all.
+    pub fn save(&self, folder: &Path, card: &str) -> Result<()> {
+        let write = || -> Result<()> {
+            let folder = std::path::absolute(folder)?;
+            let parent = folder.parent().context("it has no parent folder")?;
+            fs::create_dir_all(parent)?;
+            let scratch = tempfile::tempdir_in(parent)?;
+            let draft = scratch.path().join("model");
+            fs::create_dir(&draft)?;
+            for (name, bytes) in self
+                .files()?
+                .into_iter()
+                .chain([(files::CARD, card.as_bytes().into())])
+            {
+                let mut file = File::create(draft.join(name))?;
+                file.write_all(&bytes)?;
+                file.sync_all()?;
+            }
+            Ok(fs::rename(draft, folder)?)
+        };
+        write().with_context(|| format!("cannot write the model to {}", folder.display()))
+    }
+}

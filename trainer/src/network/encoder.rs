@@ -1,0 +1,73 @@
+//! BERT (equations 2 to 4), with an embedding for each token's role in place of its segment's.
+
+use super::{Network, Ops, Unary};
+use crate::parameters::{Init, Spec, WORDS};
+use anyhow::Result;
+use relweave_engine::network::Port;
+use relweave_engine::plan::Role;
+use serde::{Deserialize, Serialize};
+
+/// The fields of a Hugging Face `config.json`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EncoderShape {
+    pub vocab_size: usize,
+    pub hidden_size: usize,
+    pub intermediate_size: usize,
+    pub num_hidden_layers: usize,
+    pub num_attention_heads: usize,
+    pub max_position_embeddings: usize,
+    pub layer_norm_eps: f32,
+}
+
+impl EncoderShape {
+    pub fn head_size(&self) -> usize {
+        self.hidden_size / self.num_attention_heads
+    }
+}
+
+pub struct Encoded<T> {
+    pub tokens: T,
+    /// The last layer's queries, keys and values.
+    pub qkv: T,
+}
+
+impl<O: Ops> Network<'_, O> {
+    pub(super) fn encoder(&self) -> Result<Encoded<O::Tensor>> {
+        let (ops, shape) = (self.ops, self.shape.encoder);
+        let (hidden, inner) = (shape.hidden_size, shape.intermediate_size);
+        let norm =
+            |name: &str, x: &O::Tensor| self.norm_with(name, x, hidden, shape.layer_norm_eps);
+        let embed = |name: &str, rows: usize, port: Port| {
+            ops.embed(
+                &Spec::new(name.into(), &[rows, hidden], Init::Constant(0.0)),
+                &ops.input(port, 1)?,
+            )
+        };
+        let words = embed(WORDS, shape.vocab_size, Port::Tokens)?;
+        let positions = embed(
+            "encoder.positions",
+            shape.max_position_embeddings,
+            Port::Positions,
+        )?;
+        let roles = embed("role.embedding", Role::COUNT, Port::Roles)?;
+        let mut x = norm(
+            "encoder.norm",
+            &ops.add(&ops.add(&words, &positions)?, &roles)?,
+        )?;
+        let mut qkv = x.clone();
+        for layer in 0..shape.num_hidden_layers {
+            let name = |part: &str| format!("encoder.{layer}.{part}");
+            qkv = self.linear(&name("qkv"), &x, [hidden, 3 * hidden])?;
+            let attended = ops.attention(&qkv, shape.num_attention_heads, shape.head_size())?;
+            let attended = self.linear(&name("attended"), &attended, [hidden, hidden])?;
+            x = norm(&name("attended_norm"), &ops.add(&x, &attended)?)?;
+            let wide = ops.unary(
+                Unary::Gelu,
+                &self.linear(&name("wide"), &x, [hidden, inner])?,
+            )?;
+            let output = self.linear(&name("output"), &wide, [inner, hidden])?;
+            x = norm(&name("output_norm"), &ops.add(&x, &output)?)?;
+        }
+        Ok(Encoded { tokens: x, qkv })
+    }
+}

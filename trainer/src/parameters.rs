@@ -1,0 +1,105 @@
+//! The network's parameters, by name. One that nothing has loaded is drawn when it is first used.
+
+use crate::random;
+use anyhow::{Result, ensure};
+use candle_core::{Device, Tensor, Var};
+use rand::Rng;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// The one parameter that stays frozen.
+pub const WORDS: &str = "encoder.words";
+
+#[derive(Clone, Copy)]
+pub enum Init {
+    Constant(f32),
+    /// Between plus and minus this.
+    Uniform(f32),
+}
+
+pub struct Spec {
+    pub name: String,
+    pub shape: Vec<usize>,
+    init: Init,
+}
+
+impl Spec {
+    pub fn new(name: String, shape: &[usize], init: Init) -> Self {
+        Self {
+            name,
+            shape: shape.to_vec(),
+            init,
+        }
+    }
+
+    /// The `[inputs, outputs]` matrix of a linear layer.
+    pub fn weight(layer: &str, shape: [usize; 2]) -> Self {
+        Self::new(
+            format!("{layer}.weight"),
+            &shape,
+            Init::Uniform((shape[0] as f32).sqrt().recip()),
+        )
+    }
+}
+
+pub struct Parameters {
+    tensors: Mutex<BTreeMap<String, Tensor>>,
+    seed: u64,
+}
+
+impl Parameters {
+    pub fn new(seed: u64, tensors: impl IntoIterator<Item = (String, Tensor)>) -> Result<Self> {
+        let parameters = Self {
+            tensors: Mutex::default(),
+            seed,
+        };
+        for (name, tensor) in tensors {
+            parameters.set(&name, tensor.flatten_all()?.to_vec1()?, tensor.dims())?;
+        }
+        Ok(parameters)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<String, Tensor>> {
+        self.tensors.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn get(&self, spec: &Spec) -> Result<Tensor> {
+        let mut tensors = self.lock();
+        if !tensors.contains_key(&spec.name) {
+            let mut random = random::stream(self.seed, &spec.name);
+            let draw = |_| match spec.init {
+                Init::Constant(value) => value,
+                Init::Uniform(bound) => random.random_range(-bound..bound),
+            };
+            let values = (0..spec.shape.iter().product()).map(draw).collect();
+            tensors.insert(spec.name.clone(), tensor(&spec.name, values, &spec.shape)?);
+        }
+        let found = &tensors[&spec.name];
+        ensure!(
+            found.dims() == spec.shape,
+            "{} has the shape {:?}, not {:?}",
+            spec.name,
+            found.dims(),
+            spec.shape
+        );
+        Ok(found.clone())
+    }
+
+    pub fn set(&self, name: &str, values: Vec<f32>, shape: &[usize]) -> Result<()> {
+        let tensor = tensor(name, values, shape)?;
+        self.lock().insert(name.into(), tensor);
+        Ok(())
+    }
+
+    pub fn all(&self) -> BTreeMap<String, Tensor> {
+        self.lock().clone()
+    }
+}
+
+fn tensor(name: &str, values: Vec<f32>, shape: &[usize]) -> Result<Tensor> {
+    Ok(if name == WORDS {
+        Tensor::from_vec(values, shape, &Device::Cpu)?
+    } else {
+        Var::from_vec(values, shape, &Device::Cpu)?.into_inner()
+    })
+}

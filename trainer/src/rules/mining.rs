@@ -1,0 +1,108 @@
+//! Counts the chains in a graph of true facts, and what each kind of chain comes with.
+
+use relweave_engine::corpus::{EntityId, RelationId, Triple};
+use relweave_engine::rules::{Atom, Bodies, Premise, PremiseGraph};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub fn certain(facts: &[Triple]) -> PremiseGraph {
+    PremiseGraph::new(facts.iter().map(|&triple| Premise {
+        triple,
+        probability: 1.0,
+    }))
+}
+
+#[derive(Default)]
+pub struct Counts {
+    /// The pairs that the body joins.
+    pub pairs: usize,
+    /// How many of those hold each relation.
+    pub heads: BTreeMap<RelationId, usize>,
+}
+
+/// The counts for every body of up to `longest` atoms.
+pub fn count(facts: &[Triple], longest: usize) -> BTreeMap<Vec<Atom>, Counts> {
+    let graph = certain(facts);
+    let mut counts = BTreeMap::<Vec<Atom>, Counts>::new();
+    for head in graph.entities() {
+        let mut ends = BTreeSet::new();
+        walk(&graph, &mut vec![head], &mut Vec::new(), longest, &mut ends);
+        for (body, tail) in ends {
+            let held = graph
+                .edges(head)
+                .iter()
+                .filter(|edge| edge.to == tail && !edge.atom.inverse);
+            let held: Vec<RelationId> = held
+                .filter(|edge| body != [edge.atom])
+                .map(|edge| edge.atom.relation)
+                .collect();
+            let counts = counts.entry(body).or_default();
+            counts.pairs += 1;
+            held.into_iter()
+                .for_each(|relation| *counts.heads.entry(relation).or_default() += 1);
+        }
+    }
+    counts
+}
+
+fn walk(
+    graph: &PremiseGraph,
+    visited: &mut Vec<EntityId>,
+    body: &mut Vec<Atom>,
+    left: usize,
+    ends: &mut BTreeSet<(Vec<Atom>, EntityId)>,
+) {
+    for edge in graph.edges(visited[visited.len() - 1]) {
+        if left > 0 && !visited.contains(&edge.to) {
+            visited.push(edge.to);
+            body.push(edge.atom);
+            ends.insert((body.clone(), edge.to));
+            if left > 1 {
+                walk(graph, visited, body, left - 1, ends);
+            }
+            visited.pop();
+            body.pop();
+        }
+    }
+}
+
+/// The short rules that nearly always hold. Training uses them to fill in labels.
+pub struct Implications(Bodies<RelationId>);
+
+impl Implications {
+    const LEAST_CONFIDENCE: f32 = 0.8;
+    const LEAST_SUPPORT: usize = 8;
+
+    pub fn mine(facts: &[Triple]) -> Self {
+        let counts = count(facts, 2);
+        Self(Bodies::new(counts.iter().flat_map(|(body, counts)| {
+            let holds = |&(_, &hits): &(&RelationId, &usize)| {
+                hits >= Self::LEAST_SUPPORT
+                    && hits as f32 >= Self::LEAST_CONFIDENCE * counts.pairs as f32
+            };
+            counts
+                .heads
+                .iter()
+                .filter(holds)
+                .map(|(&head, _)| (&body[..], head))
+        })))
+    }
+
+    /// What follows from `facts` in two rounds and is not among them.
+    pub fn consequences(&self, facts: &[Triple]) -> Vec<Triple> {
+        let mut all: BTreeSet<Triple> = facts.iter().copied().collect();
+        for _ in 0..2 {
+            let graph = certain(&all.iter().copied().collect::<Vec<_>>());
+            for head in graph.entities() {
+                graph.best_chains(head, &self.0, &|_, _| true, &mut |&relation, chain| {
+                    all.insert(Triple {
+                        head,
+                        tail: chain.tail,
+                        relation,
+                    });
+                });
+            }
+        }
+        facts.iter().for_each(|fact| _ = all.remove(fact));
+        all.into_iter().collect()
+    }
+}
