@@ -1,4 +1,4 @@
-use crate::corpus::EntityId;
+use crate::corpus::{EntityId, EntityKind};
 use crate::plan::{Atlas, Pair};
 use crate::reason::Statement;
 use crate::rules::Setting;
@@ -10,7 +10,15 @@ pub struct Reading {
     pub statements: Vec<Statement>,
     /// Every pair that was read, in order.
     pairs: Vec<(EntityId, EntityId, Setting)>,
-    hubs: Vec<bool>,
+    junctions: Vec<Junction>,
+}
+
+/// What an entity is to a chain that goes through it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Junction {
+    Telling,
+    Hub,
+    Value,
 }
 
 /// The pairs with one head.
@@ -34,14 +42,20 @@ impl Reading {
                 Setting::Across
             }
         };
+        let junction = |entity| match atlas.kind(entity) {
+            EntityKind::Named if atlas.is_telling(entity) => Junction::Telling,
+            EntityKind::Named => Junction::Hub,
+            _ => Junction::Value,
+        };
         Self {
             statements,
             pairs: pairs
                 .iter()
                 .map(|pair| (pair.head, pair.tail, setting(pair)))
                 .collect(),
-            hubs: (0..atlas.entities())
-                .map(|entity| !atlas.is_telling(EntityId::new(entity)))
+            junctions: (0..atlas.entities())
+                .map(EntityId::new)
+                .map(junction)
                 .collect(),
         }
     }
@@ -56,7 +70,7 @@ impl Reading {
         Settings(&rest[..rest.partition_point(|pair| pair.0 == head)])
     }
 
-    pub(crate) fn is_hub(&self, entity: EntityId) -> bool {
-        self.hubs.get(entity.index()) == Some(&true)
+    pub(crate) fn junction(&self, entity: EntityId) -> Junction {
+        self.junctions[entity.index()]
     }
 }

@@ -1,11 +1,12 @@
 //! A model in the making: its files in memory, which can be run or saved.
 
+use crate::data::Splits;
 use crate::network::Shape;
 use crate::onnx;
 use crate::parameters::Parameters;
 use crate::pretrained::Pretrained;
 use anyhow::{Context, Result, anyhow};
-use relweave_engine::model::{Decision, FORMAT, Manifest, Relation, files, sha256};
+use relweave_engine::model::{Decision, FORMAT, Manifest, files, sha256};
 use relweave_engine::reason::LOWEST_SCORE;
 use relweave_engine::rules::RuleTable;
 use relweave_engine::{Device, Engine, Model};
@@ -27,8 +28,9 @@ impl Draft {
         parameters: &Parameters,
         shape: Shape,
         encoder: &Pretrained,
-        relations: &[Relation],
+        splits: &Splits,
     ) -> Result<Self> {
+        let relations = &splits.relations;
         let mut checked = onnx::export(parameters, shape)?;
         checked.push((
             files::TOKENIZER,
@@ -38,6 +40,7 @@ impl Draft {
                 .map_err(|error| anyhow!(error))?
                 .into(),
         ));
+        checked.push((files::LEXICON, splits.lexicon.to_text().into()));
         let manifest = Manifest {
             format: FORMAT,
             encoder: encoder.name.clone(),

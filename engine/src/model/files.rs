@@ -4,6 +4,8 @@ pub const MANIFEST: &str = "manifest.json";
 pub const RULES: &str = "rules.txt";
 pub const CARD: &str = "README.md";
 pub const TOKENIZER: &str = "tokenizer.json";
+/// The ordinary words of the training texts, for the linker.
+pub const LEXICON: &str = "ordinary-words.txt";
 /// The window graph for a CPU.
 pub const WINDOW_INT8: &str = "window.int8.onnx";
 /// The window graph for a GPU.
@@ -14,4 +16,12 @@ pub const GLOBAL: &str = "global.onnx";
 pub const WEIGHTS: &str = "weights.bin";
 
 /// The files whose hashes the manifest lists. People may edit the others.
-pub const CHECKED: [&str; 6] = [TOKENIZER, WINDOW_INT8, WINDOW_FLOAT, LOCAL, GLOBAL, WEIGHTS];
+pub const CHECKED: [&str; 7] = [
+    TOKENIZER,
+    LEXICON,
+    WINDOW_INT8,
+    WINDOW_FLOAT,
+    LOCAL,
+    GLOBAL,
+    WEIGHTS,
+];

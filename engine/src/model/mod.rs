@@ -6,6 +6,7 @@ mod manifest;
 pub use manifest::{Decision, FORMAT, Manifest, Relation};
 
 use crate::error::ModelError;
+use crate::link::Lexicon;
 use crate::rules::RuleTable;
 use files::{CHECKED, MANIFEST, RULES};
 use sha2::{Digest, Sha256};
@@ -18,6 +19,7 @@ pub struct Model {
     id: String,
     manifest: Manifest,
     rules: RuleTable,
+    lexicon: Lexicon,
     files: BTreeMap<&'static str, Arc<[u8]>>,
 }
 
@@ -63,6 +65,7 @@ impl Model {
             id: sha256(content.to_string().as_bytes()),
             manifest,
             rules,
+            lexicon: Lexicon::parse(&String::from_utf8_lossy(&files[files::LEXICON])),
             files,
         })
     }
@@ -78,6 +81,10 @@ impl Model {
 
     pub fn rules(&self) -> &RuleTable {
         &self.rules
+    }
+
+    pub fn lexicon(&self) -> &Lexicon {
+        &self.lexicon
     }
 
     /// One of [`files::CHECKED`].

@@ -3,14 +3,14 @@
 use super::chains::{Bodies, Chain, Edge, MOST_WAYS_ON, Premise, PremiseGraph};
 use super::table::{Rule, Setting};
 use crate::corpus::{EntityId, Triple};
-use crate::reading::Reading;
+use crate::reading::{Junction, Reading};
 use crate::reason::{LOWEST_SCORE, Statement};
 use crate::sigmoid;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// A statement is a premise from this score up: a probability of about one in four.
-pub(super) const PREMISE_SCORE: f32 = -1.0;
+pub const PREMISE_SCORE: f32 = -1.0;
 
 /// What a premise is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +85,11 @@ impl<'a> Finder<'a> {
         chain.premises().map(|premise| self.grounds[premise])
     }
 
+    pub fn has_text(&self, chain: &Chain) -> bool {
+        self.grounds(chain)
+            .any(|ground| matches!(ground, Ground::Stated(_)))
+    }
+
     /// The heads worth trying, in order: with `everywhere` all, and otherwise those near the text.
     pub fn heads(&self, everywhere: bool) -> Vec<EntityId> {
         let stated = self
@@ -144,12 +149,15 @@ impl<'a> Finder<'a> {
                 },
             );
         }
-        // One misreading about a hub must not spread to all the strangers that mention it.
+        // One misreading about a hub must not spread to all the strangers that mention it,
+        // and two things that share a date have nothing else in common.
         let passes = |chain: &Chain, edge: &Edge| {
-            chain.tail == head
-                || !self.reading.is_hub(chain.tail)
-                || matches!(self.grounds[edge.premise as usize], Ground::Known(_))
-                || settings.of(edge.to) != Setting::Unread
+            let open = match self.reading.junction(chain.tail) {
+                Junction::Telling => true,
+                Junction::Hub => matches!(self.grounds[edge.premise as usize], Ground::Known(_)),
+                Junction::Value => false,
+            };
+            open || chain.tail == head || settings.of(edge.to) != Setting::Unread
         };
         self.graph
             .best_chains(head, &self.bodies, &passes, &mut |&rule, chain| {

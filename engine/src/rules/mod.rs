@@ -5,14 +5,13 @@ mod candidates;
 mod chains;
 mod table;
 
-pub use candidates::{Candidate, Finder, Ground};
+pub use candidates::{Candidate, Finder, Ground, PREMISE_SCORE};
 pub use chains::{Atom, Bodies, Chain, Edge, LONGEST_BODY, Premise, PremiseGraph};
 pub use table::{Rule, RuleTable, Setting, Weights};
 
 use crate::corpus::Triple;
 use crate::reading::Reading;
 use crate::sigmoid;
-use candidates::PREMISE_SCORE;
 use rayon::prelude::*;
 
 /// A second chain, or a chain beside cited sentences, is shown if it adds this much to the score.
@@ -69,9 +68,36 @@ impl RuleTable {
         let finder = Finder::new(reading, known, &self.rules);
         let heads = finder.heads(demand.complete).into_par_iter();
         let candidates = heads.flat_map_iter(|head| finder.candidates(head));
+        let candidates = candidates.map(|candidate| {
+            if demand.complete {
+                self.at_its_best(&finder, candidate)
+            } else {
+                candidate
+            }
+        });
         candidates
             .filter_map(|candidate| self.fact(&finder, candidate, demand))
             .collect()
+    }
+
+    /// What the user's triples imply holds, even where the text was read and is silent.
+    fn at_its_best(&self, finder: &Finder, candidate: Candidate) -> Candidate {
+        let chains = candidate
+            .chains
+            .iter()
+            .copied()
+            .filter(|(_, chain)| !finder.has_text(chain))
+            .collect();
+        let alone = Candidate {
+            setting: Setting::Unread,
+            chains,
+            ..candidate
+        };
+        if self.score(&alone) > self.score(&candidate) {
+            alone
+        } else {
+            candidate
+        }
     }
 
     fn fact(&self, finder: &Finder, candidate: Candidate, demand: &Demand) -> Option<Fact> {
@@ -91,12 +117,10 @@ impl RuleTable {
             .filter(|_| candidate.score >= PREMISE_SCORE || chains.is_empty());
         if statement.is_none() && !demand.complete {
             // It is written for the text beneath it, so the chain that leads must be one with text.
-            let stated = |chain| {
-                finder
-                    .grounds(chain)
-                    .any(|ground| matches!(ground, Ground::Stated(_)))
-            };
-            chains.first().filter(|(_, (_, chain))| stated(chain))?;
+
+            chains
+                .first()
+                .filter(|(_, (_, chain))| finder.has_text(chain))?;
         }
         let notable = chains
             .iter()

@@ -27,6 +27,11 @@ pub enum Device {
     Cuda,
 }
 
+/// Starts ONNX Runtime, or says why it cannot. Running a model does this by itself.
+pub fn start() -> Result<(), Error> {
+    library::environment().map(drop)
+}
+
 /// One graph, and its sessions that no worker is using.
 pub struct Graph {
     environment: Environment,
@@ -123,7 +128,7 @@ pub(crate) struct Graphs {
 
 impl Graphs {
     pub fn new(model: &Model, device: Device) -> Result<Self, Error> {
-        library::environment()?;
+        start()?;
         let on_cpu = |placement: String| Self::placed(model, false, placement);
         // This says only that the provider is compiled in. Whether it works shows in a session.
         match (device, CUDA::is_available()?) {

@@ -177,6 +177,7 @@ impl Record {
             mentions,
             entities,
             labels,
+            unjudged: Vec::new(),
             sparse,
         })
     }

@@ -1,5 +1,6 @@
 //! Labelled articles, and the samples that training makes of them.
 
+pub mod denial;
 pub mod docred;
 mod sample;
 mod splits;
@@ -9,7 +10,7 @@ pub use sample::{Sample, Target};
 pub use splits::{Sources, Splits};
 pub use variation::Variation;
 
-use relweave_engine::corpus::{ByteSpan, EntityKind, Mention, Triple};
+use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention, Triple};
 
 /// A text with entities of its own, numbered from zero.
 #[derive(Clone)]
@@ -19,6 +20,8 @@ pub struct Article {
     pub mentions: Vec<Mention>,
     pub entities: Vec<Entity>,
     pub labels: Vec<Label>,
+    /// Heads and tails that the loss leaves out.
+    pub unjudged: Vec<[EntityId; 2]>,
     /// Many true facts have no label.
     pub sparse: bool,
 }

@@ -1,6 +1,7 @@
 //! A sample is a small corpus made of articles, with the right answer for each pair.
 
 use super::{Article, Entity, Variation};
+use crate::rules::mining::Implications;
 use relweave_engine::corpus::{
     ByteSpan, Corpus, Document, DocumentId, EntityId, EntityKind, Mention, RelationId, Topic,
     Triple,
@@ -21,6 +22,7 @@ pub struct Sample {
     articles: Vec<[usize; 2]>,
     added: usize,
     pub targets: BTreeMap<(EntityId, EntityId), Target>,
+    pub unjudged: Vec<[EntityId; 2]>,
     pub sparse: bool,
 }
 
@@ -92,6 +94,12 @@ impl Sample {
                     .map(|&sentence| place(article.sentences[sentence])),
             );
         }
+        self.unjudged.extend(
+            article
+                .unjudged
+                .iter()
+                .map(|pair| pair.map(|entity| ids[entity.index()])),
+        );
         self.sparse |= article.sparse;
     }
 
@@ -118,7 +126,16 @@ impl Sample {
         article.entities.iter().map(add).collect()
     }
 
-    pub fn label(&mut self, triple: Triple, probability: f32) -> &mut Target {
+    /// A pair across two articles holds no relation, unless the rules imply one.
+    pub fn label_strangers(&mut self, implications: &Implications) {
+        for triple in implications.consequences(&self.facts()) {
+            if self.are_strangers(triple.head, triple.tail) {
+                self.label(triple, 1.0);
+            }
+        }
+    }
+
+    fn label(&mut self, triple: Triple, probability: f32) -> &mut Target {
         let target = self.targets.entry((triple.head, triple.tail)).or_default();
         let known = target.relations.entry(triple.relation).or_default();
         *known = known.max(probability);

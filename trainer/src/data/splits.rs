@@ -6,6 +6,7 @@ use crate::random;
 use anyhow::{Result, ensure};
 use rand::seq::SliceRandom;
 use relweave_engine::corpus::EntityKind;
+use relweave_engine::link::Lexicon;
 use relweave_engine::model::Relation;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -37,6 +38,7 @@ pub struct Sources {
 
 pub struct Splits {
     pub relations: Vec<Relation>,
+    pub lexicon: Lexicon,
     pub complete: Vec<Article>,
     /// Complete articles that LGCR sees only in its last stage, after the rules were fitted on them.
     pub held_out: Vec<Article>,
@@ -79,8 +81,16 @@ impl Sources {
             dev = complete.split_off(complete.len() - share);
         }
         let held_out = complete.split_off(complete.len() - share);
+        let unlabelled = records[2].articles(&relations, true)?;
+        let lexicon = Lexicon::learn(
+            [&complete, &held_out, &sparse, &unlabelled]
+                .into_iter()
+                .flatten()
+                .map(|article| &*article.text),
+        );
         Ok(Splits {
-            unlabelled: records[2].articles(&relations, true)?,
+            unlabelled,
+            lexicon,
             relations,
             complete,
             held_out,

@@ -3,7 +3,9 @@
 use super::Article;
 use crate::random::Random;
 use rand::Rng;
-use relweave_engine::corpus::{EntityId, Mention};
+use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention};
+use relweave_engine::link::{Hints, Lexicon, Linker, Names, values};
+use rustc_hash::FxHashSet;
 
 /// The shares of articles that are cut in two, of second parts that get a heading, and of articles
 /// that lose some entities, as they would in a graph that lacks them.
@@ -54,5 +56,42 @@ impl Variation {
                 .retain(|mention| Some(mention.entity) == lead || kept[mention.entity.index()]);
         }
         variation
+    }
+
+    /// Keeps the entities, and takes their mentions as the linker finds them by name: with links
+    /// from the document to each, or with none.
+    pub fn relink(&mut self, article: &Article, lexicon: &Lexicon, with_links: bool) {
+        let mut names = Names::default();
+        self.mentions
+            .iter()
+            .for_each(|mention| names.add(mention.entity, &article.text[mention.span.range()]));
+        let is_value =
+            |entity: EntityId| article.entities[entity.index()].kind() != EntityKind::Named;
+        let entities = self.mentions.iter().map(|mention| mention.entity);
+        let links: FxHashSet<EntityId> = entities
+            .filter(|&entity| with_links || is_value(entity))
+            .collect();
+        let values: Vec<ByteSpan> = values(&article.text)
+            .into_iter()
+            .map(|(span, _)| span)
+            .collect();
+        let linker = Linker {
+            names: &names,
+            lexicon,
+            neighbours: &|_| Vec::new(),
+        };
+        self.mentions = linker.mentions(
+            &article.text,
+            &Hints {
+                topic: None,
+                links,
+                lists_mentions: with_links,
+            },
+            &values,
+        );
+        if let Some(cut) = self.cut.map(|sentence| article.sentences[sentence].start) {
+            self.mentions
+                .retain(|mention| mention.span.end <= cut || cut <= mention.span.start);
+        }
     }
 }

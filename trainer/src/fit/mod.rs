@@ -1,6 +1,8 @@
 //! `relweave-train fit`: from labelled articles to a model's folder.
 
+mod card;
 mod checkpoint;
+mod finish;
 mod labels;
 mod loss;
 mod objective;
@@ -9,10 +11,11 @@ mod run;
 mod schedule;
 mod watch;
 
-use crate::data::Sources;
+use crate::data::{Sample, Sources, Variation};
 use crate::network::Shape;
 use crate::pretrained::Pretrained;
-use anyhow::{Result, ensure};
+use crate::rules::mining::Implications;
+use anyhow::{Context, Result, ensure};
 use checkpoint::Checkpoints;
 use relweave_engine::model::sha256;
 use run::Run;
@@ -39,6 +42,9 @@ pub struct Options {
     /// Where checkpoints are kept. The same command resumes from them [default: DIR.checkpoints, removed at the end]
     #[arg(long, value_name = "DIR")]
     checkpoints: Option<PathBuf>,
+    /// Markdown for the model card, such as the credits for the data
+    #[arg(long, value_name = "FILE")]
+    notes: Option<PathBuf>,
     /// Multiplies the length of every stage
     #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = positive)]
     epoch_scale: f32,
@@ -80,6 +86,12 @@ pub fn fit(options: &Options) -> Result<()> {
         "{} is in use; move it away, or give another --output",
         output.display()
     );
+    let notes = options.notes.as_ref().map(|path| {
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    });
+    let notes = notes.transpose()?.unwrap_or_default();
+    // Finds a missing ONNX Runtime now, and not after the first stage.
+    relweave_engine::runtime::start()?;
     let splits = options.sources.read(options.seed)?;
     let encoder = Pretrained::load(&options.encoder)?;
     let width = (encoder.shape.hidden_size / 2)
@@ -100,7 +112,10 @@ pub fn fit(options: &Options) -> Result<()> {
         .clone()
         .unwrap_or_else(|| output.with_added_extension("checkpoints"));
     let checkpoints = Checkpoints::open(&folder, &options.fingerprint()?)?;
+    let implications =
+        Implications::mine(&Sample::apart(&splits.complete, Variation::whole).facts());
     let run = Run {
+        implications,
         splits: &splits,
         encoder: &encoder,
         shape,
@@ -108,5 +123,14 @@ pub fn fit(options: &Options) -> Result<()> {
         seed: options.seed,
     };
     run.train(&stages)?;
-    run.draft(stages.len() - 1)?.save(output, "")
+    let draft = run.finish(stages.len() - 1)?;
+    draft.save(output, &card::card(&draft, &splits, options.seed, &notes)?)?;
+    eprintln!(
+        "wrote the model to {}; its README.md has the scores on dev",
+        output.display()
+    );
+    if options.checkpoints.is_none() {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(())
 }

@@ -134,6 +134,9 @@ impl Pass<'_> {
             {
                 return None;
             }
+            if self.sample.unjudged.contains(&[head, tail]) {
+                return None;
+            }
             let routes = Route::all(
                 &self.atlas,
                 &Pair {

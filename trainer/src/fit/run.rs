@@ -6,7 +6,7 @@ use super::objective::{Objective, Outcome};
 use super::optimizer::Optimizer;
 use super::schedule::{Diet, Group, Stage};
 use super::watch::Watch;
-use crate::data::{Article, Sample, Splits, Variation};
+use crate::data::{Article, Sample, Splits, Variation, denial};
 use crate::draft::Draft;
 use crate::evaluate::{Exam, total};
 use crate::network::Shape;
@@ -16,24 +16,27 @@ use crate::random::{self, Random};
 use crate::rules::mining::Implications;
 use anyhow::{Context, Result};
 use candle_core::Tensor;
+use rand::Rng;
 use rayon::prelude::*;
 use relweave_engine::plan::Cutter;
 use std::time::{Duration, Instant};
 
 const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(60);
+/// The shares of articles in which a sentence is rewritten, and whose mentions the linker finds.
+const DENIED: f64 = 0.3;
+const RELINKED: f64 = 0.25;
 
 pub struct Run<'a> {
     pub splits: &'a Splits,
     pub encoder: &'a Pretrained,
     pub shape: Shape,
     pub checkpoints: &'a Checkpoints,
+    pub implications: Implications,
     pub seed: u64,
 }
 
 impl Run<'_> {
     pub fn train(&self, stages: &[Stage]) -> Result<()> {
-        let implications =
-            Implications::mine(&Sample::apart(&self.splits.complete, Variation::whole).facts());
         for (index, &stage) in stages
             .iter()
             .enumerate()
@@ -45,7 +48,7 @@ impl Run<'_> {
                 stages.len(),
                 stage.diet.name()
             );
-            let extra = self.extra_articles(index, stage.diet, &implications)?;
+            let extra = self.extra_articles(index, stage.diet)?;
             let copies = if matches!(stage.diet, Diet::Sparse | Diet::Relabelled) {
                 2
             } else {
@@ -55,7 +58,7 @@ impl Run<'_> {
                 .iter()
                 .chain((0..copies).flat_map(|_| &self.splits.complete))
                 .collect();
-            self.train_stage(index, stage, &articles, &implications, &title)?;
+            self.train_stage(index, stage, &articles, &title)?;
             let on_dev =
                 Exam::within(&self.splits.dev).tallies(&self.draft(index)?.engine()?, true)?;
             eprintln!("{title}: on dev, {}", total(&on_dev));
@@ -69,7 +72,7 @@ impl Run<'_> {
             &self.parameters(self.finished(stage)?)?,
             self.shape,
             self.encoder,
-            &self.splits.relations,
+            self.splits,
         )
     }
 
@@ -89,12 +92,7 @@ impl Run<'_> {
     }
 
     /// What a stage trains on beside the complete articles.
-    fn extra_articles(
-        &self,
-        index: usize,
-        diet: Diet,
-        implications: &Implications,
-    ) -> Result<Vec<Article>> {
+    fn extra_articles(&self, index: usize, diet: Diet) -> Result<Vec<Article>> {
         let Splits {
             sparse,
             unlabelled,
@@ -104,7 +102,7 @@ impl Run<'_> {
         Ok(match diet {
             Diet::Sparse => sparse
                 .iter()
-                .map(|article| closed(article, implications))
+                .map(|article| closed(article, &self.implications))
                 .collect(),
             Diet::Complete => Vec::new(),
             Diet::Relabelled => relabelled(
@@ -120,7 +118,6 @@ impl Run<'_> {
         index: usize,
         stage: Stage,
         articles: &[&Article],
-        implications: &Implications,
         title: &str,
     ) -> Result<()> {
         let (weights, mut optimizer, first) = match (self.checkpoints.load(index, false)?, index) {
@@ -149,7 +146,7 @@ impl Run<'_> {
                 .map(|(place, group)| {
                     let mut random =
                         random::stream(self.seed, &format!("sample {index} {step} {place}"));
-                    objective.run(&sample(group, implications, &mut random), random)
+                    objective.run(&self.sample(group, stage, &mut random), random)
                 });
             let outcomes: Vec<Outcome> = outcomes
                 .filter_map(Result::transpose)
@@ -173,20 +170,23 @@ impl Run<'_> {
         }
         self.checkpoints.save_finished(index, &parameters)
     }
-}
 
-/// A pair across two articles holds no relation, unless the rules imply one.
-fn sample(group: &Group, implications: &Implications, random: &mut Random) -> Sample {
-    let mut sample = Sample::default();
-    for article in group {
-        sample.add(article, &Variation::random(article, random), true);
-    }
-    if group.len() > 1 {
-        for triple in implications.consequences(&sample.facts()) {
-            if sample.are_strangers(triple.head, triple.tail) {
-                sample.label(triple, 1.0);
+    fn sample(&self, group: &Group, stage: Stage, random: &mut Random) -> Sample {
+        let mut sample = Sample::default();
+        for &article in group {
+            let denial = (stage.hardened && random.random_bool(DENIED))
+                .then(|| denial::rewritten(article, random))
+                .flatten();
+            let article = denial.as_ref().unwrap_or(article);
+            let mut variation = Variation::random(article, random);
+            if stage.hardened && random.random_bool(RELINKED) {
+                variation.relink(article, &self.splits.lexicon, random.random());
             }
+            sample.add(article, &variation, true);
         }
+        if group.len() > 1 {
+            sample.label_strangers(&self.implications);
+        }
+        sample
     }
-    sample
 }

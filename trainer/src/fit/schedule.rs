@@ -25,26 +25,37 @@ pub struct Stage {
     pub epochs: f32,
     /// The encoder's peak learning rate.
     pub rate: f32,
+    /// Whether some articles get denials and the linker's mentions. The early stages only make
+    /// teachers, which have no use for them.
+    pub hardened: bool,
 }
 
 /// The last stage is always [`Diet::Everything`].
 pub fn stages(sparse: bool, unlabelled: bool) -> Vec<Stage> {
-    let stage = |diet, epochs, rate| Stage { diet, epochs, rate };
+    let stage = |diet, epochs, rate| Stage {
+        diet,
+        epochs,
+        rate,
+        hardened: true,
+    };
+    let plain = |stage| Stage {
+        hardened: false,
+        ..stage
+    };
     let mut stages = if sparse {
         vec![
-            stage(Diet::Sparse, 2.0, 2e-4),
-            stage(Diet::Complete, 4.0, 1e-4),
+            plain(stage(Diet::Sparse, 2.0, 2e-4)),
+            plain(stage(Diet::Complete, 4.0, 1e-4)),
         ]
     } else {
         vec![stage(Diet::Complete, 24.0, 2e-4)]
     };
     if sparse || unlabelled {
-        for _ in 0..2 {
-            stages.extend([
-                stage(Diet::Relabelled, 2.0, 1.5e-4),
-                stage(Diet::Complete, 1.0, 4e-5),
-            ]);
-        }
+        let round = [
+            stage(Diet::Relabelled, 2.0, 1.5e-4),
+            stage(Diet::Complete, 1.0, 4e-5),
+        ];
+        stages.extend([round.map(plain), round, round].concat());
     }
     stages.push(stage(Diet::Everything, 1.0, 4e-5));
     stages
@@ -112,7 +123,7 @@ impl Stage {
 }
 
 /// Two by two, sharing an entity where they can, so that there are irrelevant paths to learn from.
-fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> {
+pub fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> {
     let distinctive = |index: usize| {
         articles[index]
             .entities

@@ -1,1 +1,7 @@
+//! Learning LogiRE's rules and their weights.
+
+pub mod beside_text;
+pub mod em;
+mod generator;
+mod logistic;
 pub mod mining;

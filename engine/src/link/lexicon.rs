@@ -1,0 +1,66 @@
+//! What the linker knows of English: which words are ordinary, and which stand around names.
+
+use super::sentences;
+use super::words::{Case, Gap, Word, words};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub const FUNCTION_WORDS: &str = "a about after all also although among an and any are as at be \
+    because before between both but by can despite do during each for from had has have he her here \
+    him his how however i if in into is it its later like me my no not now of on once one or our \
+    out she since so some than that the their them then there these they this those though through \
+    to today under until up us was we were what when where which while who why will with yes you your";
+
+/// Words that stand before a name without being part of it, or before "of" and a place.
+pub const TITLES: &str = "admiral ambassador archbishop baron baroness bishop captain ceo chairman \
+    chancellor colonel congressman count countess dame doctor dr duchess duke earl emperor empress \
+    general governor judge justice king lady lieutenant lord major mayor minister miss mr mrs ms \
+    pope premier president prime prince princess prof professor queen rev secretary senator sir \
+    sultan tsar";
+
+/// Words that make another place of the name after them.
+pub const MODIFIERS: &str = "cape central east eastern fort great greater lake las little los lower \
+    middle mount new north northern old port saint san santa south southern st upper west western";
+
+/// Small words inside a person's name.
+pub const PARTICLES: &str = "al bin bint d da de del della der di dos du el ibn la le van von y";
+
+/// The ordinary words of the language. A name made of them needs more than its spelling to be linked.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lexicon(FxHashSet<String>);
+
+impl Lexicon {
+    /// A word is ordinary if the texts have it in small letters twice, and at least once for every
+    /// five times that they capitalise it inside a sentence.
+    pub fn learn<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut counts = FxHashMap::<String, [usize; 2]>::default();
+        for word in texts
+            .into_iter()
+            .flat_map(|text| words(text, &sentences(text, &[])))
+        {
+            if word.case == Case::Lower || (word.case == Case::Capital && word.gap != Gap::Sentence)
+            {
+                counts.entry(word.folded).or_default()[usize::from(word.case == Case::Capital)] +=
+                    1;
+            }
+        }
+        let ordinary = counts
+            .into_iter()
+            .filter(|&(_, [small, capital])| small >= 2 && 5 * small >= capital);
+        Self(ordinary.map(|(word, _)| word).collect())
+    }
+
+    /// One word a line.
+    pub fn parse(text: &str) -> Self {
+        Self(text.split_whitespace().map(String::from).collect())
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut words: Vec<&str> = self.0.iter().map(String::as_str).collect();
+        words.sort_unstable();
+        words.iter().flat_map(|word| [word, "\n"]).collect()
+    }
+
+    pub(super) fn is_ordinary(&self, word: &Word) -> bool {
+        self.0.contains(&word.folded) || word.is_in(FUNCTION_WORDS)
+    }
+}

@@ -1,0 +1,119 @@
+//! An index of the graph's names, by their words.
+
+use super::words::{Word, words};
+use crate::corpus::EntityId;
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+/// A label with more words than this is a description.
+const MOST_WORDS: usize = 32;
+
+fn extended(key: u64, word: &Word) -> u64 {
+    FxBuildHasher.hash_one((key, &word.folded))
+}
+
+/// Parts "Paris (city)" into the name and its qualifier.
+pub fn split_label(label: &str) -> (&str, &str) {
+    let parts = label
+        .trim()
+        .strip_suffix(')')
+        .and_then(|label| label.rsplit_once(" ("));
+    parts.map_or((label.trim(), ""), |(name, qualifier)| {
+        (name.trim_end(), qualifier)
+    })
+}
+
+/// The words and word pairs of a corpus. Of a graph's millions of labels, it lets through the few
+/// that the corpus may hold.
+pub struct Sieve(FxHashSet<u64>);
+
+impl Sieve {
+    pub fn new(texts: &[&str]) -> Self {
+        let keys = texts.par_iter().fold(FxHashSet::default, |mut keys, text| {
+            keys.extend(Self::keys(&words(text, &[])));
+            keys
+        });
+        Self(keys.reduce(FxHashSet::default, |mut all, keys| {
+            all.extend(keys);
+            all
+        }))
+    }
+
+    fn keys(words: &[Word]) -> impl Iterator<Item = u64> {
+        let pairs = words
+            .windows(2)
+            .map(|pair| extended(extended(0, &pair[0]), &pair[1]));
+        words.iter().map(|word| extended(0, word)).chain(pairs)
+    }
+
+    pub fn passes(&self, label: &str) -> bool {
+        Self::keys(&words(split_label(label).0, &[])).all(|key| self.0.contains(&key))
+    }
+}
+
+/// One way to write a name, and all who bear it.
+pub struct Spelling {
+    pub text: String,
+    pub words: Vec<Word>,
+    /// Each with the words of its qualifier.
+    pub bearers: FxHashMap<EntityId, Vec<String>>,
+}
+
+#[derive(Default)]
+pub struct Names {
+    /// By a hash of their words. The start of a longer name has an entry too, which may be empty.
+    spellings: FxHashMap<u64, Vec<Spelling>>,
+}
+
+impl Names {
+    pub fn add(&mut self, entity: EntityId, label: &str) {
+        let (name, qualifier) = split_label(label);
+        let name_words = words(name, &[]);
+        if name_words.is_empty() || name_words.len() > MOST_WORDS {
+            return;
+        }
+        let mut key = 0;
+        for word in &name_words {
+            key = extended(key, word);
+            self.spellings.entry(key).or_default();
+        }
+        let spellings = self.spellings.entry(key).or_default();
+        let index = spellings
+            .iter()
+            .position(|spelling| spelling.text == name)
+            .unwrap_or_else(|| {
+                spellings.reserve_exact(1);
+                spellings.push(Spelling {
+                    text: name.into(),
+                    words: name_words,
+                    bearers: FxHashMap::default(),
+                });
+                spellings.len() - 1
+            });
+        let qualifier = words(qualifier, &[]).into_iter().map(|word| word.folded);
+        spellings[index]
+            .bearers
+            .entry(entity)
+            .or_default()
+            .extend(qualifier);
+    }
+
+    /// Every stretch of `words` that has the words of a name, with that name's spellings.
+    pub(super) fn occurrences<'a>(&'a self, words: &[Word]) -> Vec<(Range<usize>, &'a [Spelling])> {
+        let mut found = Vec::new();
+        for start in 0..words.len() {
+            let mut key = 0;
+            for (end, word) in (start + 1..).zip(&words[start..]) {
+                key = extended(key, word);
+                match self.spellings.get(&key) {
+                    None => break,
+                    Some(spellings) if spellings.is_empty() => {}
+                    Some(spellings) => found.push((start..end, &spellings[..])),
+                }
+            }
+        }
+        found
+    }
+}

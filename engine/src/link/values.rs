@@ -1,0 +1,283 @@
+//! Dates and numbers in their usual English spellings.
+
+use crate::corpus::{ByteSpan, EntityKind};
+use regex::{Captures, Regex};
+use std::sync::LazyLock;
+
+/// A literal in the lexical form of its XML Schema type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Date(String),
+    YearMonth(String),
+    Year(String),
+    Decimal(String),
+}
+
+impl Value {
+    pub fn kind(&self) -> EntityKind {
+        if matches!(self, Self::Decimal(_)) {
+            EntityKind::Number
+        } else {
+            EntityKind::Date
+        }
+    }
+}
+
+const MONTHS: [&str; 12] = [
+    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+];
+const ONES: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen \
+    fourteen fifteen sixteen seventeen eighteen nineteen";
+const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+const SCALES: [(&str, usize); 5] = [
+    ("hundred", 2),
+    ("thousand", 3),
+    ("million", 6),
+    ("billion", 9),
+    ("trillion", 12),
+];
+/// After one of these, four digits are an amount and not a year.
+const UNITS: &str = "acres cc copies dollars employees euros feet ft ha inhabitants kg kilometers \
+    kilometres km m members men meters metres mi miles mm people points pounds residents seats \
+    soldiers square students tonnes tons troops units votes years";
+/// After one of these, three digits are a year.
+const YEAR_CUES: &str = "born c ca circa died in since until";
+
+static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+    let month = r"(?i-u:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
+    let (nth, space) = ("(?:st|nd|rd|th)?", r"[\s,]{1,4}");
+    let [ones, tens] =
+        [ONES, TENS].map(|list| list.split_whitespace().collect::<Vec<_>>().join("|"));
+    let scale = SCALES.map(|(word, _)| word).join("|");
+    let pattern = format!(
+        r"(?x) (?-u:\b) (?:
+            (?<iso>[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}) (?:T[0-9:.]+Z?)?
+          | (?<numeric>[0-9]{{1,2}}[./-][0-9]{{1,2}}[./-][0-9]{{4}})
+          | (?: (?<day>[0-9]{{1,2}}){nth} (?:\s{{1,3}}(?:of\s)?|-) (?<month>{month})
+              | (?<month_first>{month}) (?: \.?\s{{1,3}} (?<day_second>[0-9]{{1,2}}){nth} )? )
+            (?: \.? (?:{space}(?:of\s)?|-) (?<year>[0-9]{{3,4}}) (?:\s(?<era>BCE?|AD|CE))? )?
+          | (?:AD\s(?<after_ad>[0-9]{{1,4}})) | (?<era_year>[0-9]{{1,4}})\s?(?<year_era>BCE?|AD|CE)
+          | (?: (?<digits>[0-9]{{1,3}}(?:,[0-9]{{3}})+(?:\.[0-9]+)? | [0-9]+(?:\.[0-9]+)*)
+              | (?<spelled>(?i-u:(?:{tens})(?:[-\x20](?:{ones}))?|{ones})) )
+            (?:\s(?<scale>{scale}))?
+        ) (?-u:\b)"
+    );
+    Regex::new(&pattern).expect("the pattern is constant")
+});
+
+/// The dates and numbers of a text, in order.
+pub fn values(text: &str) -> Vec<(ByteSpan, Value)> {
+    let mut found: Vec<(ByteSpan, Value)> = Vec::new();
+    for captures in PATTERN.captures_iter(text) {
+        let mut span = ByteSpan::from(captures.get_match().range());
+        let (before, after) = (&text[..span.start], &text[span.end..]);
+        if before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric) {
+            continue;
+        }
+        let value = if captures
+            .name("digits")
+            .or(captures.name("spelled"))
+            .is_some()
+        {
+            let range_start = found.last().filter(|(last, _)| {
+                ["–", "-", "—", "/"].contains(&text[last.end..span.start].trim())
+            });
+            number(
+                &captures,
+                before,
+                after,
+                range_start.map(|(_, value)| value),
+            )
+        } else {
+            date(&captures)
+        };
+        if matches!(&value, Some(Value::Decimal(digits)) if digits.starts_with('-')) {
+            span.start = before.trim_end_matches(MINUS).len();
+        }
+        found.extend(value.map(|value| (span, value)));
+    }
+    found
+}
+
+const MINUS: [char; 2] = ['-', '−'];
+
+fn date(captures: &Captures) -> Option<Value> {
+    let text = |names: &[&str]| {
+        names
+            .iter()
+            .find_map(|name| captures.name(name))
+            .map(|found| found.as_str())
+    };
+    let parts = |text: &str| -> Option<[i32; 3]> {
+        text.split(['-', '.', '/'])
+            .filter_map(|part| part.parse().ok())
+            .collect::<Vec<_>>()
+            .try_into()
+            .ok()
+    };
+    if let Some(iso) = text(&["iso"]) {
+        let [year, month, day] = parts(iso)?;
+        return calendar(year, Some(month), Some(day));
+    }
+    if let Some(numeric) = text(&["numeric"]) {
+        return match parts(numeric)? {
+            [day, month, year] if day > 12 || day == month => {
+                calendar(year, Some(month), Some(day))
+            }
+            [month, day, year] if day > 12 => calendar(year, Some(month), Some(day)),
+            // 01/02/2024 is in January or February, and only the year is certain.
+            [.., year] => calendar(year, None, None),
+        };
+    }
+    let year: i32 = text(&["year", "after_ad", "era_year"])?.parse().ok()?;
+    // XML Schema counts 1 BC as the year 0.
+    let year = if text(&["era", "year_era"]).is_some_and(|era| era.starts_with("BC")) {
+        1 - year
+    } else {
+        year
+    };
+    let day = text(&["day", "day_second"]).and_then(|day| day.parse().ok());
+    let month = text(&["month", "month_first"]);
+    // "may 2000" and "march 500" are verbs.
+    if day.is_none() && month.is_some_and(|month| ["may", "march"].contains(&month)) {
+        return None;
+    }
+    let month = month.and_then(|month| {
+        (1..)
+            .zip(MONTHS)
+            .find(|(_, name)| month[..3].eq_ignore_ascii_case(name))
+    });
+    calendar(year, month.map(|(number, _)| number), day)
+}
+
+fn calendar(year: i32, month: Option<i32>, day: Option<i32>) -> Option<Value> {
+    let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    let year = format!("{}{:04}", if year < 0 { "-" } else { "" }, year.abs());
+    let Some(month) = month else {
+        return Some(Value::Year(year));
+    };
+    let days = [
+        31,
+        28 + i32::from(leap),
+        31,
+        30,
+        31,
+        30,
+        31,
+        31,
+        30,
+        31,
+        30,
+        31,
+    ];
+    let days = *days.get(usize::try_from(month - 1).ok()?)?;
+    match day {
+        None => Some(Value::YearMonth(format!("{year}-{month:02}"))),
+        Some(day) => (1..=days)
+            .contains(&day)
+            .then(|| Value::Date(format!("{year}-{month:02}-{day:02}"))),
+    }
+}
+
+fn number(
+    captures: &Captures,
+    before: &str,
+    after: &str,
+    range_start: Option<&Value>,
+) -> Option<Value> {
+    let zeros = captures
+        .name("scale")
+        .and_then(|scale| SCALES.iter().find(|(word, _)| *word == scale.as_str()))
+        .map_or(0, |&(_, zeros)| zeros);
+    let Some(digits) = captures.name("digits").map(|digits| digits.as_str()) else {
+        let amount = spelled(&captures["spelled"].to_ascii_lowercase());
+        // "One" is more often a pronoun.
+        return (amount != 1 || zeros > 0).then(|| decimal("", &amount.to_string(), zeros))?;
+    };
+    if zeros == 0
+        && let Some(year) = year(digits, before, after, range_start)
+    {
+        return calendar(year, None, None);
+    }
+    match before.strip_suffix(MINUS) {
+        // "B-52" is a name.
+        Some(word) if word.ends_with(char::is_alphabetic) => None,
+        Some(word) if range_start.is_none() && (word.is_empty() || word.ends_with([' ', '('])) => {
+            decimal("-", digits, zeros)
+        }
+        _ => decimal("", digits, zeros),
+    }
+}
+
+fn year(digits: &str, before: &str, after: &str, range_start: Option<&Value>) -> Option<i32> {
+    let number: i32 = digits.parse().ok()?;
+    let is_in = |list: &str, word: Option<&str>| {
+        word.is_some_and(|word| {
+            list.split_whitespace()
+                .any(|known| known.eq_ignore_ascii_case(word))
+        })
+    };
+    let not_letter = |c: char| !c.is_alphabetic();
+    let amount = before.ends_with(['$', '£', '€', '#'])
+        || after.starts_with('%')
+        || is_in(
+            UNITS,
+            after.trim_start_matches(' ').split(not_letter).next(),
+        );
+    let start = match range_start {
+        Some(Value::Year(year)) => year.parse::<i32>().ok(),
+        _ => None,
+    };
+    let cued = || {
+        is_in(
+            YEAR_CUES,
+            before
+                .trim_end_matches([' ', '.'])
+                .rsplit(not_letter)
+                .next(),
+        ) && !after.trim_start().starts_with(char::is_lowercase)
+    };
+    match digits.len() {
+        _ if amount => None,
+        4 => (1000..=2100).contains(&number).then_some(number),
+        3 => (start.is_some() || cued()).then_some(number),
+        // The end of "1990–95".
+        2 => start
+            .map(|start| start / 100 * 100 + number)
+            .filter(|&end| Some(end) > start),
+        _ => None,
+    }
+}
+
+fn spelled(words: &str) -> usize {
+    let position = |list: &str, word: &str| list.split_whitespace().position(|known| known == word);
+    words
+        .split(['-', ' '])
+        .filter_map(|word| {
+            position(TENS, word)
+                .map(|tens| 20 + 10 * tens)
+                .or(position(ONES, word))
+        })
+        .sum()
+}
+
+/// The canonical form of `digits` with the point moved right. None for "1.2.3", or past 18 digits.
+fn decimal(sign: &str, digits: &str, zeros: usize) -> Option<Value> {
+    let digits = digits.replace(',', "");
+    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
+    if fraction.contains('.') || digits.len() + zeros > 18 {
+        return None;
+    }
+    let fraction = format!("{fraction:0<zeros$}");
+    let whole: u64 = format!("{whole}{}", &fraction[..zeros]).parse().ok()?;
+    let fraction = fraction[zeros..].trim_end_matches('0');
+    let sign = if whole == 0 && fraction.is_empty() {
+        ""
+    } else {
+        sign
+    };
+    Some(Value::Decimal(format!(
+        "{sign}{whole}{}{fraction}",
+        if fraction.is_empty() { "" } else { "." }
+    )))
+}

@@ -1,0 +1,152 @@
+//! Fits the weights that rules have beside LGCR's own score, on articles that LGCR has not seen.
+//! On its own training set it is nearly always right, and the rules would learn nothing.
+
+use super::logistic::{self, Feature};
+use crate::evaluate::Exam;
+use crate::metrics::best_threshold;
+use crate::random::Random;
+use rand::Rng;
+use relweave_engine::Reading;
+use relweave_engine::corpus::Triple;
+use relweave_engine::rules::{Candidate, Finder, RuleTable, Setting};
+
+/// The ridges on a single rule's or relation's weight that dev chooses among.
+const RIDGES: [f32; 4] = [1.0, 4.0, 16.0, 1e6];
+/// The share of true facts that stands in for a user's own triples, in half of the examples.
+const KNOWN: f64 = 0.3;
+
+pub struct Read<'a> {
+    pub exam: &'a Exam,
+    pub reading: Reading,
+    pub setting: Setting,
+}
+
+impl Read<'_> {
+    fn examples(&self, table: &RuleTable, known: &[Triple]) -> Vec<(Candidate, bool)> {
+        let finder = Finder::new(&self.reading, known, &table.rules);
+        let candidates = finder
+            .heads(false)
+            .into_iter()
+            .flat_map(|head| finder.candidates(head));
+        let judged = candidates.filter(|candidate| {
+            candidate.setting == self.setting && known.binary_search(&candidate.triple).is_err()
+        });
+        judged
+            .map(|candidate| {
+                let right = self.exam.gold.contains(&candidate.triple);
+                (candidate, right)
+            })
+            .collect()
+    }
+
+    /// The scale and shift that make LGCR's scores probabilities.
+    pub fn calibration(&self) -> (f32, f32) {
+        let examples = self.examples(&RuleTable::scaled(0, 1.0, 0.0), &[]);
+        let weights = logistic::fit(&text_features(&examples), &labels(&examples));
+        (weights[1], weights[0])
+    }
+}
+
+fn labels(examples: &[(Candidate, bool)]) -> Vec<bool> {
+    examples.iter().map(|&(_, right)| right).collect()
+}
+
+/// A constant, and LGCR's score.
+fn text_features(examples: &[(Candidate, bool)]) -> Vec<Feature> {
+    let column = |value: fn(&Candidate) -> f32| {
+        examples
+            .iter()
+            .map(|(candidate, _)| value(candidate))
+            .enumerate()
+            .collect()
+    };
+    vec![
+        Feature {
+            values: column(|_| 1.0),
+            ..Feature::free(1.0)
+        },
+        Feature {
+            values: column(|candidate| candidate.score),
+            ..Feature::free(1.0)
+        },
+    ]
+}
+
+/// Sets the table's weights for one setting, as far from plain LGCR as helps on dev.
+pub fn fit(table: RuleTable, held_out: &Read, dev: &Read, random: &mut Random) -> RuleTable {
+    let known: Vec<Triple> = held_out
+        .exam
+        .gold
+        .iter()
+        .copied()
+        .filter(|_| random.random_bool(KNOWN))
+        .collect();
+    let mut examples = held_out.examples(&table, &[]);
+    examples.extend(held_out.examples(&table, &known));
+    let on_dev = dev.examples(&table, &[]);
+    let scored = RIDGES.map(|ridge| {
+        let table = fitted(table.clone(), &examples, held_out.setting, ridge);
+        let scores = on_dev
+            .iter()
+            .map(|(candidate, right)| (table.score(candidate), *right))
+            .collect();
+        (
+            best_threshold(scores, dev.exam.gold.len()).map_or(0.0, |(_, tally)| tally.f1()),
+            table,
+        )
+    });
+    scored
+        .into_iter()
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(table, |(_, table)| table)
+}
+
+/// Few articles are held out, so all rules share one factor on the weights that they have without
+/// text, and each adds to that only what its own examples show.
+fn fitted(
+    mut table: RuleTable,
+    examples: &[(Candidate, bool)],
+    setting: Setting,
+    ridge: f32,
+) -> RuleTable {
+    let alone: Vec<f32> = table
+        .rules
+        .iter()
+        .map(|rule| rule.weights[Setting::Unread as usize])
+        .collect();
+    let mut shared = Feature::in_favour(1.0, 0.0);
+    let mut relations = vec![Feature::free(4.0 * ridge); table.biases.len()];
+    let mut rules = vec![Feature::in_favour(ridge, 1.0); alone.len()];
+    for (example, (candidate, _)) in examples.iter().enumerate() {
+        shared.values.push((
+            example,
+            candidate
+                .chains
+                .iter()
+                .map(|(rule, chain)| alone[*rule] * chain.score)
+                .sum(),
+        ));
+        relations[candidate.triple.relation.index()]
+            .values
+            .push((example, 1.0));
+        candidate
+            .chains
+            .iter()
+            .for_each(|(rule, chain)| rules[*rule].values.push((example, chain.score)));
+    }
+    let weights = logistic::fit(
+        &[text_features(examples), vec![shared], relations, rules].concat(),
+        &labels(examples),
+    );
+    let (&[shift, scale, factor], rest) = weights
+        .split_first_chunk()
+        .expect("three features come first");
+    let (shifts, extras) = rest.split_at(table.biases.len());
+    for ((bias, text), own) in table.biases.iter_mut().zip(&mut table.text).zip(shifts) {
+        (bias[setting as usize], text[setting as usize]) = (shift + own, scale);
+    }
+    for ((rule, alone), extra) in table.rules.iter_mut().zip(alone).zip(extras) {
+        rule.weights[setting as usize] = factor * alone + extra;
+    }
+    table
+}

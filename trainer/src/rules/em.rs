@@ -1,0 +1,276 @@
+//! LogiRE's EM on graphs of true facts: the generator proposes rules, weights are fitted to them,
+//! and the generator is trained on the posterior of the rules that explain the labels.
+
+use super::generator::Generator;
+use super::logistic::{self, Feature};
+use super::mining::{Counts, certain, count};
+use crate::random::{self, Random};
+use rand::Rng;
+use rayon::prelude::*;
+use relweave_engine::corpus::{RelationId, Triple};
+use relweave_engine::rules::{Atom, Bodies, LONGEST_BODY, PremiseGraph, Rule, RuleTable, Setting};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+/// N: the rules in one draw, and the most that a relation keeps.
+const DRAW: usize = 50;
+const ROUNDS: usize = 10;
+/// Each of these shares of the facts serves as the premises once. Users' graphs are incomplete, so
+/// a rule must earn its weight without the others that fire beside it in a complete graph.
+const SHOWN: [f64; 3] = [0.2, 0.5, 0.9];
+/// A body is proposed for a relation once it has come with it this often.
+const LEAST_HITS: usize = 3;
+/// The bias of a triple that no chain speaks for.
+const BASE_SCORE: f32 = -3.0;
+
+struct Lessons {
+    truth: FxHashSet<Triple>,
+    graphs: Vec<PremiseGraph>,
+}
+
+/// Rules for pairs that no text was read for, from a graph in which every true fact is present.
+pub fn learn(facts: &[Triple], relations: usize, seed: u64) -> RuleTable {
+    let mut random = random::stream(seed, "premises");
+    let shown = |share| {
+        certain(
+            &facts
+                .iter()
+                .copied()
+                .filter(|_| random.random_bool(share))
+                .collect::<Vec<_>>(),
+        )
+    };
+    let lessons = Lessons {
+        graphs: SHOWN.map(shown).into(),
+        truth: facts.iter().copied().collect(),
+    };
+    let counts = count(facts, LONGEST_BODY);
+    let learned: Vec<(f32, Vec<Rule>)> = (0..relations)
+        .into_par_iter()
+        .map(|head| {
+            lessons.learn(
+                RelationId::new(head),
+                &counts,
+                &mut random::stream(seed, &format!("rules {head}")),
+            )
+        })
+        .collect();
+    let mut table = RuleTable::scaled(relations, 1.0, 0.0);
+    for (biases, (bias, rules)) in table.biases.iter_mut().zip(learned) {
+        biases[Setting::Unread as usize] = bias;
+        table.rules.extend(rules);
+    }
+    table
+}
+
+/// Labelled triples with their rule scores, and the weights that fit them.
+struct Fitted {
+    labels: Vec<bool>,
+    /// One for each body, then the bias.
+    features: Vec<Feature>,
+    weights: Vec<f32>,
+}
+
+impl Lessons {
+    fn learn(
+        &self,
+        head: RelationId,
+        counts: &BTreeMap<Vec<Atom>, Counts>,
+        random: &mut Random,
+    ) -> (f32, Vec<Rule>) {
+        let chains = counts.iter().filter_map(|(body, counts)| {
+            let hits = *counts
+                .heads
+                .get(&head)
+                .filter(|&&hits| hits >= LEAST_HITS)? as f32;
+            Some((&body[..], hits * (hits / counts.pairs as f32).powi(2)))
+        });
+        let mut generator = Generator::fit(chains);
+        let (mut kept, mut bias) = (Vec::<Rule>::new(), BASE_SCORE);
+        for _ in 0..ROUNDS {
+            let drawn = (0..DRAW).map(|_| generator.draw(random));
+            let mut bodies: Vec<Vec<Atom>> = drawn
+                .chain(kept.into_iter().map(|rule| rule.body))
+                .collect();
+            bodies.retain(|body| {
+                !body.is_empty()
+                    && *body
+                        != [Atom {
+                            relation: head,
+                            inverse: false,
+                        }]
+            });
+            bodies.sort_unstable();
+            bodies.dedup();
+            let fitted = self.fit(head, &bodies);
+            let priors: Vec<f32> = bodies
+                .iter()
+                .map(|body| generator.probability(body))
+                .collect();
+            let posterior = fitted.posterior(&priors);
+            generator = generator.moved_towards(bodies.iter().map(Vec::as_slice).zip(posterior));
+            let rules = bodies
+                .into_iter()
+                .zip(&fitted.weights)
+                .map(|(body, &weight)| Rule {
+                    head,
+                    body,
+                    weights: [0.0, 0.0, weight],
+                });
+            kept = rules.filter(|rule| weight(rule) > 0.05).collect();
+            kept.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+            kept.truncate(DRAW);
+            bias = fitted.bias();
+        }
+        (bias, kept)
+    }
+
+    /// The M-step of the weights.
+    fn fit(&self, relation: RelationId, bodies: &[Vec<Atom>]) -> Fitted {
+        let tree = Bodies::new(bodies.iter().map(Vec::as_slice).zip(0..));
+        // A long body has more ways to fit by chance.
+        let mut features: Vec<Feature> = bodies
+            .iter()
+            .map(|body| Feature::in_favour(0.2, body.len() as f32))
+            .collect();
+        let mut labels = Vec::new();
+        for graph in &self.graphs {
+            for head in graph.entities() {
+                let mut examples = FxHashMap::default();
+                graph.best_chains(head, &tree, &|_, _| true, &mut |&rule: &usize, chain| {
+                    let example = *examples.entry(chain.tail).or_insert_with(|| {
+                        labels.push(self.truth.contains(&Triple {
+                            head,
+                            tail: chain.tail,
+                            relation,
+                        }));
+                        labels.len() - 1
+                    });
+                    features[rule].values.push((example, chain.score));
+                });
+            }
+        }
+        // These stand for the pairs that no chain reaches, nearly all of which are unrelated.
+        labels.resize(2 * labels.len() + 200, false);
+        features.push(Feature {
+            values: (0..labels.len()).map(|example| (example, 1.0)).collect(),
+            ..Feature::free(0.01)
+        });
+        Fitted {
+            weights: logistic::fit(&features, &labels),
+            features,
+            labels,
+        }
+    }
+}
+
+fn weight(rule: &Rule) -> f32 {
+    rule.weights[Setting::Unread as usize]
+}
+
+impl Fitted {
+    fn bias(&self) -> f32 {
+        self.weights[self.weights.len() - 1].min(BASE_SCORE)
+    }
+
+    /// The E-step, averaged over the triples that some rule reaches. For each, a rule's posterior is
+    /// its prior times exp(y/2 × weight × rule score); the bias's share is the same for all, and cancels.
+    fn posterior(&self, priors: &[f32]) -> Vec<f32> {
+        let excess = |rule: usize, &(example, score): &(usize, f32)| {
+            let half = if self.labels[example] { 0.5 } else { -0.5 };
+            priors[rule] * (half * self.weights[rule] * score).exp_m1()
+        };
+        let all: f32 = priors.iter().sum();
+        let mut totals = BTreeMap::<usize, f32>::new();
+        for rule in 0..priors.len() {
+            self.features[rule]
+                .values
+                .iter()
+                .for_each(|value| *totals.entry(value.0).or_insert(all) += excess(rule, value));
+        }
+        let idle: f32 = totals.values().map(|total| total.recip()).sum();
+        let summed = |rule: usize| {
+            let fired = self.features[rule]
+                .values
+                .iter()
+                .map(|value| excess(rule, value) / totals[&value.0]);
+            priors[rule] * idle + fired.sum::<f32>()
+        };
+        (0..priors.len())
+            .map(|rule| summed(rule) / totals.len().max(1) as f32)
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use relweave_engine::corpus::EntityId;
+
+    fn atom(relation: usize, inverse: bool) -> Atom {
+        Atom {
+            relation: RelationId::new(relation),
+            inverse,
+        }
+    }
+
+    #[test]
+    fn the_posterior_by_hand() {
+        // One true triple, on which only the first rule fires: exp(ln 9 / 2) = 3, so 3 : 1.
+        let fired = Feature {
+            values: vec![(0, 1.0)],
+            ..Feature::default()
+        };
+        let fitted = Fitted {
+            labels: vec![true],
+            features: vec![fired, Feature::default()],
+            weights: vec![9.0_f32.ln(), 5.0],
+        };
+        crate::assert_close(&fitted.posterior(&[0.5, 0.5]), &[0.75, 0.25], 1e-6);
+    }
+
+    #[test]
+    fn planted_rules_are_recovered() {
+        // 0 to 3 are random. 4 is 0 then 1 backwards, 5 is 2, 3, 0, and 6 is noise.
+        let mut random = random::stream(7, "graph");
+        let maps = [(); 5].map(|()| {
+            (0..300)
+                .map(|_| random.random_range(0..300))
+                .collect::<Vec<usize>>()
+        });
+        let mut facts = Vec::new();
+        let mut add = |head, relation, tail| {
+            facts.push(Triple {
+                head: EntityId::new(head),
+                tail: EntityId::new(tail),
+                relation: RelationId::new(relation),
+            });
+        };
+        for entity in 0..300 {
+            (0..4).for_each(|relation| add(entity, relation, maps[relation][entity]));
+            (0..300)
+                .filter(|&other| maps[1][other] == maps[0][entity])
+                .for_each(|other| add(entity, 4, other));
+            add(entity, 5, maps[0][maps[3][maps[2][entity]]]);
+            add(entity, 6, maps[4][entity]);
+        }
+        let table = learn(&facts, 7, 0);
+        let convincing = |head: usize| {
+            let enough = |rule: &&Rule| {
+                rule.head.index() == head && weight(rule) + table.biases[head][2] > 0.0
+            };
+            table
+                .rules
+                .iter()
+                .filter(enough)
+                .map(|rule| rule.body.clone())
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(convincing(4)[0], [atom(0, false), atom(1, true)]);
+        assert_eq!(
+            convincing(5)[0],
+            [atom(2, false), atom(3, false), atom(0, false)]
+        );
+        assert!(convincing(6).is_empty());
+    }
+}
