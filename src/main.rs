@@ -1,1 +1,97 @@
-fn main() {}
+//! The `relweave` command.
+
+mod commands;
+mod endpoint;
+mod files;
+mod place;
+mod progress;
+mod results;
+mod server;
+mod stored;
+
+use anyhow::{Result, anyhow};
+use clap::Parser;
+use commands::{backup, dump, enrich, explain, load, query, setup, update};
+use relweave_plugin::limits::SPARQL_STACK_BYTES;
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+#[command(version, about)]
+enum Command {
+    /// Load RDF files, or text and Markdown files as documents, into a store
+    Load(load::Options),
+    /// Find the facts that documents state, and write them with their evidence
+    Enrich(Box<enrich::Options>),
+    /// Run a SPARQL query
+    Query(query::Options),
+    /// Run a SPARQL update, and the jobs that it starts
+    Update(update::Options),
+    /// Show why a fact is there
+    Explain(explain::Options),
+    /// Write a store, or one of its graphs, as RDF
+    Dump(dump::Options),
+    /// Copy a store to a new folder
+    Backup(backup::Options),
+    /// Serve a store over HTTP, and run its jobs
+    Serve(server::Options),
+    /// Fetch ONNX Runtime into the user's cache
+    Setup(setup::Options),
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Load(options) => load::run(&options),
+        Command::Enrich(options) => enrich::run(&options),
+        Command::Query(options) => query::run(&options),
+        Command::Update(options) => update::run(&options),
+        Command::Explain(options) => explain::run(&options),
+        Command::Dump(options) => dump::run(&options),
+        Command::Backup(options) => backup::run(&options),
+        Command::Serve(options) => server::run(&options),
+        Command::Setup(options) => setup::run(&options),
+    }
+}
+
+/// Runs `work` on a stack that is deep enough for any SPARQL within the limits.
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(SPARQL_STACK_BYTES)
+            .spawn_scoped(scope, work)?;
+        thread
+            .join()
+            .map_err(|_| anyhow!("relweave has a bug, which is described above"))
+    })
+}
+
+/// An error and its causes on one line. Many errors quote their cause already.
+fn message(error: &anyhow::Error) -> String {
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    message
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    // A reader such as `head` may stop early, and that is no failure.
+    let closed = |error: &anyhow::Error| {
+        error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    };
+    match on_deep_stack(|| run(command)).flatten() {
+        Err(error) if !closed(&error) => {
+            eprintln!("error: {}", message(&error));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -1,12 +1,12 @@
 //! The stages in order: plan, encode, reason, apply rules.
 
-use crate::corpus::{Corpus, Document, DocumentId, EntityId, Triple};
+use crate::corpus::{Corpus, Document, DocumentId, EntityId, EntityKind, Triple};
 use crate::error::{Error, ModelError};
 use crate::model::{Model, files};
 use crate::plan::{Atlas, Cutter, Question};
 use crate::progress::{Progress, Stage};
 use crate::reading::Reading;
-use crate::reason::{LOWEST_SCORE, Reasoner};
+use crate::reason::{LOWEST_SCORE, Memo, Reasoner};
 use crate::rules::{Demand, Fact, RuleTable};
 use crate::runtime::{Device, Graphs};
 use rayon::prelude::*;
@@ -25,6 +25,8 @@ pub struct Request<'a> {
     pub no_rules: bool,
     /// Also what rules derive from `known` alone.
     pub complete: bool,
+    /// What an earlier request read.
+    pub memo: Option<&'a Memo>,
     /// A triple that this refuses is neither a fact nor a premise.
     pub admits: Option<&'a (dyn Fn(Triple) -> bool + Sync)>,
 }
@@ -33,6 +35,8 @@ pub struct Extraction {
     /// Ordered by triple.
     pub facts: Vec<Fact>,
     pub reading: Reading,
+    /// For the next request, to read only what has changed.
+    pub memo: Memo,
 }
 
 /// A model, ready to run. It works on the rayon pool that it is called from.
@@ -69,13 +73,32 @@ impl Engine {
         &self.graphs.placement
     }
 
+    /// Cuts a corpus into windows. One atlas serves any number of requests.
+    pub fn atlas(&self, corpus: &Corpus, progress: &dyn Progress) -> Result<Atlas, Error> {
+        progress.begin(Stage::Plan, corpus.documents.len());
+        let cut = |(index, document): (usize, &Document)| {
+            progress.advance(1)?;
+            self.cutter.windows(DocumentId::new(index), document)
+        };
+        let windows = corpus
+            .documents
+            .par_iter()
+            .enumerate()
+            .map(cut)
+            .collect::<Result<Vec<_>, Error>>()?;
+        Ok(Atlas::new(
+            windows.into_iter().flatten().collect(),
+            &corpus.entities,
+        ))
+    }
+
     pub fn extract(
         &self,
-        corpus: &Corpus,
+        atlas: &Atlas,
         request: &Request,
         progress: &dyn Progress,
     ) -> Result<Extraction, Error> {
-        let reading = self.read(corpus, request, progress)?;
+        let (reading, memo) = self.read(atlas, request, progress)?;
         progress.begin(Stage::Rules, 0);
         let decision = self.model.manifest().decision;
         let plain;
@@ -99,7 +122,7 @@ impl Engine {
             asked
                 .as_ref()
                 .is_none_or(|asked| asked.contains(&(triple.head, triple.tail)))
-                && self.admits(corpus, request, triple)
+                && self.admits(atlas, request, triple)
         };
         let least_confidence = request.min_confidence.unwrap_or(self.threshold(request));
         let facts = table.conclude(
@@ -111,18 +134,20 @@ impl Engine {
                 wanted: &wanted,
             },
         );
-        Ok(Extraction { facts, reading })
+        Ok(Extraction {
+            facts,
+            reading,
+            memo,
+        })
     }
 
     /// LGCR alone: the statements that [`Self::extract`] hands to the rules.
     pub fn read(
         &self,
-        corpus: &Corpus,
+        atlas: &Atlas,
         request: &Request,
         progress: &dyn Progress,
-    ) -> Result<Reading, Error> {
-        progress.begin(Stage::Plan, corpus.documents.len());
-        let atlas = self.atlas(corpus, progress)?;
+    ) -> Result<(Reading, Memo), Error> {
         let pairs = match request.questions {
             Some(questions) => atlas.asked_pairs(questions, !request.no_rules),
             None => atlas.chosen_pairs(),
@@ -138,32 +163,19 @@ impl Engine {
             manifest.decision.gate
         };
         let reasoner = Reasoner {
-            atlas: &atlas,
+            atlas,
             graphs: &self.graphs,
             relations: manifest.relations.len(),
             gate,
             progress,
         };
-        let mut statements = reasoner.statements(&pairs.iter().collect::<Vec<_>>())?;
-        statements.retain(|statement| self.admits(corpus, request, statement.triple));
-        Ok(Reading::new(&atlas, &pairs, statements))
-    }
-
-    fn atlas<'a>(&self, corpus: &'a Corpus, progress: &dyn Progress) -> Result<Atlas<'a>, Error> {
-        let cut = |(index, document): (usize, &Document)| {
-            progress.advance(1)?;
-            self.cutter.windows(DocumentId::new(index), document)
-        };
-        let windows = corpus
-            .documents
-            .par_iter()
-            .enumerate()
-            .map(cut)
-            .collect::<Result<Vec<_>, Error>>()?;
-        Ok(Atlas::new(
-            windows.into_iter().flatten().collect(),
-            &corpus.entities,
-        ))
+        let (mut statements, memo) = reasoner.statements(
+            &pairs,
+            self.model.id(),
+            request.memo.unwrap_or(&Memo::default()),
+        )?;
+        statements.retain(|statement| self.admits(atlas, request, statement.triple));
+        Ok((Reading::new(atlas, &pairs, statements), memo))
     }
 
     fn threshold(&self, request: &Request) -> f32 {
@@ -177,12 +189,11 @@ impl Engine {
 
     /// A value is no head, and is a tail only where the relation takes its kind. An annotation may
     /// give a date an IRI, so a named tail is the caller's to judge.
-    fn admits(&self, corpus: &Corpus, request: &Request, triple: Triple) -> bool {
-        use crate::corpus::EntityKind::Named;
-        let [head, tail] = [triple.head, triple.tail].map(|entity| corpus.entities[entity.index()]);
+    fn admits(&self, atlas: &Atlas, request: &Request, triple: Triple) -> bool {
+        let [head, tail] = [triple.head, triple.tail].map(|entity| atlas.kind(entity));
         let tails = &self.model.manifest().relations[triple.relation.index()].tails;
-        head == Named
-            && (tail == Named || tails.contains(&tail))
+        head == EntityKind::Named
+            && (tail == EntityKind::Named || tails.contains(&tail))
             && request.admits.is_none_or(|admits| admits(triple))
     }
 }

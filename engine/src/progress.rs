@@ -13,6 +13,15 @@ pub enum Stage {
     Write,
 }
 
+impl Stage {
+    /// Roughly how much of a whole job is done, when this share of this stage is.
+    pub fn overall(self, share: f32) -> f32 {
+        const STARTS: [f32; 8] = [0.0, 0.03, 0.06, 0.08, 0.7, 0.85, 0.9, 1.0];
+        let (start, end) = (STARTS[self as usize], STARTS[self as usize + 1]);
+        start + (end - start) * share.min(1.0)
+    }
+}
+
 impl fmt::Display for Stage {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.pad(&format!("{self:?}").to_lowercase())

@@ -1,1 +1,30 @@
+#![doc = include_str!("../README.md")]
 
+mod error;
+mod explain;
+mod gate;
+mod job;
+mod jobs;
+pub mod limits;
+mod memos;
+mod models;
+mod plugin;
+mod read;
+mod review;
+mod run;
+mod schema;
+mod sparql;
+mod summary;
+pub mod terms;
+mod write;
+
+pub use error::{Error, Result};
+pub use explain::{Explanation, explain};
+pub use job::Job;
+pub use jobs::{Ended, Worker};
+pub use plugin::{Relweave, Settings};
+pub use read::entities::value_literal;
+pub use relweave_engine::{Device, Model, Progress, Stage};
+pub use schema::Vocabulary;
+pub use sparql::{SparqlOptions, check_query};
+pub use summary::{Notice, Notices, Summary};

@@ -67,7 +67,7 @@ impl Exam {
 
     pub fn extract(&self, engine: &Engine, request: Request) -> Result<Extraction> {
         Ok(engine.extract(
-            &self.sample.corpus,
+            &engine.atlas(&self.sample.corpus, &())?,
             &Request {
                 questions: self.questions.as_deref(),
                 ..request

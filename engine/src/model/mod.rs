@@ -1,5 +1,6 @@
 //! A model: a manifest, ONNX graphs with their weights, a tokenizer and rules.
 
+mod built_in;
 pub mod files;
 mod manifest;
 
@@ -28,11 +29,6 @@ pub fn sha256(bytes: &[u8]) -> String {
 }
 
 impl Model {
-    /// The model that is built into the program.
-    pub fn built_in() -> Result<Self, ModelError> {
-        Self::open(Path::new("/work/main/models/default"))
-    }
-
     pub fn open(folder: &Path) -> Result<Self, ModelError> {
         Self::from_files(|name| {
             let path = folder.join(name);

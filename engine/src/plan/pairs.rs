@@ -17,22 +17,28 @@ pub struct Question {
     pub documents: [Option<DocumentId>; 2],
 }
 
-impl Atlas<'_> {
+impl Atlas {
     pub fn is_telling(&self, entity: EntityId) -> bool {
         self.kind(entity) == EntityKind::Named && self.homes(entity).len() <= MOST_TELLING_HOMES
     }
 
+    fn heads(&self) -> impl ParallelIterator<Item = EntityId> {
+        let entities = (0..self.entities()).into_par_iter().map(EntityId::new);
+        entities.filter(|&entity| self.kind(entity) == EntityKind::Named)
+    }
+
     /// All pairs that share a window, and those that a telling bridge joins. Ordered by head and tail.
     pub fn chosen_pairs(&self) -> Vec<Pair> {
-        let heads = (0..self.entities()).into_par_iter().map(EntityId::new);
-        heads
-            .flat_map_iter(|head| {
-                let mut pairs = self.neighbours(head, self.homes(head).iter().copied());
-                pairs.extend(self.acquaintances(head, &pairs));
-                pairs.sort_unstable_by_key(|pair| pair.tail);
-                pairs
-            })
-            .collect()
+        let heads = self.heads();
+        heads.flat_map_iter(|head| self.partners(head)).collect()
+    }
+
+    /// Pairs an entity with all that share a window or a telling bridge with it. Ordered by tail.
+    pub fn partners(&self, head: EntityId) -> Vec<Pair> {
+        let mut pairs = self.neighbours(head, self.homes(head).iter().copied());
+        pairs.extend(self.acquaintances(head, &pairs));
+        pairs.sort_unstable_by_key(|pair| pair.tail);
+        pairs
     }
 
     /// The asked pairs that have a path. With `premises`, also all pairs within the windows of
@@ -49,7 +55,7 @@ impl Atlas<'_> {
                 used[path.head.index()] = true;
                 used[path.tail.index()] = true;
             }
-            let heads = (0..self.entities()).into_par_iter().map(EntityId::new);
+            let heads = self.heads();
             pairs.par_extend(heads.flat_map_iter(|head| {
                 self.neighbours(
                     head,
@@ -119,9 +125,6 @@ impl Atlas<'_> {
         paths: impl Iterator<Item = Path>,
         wanted: impl Fn(EntityId) -> bool,
     ) -> Vec<Pair> {
-        if self.kind(head) != EntityKind::Named {
-            return Vec::new();
-        }
         let ends = paths.flat_map(|path| {
             self.window(path.tail)
                 .entities

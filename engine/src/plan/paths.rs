@@ -41,16 +41,16 @@ pub struct Bridge {
 }
 
 /// The windows of a job, and for each entity its *homes*: the windows that mention it.
-pub struct Atlas<'a> {
+pub struct Atlas {
     windows: Vec<Window>,
-    kinds: &'a [EntityKind],
+    kinds: Vec<EntityKind>,
     /// Those with the most mentions first.
     homes: Vec<Vec<WindowId>>,
 }
 
-impl<'a> Atlas<'a> {
+impl Atlas {
     /// `windows` are in the order of their documents.
-    pub fn new(windows: Vec<Window>, kinds: &'a [EntityKind]) -> Self {
+    pub fn new(windows: Vec<Window>, kinds: &[EntityKind]) -> Self {
         let mut homes = vec![Vec::new(); kinds.len()];
         for (index, window) in windows.iter().enumerate() {
             for entity in &window.entities {
@@ -59,7 +59,7 @@ impl<'a> Atlas<'a> {
         }
         let mut atlas = Self {
             windows,
-            kinds,
+            kinds: kinds.to_vec(),
             homes: Vec::new(),
         };
         for (entity, homes) in homes.iter_mut().enumerate() {

@@ -5,6 +5,7 @@ use super::route::Route;
 use crate::corpus::{ByteSpan, DocumentId, EntityId, WindowId};
 use crate::plan::{Atlas, Bridge, Slot, Window};
 use crate::sigmoid;
+use serde::{Deserialize, Serialize};
 
 /// The paths that are cited for one statement.
 const MOST_CITED_PATHS: usize = 3;
@@ -12,7 +13,7 @@ const MOST_CITED_PATHS: usize = 3;
 const CITED_SHARE: f32 = 0.5;
 
 /// A sentence that is evidence for a statement.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Citation {
     pub document: DocumentId,
     pub span: ByteSpan,

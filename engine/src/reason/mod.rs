@@ -6,11 +6,13 @@
 pub mod encoding;
 mod evidence;
 pub mod graph;
+mod memo;
 pub mod route;
 mod score;
 pub mod table;
 
 pub use evidence::Citation;
+pub use memo::Memo;
 
 use crate::corpus::Triple;
 use crate::error::Error;
@@ -20,6 +22,7 @@ use crate::runtime::Graphs;
 use encoding::{Encoding, Encodings};
 use rayon::prelude::*;
 use route::Route;
+use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use table::{Cell, Tables};
 
@@ -29,7 +32,7 @@ pub const LOWEST_SCORE: f32 = -4.0;
 const BATCH: usize = 512;
 
 /// What LGCR read in the text: a triple with its score, which is a logit, and its evidence.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Statement {
     pub triple: Triple,
     pub score: f32,
@@ -39,7 +42,7 @@ pub struct Statement {
 }
 
 pub(crate) struct Reasoner<'a> {
-    pub atlas: &'a Atlas<'a>,
+    pub atlas: &'a Atlas,
     pub graphs: &'a Graphs,
     pub relations: usize,
     pub gate: f32,
@@ -54,8 +57,34 @@ struct Work<'a> {
 }
 
 impl Reasoner<'_> {
-    /// The statements about `pairs`, ordered by triple.
-    pub fn statements(&self, pairs: &[&Pair]) -> Result<Vec<Statement>, Error> {
+    /// The statements about `pairs`, ordered by triple, and the memo for the next run.
+    pub fn statements(
+        &self,
+        pairs: &[Pair],
+        model: &str,
+        memo: &Memo,
+    ) -> Result<(Vec<Statement>, Memo), Error> {
+        let mut pairs: Vec<&Pair> = pairs.iter().collect();
+        pairs.par_sort_by(|a, b| a.paths.cmp(&b.paths));
+        let setup = format!(
+            "{} {model} {} {}",
+            env!("CARGO_PKG_VERSION"),
+            self.gate,
+            self.graphs.on_cuda()
+        );
+        let groups = memo::groups(self.atlas, &pairs, &setup);
+        let new = groups
+            .iter()
+            .filter(|group| !group.is_in(memo))
+            .flat_map(|group| group.pairs);
+        let mut statements = self.read(&new.copied().collect::<Vec<_>>())?;
+        statements.par_extend(groups.par_iter().flat_map_iter(|group| group.recall(memo)));
+        statements.par_sort_unstable_by_key(|statement| statement.triple);
+        let memo = memo::remember(&groups, &statements);
+        Ok((statements, memo))
+    }
+
+    fn read(&self, pairs: &[&Pair]) -> Result<Vec<Statement>, Error> {
         let (work, waiting) = self.divide(pairs);
         let busy = |work: &Work| !work.pairs.is_empty() || !work.kept.is_empty();
         self.progress
@@ -88,9 +117,7 @@ impl Reasoner<'_> {
             self.score(pairs, encodings)
         });
         statements.extend(later.collect::<Result<Vec<_>, Error>>()?);
-        let mut statements: Vec<Statement> = statements.into_iter().flatten().collect();
-        statements.par_sort_unstable_by_key(|statement| statement.triple);
-        Ok(statements)
+        Ok(statements.into_iter().flatten().collect())
     }
 
     /// The work for each window, and the pairs that must wait for several.

@@ -155,6 +155,10 @@ impl Graphs {
         }
     }
 
+    pub fn on_cuda(&self) -> bool {
+        self.window.cuda
+    }
+
     fn placed(model: &Model, cuda: bool, placement: String) -> Result<Self, Error> {
         // ONNX Runtime's dynamic int8 operators have no CUDA kernels.
         let window = if cuda {

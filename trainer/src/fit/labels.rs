@@ -24,11 +24,8 @@ pub fn closed(article: &Article, implications: &Implications) -> Article {
 
 /// Adds a soft label for each of the teacher's statements.
 pub fn relabelled(mut articles: Vec<Article>, teacher: &Engine) -> Result<Vec<Article>> {
-    let reading = teacher.read(
-        &Sample::apart(&articles, Variation::whole).corpus,
-        &Request::default(),
-        &(),
-    )?;
+    let atlas = teacher.atlas(&Sample::apart(&articles, Variation::whole).corpus, &())?;
+    let (reading, _) = teacher.read(&atlas, &Request::default(), &())?;
     let (mut statements, mut first) = (reading.statements.iter().peekable(), 0);
     for article in &mut articles {
         let next = first + article.entities.len();

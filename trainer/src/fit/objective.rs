@@ -48,7 +48,7 @@ pub struct Outcome {
 struct Pass<'a> {
     objective: &'a Objective<'a>,
     sample: &'a Sample,
-    atlas: Atlas<'a>,
+    atlas: Atlas,
     noise: RefCell<Random>,
     /// Outputs times their gradients. The sum has the gradient of the whole loss.
     terms: RefCell<Vec<Tensor>>,

@@ -1,0 +1,212 @@
+//! Remembers statements between runs, so that only pairs whose paths changed are read again.
+//!
+//! Pairs with the same paths form a group. Its key is a hash of all that the network sees of it, and
+//! its statements name entities and documents by their rank in the group, because ids do not last.
+
+use super::{Citation, Statement};
+use crate::corpus::{DocumentId, EntityId, RelationId, Triple, WindowId};
+use crate::plan::{Atlas, Pair, Window};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use std::sync::OnceLock;
+
+type Key = [u8; 16];
+
+/// Holds no text, and losing it costs only time.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Memo(FxHashMap<Key, Vec<Statement>>);
+
+impl Memo {
+    pub fn has_same_pairs(&self, other: &Self) -> bool {
+        self.0.len() == other.0.len() && self.0.keys().all(|key| other.0.contains_key(key))
+    }
+}
+
+pub(super) struct Group<'a> {
+    pub pairs: &'a [&'a Pair],
+    key: Key,
+    entities: Vec<EntityId>,
+    documents: Vec<DocumentId>,
+}
+
+fn feed(hash: &mut Sha256, numbers: impl IntoIterator<Item = usize>) {
+    let bytes: Vec<u8> = numbers
+        .into_iter()
+        .flat_map(|number| (number as u32).to_le_bytes())
+        .collect();
+    hash.update((bytes.len() as u64).to_le_bytes());
+    hash.update(bytes);
+}
+
+fn digest(window: &Window) -> [u8; 32] {
+    let mut hash = Sha256::new();
+    feed(
+        &mut hash,
+        window
+            .tokens
+            .iter()
+            .zip(&window.roles)
+            .flat_map(|(&token, &role)| [token as usize, role as usize]),
+    );
+    feed(
+        &mut hash,
+        window
+            .markers
+            .iter()
+            .flat_map(|marker| [marker.token, marker.slot.0]),
+    );
+    feed(
+        &mut hash,
+        window.sentences.iter().flat_map(|one| {
+            [
+                one.span.start,
+                one.span.end,
+                one.tokens.start,
+                one.tokens.end,
+            ]
+        }),
+    );
+    hash.finalize().into()
+}
+
+fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.collect();
+    items.sort_unstable();
+    items.dedup();
+    items
+}
+
+fn rank<T: Ord>(items: &[T], item: T) -> usize {
+    items.partition_point(|other| *other < item)
+}
+
+/// `pairs` are ordered by their paths. `setup` stands for the model and how it is run.
+pub(super) fn groups<'a>(atlas: &Atlas, pairs: &'a [&'a Pair], setup: &str) -> Vec<Group<'a>> {
+    let digests = vec![OnceLock::new(); atlas.windows().len()];
+    let group = |pairs: &'a [&'a Pair]| {
+        let ends = || {
+            pairs[0]
+                .paths
+                .iter()
+                .flat_map(|path| [path.head, path.tail])
+        };
+        let windows: Vec<WindowId> = distinct(ends());
+        let entities = distinct(
+            windows
+                .iter()
+                .flat_map(|&id| atlas.window(id).entities.iter().copied()),
+        );
+        let documents = distinct(windows.iter().map(|&id| atlas.window(id).document));
+        let mut hash = Sha256::new_with_prefix(setup);
+        for &id in &windows {
+            let window = atlas.window(id);
+            hash.update(digests[id.index()].get_or_init(|| digest(window)));
+            let entities = window
+                .entities
+                .iter()
+                .flat_map(|&entity| [rank(&entities, entity), atlas.kind(entity) as usize]);
+            feed(
+                &mut hash,
+                entities.chain([rank(&documents, window.document)]),
+            );
+        }
+        feed(&mut hash, ends().map(|id| rank(&windows, id)));
+        feed(
+            &mut hash,
+            pairs
+                .iter()
+                .flat_map(|pair| [pair.head, pair.tail])
+                .map(|entity| rank(&entities, entity)),
+        );
+        let hash = hash.finalize();
+        Group {
+            pairs,
+            key: std::array::from_fn(|index| hash[index]),
+            entities,
+            documents,
+        }
+    };
+    pairs
+        .par_chunk_by(|a, b| a.paths == b.paths)
+        .map(group)
+        .collect()
+}
+
+impl Group<'_> {
+    pub fn is_in(&self, memo: &Memo) -> bool {
+        memo.0.contains_key(&self.key)
+    }
+
+    pub fn recall(&self, memo: &Memo) -> impl Iterator<Item = Statement> {
+        let remembered = memo.0.get(&self.key).into_iter().flatten();
+        remembered.map(|statement| {
+            renamed(
+                statement,
+                |rank| self.entities[rank.index()],
+                |rank| self.documents[rank.index()],
+            )
+        })
+    }
+
+    /// Those of `statements`, which are ordered by triple, that are about this group's pairs.
+    fn own(&self, statements: &[Statement]) -> Vec<Statement> {
+        let about = |pair: &&Pair| {
+            let first = Triple {
+                head: pair.head,
+                tail: pair.tail,
+                relation: RelationId::new(0),
+            };
+            let rest = statements
+                [statements.partition_point(|statement| statement.triple < first)..]
+                .iter();
+            rest.take_while(move |statement| {
+                (statement.triple.head, statement.triple.tail) == (first.head, first.tail)
+            })
+        };
+        let entity = |entity| EntityId::new(rank(&self.entities, entity));
+        let document = |document| DocumentId::new(rank(&self.documents, document));
+        self.pairs
+            .iter()
+            .flat_map(about)
+            .map(|statement| renamed(statement, entity, document))
+            .collect()
+    }
+}
+
+/// The memo of these groups and no others.
+pub(super) fn remember(groups: &[Group], statements: &[Statement]) -> Memo {
+    Memo(
+        groups
+            .par_iter()
+            .map(|group| (group.key, group.own(statements)))
+            .collect(),
+    )
+}
+
+fn renamed(
+    statement: &Statement,
+    entity: impl Fn(EntityId) -> EntityId,
+    document: impl Fn(DocumentId) -> DocumentId,
+) -> Statement {
+    let Triple {
+        head,
+        tail,
+        relation,
+    } = statement.triple;
+    let citation = |citation: &Citation| Citation {
+        document: document(citation.document),
+        bridge: citation.bridge.map(&entity),
+        ..*citation
+    };
+    Statement {
+        triple: Triple {
+            head: entity(head),
+            tail: entity(tail),
+            relation,
+        },
+        evidence: statement.evidence.iter().map(citation).collect(),
+        ..*statement
+    }
+}

@@ -1,0 +1,37 @@
+use oxigraph::sparql::{QueryEvaluationError, SparqlSyntaxError, UpdateEvaluationError};
+use oxigraph::store::StorageError;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Engine(#[from] relweave_engine::Error),
+    #[error("the store failed: {0}")]
+    Storage(#[from] StorageError),
+    #[error(transparent)]
+    Syntax(#[from] SparqlSyntaxError),
+    #[error(transparent)]
+    Query(#[from] QueryEvaluationError),
+    #[error(transparent)]
+    Update(#[from] UpdateEvaluationError),
+    /// A job, a selection, a verdict or a use of `rw:extract` that makes no sense.
+    #[error("{0}")]
+    Invalid(String),
+    /// Input past one of the limits in [`crate::limits`].
+    #[error("{0}")]
+    TooLarge(String),
+    #[error("{0} jobs are waiting already; try again when some have ended")]
+    QueueFull(usize),
+}
+
+impl Error {
+    pub fn is_cancelled(&self) -> bool {
+        matches!(
+            self,
+            Self::Engine(relweave_engine::Error::Cancelled)
+                | Self::Query(QueryEvaluationError::Cancelled)
+        )
+    }
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,102 @@
+//! The one way to write to the store. Oxigraph's transactions on disk do not conflict with each
+//! other, so two that read and then write could lose an update if they ran at once.
+
+use crate::error::Result;
+use oxigraph::model::Quad;
+use oxigraph::store::{Store, Transaction};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+
+/// No lock here guards state that a panic could leave half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Gate {
+    store: Store,
+    turn: RwLock<()>,
+    /// Counts the changes to what jobs read.
+    generation: AtomicU64,
+    flushes_asked: AtomicU64,
+    flushes_served: Mutex<u64>,
+}
+
+impl Gate {
+    pub fn new(store: Store) -> Self {
+        Self {
+            store,
+            turn: RwLock::default(),
+            generation: 0.into(),
+            flushes_asked: 0.into(),
+            flushes_served: Mutex::default(),
+        }
+    }
+
+    /// For reading.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// A state that does not change. In memory it holds up writers, so drop it before writing.
+    pub fn snapshot(&self) -> Result<Transaction<'_>> {
+        Ok(self.store.start_transaction()?)
+    }
+
+    pub fn generation(&self) -> u64 {
+        self.generation.load(SeqCst)
+    }
+
+    /// Commits all of `change`, or none of it if it fails.
+    pub fn write<T>(&self, change: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.commit(change, 0)
+    }
+
+    /// As [`Self::write`], for a change to what jobs read.
+    pub fn write_input<T>(&self, change: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.commit(change, 1)
+    }
+
+    fn commit<T>(
+        &self,
+        change: impl FnOnce(&mut Transaction) -> Result<T>,
+        generations: u64,
+    ) -> Result<T> {
+        let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
+        let mut transaction = self.store.start_transaction()?;
+        let result = change(&mut transaction)?;
+        transaction.commit()?;
+        self.generation.fetch_add(generations, SeqCst);
+        Ok(result)
+    }
+
+    /// Additions read nothing, so they run side by side. If the input has changed since
+    /// `generation`, they take a turn alone, and `recheck` runs before they commit.
+    pub fn add(
+        &self,
+        quads: Vec<Quad>,
+        generation: u64,
+        recheck: impl FnOnce(&mut Transaction) -> Result<()>,
+    ) -> Result<()> {
+        let shared = self.turn.read().unwrap_or_else(PoisonError::into_inner);
+        if self.generation() == generation {
+            return Ok(self.store.extend(quads)?);
+        }
+        drop(shared);
+        self.write(|transaction| {
+            transaction.extend(&quads);
+            recheck(transaction)
+        })
+    }
+
+    /// Puts all commits so far on the disk; a commit alone does not. Callers that wait share one flush.
+    pub fn flush(&self) -> Result<()> {
+        let ticket = self.flushes_asked.fetch_add(1, SeqCst) + 1;
+        let mut served = lock(&self.flushes_served);
+        if *served < ticket {
+            let asked = self.flushes_asked.load(SeqCst);
+            self.store.flush()?;
+            *served = asked;
+        }
+        Ok(())
+    }
+}

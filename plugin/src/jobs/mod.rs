@@ -1,0 +1,197 @@
+//! Jobs that SPARQL starts. The queue is the `rw:status` of each job, so it outlives the process.
+
+mod monitor;
+mod record;
+mod worker;
+
+pub use record::Record;
+pub use worker::{Bell, Worker};
+
+use crate::error::{Error, Result};
+use crate::gate::lock;
+use crate::limits::QUEUED_JOBS;
+use crate::plugin::Relweave;
+use crate::summary::Summary;
+use crate::terms::rw;
+use crate::write::ledger::Ledger;
+use crate::write::withdraw::Loss;
+use crate::write::withdraw_in_batches;
+use monitor::Monitor;
+use oxigraph::model::{NamedNode, NamedNodeRef, NamedOrBlankNode, Term};
+use oxigraph::store::Transaction;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// How a job from the queue ended.
+pub struct Ended {
+    pub job: NamedOrBlankNode,
+    pub result: Result<Summary>,
+}
+
+fn is_waiting(status: Option<&NamedNode>) -> bool {
+    status.is_some_and(|status| *status == rw::QUEUED || *status == rw::RUNNING)
+}
+
+/// Acts on new jobs and on requests, in the transaction that brought them.
+pub fn dispatch(transaction: &mut Transaction, input_changed: bool) -> Result<()> {
+    let records = Record::all(transaction)?;
+    for quad in Ledger::new(transaction, rw::JOBS).quads(None, Some(rw::REQUEST), None)? {
+        if ![rw::RUN, rw::CANCEL, rw::UNDO]
+            .map(Term::from)
+            .contains(&quad.object)
+        {
+            return Err(Error::Invalid(format!(
+                "{} is no request; give rw:Run, rw:Cancel or rw:Undo",
+                quad.object
+            )));
+        }
+        if records.iter().all(|record| record.0 != quad.subject) {
+            return Err(Error::Invalid(format!(
+                "{} is not a job in rw:jobs",
+                quad.subject
+            )));
+        }
+    }
+    let (mut waiting, mut asked) = (0, false);
+    for record in records {
+        let (status, requests) = (
+            record.status(transaction)?,
+            record.values(transaction, rw::REQUEST)?,
+        );
+        let [run, cancel, undo] =
+            [rw::RUN, rw::CANCEL, rw::UNDO].map(|request| requests.contains(&request.into()));
+        let following = record.follows(transaction)?
+            && status
+                .as_ref()
+                .is_some_and(|status| *status != rw::CANCELLED && *status != rw::FAILED);
+        // The request to undo stays until it is carried out.
+        record.replace(
+            transaction,
+            &[rw::REQUEST],
+            undo.then(|| (rw::REQUEST, rw::UNDO.into())),
+        )?;
+        if cancel && !undo {
+            if status.is_none() || following || is_waiting(status.as_ref()) {
+                record.set_status(transaction, rw::CANCELLED)?;
+            }
+        } else if status.is_none() || run || undo || (following && input_changed) {
+            asked |= (status.is_none() || run) && !is_waiting(status.as_ref());
+            record.set_status(transaction, rw::QUEUED)?;
+        }
+        waiting += usize::from(is_waiting(record.status(transaction)?.as_ref()));
+    }
+    if asked && waiting > QUEUED_JOBS {
+        Err(Error::QueueFull(QUEUED_JOBS))
+    } else {
+        Ok(())
+    }
+}
+
+impl Relweave {
+    /// Runs the queued jobs, and those that a crash interrupted, until none is left.
+    /// A job that fails has its cause in its record and in its result; the error here is the store's.
+    pub fn run_jobs(&self) -> Result<Vec<Ended>> {
+        let mut all = Vec::new();
+        self.drain(&AtomicBool::new(false), &mut |ended| all.push(ended))?;
+        Ok(all)
+    }
+
+    /// The number of jobs that are queued or running.
+    pub fn waiting_jobs(&self) -> usize {
+        let count = |status: NamedNodeRef| {
+            self.store()
+                .quads_for_pattern(
+                    None,
+                    Some(rw::STATUS),
+                    Some(status.into()),
+                    Some(rw::JOBS.into()),
+                )
+                .count()
+        };
+        count(rw::QUEUED) + count(rw::RUNNING)
+    }
+
+    fn drain(&self, stopping: &AtomicBool, report: &mut dyn FnMut(Ended)) -> Result<()> {
+        loop {
+            let (records, mut idle) = (Record::all(&self.shared.gate.snapshot()?)?, true);
+            for record in records {
+                if stopping.load(Relaxed) {
+                    return Ok(());
+                }
+                if let Some(result) = self.take_turn(&record, stopping)? {
+                    idle = false;
+                    report(Ended {
+                        job: record.0,
+                        result,
+                    });
+                }
+            }
+            if idle {
+                return Ok(());
+            }
+        }
+    }
+
+    /// None if the job is not waiting.
+    fn take_turn(&self, record: &Record, stopping: &AtomicBool) -> Result<Option<Result<Summary>>> {
+        let (gate, _one_at_a_time) = (&self.shared.gate, lock(&self.shared.running));
+        let taken = gate.write(|transaction| {
+            if !is_waiting(record.status(transaction)?.as_ref()) {
+                return Ok(None);
+            }
+            record.set_status(transaction, rw::RUNNING)?;
+            Ok(Some((
+                record.job(transaction),
+                record.says(transaction, rw::REQUEST, rw::UNDO)?,
+            )))
+        })?;
+        let Some((job, undo)) = taken else {
+            return Ok(None);
+        };
+        let result = if undo {
+            record
+                .name()
+                .map_or_else(|| job.map(|job| job.iri()), Ok)
+                .and_then(|name| self.undo(&name))
+        } else {
+            job.and_then(|job| {
+                Monitor::watch(gate, record, stopping, |monitor| {
+                    self.run(&job, false, monitor)
+                })
+            })
+        };
+        // After these the job is still waiting, and goes on when there is room or the process is back.
+        let result = match result {
+            Err(error @ Error::Storage(_)) => return Err(error),
+            Err(error) if error.is_cancelled() && stopping.load(Relaxed) => return Ok(None),
+            result => result,
+        };
+        gate.flush()?;
+        gate.write(|transaction| {
+            if undo {
+                record.replace(transaction, &[rw::REQUEST, rw::FOLLOW], [])?;
+            }
+            // Any other status came from a request made while it ran.
+            match (
+                &result,
+                undo || record.says(transaction, rw::STATUS, rw::RUNNING)?,
+            ) {
+                (Ok(summary), true) => record
+                    .set_counts(transaction, summary)
+                    .and(record.set_status(transaction, rw::DONE)),
+                (Err(error), true) => record.fail(transaction, error),
+                (_, false) => Ok(()),
+            }
+        })?;
+        Ok(Some(result))
+    }
+
+    fn undo(&self, job: &NamedNode) -> Result<Summary> {
+        let supports = Ledger::provenance(&self.shared.gate.snapshot()?).supports_of(job)?;
+        let withdrawn = withdraw_in_batches(
+            &self.shared.gate,
+            &supports.into_iter().map(Loss::Support).collect::<Vec<_>>(),
+        )?;
+        self.shared.memos.forget(job);
+        Ok(Summary::undone(job.clone(), withdrawn))
+    }
+}

@@ -1,0 +1,140 @@
+//! The entry point: [`Relweave`].
+
+use crate::error::Result;
+use crate::gate::{Gate, lock};
+use crate::job::Job;
+use crate::jobs::{self, Bell, Record};
+use crate::memos::Memos;
+use crate::models::Models;
+use crate::review;
+use crate::run::Prepared;
+use crate::summary::Summary;
+use oxigraph::store::{Store, Transaction};
+use relweave_engine::{Device, Model, Progress};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+#[derive(Default)]
+pub struct Settings {
+    /// Models by the names that jobs may call them. The first takes the built-in one's place.
+    pub models: Vec<(String, Model)>,
+    pub device: Device,
+    /// Where jobs remember what they have read, so that a later process redoes only what changed.
+    pub memo_folder: Option<PathBuf>,
+    /// A promise that every write goes through this plugin. `rw:extract` then keeps the documents
+    /// ready between questions, and does not read the store for each.
+    pub sole_writer: bool,
+}
+
+/// relweave, attached to a store. Clones share everything, and may be used from any thread.
+///
+/// Attach one to a store, not several: it is what keeps writers from losing each other's updates.
+#[derive(Clone)]
+pub struct Relweave {
+    pub(crate) shared: Arc<Shared>,
+}
+
+pub(crate) struct Shared {
+    pub gate: Gate,
+    pub models: Models,
+    pub memos: Memos,
+    /// Held for the length of a run.
+    pub running: Mutex<()>,
+    pub bell: Bell,
+    pub sole_writer: bool,
+    /// With the generation that it was read at.
+    pub prepared: Mutex<Option<(u64, Arc<Prepared>)>>,
+}
+
+impl Relweave {
+    /// Attaches with the built-in model. Nothing is loaded or written until it is needed.
+    pub fn attach(store: Store) -> Self {
+        Self::with_settings(store, Settings::default())
+    }
+
+    pub fn with_settings(store: Store, settings: Settings) -> Self {
+        let shared = Shared {
+            gate: Gate::new(store),
+            models: Models::new(settings.models, settings.device),
+            memos: Memos::new(settings.memo_folder),
+            running: Mutex::default(),
+            bell: Bell::default(),
+            sole_writer: settings.sole_writer,
+            prepared: Mutex::default(),
+        };
+        Self {
+            shared: Arc::new(shared),
+        }
+    }
+
+    pub fn store(&self) -> &Store {
+        self.shared.gate.store()
+    }
+
+    /// Starts the first model now, and returns where it runs. Otherwise the first job or question does.
+    pub fn warm_up(&self) -> Result<String> {
+        Ok(self.shared.models.engine(None)?.placement().into())
+    }
+
+    /// Runs a job, and returns when its facts are on the disk. `&()` is a `progress` that watches nothing.
+    pub fn enrich(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
+        let _one_at_a_time = lock(&self.shared.running);
+        let summary = self.run(job, false, progress)?;
+        self.shared.gate.write(|transaction| {
+            self.enforce_verdicts(transaction)?;
+            Record(job.iri().into()).describe_run(transaction, job, &summary)
+        })?;
+        self.shared.gate.flush()?;
+        Ok(summary)
+    }
+
+    /// What [`Self::enrich`] would add and withdraw.
+    pub fn dry_run(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
+        let _one_at_a_time = lock(&self.shared.running);
+        self.run(job, true, progress)
+    }
+
+    /// Changes the store in one transaction, as an update would: verdicts take effect, new jobs and
+    /// following ones are queued, and all is on the disk when this returns.
+    pub fn write<T>(&self, change: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.change(true, change)
+    }
+
+    /// `to_input` says whether the change may touch more than `rw:jobs`.
+    pub(crate) fn change<T>(
+        &self,
+        to_input: bool,
+        change: impl FnOnce(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        let whole = |transaction: &mut Transaction| {
+            let result = change(transaction)?;
+            if to_input {
+                self.enforce_verdicts(transaction)?;
+            }
+            jobs::dispatch(transaction, to_input)?;
+            Ok(result)
+        };
+        let gate = &self.shared.gate;
+        let result = if to_input {
+            gate.write_input(whole)
+        } else {
+            gate.write(whole)
+        }?;
+        self.shared.bell.ring();
+        gate.flush()?;
+        Ok(result)
+    }
+
+    /// Takes note of writes that went straight to the store: verdicts take effect, and new and
+    /// following jobs are queued.
+    pub fn catch_up(&self) -> Result<()> {
+        self.write(|_| Ok(()))
+    }
+
+    pub(crate) fn enforce_verdicts(&self, transaction: &mut Transaction) -> Result<()> {
+        if review::is_in_use(transaction)? {
+            review::enforce(transaction, &self.shared.models.relations()?)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! Mentions with offsets: NIF, and Web Annotations.
+
+use super::view::{View, as_subject};
+use crate::error::Result;
+use crate::terms::{itsrdf, nif, oa};
+use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Term};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Default)]
+pub struct Selector {
+    pub start: Option<usize>,
+    pub end: Option<usize>,
+    pub exact: Option<String>,
+    pub prefix: String,
+    pub suffix: String,
+}
+
+pub struct Annotation {
+    /// The node that makes the claim, for reports.
+    pub node: NamedOrBlankNode,
+    pub entity: Term,
+    pub selector: Selector,
+}
+
+/// The annotations of each document.
+pub type Annotations = FxHashMap<Term, Vec<Annotation>>;
+
+pub fn annotations(view: View) -> Result<Annotations> {
+    let mut found = Annotations::default();
+    read_nif(view, &mut found)?;
+    for quad in view.with(&[oa::HAS_TARGET]) {
+        let quad = quad?;
+        read_web_annotation(view, &quad.subject, &quad.object, &mut found)?;
+    }
+    Ok(found)
+}
+
+impl Selector {
+    fn set(&mut self, property: NamedNodeRef, value: Term) {
+        let Term::Literal(literal) = value else {
+            return;
+        };
+        // A number that cannot be an offset fits no text, and is then reported as such.
+        let offset = || Some(literal.value().trim().parse().unwrap_or(usize::MAX));
+        match property {
+            nif::BEGIN | oa::START => self.start = offset(),
+            nif::END | oa::END => self.end = offset(),
+            nif::ANCHOR | oa::EXACT => self.exact = Some(literal.value().into()),
+            oa::PREFIX => self.prefix = literal.value().into(),
+            oa::SUFFIX => self.suffix = literal.value().into(),
+            _ => {}
+        }
+    }
+
+    /// NIF also puts the offsets in the IRI, as `#char=3,9` or `#offset_3_9`.
+    fn fill_from_iri(&mut self, iri: &str) {
+        let offsets = iri
+            .rsplit_once("char=")
+            .or(iri.rsplit_once("offset_"))
+            .and_then(|(_, offsets)| offsets.split_once([',', '_']));
+        if let Some((start, end)) = offsets.filter(|_| self.start.is_none()) {
+            (self.start, self.end) = (start.parse().ok(), end.parse().ok());
+        }
+    }
+}
+
+/// One scan for each property is several times faster than a lookup for each mention.
+fn read_nif(view: View, found: &mut Annotations) -> Result<()> {
+    let mut mentions = FxHashMap::<NamedOrBlankNode, (Vec<Term>, Vec<Term>, Selector)>::default();
+    for quad in view.with(&[itsrdf::IDENT_REF]) {
+        let quad = quad?;
+        mentions
+            .entry(quad.subject)
+            .or_default()
+            .0
+            .push(quad.object);
+    }
+    if mentions.is_empty() {
+        return Ok(());
+    }
+    for quad in view.with(&[nif::CONTEXT, nif::BEGIN, nif::END, nif::ANCHOR]) {
+        let quad = quad?;
+        match mentions.get_mut(&quad.subject) {
+            Some((_, contexts, _)) if quad.predicate == nif::CONTEXT => contexts.push(quad.object),
+            Some((_, _, selector)) => selector.set(quad.predicate.as_ref(), quad.object),
+            None => {}
+        }
+    }
+    for (node, (entities, mut contexts, mut selector)) in mentions {
+        if let NamedOrBlankNode::NamedNode(iri) = &node {
+            selector.fill_from_iri(iri.as_str());
+        }
+        if contexts.is_empty() {
+            contexts.push(node.clone().into());
+        }
+        for context in contexts {
+            let annotation = |entity: &Term| Annotation {
+                node: node.clone(),
+                entity: entity.clone(),
+                selector: selector.clone(),
+            };
+            found
+                .entry(context)
+                .or_default()
+                .extend(entities.iter().map(annotation));
+        }
+    }
+    Ok(())
+}
+
+fn read_web_annotation(
+    view: View,
+    node: &NamedOrBlankNode,
+    target: &Term,
+    found: &mut Annotations,
+) -> Result<()> {
+    let Some(target) = as_subject(target) else {
+        return Ok(());
+    };
+    // A position and a quote on one target describe the same words.
+    let mut selector = Selector::default();
+    for part in view
+        .objects(target, &[oa::HAS_SELECTOR])?
+        .iter()
+        .filter_map(as_subject)
+    {
+        for quad in view.quads(Some(part), None, None) {
+            let quad = quad?;
+            selector.set(quad.predicate.as_ref(), quad.object);
+        }
+    }
+    if selector.start.is_none() && selector.exact.is_none() {
+        return Ok(());
+    }
+    for body in view.objects(node, &[oa::HAS_BODY])? {
+        let Some(subject) = as_subject(&body) else {
+            continue;
+        };
+        // A body is the entity, or a specific resource whose source is. A comment is neither.
+        let source = view.objects(subject, &[oa::HAS_SOURCE])?.pop();
+        let Some(entity) = source.or_else(|| body.is_named_node().then(|| body.clone())) else {
+            continue;
+        };
+        for document in view.objects(target, &[oa::HAS_SOURCE])? {
+            found.entry(document).or_default().push(Annotation {
+                node: node.clone(),
+                entity: entity.clone(),
+                selector: selector.clone(),
+            });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Numbers the entities of a job, and turns dates and numbers into literals and back.
+
+use super::aliases::Aliases;
+use oxigraph::model::vocab::xsd;
+use oxigraph::model::{Literal, NamedNode, Term};
+use relweave_engine::corpus::{EntityId, EntityKind};
+use relweave_engine::link::{Value, values};
+use rustc_hash::FxHashMap;
+
+pub struct Entities {
+    pub aliases: Aliases,
+    ids: FxHashMap<Term, EntityId>,
+    terms: Vec<Term>,
+}
+
+pub fn literal(value: Value) -> Literal {
+    match value {
+        Value::Date(date) => Literal::new_typed_literal(date, xsd::DATE),
+        Value::YearMonth(month) => Literal::new_typed_literal(month, xsd::G_YEAR_MONTH),
+        Value::Year(year) => Literal::new_typed_literal(year, xsd::G_YEAR),
+        Value::Decimal(number) => Literal::new_typed_literal(number, xsd::DECIMAL),
+    }
+}
+
+/// A user's literal as relweave would write the same date or number.
+pub fn normal_form(given: &Literal) -> Option<Literal> {
+    if [xsd::G_YEAR, xsd::G_YEAR_MONTH, xsd::DECIMAL].contains(&given.datatype()) {
+        return Some(given.clone());
+    }
+    let lexical = given.value();
+    if [xsd::DATE, xsd::DATE_TIME].contains(&given.datatype()) {
+        let sign = usize::from(lexical.starts_with('-'));
+        return Some(Literal::new_typed_literal(
+            lexical.get(..sign + "0000-00-00".len())?,
+            xsd::DATE,
+        ));
+    }
+    value_literal(lexical)
+}
+
+/// The literal that relweave writes for a date or number that is spelled like this.
+pub fn value_literal(text: &str) -> Option<Literal> {
+    let (span, value) = values(text).pop()?;
+    (span.range() == (0..text.len())).then(|| literal(value))
+}
+
+/// Whether one date lies in the other, as a day does in its year.
+pub fn is_within(a: &Term, b: &Term) -> bool {
+    let (Term::Literal(a), Term::Literal(b)) = (a, b) else {
+        return false;
+    };
+    [(a, b), (b, a)].iter().any(|(day, year)| {
+        day.value()
+            .strip_prefix(year.value())
+            .is_some_and(|rest| rest.starts_with('-'))
+    })
+}
+
+impl Entities {
+    pub fn new(aliases: Aliases) -> Self {
+        Self {
+            aliases,
+            ids: FxHashMap::default(),
+            terms: Vec::new(),
+        }
+    }
+
+    /// None for a blank node, and for a literal that is neither a date nor a number.
+    fn canonical(&self, term: &Term) -> Option<Term> {
+        match term {
+            Term::NamedNode(iri) => Some(self.aliases.all(iri)[0].clone().into()),
+            Term::Literal(literal) => normal_form(literal).map(Into::into),
+            Term::BlankNode(_) => None,
+        }
+    }
+
+    pub fn add(&mut self, term: &Term) -> Option<EntityId> {
+        if let Some(&id) = self.ids.get(term) {
+            return Some(id);
+        }
+        let id = self
+            .ids
+            .entry(self.canonical(term)?)
+            .or_insert_with_key(|term| {
+                self.terms.push(term.clone());
+                EntityId::new(self.terms.len() - 1)
+            });
+        Some(*id)
+    }
+
+    pub fn id(&self, term: &Term) -> Option<EntityId> {
+        self.ids.get(&self.canonical(term)?).copied()
+    }
+
+    pub fn term(&self, id: EntityId) -> &Term {
+        &self.terms[id.index()]
+    }
+
+    /// Empty for a value.
+    pub fn iris(&self, id: EntityId) -> &[NamedNode] {
+        match self.term(id) {
+            Term::NamedNode(iri) => self.aliases.all(iri),
+            _ => &[],
+        }
+    }
+
+    pub fn kinds(&self) -> Vec<EntityKind> {
+        let kind = |term: &Term| match term {
+            Term::Literal(literal) if literal.datatype() == xsd::DECIMAL => EntityKind::Number,
+            Term::Literal(_) => EntityKind::Date,
+            _ => EntityKind::Named,
+        };
+        self.terms.iter().map(kind).collect()
+    }
+
+    /// Numbers the entities anew, in the order of their terms, and returns the new id of each old one.
+    pub fn sort(&mut self) -> Vec<EntityId> {
+        self.terms.sort_by_cached_key(Term::to_string);
+        let mut renumbered = vec![EntityId::new(0); self.terms.len()];
+        for (index, term) in self.terms.iter().enumerate() {
+            if let Some(id) = self.ids.get_mut(term) {
+                renumbered[id.index()] = EntityId::new(index);
+                *id = EntityId::new(index);
+            }
+        }
+        renumbered
+    }
+}

@@ -1,0 +1,129 @@
+//! The names of the graph's entities.
+
+use super::entities::Entities;
+use super::texts::{BODIES, is_english};
+use super::view::View;
+use crate::error::Result;
+use crate::summary::{Notice, Notices};
+use crate::terms::{foaf, owl, schema, skos, wikibase};
+use oxigraph::model::vocab::{rdf, rdfs};
+use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Quad, Term};
+use rayon::prelude::*;
+use relweave_engine::corpus::EntityId;
+use relweave_engine::link::{Names, Sieve, split_label};
+use rustc_hash::FxHashSet;
+
+/// The preferred ones first.
+pub const NAMES: [NamedNodeRef; 8] = [
+    skos::PREF_LABEL,
+    rdfs::LABEL,
+    schema::NAME[0],
+    schema::NAME[1],
+    foaf::NAME,
+    skos::ALT_LABEL,
+    schema::ALTERNATE_NAME[0],
+    schema::ALTERNATE_NAME[1],
+];
+
+/// The terms of a schema have labels too, but a text that says "person" does not mention the class.
+const SCHEMA_TYPES: [NamedNodeRef; 8] = [
+    rdfs::CLASS,
+    owl::CLASS,
+    rdf::PROPERTY,
+    owl::OBJECT_PROPERTY,
+    owl::DATATYPE_PROPERTY,
+    owl::ANNOTATION_PROPERTY,
+    owl::ONTOLOGY,
+    wikibase::PROPERTY,
+];
+
+/// Labels are sieved in parallel, this many at a time.
+const CHUNK: usize = 1 << 14;
+
+pub struct Labels {
+    pub names: Names,
+    /// All that the graph has in English, whether or not the texts may hold them.
+    pub count: usize,
+}
+
+/// The names that pass the sieve.
+pub fn labels(
+    view: View,
+    sieve: &Sieve,
+    entities: &mut Entities,
+    notices: &mut Notices,
+) -> Result<Labels> {
+    let unnamed = not_entities(view)?;
+    let mut labels = Labels {
+        names: Names::default(),
+        count: 0,
+    };
+    let mut quads = view.with(&NAMES).peekable();
+    while quads.peek().is_some() {
+        let chunk: Vec<Quad> = quads.by_ref().take(CHUNK).collect::<Result<_>>()?;
+        let passed: Vec<bool> = chunk
+            .par_iter()
+            .map(|quad| matches!(&quad.object, Term::Literal(name) if sieve.passes(name.value())))
+            .collect();
+        for (quad, passed) in chunk
+            .into_iter()
+            .zip(passed)
+            .filter(|(quad, _)| !unnamed.contains(&quad.subject))
+        {
+            let Term::Literal(name) = quad.object else {
+                continue;
+            };
+            let english = name.language().is_none_or(is_english);
+            labels.count += usize::from(english);
+            match (passed, english) {
+                (false, _) => {}
+                (true, false) => notices.add(Notice::ForeignName, name),
+                (true, true) => match entities.add(&quad.subject.into()) {
+                    Some(entity) => labels.names.add(entity, name.value()),
+                    None => notices.add(Notice::BlankEntity, name),
+                },
+            }
+        }
+    }
+    Ok(labels)
+}
+
+/// Schema terms, and pages: an article that is named after its subject is not a namesake of it.
+fn not_entities(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
+    let mut found = FxHashSet::default();
+    for class in SCHEMA_TYPES
+        .into_iter()
+        .chain(schema::ARTICLE)
+        .chain(schema::WEB_PAGE)
+    {
+        found.extend(view.subjects(rdf::TYPE, class)?);
+    }
+    for quad in view.with(&[schema::ABOUT[0], schema::ABOUT[1], foaf::PRIMARY_TOPIC]) {
+        let page = quad?.subject;
+        if !found.contains(&page) && !view.objects(&page, &BODIES)?.is_empty() {
+            found.insert(page);
+        }
+    }
+    Ok(found)
+}
+
+/// An entity's preferred English name, without its qualifier.
+pub fn name_of(view: View, entities: &Entities, entity: EntityId) -> Result<Option<String>> {
+    for property in NAMES {
+        let mut names = Vec::new();
+        for iri in entities.iris(entity) {
+            names.extend(view.objects(iri, &[property])?.into_iter().filter_map(
+                |name| match name {
+                    Term::Literal(name) if name.language().is_none_or(is_english) => {
+                        Some(split_label(name.value()).0.to_owned())
+                    }
+                    _ => None,
+                },
+            ));
+        }
+        if let Some(name) = names.into_iter().filter(|name| !name.is_empty()).min() {
+            return Ok(Some(name));
+        }
+    }
+    Ok(None)
+}

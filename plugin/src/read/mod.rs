@@ -1,0 +1,301 @@
+//! The read stage: from a store snapshot to the engine's corpus, premises and questions.
+
+mod aliases;
+mod annotations;
+pub mod entities;
+pub mod labels;
+mod mentions;
+mod offsets;
+pub mod texts;
+pub mod view;
+
+pub use aliases::Aliases;
+pub use mentions::Linking;
+
+use crate::error::{Error, Result};
+use crate::job::Job;
+use crate::review::Verdicts;
+use crate::schema::{Constraints, Properties};
+use crate::summary::{Notice, Notices};
+use crate::terms::is_own;
+use entities::Entities;
+use oxigraph::model::{NamedNode, Term, Triple as RdfTriple};
+use oxigraph::store::Transaction;
+use relweave_engine::corpus::{Corpus, DocumentId, EntityId, EntityKind, RelationId, Triple};
+use relweave_engine::plan::Question;
+use relweave_engine::{Model, Progress, Stage};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+use texts::Text;
+use view::View;
+
+/// All that a job needs of the store.
+pub struct Input {
+    pub graphs: Vec<NamedNode>,
+    /// One for each document of the corpus.
+    pub texts: Vec<Text>,
+    pub corpus: Corpus,
+    pub entities: Entities,
+    pub properties: Properties,
+    pub constraints: Constraints,
+    /// The user's triples of the model's relations, each with the form that the graph has it in.
+    pub known: BTreeMap<Triple, RdfTriple>,
+    pub rejected: FxHashSet<Triple>,
+    pub questions: Option<Vec<Question>>,
+    pub notices: Notices,
+    /// How many names the graph has, where some document needed linking.
+    names: Option<usize>,
+    /// For each relation, whether its tail may be any named entity and not only a date or number.
+    named_tails: Vec<bool>,
+    /// The entities whose mentions have digits: dates and numbers that an annotation gave an IRI.
+    numeric: FxHashSet<EntityId>,
+}
+
+/// A row of the user's pairs: head, tail, and the documents of each.
+type Asked = ([EntityId; 2], [Option<Term>; 2]);
+
+impl Input {
+    pub fn read<'a>(
+        snapshot: &'a Transaction<'a>,
+        job: &Job,
+        model: &Model,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        progress.begin(Stage::Read, 0);
+        let graphs = job.graphs();
+        for graph in &graphs {
+            if is_own(graph.into()) || !snapshot.contains_named_graph(graph)? {
+                return Err(Error::Invalid(format!(
+                    "{graph} is not one of the store's graphs of documents, names or premises"
+                )));
+            }
+        }
+        let view = View {
+            snapshot,
+            graphs: &graphs,
+        };
+        let (mut entities, mut notices) = (Entities::new(Aliases::read(view)?), Notices::default());
+        let asked = job
+            .pairs
+            .as_deref()
+            .map(|query| asked(view, query, &mut entities, &mut notices))
+            .transpose()?;
+        let texts = texts::texts(view, job.documents.as_deref(), &mut notices)?;
+        let relations = &model.manifest().relations;
+        let properties = Properties::read(view, relations)?;
+        let known = known(view, &properties, &mut entities)?;
+        progress.advance(0)?;
+        progress.begin(Stage::Link, 0);
+        let mut linking = Linking {
+            view,
+            lexicon: model.lexicon(),
+            entities: &mut entities,
+            notices: &mut notices,
+        };
+        let (mut documents, names) = linking.documents(&texts)?;
+
+        let renumbered = entities.sort();
+        let new = |entity: EntityId| renumbered[entity.index()];
+        let mut numeric = FxHashSet::default();
+        for document in &mut documents {
+            document
+                .topic
+                .iter_mut()
+                .for_each(|topic| topic.entity = new(topic.entity));
+            for mention in &mut document.mentions {
+                mention.entity = new(mention.entity);
+                numeric.extend(
+                    document.text[mention.span.range()]
+                        .contains(|c: char| c.is_ascii_digit())
+                        .then_some(mention.entity),
+                );
+            }
+        }
+        let known = known.into_iter().map(|(triple, given)| {
+            (
+                Triple {
+                    head: new(triple.head),
+                    tail: new(triple.tail),
+                    ..triple
+                },
+                given,
+            )
+        });
+        let corpus = Corpus {
+            documents,
+            entities: entities.kinds(),
+        };
+        let rejected = Verdicts::read(snapshot, relations)?.rejected;
+        let rejected = rejected
+            .iter()
+            .flat_map(|triple| properties.ruled_out_by(triple, &entities))
+            .collect();
+        Ok(Self {
+            questions: asked.map(|asked| questions(asked, &texts, new)),
+            constraints: Constraints::read(view, &properties, &entities)?,
+            named_tails: relations
+                .iter()
+                .map(|relation| {
+                    relation.tails.is_empty() || relation.tails.contains(&EntityKind::Named)
+                })
+                .collect(),
+            known: known.collect(),
+            graphs,
+            texts,
+            corpus,
+            entities,
+            properties,
+            rejected,
+            notices,
+            names,
+            numeric,
+        })
+    }
+
+    /// Whether a triple may be a fact or a premise.
+    pub fn admits(&self, triple: Triple) -> bool {
+        let fitting_tail = self.named_tails[triple.relation.index()]
+            || self.corpus.entities[triple.tail.index()] != EntityKind::Named
+            || self.numeric.contains(&triple.tail);
+        fitting_tail && !self.rejected.contains(&triple) && self.constraints.allow(triple)
+    }
+
+    /// The other values that the user's graph has, where a relation takes only one.
+    pub fn rivals(&self, fact: Triple) -> impl Iterator<Item = &Term> {
+        let form = self.properties.standard(fact.relation, Default::default());
+        let single = self.constraints.is_single_valued(form) && !self.known.contains_key(&fact);
+        let first = Triple {
+            tail: EntityId::new(0),
+            relation: RelationId::new(0),
+            ..fact
+        };
+        let given = self
+            .known
+            .range(first..)
+            .map(|(triple, _)| triple)
+            .take_while(move |triple| single && triple.head == fact.head);
+        let tails = given
+            .filter(move |triple| triple.relation == fact.relation)
+            .map(|triple| self.entities.term(triple.tail));
+        tails.filter(move |&tail| !entities::is_within(tail, self.entities.term(fact.tail)))
+    }
+
+    /// Why there is no pair to read.
+    pub fn idle_reason(&self, job: &Job) -> String {
+        let named = |document: &&relweave_engine::corpus::Document| {
+            document.topic.is_some()
+                || document.mentions.iter().any(|mention| {
+                    self.corpus.entities[mention.entity.index()] == EntityKind::Named
+                })
+        };
+        let (texts, linked) = (
+            self.texts.len(),
+            self.corpus.documents.iter().filter(named).count(),
+        );
+        match (texts, linked, &self.questions) {
+            (0, ..) if job.documents.is_some() => "the query for documents selected none with an English text".into(),
+            (0, ..) => "found no English text under schema:text, schema:articleBody, schema:abstract, dbo:abstract, \
+                dcterms:abstract or nif:isString. For text under another property, select documents with a query that binds ?document and ?text".into(),
+            (.., Some(questions)) if questions.is_empty() => "the query for pairs gave no row with ?head and ?tail".into(),
+            (_, 0, _) => format!(
+                "found {texts} texts and {} names, but no text has a name or an annotation in it. Names are read from rdfs:label, \
+                 skos:prefLabel, skos:altLabel, schema:name, schema:alternateName and foaf:name",
+                self.names.unwrap_or(0)
+            ),
+            (.., Some(_)) => format!("found {texts} texts, but no asked pair is in one of them, or in two that share an entity"),
+            _ => format!("found {texts} texts, and entities in {linked} of them, but no two entities together"),
+        }
+    }
+}
+
+fn asked(
+    view: View,
+    query: &str,
+    entities: &mut Entities,
+    notices: &mut Notices,
+) -> Result<Vec<Asked>> {
+    let mut asked = Vec::new();
+    for row in view.select("pairs", query, &["head", "tail"])? {
+        let row = row?;
+        let (Some(head), Some(tail)) = (row.get("head"), row.get("tail")) else {
+            continue;
+        };
+        match (entities.add(head), entities.add(tail)) {
+            (Some(head), Some(tail)) => asked.push((
+                [head, tail],
+                ["headDocument", "tailDocument"].map(|name| row.get(name).cloned()),
+            )),
+            _ if head.is_blank_node() || tail.is_blank_node() => notices.add(
+                Notice::BlankEntity,
+                format_args!("in the pair {head} {tail}"),
+            ),
+            _ => notices.add(Notice::PairWithoutPath, format_args!("{head} {tail}")),
+        }
+    }
+    Ok(asked)
+}
+
+fn questions(
+    asked: Vec<Asked>,
+    texts: &[Text],
+    renumbered: impl Fn(EntityId) -> EntityId,
+) -> Vec<Question> {
+    let mut documents = FxHashMap::<Term, Vec<Option<DocumentId>>>::default();
+    for (index, text) in texts.iter().enumerate() {
+        documents
+            .entry(text.node.clone().into())
+            .or_default()
+            .push(Some(DocumentId::new(index)));
+    }
+    // A document without a text has no window, and so gives the pair no path.
+    let absent = [Some(DocumentId::new(texts.len()))];
+    let mut questions = Vec::new();
+    for (pair, given) in asked {
+        let [head, tail] = pair.map(&renumbered);
+        let [near, far] = given.map(|given| {
+            given.map_or(&[None][..], |given| {
+                documents.get(&given).map_or(&absent, Vec::as_slice)
+            })
+        });
+        for &near in near {
+            questions.extend(far.iter().map(|&far| Question {
+                head,
+                tail,
+                documents: [near, far],
+            }));
+        }
+    }
+    questions
+}
+
+/// Where the graph has a triple in several forms, the first in the order of their spelling stands for it.
+fn known(
+    view: View,
+    properties: &Properties,
+    entities: &mut Entities,
+) -> Result<FxHashMap<Triple, RdfTriple>> {
+    let mut known = FxHashMap::<Triple, RdfTriple>::default();
+    for (relation, form) in properties.readable() {
+        for quad in view.with(&[form.property.as_ref()]) {
+            let given = RdfTriple::from(quad?);
+            let (Some(subject), Some(object)) = (
+                entities.add(&given.subject.clone().into()),
+                entities.add(&given.object),
+            ) else {
+                continue;
+            };
+            let (head, tail) = form.turn(subject, object);
+            let first = known
+                .entry(Triple {
+                    head,
+                    tail,
+                    relation,
+                })
+                .or_insert_with(|| given.clone());
+            if *first != given && given.to_string() < first.to_string() {
+                *first = given;
+            }
+        }
+    }
+    Ok(known)
+}

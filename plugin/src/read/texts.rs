@@ -1,0 +1,182 @@
+//! Finds the documents and their texts.
+
+use super::view::{View, as_subject};
+use crate::error::{Error, Result};
+use crate::limits::DOCUMENT_BYTES;
+use crate::summary::{Notice, Notices};
+use crate::terms::{dbo, dcterms, nif, schema};
+use crate::write::node::content_iri;
+use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, Term};
+use rustc_hash::FxHashSet;
+
+const ABSTRACTS: [NamedNodeRef; 4] = [
+    schema::ABSTRACT[0],
+    schema::ABSTRACT[1],
+    dbo::ABSTRACT,
+    dcterms::ABSTRACT,
+];
+pub const BODIES: [NamedNodeRef; 5] = [
+    nif::IS_STRING,
+    schema::TEXT[0],
+    schema::TEXT[1],
+    schema::ARTICLE_BODY[0],
+    schema::ARTICLE_BODY[1],
+];
+
+/// Where a text is kept, which tells a later run how to see that it has changed.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Home {
+    /// The document's own property.
+    Property(NamedNode),
+    /// Some other place in the graph.
+    Elsewhere,
+    /// Nowhere: the selection made it.
+    Computed,
+}
+
+/// One text of a document. A document with several is read once for each.
+#[derive(Clone)]
+pub struct Text {
+    pub node: NamedOrBlankNode,
+    pub literal: Literal,
+    pub home: Home,
+}
+
+impl Text {
+    /// A blank node is known by its text.
+    pub fn document(&self) -> NamedNode {
+        match &self.node {
+            NamedOrBlankNode::NamedNode(iri) => iri.clone(),
+            NamedOrBlankNode::BlankNode(_) => content_iri("document", [self.literal.value()]),
+        }
+    }
+
+    pub fn is_under(&self, properties: &[NamedNodeRef]) -> bool {
+        matches!(&self.home, Home::Property(property) if properties.contains(&property.as_ref()))
+    }
+
+    pub fn is_abstract(&self) -> bool {
+        self.is_under(&ABSTRACTS)
+    }
+
+    pub fn of(quad: Quad) -> Option<Self> {
+        let literal = Literal::try_from(quad.object).ok()?;
+        Some(Self {
+            node: quad.subject,
+            literal,
+            home: Home::Property(quad.predicate),
+        })
+    }
+}
+
+pub fn is_english(tag: &str) -> bool {
+    let language = tag.split(['-', '_']).next().unwrap_or(tag);
+    ["en", "eng", "english", "und", "mul"]
+        .iter()
+        .any(|known| language.eq_ignore_ascii_case(known))
+}
+
+/// The English texts of the selected documents, ordered by their content.
+pub fn texts(view: View, selection: Option<&str>, notices: &mut Notices) -> Result<Vec<Text>> {
+    let properties = [&BODIES[..], &ABSTRACTS].concat();
+    let mut texts = match selection {
+        None => view
+            .with(&properties)
+            .filter_map(|quad| quad.map(Text::of).transpose())
+            .collect::<Result<_>>()?,
+        Some(query) => selected(view, query, &properties, notices)?,
+    };
+    texts.sort_by_cached_key(|text: &Text| {
+        (text.document(), text.literal.to_string(), text.home.clone())
+    });
+    texts.dedup_by(|a, b| a.node == b.node && a.literal == b.literal);
+    let foreign = foreign_documents(view)?;
+    texts.retain(|text| {
+        let english = text
+            .literal
+            .language()
+            .map_or_else(|| !foreign.contains(&text.node), is_english);
+        if !english {
+            notices.add(Notice::ForeignText, text.document());
+        }
+        english
+    });
+    match texts
+        .iter()
+        .find(|text| text.literal.value().len() > DOCUMENT_BYTES)
+    {
+        Some(text) => Err(Error::TooLarge(format!(
+            "the text of {} is longer than {} MiB; split it, or select the other documents",
+            text.document(),
+            DOCUMENT_BYTES >> 20
+        ))),
+        None => Ok(texts),
+    }
+}
+
+fn foreign_documents(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
+    let (mut foreign, mut english) = (FxHashSet::default(), FxHashSet::default());
+    for quad in view.with(&[
+        schema::IN_LANGUAGE[0],
+        schema::IN_LANGUAGE[1],
+        dcterms::LANGUAGE,
+    ]) {
+        let quad = quad?;
+        if let Term::Literal(tag) = quad.object {
+            if is_english(tag.value().trim()) {
+                &mut english
+            } else {
+                &mut foreign
+            }
+            .insert(quad.subject);
+        }
+    }
+    Ok(&foreign - &english)
+}
+
+fn selected(
+    view: View,
+    query: &str,
+    properties: &[NamedNodeRef],
+    notices: &mut Notices,
+) -> Result<Vec<Text>> {
+    let (mut texts, mut seen) = (Vec::new(), FxHashSet::default());
+    for row in view.select("documents", query, &["document"])? {
+        let row = row?;
+        let Some(document) = row.get("document") else {
+            continue;
+        };
+        let node = as_subject(document).ok_or_else(|| {
+            Error::Invalid(format!(
+                "the query for documents binds ?document to the literal {document}"
+            ))
+        })?;
+        if let Some(Term::Literal(literal)) = row.get("text") {
+            let own = view
+                .quads(Some(node), None, Some(literal.into()))
+                .map(|quad| Ok(quad?.predicate));
+            let home = match own.collect::<Result<Vec<_>>>()?.into_iter().min() {
+                Some(property) => Home::Property(property),
+                None if view.has(None, None, Some(literal.into()))? => Home::Elsewhere,
+                None => Home::Computed,
+            };
+            texts.push(Text {
+                node: node.into_owned(),
+                literal: literal.clone(),
+                home,
+            });
+        } else if seen.insert(document.clone()) {
+            let before = texts.len();
+            for quad in properties
+                .iter()
+                .flat_map(|&property| view.quads(Some(node), Some(property), None))
+            {
+                texts.extend(Text::of(quad?));
+            }
+            if texts.len() == before {
+                notices.add(Notice::NoText, document);
+            }
+        }
+    }
+    Ok(texts)
+}

@@ -1,0 +1,167 @@
+//! The part of a store snapshot that a job may read.
+
+use crate::error::{Error, Result};
+use crate::sparql::{evaluator, parser};
+use crate::terms::is_own;
+use oxigraph::model::{
+    GraphName, NamedNode, NamedNodeRef, NamedOrBlankNode, NamedOrBlankNodeRef, Quad, Term, TermRef,
+};
+use oxigraph::sparql::{QueryResults, QuerySolutionIter};
+use oxigraph::store::Transaction;
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub snapshot: &'a Transaction<'a>,
+    /// With none, every graph but relweave's own.
+    pub graphs: &'a [NamedNode],
+}
+
+/// A term as a subject, unless it is a literal.
+pub fn as_subject(term: &Term) -> Option<NamedOrBlankNodeRef<'_>> {
+    match term {
+        Term::NamedNode(node) => Some(node.into()),
+        Term::BlankNode(node) => Some(node.into()),
+        Term::Literal(_) => None,
+    }
+}
+
+pub fn as_iri(term: Term) -> Option<NamedNode> {
+    NamedNode::try_from(term).ok()
+}
+
+impl<'a> View<'a> {
+    pub fn whole(snapshot: &'a Transaction<'a>) -> Self {
+        Self {
+            snapshot,
+            graphs: &[],
+        }
+    }
+
+    pub fn quads(
+        self,
+        subject: Option<NamedOrBlankNodeRef>,
+        predicate: Option<NamedNodeRef>,
+        object: Option<TermRef>,
+    ) -> impl Iterator<Item = Result<Quad>> + use<'a> {
+        let everywhere = self.graphs.is_empty().then_some(None);
+        let graphs = self
+            .graphs
+            .iter()
+            .map(|graph| Some(graph.into()))
+            .chain(everywhere);
+        let scans: Vec<_> = graphs
+            .map(|graph| {
+                self.snapshot
+                    .quads_for_pattern(subject, predicate, object, graph)
+            })
+            .collect();
+        let readable = |quad: &Result<Quad, _>| {
+            !quad
+                .as_ref()
+                .is_ok_and(|quad| is_own(quad.graph_name.as_ref()))
+        };
+        scans
+            .into_iter()
+            .flatten()
+            .filter(readable)
+            .map(|quad| Ok(quad?))
+    }
+
+    /// Every quad that has one of the predicates.
+    pub fn with(self, predicates: &[NamedNodeRef]) -> impl Iterator<Item = Result<Quad>> + use<'a> {
+        let scans: Vec<_> = predicates
+            .iter()
+            .map(|&predicate| self.quads(None, Some(predicate), None))
+            .collect();
+        scans.into_iter().flatten()
+    }
+
+    pub fn objects<'s>(
+        self,
+        subject: impl Into<NamedOrBlankNodeRef<'s>>,
+        predicates: &[NamedNodeRef],
+    ) -> Result<Vec<Term>> {
+        let subject = subject.into();
+        let quads = predicates
+            .iter()
+            .flat_map(|&predicate| self.quads(Some(subject), Some(predicate), None));
+        quads.map(|quad| Ok(quad?.object)).collect()
+    }
+
+    pub fn subjects<'o>(
+        self,
+        predicate: NamedNodeRef,
+        object: impl Into<TermRef<'o>>,
+    ) -> Result<Vec<NamedOrBlankNode>> {
+        self.quads(None, Some(predicate), Some(object.into()))
+            .map(|quad| Ok(quad?.subject))
+            .collect()
+    }
+
+    pub fn has(
+        self,
+        subject: Option<NamedOrBlankNodeRef>,
+        predicate: Option<NamedNodeRef>,
+        object: Option<TermRef>,
+    ) -> Result<bool> {
+        Ok(self
+            .quads(subject, predicate, object)
+            .next()
+            .transpose()?
+            .is_some())
+    }
+
+    /// Runs the user's selection of `what`. Unless it has a FROM, its default graph is the whole view.
+    pub fn select(
+        self,
+        what: &str,
+        query: &str,
+        required: &[&str],
+    ) -> Result<QuerySolutionIter<'a>> {
+        let invalid = |problem: String| Error::Invalid(format!("the query for {what} {problem}"));
+        let query = parser(query, None)?
+            .parse_query(query)
+            .map_err(|error| invalid(format!("is malformed: {error}")))?;
+        let mut prepared = evaluator().for_query(query);
+        let named: Vec<NamedOrBlankNode> = match self.graphs {
+            [] => self.snapshot.named_graphs().collect::<Result<_, _>>()?,
+            graphs => graphs.iter().cloned().map(Into::into).collect(),
+        };
+        let named: Vec<_> = named
+            .into_iter()
+            .filter(|graph| !is_own(graph.as_ref().into()))
+            .collect();
+        let mut default: Vec<GraphName> = named.iter().cloned().map(Into::into).collect();
+        default.extend(self.graphs.is_empty().then_some(GraphName::DefaultGraph));
+        let dataset = prepared.dataset_mut();
+        if !dataset.is_default_dataset() {
+            default.retain(|graph| {
+                dataset
+                    .default_graph_graphs()
+                    .is_none_or(|asked| asked.contains(graph))
+            });
+        }
+        let asked = |graph: &NamedOrBlankNode| {
+            dataset
+                .available_named_graphs()
+                .is_none_or(|asked| asked.contains(graph))
+        };
+        let named = named.into_iter().filter(asked).collect();
+        dataset.set_default_graph(default);
+        dataset.set_available_named_graphs(named);
+        let QueryResults::Solutions(solutions) =
+            prepared.on_transaction(self.snapshot).execute()?
+        else {
+            return Err(invalid("must be a SELECT".into()));
+        };
+        match required.iter().find(|&&name| {
+            solutions
+                .variables()
+                .iter()
+                .all(|variable| variable.as_str() != name)
+        }) {
+            Some(missing) => Err(invalid(format!("must bind ?{missing}"))),
+            None => Ok(solutions),
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! What the graph states about its properties: domains, ranges, and having one value only.
+
+use super::properties::{Form, Properties};
+use crate::error::Result;
+use crate::read::entities::Entities;
+use crate::read::view::{View, as_iri, as_subject};
+use crate::terms::{owl, schema, skos, wdt, wikibase};
+use oxigraph::model::vocab::{rdf, rdfs, xsd};
+use oxigraph::model::{NamedNode, NamedNodeRef, Term};
+use relweave_engine::corpus::{EntityId, EntityKind, Triple};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+/// Types that say nothing about what kind of thing an entity is.
+const VAGUE: [NamedNodeRef; 7] = [
+    owl::THING,
+    owl::NAMED_INDIVIDUAL,
+    rdfs::RESOURCE,
+    skos::CONCEPT,
+    wikibase::ITEM,
+    schema::THING[0],
+    schema::THING[1],
+];
+
+/// Wikidata expects one value of these. A second one is a conflict to report, not a fact to drop.
+const SINGLE_VALUED: [NamedNodeRef; 7] = [
+    wdt::BIRTH_PLACE,
+    wdt::DEATH_PLACE,
+    wdt::FATHER,
+    wdt::MOTHER,
+    wdt::BIRTH_DATE,
+    wdt::DEATH_DATE,
+    wdt::INCEPTION,
+];
+
+/// Classes or datatypes, one of which must fit.
+type Choice = Vec<NamedNode>;
+
+#[derive(Default)]
+pub struct Constraints {
+    /// For each relation, the choices of class for its head and for its tail.
+    classes: Vec<[Vec<Choice>; 2]>,
+    datatypes: FxHashMap<NamedNode, Vec<Choice>>,
+    types: FxHashMap<EntityId, Vec<NamedNode>>,
+    /// Each class with itself and all above it.
+    ancestors: FxHashMap<NamedNode, FxHashSet<NamedNode>>,
+    kinds: Vec<EntityKind>,
+    /// A form has one object for each subject or, if it is marked inverse, one subject for each object.
+    pub functional: BTreeSet<Form>,
+}
+
+fn is_datatype(iri: &NamedNode) -> bool {
+    let local = schema::NAMESPACE
+        .iter()
+        .find_map(|namespace| iri.as_str().strip_prefix(namespace.as_str()));
+    *iri == rdfs::LITERAL
+        || *iri == rdf::LANG_STRING
+        || iri
+            .as_str()
+            .starts_with(xsd::DATE.as_str().trim_end_matches("date"))
+        || local.is_some_and(|local| ["Date", "DateTime", "Number", "Text"].contains(&local))
+}
+
+impl Constraints {
+    pub fn read(view: View, properties: &Properties, entities: &Entities) -> Result<Self> {
+        let mut constraints = Self {
+            kinds: entities.kinds(),
+            ..Self::default()
+        };
+        let marked = |class| -> Result<FxHashSet<Term>> {
+            Ok(view
+                .subjects(rdf::TYPE, class)?
+                .into_iter()
+                .map(Into::into)
+                .collect())
+        };
+        let functional = [marked(owl::FUNCTIONAL)?, marked(owl::INVERSE_FUNCTIONAL)?];
+        for (_, forms) in properties.all() {
+            let mut classes = [Vec::new(), Vec::new()];
+            for form in &forms.broader {
+                let domain = choices(view, &form.property, rdfs::DOMAIN, schema::DOMAIN_INCLUDES)?;
+                let range = choices(view, &form.property, rdfs::RANGE, schema::RANGE_INCLUDES)?;
+                let (datatypes, range): (Vec<_>, Vec<_>) = range
+                    .into_iter()
+                    .partition(|choice| choice.iter().all(is_datatype));
+                constraints
+                    .datatypes
+                    .insert(form.property.clone(), datatypes);
+                let (head, tail) = form.turn(domain, range);
+                classes[0].extend(head);
+                classes[1].extend(tail);
+                for (marked, by_object) in functional.iter().zip([false, true]) {
+                    if marked.contains(&form.property.clone().into()) {
+                        let alike = forms.same.iter().chain([form]);
+                        let turned = |other: &Form| Form {
+                            property: other.property.clone(),
+                            inverse: by_object != (other.inverse != form.inverse),
+                        };
+                        constraints.functional.extend(alike.map(turned));
+                    }
+                }
+            }
+            constraints.classes.push(classes);
+        }
+        if constraints
+            .classes
+            .iter()
+            .flatten()
+            .any(|choices| !choices.is_empty())
+        {
+            constraints.read_types(view, entities)?;
+        }
+        Ok(constraints)
+    }
+
+    fn read_types(&mut self, view: View, entities: &Entities) -> Result<()> {
+        for entity in (0..self.kinds.len()).map(EntityId::new) {
+            for iri in entities.iris(entity) {
+                let types = view
+                    .objects(iri, &[rdf::TYPE, wdt::INSTANCE_OF])?
+                    .into_iter()
+                    .filter_map(as_iri);
+                for class in types.filter(|class| !VAGUE.contains(&class.as_ref())) {
+                    self.types.entry(entity).or_default().push(class);
+                }
+            }
+        }
+        for class in self
+            .types
+            .values()
+            .chain(self.classes.iter().flatten().flatten())
+            .flatten()
+        {
+            if !self.ancestors.contains_key(class) {
+                self.ancestors
+                    .insert(class.clone(), ancestors(view, class)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// An untyped entity fits any class, and so does one whose type is only less specific.
+    pub fn allow(&self, triple: Triple) -> bool {
+        let below = |lower: &NamedNode, upper: &NamedNode| self.ancestors[lower].contains(upper);
+        let fits = |entity: EntityId, class: &NamedNode| match self.types.get(&entity) {
+            _ if self.kinds[entity.index()] != EntityKind::Named => is_datatype(class),
+            Some(types) => {
+                types.iter().any(|own| below(own, class))
+                    || types.iter().all(|own| below(class, own))
+            }
+            None => true,
+        };
+        let mut ends = [triple.head, triple.tail]
+            .into_iter()
+            .zip(&self.classes[triple.relation.index()]);
+        ends.all(|(entity, choices)| {
+            choices
+                .iter()
+                .all(|choice| choice.iter().any(|class| fits(entity, class)))
+        })
+    }
+
+    pub fn is_single_valued(&self, form: &Form) -> bool {
+        self.functional.contains(form) || SINGLE_VALUED.contains(&form.property.as_ref())
+    }
+
+    /// Whether a property whose range is a datatype can have this object.
+    pub fn takes(&self, property: &NamedNode, object: &Term) -> bool {
+        let fits = |range: &NamedNode| match (object, range.as_ref()) {
+            (Term::Literal(value), xsd::DATE | xsd::G_YEAR | xsd::G_YEAR_MONTH | xsd::DECIMAL) => {
+                value.datatype() == *range
+            }
+            (Term::Literal(value), xsd::DATE_TIME) => value.datatype() != xsd::DECIMAL,
+            _ => object.is_literal(),
+        };
+        self.datatypes
+            .get(property)
+            .into_iter()
+            .flatten()
+            .all(|choice| choice.iter().any(fits))
+    }
+}
+
+/// Each value of `strict` must hold, and one value of `loose`.
+fn choices(
+    view: View,
+    property: &NamedNode,
+    strict: NamedNodeRef,
+    loose: [NamedNodeRef; 2],
+) -> Result<Vec<Choice>> {
+    let mut choices = vec![
+        view.objects(property, &loose)?
+            .into_iter()
+            .filter_map(as_iri)
+            .collect::<Choice>(),
+    ];
+    for class in view.objects(property, &[strict])? {
+        let list = as_subject(&class)
+            .map(|class| view.objects(class, &[owl::UNION_OF]))
+            .transpose()?
+            .and_then(|mut lists| lists.pop());
+        choices.push(list.map_or_else(
+            || Ok(as_iri(class).into_iter().collect()),
+            |list| members(view, list),
+        )?);
+    }
+    choices.retain(|choice| {
+        !choice.is_empty() && !choice.iter().any(|class| VAGUE.contains(&class.as_ref()))
+    });
+    Ok(choices)
+}
+
+fn members(view: View, list: Term) -> Result<Choice> {
+    let (mut members, mut seen, mut next) = (Vec::new(), FxHashSet::default(), Some(list));
+    while let Some(cell) = next.take().filter(|cell| seen.insert(cell.clone())) {
+        if let Some(cell) = as_subject(&cell) {
+            members.extend(
+                view.objects(cell, &[rdf::FIRST])?
+                    .into_iter()
+                    .filter_map(as_iri),
+            );
+            next = view.objects(cell, &[rdf::REST])?.pop();
+        }
+    }
+    Ok(members)
+}
+
+fn ancestors(view: View, class: &NamedNode) -> Result<FxHashSet<NamedNode>> {
+    let (mut found, mut waiting) = (FxHashSet::default(), vec![class.clone()]);
+    while let Some(class) = waiting.pop() {
+        if found.insert(class.clone()) {
+            let above = view.objects(
+                &class,
+                &[rdfs::SUB_CLASS_OF, wdt::SUBCLASS_OF, owl::EQUIVALENT_CLASS],
+            )?;
+            let same = view
+                .subjects(owl::EQUIVALENT_CLASS, &class)?
+                .into_iter()
+                .map(Term::from);
+            waiting.extend(above.into_iter().chain(same).filter_map(as_iri));
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,139 @@
+//! One use of `rw:extract`: what its patterns ask, and the table that answers them.
+
+use crate::error::{Error, Result};
+use crate::terms::rw;
+use oxigraph::model::{NamedNodeRef, Term, Variable};
+use rustc_hash::FxHashSet;
+use spargebra::algebra::GraphPattern;
+use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern, TriplePattern};
+
+/// The outer query may bind these.
+pub const QUESTION: [NamedNodeRef; 3] = [rw::HEAD, rw::TAIL, rw::RELATION];
+/// With any of these, a fact has a row for each cited sentence.
+pub const EVIDENCE: [NamedNodeRef; 6] = [
+    rw::DOCUMENT,
+    rw::START,
+    rw::END,
+    rw::QUOTE,
+    rw::EFFECT,
+    rw::BRIDGE,
+];
+const OTHERS: [NamedNodeRef; 3] = [rw::CONFIDENCE, rw::RULE, rw::MIN_CONFIDENCE];
+
+/// One answer: a value for some of the properties.
+pub type Row = Vec<(NamedNodeRef<'static>, Term)>;
+
+pub struct Call(Vec<(NamedNodeRef<'static>, TermPattern)>);
+
+impl Call {
+    pub fn parse(patterns: &[TriplePattern]) -> Result<Self> {
+        let known = [&QUESTION[..], &EVIDENCE, &OTHERS].concat();
+        let mut call = Self(Vec::new());
+        for TriplePattern {
+            subject,
+            predicate,
+            object,
+        } in patterns
+        {
+            let property = known
+                .iter()
+                .find(|&&known| *predicate == NamedNodePattern::NamedNode(known.into()));
+            let &property = property
+                .ok_or_else(|| Error::Invalid(format!("rw:extract has no property {predicate}")))?;
+            if *subject != patterns[0].subject || call.has(property) {
+                return Err(Error::Invalid(
+                    "the patterns in rw:extract need one subject, and each property once".into(),
+                ));
+            }
+            call.0.push((property, object.clone()));
+        }
+        Ok(call)
+    }
+
+    pub fn has(&self, property: NamedNodeRef) -> bool {
+        self.0.iter().any(|(own, _)| *own == property)
+    }
+
+    fn pattern(&self, property: NamedNodeRef) -> Option<&TermPattern> {
+        self.0
+            .iter()
+            .find(|(own, _)| *own == property)
+            .map(|(_, pattern)| pattern)
+    }
+
+    pub fn variable(&self, property: NamedNodeRef) -> Option<&Variable> {
+        self.pattern(property).and_then(as_variable)
+    }
+
+    pub fn constant(&self, property: NamedNodeRef) -> Option<Term> {
+        match self.pattern(property)? {
+            TermPattern::NamedNode(iri) => Some(iri.clone().into()),
+            TermPattern::Literal(literal) => Some(literal.clone().into()),
+            _ => None,
+        }
+    }
+
+    pub fn min_confidence(&self) -> Result<Option<f32>> {
+        let number = |pattern: &TermPattern| match pattern {
+            TermPattern::Literal(literal) => literal.value().parse().ok(),
+            _ => None,
+        };
+        let given = self.pattern(rw::MIN_CONFIDENCE);
+        given
+            .map(|given| {
+                number(given).ok_or_else(|| {
+                    Error::Invalid(format!("rw:minConfidence needs a number, not {given}"))
+                })
+            })
+            .transpose()
+    }
+
+    /// The rows that fit the call's constants, as `VALUES` for its variables.
+    pub fn table(&self, rows: impl Iterator<Item = Row>) -> GraphPattern {
+        let mut variables: Vec<Variable> = self
+            .0
+            .iter()
+            .filter_map(|(_, pattern)| as_variable(pattern))
+            .cloned()
+            .collect();
+        variables.sort_unstable();
+        variables.dedup();
+        let binding = |row: Row| {
+            let mut binding = vec![None; variables.len()];
+            for (property, value) in row {
+                if self
+                    .constant(property)
+                    .is_some_and(|constant| constant != value)
+                {
+                    return None;
+                }
+                if let Some(Ok(column)) = self
+                    .variable(property)
+                    .map(|variable| variables.binary_search(variable))
+                {
+                    let value = GroundTerm::try_from(value).ok()?;
+                    if *binding[column].get_or_insert_with(|| value.clone()) != value {
+                        return None;
+                    }
+                }
+            }
+            Some(binding)
+        };
+        let mut seen = FxHashSet::default();
+        let bindings = rows
+            .filter_map(binding)
+            .filter(|binding| seen.insert(binding.clone()))
+            .collect();
+        GraphPattern::Values {
+            variables,
+            bindings,
+        }
+    }
+}
+
+fn as_variable(pattern: &TermPattern) -> Option<&Variable> {
+    match pattern {
+        TermPattern::Variable(variable) => Some(variable),
+        _ => None,
+    }
+}

@@ -1,0 +1,125 @@
+use oxigraph::model::{NamedNode, Triple};
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// Something that a job passed over or put right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Notice {
+    ForeignText,
+    NoText,
+    RepairedMention,
+    MisfitMention,
+    OrphanMention,
+    BlankEntity,
+    ForeignName,
+    PairWithoutPath,
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::ForeignText => "texts skipped because they are not in English",
+            Self::NoText => "selected documents skipped because they have no text",
+            Self::RepairedMention => {
+                "mentions repaired because their offsets were not in code points"
+            }
+            Self::MisfitMention => "mentions skipped because their offsets do not fit their text",
+            Self::OrphanMention => "mentions skipped because their document has no text",
+            Self::BlankEntity => "entities skipped because they are blank nodes",
+            Self::ForeignName => "names skipped because they are not in English",
+            Self::PairWithoutPath => {
+                "asked pairs not read because no document or bridge joins them"
+            }
+        })
+    }
+}
+
+/// For each kind of notice, how often it came and the first case in the order of their spelling.
+#[derive(Clone, Debug, Default)]
+pub struct Notices(BTreeMap<Notice, (usize, String)>);
+
+impl Notices {
+    pub(crate) fn add(&mut self, notice: Notice, case: impl fmt::Display) {
+        let case = case.to_string();
+        let (count, first) = self.0.entry(notice).or_insert_with(|| (0, case.clone()));
+        *count += 1;
+        *first = case.min(std::mem::take(first));
+    }
+
+    pub fn count(&self, notice: Notice) -> usize {
+        self.0.get(&notice).map_or(0, |&(count, _)| count)
+    }
+}
+
+/// What a run did or, in a dry run, would do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    pub job: NamedNode,
+    /// Where the model ran, in words. Empty for an undo, which runs none.
+    pub placement: String,
+    pub documents: usize,
+    pub mentions: usize,
+    pub pairs: usize,
+    /// The facts that this run supports, and those of them that the user's graph holds already.
+    pub facts: usize,
+    pub known: usize,
+    /// The triples that entered and left `rw:facts`.
+    pub added: Vec<Triple>,
+    pub withdrawn: Vec<Triple>,
+    pub notices: Notices,
+    /// Where there was nothing to work on: what was looked for, and what was found.
+    pub idle: Option<String>,
+}
+
+impl Summary {
+    pub(crate) fn undone(job: NamedNode, withdrawn: Vec<Triple>) -> Self {
+        let (placement, added, notices) = Default::default();
+        Self {
+            job,
+            placement,
+            documents: 0,
+            mentions: 0,
+            pairs: 0,
+            facts: 0,
+            known: 0,
+            added,
+            withdrawn,
+            notices,
+            idle: None,
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self {
+            documents,
+            mentions,
+            pairs,
+            facts,
+            known,
+            placement,
+            ..
+        } = self;
+        if !placement.is_empty() {
+            writeln!(
+                formatter,
+                "read {documents} documents, {mentions} mentions and {pairs} pairs on {placement}"
+            )?;
+        }
+        for (notice, (count, first)) in &self.notices.0 {
+            writeln!(formatter, "{notice}: {count}, such as {first}")?;
+        }
+        if let Some(idle) = &self.idle {
+            writeln!(formatter, "nothing to work on: {idle}")?;
+        }
+        write!(
+            formatter,
+            "{facts} facts, {known} of them in the graph already: {} added, {} withdrawn",
+            self.added.len(),
+            self.withdrawn.len()
+        )
+    }
+}

@@ -1,0 +1,72 @@
+//! Puts the engine's facts into the user's terms.
+
+use crate::read::Input;
+use crate::schema::Form;
+use oxigraph::model::{NamedOrBlankNode, Term, Triple};
+use relweave_engine::corpus::{RelationId, Triple as Numbered};
+use relweave_engine::rules::Fact;
+use rustc_hash::FxHashMap;
+
+/// A fact in one of its forms.
+pub struct Claim<'a> {
+    pub fact: &'a Fact,
+    pub triple: Triple,
+}
+
+/// None where the form would have a literal as its subject.
+pub fn in_form(input: &Input, triple: Numbered, form: &Form) -> Option<Triple> {
+    let (subject, object) = form.turn(
+        input.entities.term(triple.head),
+        input.entities.term(triple.tail),
+    );
+    let subject = NamedOrBlankNode::try_from(subject.clone()).ok()?;
+    Some(Triple::new(subject, form.property.clone(), object.clone()))
+}
+
+/// Each fact in each of its `forms` that can take it. A functional property gets its best value only.
+pub fn claims<'a, F: Iterator<Item = &'a Form>>(
+    input: &Input,
+    facts: &'a [Fact],
+    forms: impl Fn(RelationId) -> F,
+) -> Vec<Claim<'a>> {
+    let all = facts.iter().flat_map(|fact| {
+        forms(fact.triple.relation).filter_map(move |form| {
+            Some(Claim {
+                fact,
+                triple: in_form(input, fact.triple, form)?,
+            })
+        })
+    });
+    let mut claims: Vec<Claim> = all
+        .filter(|claim| {
+            input
+                .constraints
+                .takes(&claim.triple.predicate, &claim.triple.object)
+        })
+        .collect();
+    for form in &input.constraints.functional {
+        let ends = |claim: &Claim| {
+            form.turn(
+                Term::from(claim.triple.subject.clone()),
+                claim.triple.object.clone(),
+            )
+        };
+        let mut best = FxHashMap::<Term, (f32, Term)>::default();
+        for claim in claims
+            .iter()
+            .filter(|claim| claim.triple.predicate == form.property)
+        {
+            let (owner, value) = ends(claim);
+            if best
+                .get(&owner)
+                .is_none_or(|&(confidence, _)| confidence < claim.fact.confidence)
+            {
+                best.insert(owner, (claim.fact.confidence, value));
+            }
+        }
+        claims.retain(|claim| {
+            claim.triple.predicate != form.property || best[&ends(claim).0].1 == ends(claim).1
+        });
+    }
+    claims
+}

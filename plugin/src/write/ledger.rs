@@ -1,0 +1,156 @@
+//! Looks things up in one of relweave's own graphs.
+
+use crate::error::Result;
+use crate::read::view::as_iri;
+use crate::terms::{STEPS, prov, rw};
+use oxigraph::model::vocab::rdf;
+use oxigraph::model::{
+    NamedNode, NamedNodeRef, NamedOrBlankNode, NamedOrBlankNodeRef, Quad, Term, TermRef, Triple,
+};
+use oxigraph::store::Transaction;
+
+#[derive(Clone, Copy)]
+pub struct Ledger<'a> {
+    snapshot: &'a Transaction<'a>,
+    graph: NamedNodeRef<'static>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(snapshot: &'a Transaction<'a>, graph: NamedNodeRef<'static>) -> Self {
+        Self { snapshot, graph }
+    }
+
+    pub fn provenance(snapshot: &'a Transaction<'a>) -> Self {
+        Self::new(snapshot, rw::PROVENANCE)
+    }
+
+    pub fn quads(
+        self,
+        subject: Option<NamedOrBlankNodeRef>,
+        predicate: Option<NamedNodeRef>,
+        object: Option<TermRef>,
+    ) -> Result<Vec<Quad>> {
+        Ok(self
+            .snapshot
+            .quads_for_pattern(subject, predicate, object, Some(self.graph.into()))
+            .collect::<Result<_, _>>()?)
+    }
+
+    pub fn values<'s>(
+        self,
+        node: impl Into<NamedOrBlankNodeRef<'s>>,
+        property: NamedNodeRef,
+    ) -> Result<Vec<Term>> {
+        Ok(self
+            .quads(Some(node.into()), Some(property), None)?
+            .into_iter()
+            .map(|quad| quad.object)
+            .collect())
+    }
+
+    pub fn has<'s>(
+        self,
+        node: impl Into<NamedOrBlankNodeRef<'s>>,
+        property: NamedNodeRef,
+    ) -> Result<bool> {
+        Ok(!self.values(node, property)?.is_empty())
+    }
+
+    /// Whether anything points to `node`, by `property` if one is given.
+    pub fn is_used(self, property: Option<NamedNodeRef>, node: NamedNodeRef) -> Result<bool> {
+        Ok(self
+            .snapshot
+            .quads_for_pattern(None, property, Some(node.into()), Some(self.graph.into()))
+            .next()
+            .transpose()?
+            .is_some())
+    }
+
+    /// Where any of `properties` leads from any of `nodes`.
+    pub fn down(self, nodes: &[NamedNode], properties: &[NamedNodeRef]) -> Result<Vec<NamedNode>> {
+        self.follow(nodes, properties, |node, property| {
+            self.values(node, property)
+        })
+    }
+
+    /// What leads to any of `nodes` by any of `properties`.
+    pub fn up(self, nodes: &[NamedNode], properties: &[NamedNodeRef]) -> Result<Vec<NamedNode>> {
+        self.follow(nodes, properties, |node, property| {
+            Ok(self
+                .quads(None, Some(property), Some(node.into()))?
+                .into_iter()
+                .map(|quad| quad.subject.into())
+                .collect())
+        })
+    }
+
+    fn follow(
+        self,
+        nodes: &[NamedNode],
+        properties: &[NamedNodeRef],
+        step: impl Fn(&NamedNode, NamedNodeRef) -> Result<Vec<Term>>,
+    ) -> Result<Vec<NamedNode>> {
+        let mut found = Vec::new();
+        for node in nodes {
+            for &property in properties {
+                found.extend(step(node, property)?.into_iter().filter_map(as_iri));
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        Ok(found)
+    }
+
+    /// The triple that a node reifies, if it has one subject, predicate and object.
+    pub fn triple<'s>(self, node: impl Into<NamedOrBlankNodeRef<'s>>) -> Result<Option<Triple>> {
+        let node = node.into();
+        let only = |property| {
+            Ok::<_, crate::Error>(
+                <[Term; 1]>::try_from(self.values(node, property)?)
+                    .ok()
+                    .map(|[term]| term),
+            )
+        };
+        let (subject, predicate, object) = (
+            only(rdf::SUBJECT)?,
+            only(rdf::PREDICATE)?,
+            only(rdf::OBJECT)?,
+        );
+        Ok((|| {
+            Some(Triple::new(
+                NamedOrBlankNode::try_from(subject?).ok()?,
+                as_iri(predicate?)?,
+                object?,
+            ))
+        })())
+    }
+
+    /// The triple of the statement that `property` leads to.
+    pub fn triple_of(self, node: &NamedNode, property: NamedNodeRef) -> Result<Option<Triple>> {
+        self.down(std::slice::from_ref(node), &[property])?
+            .first()
+            .map_or(Ok(None), |statement| self.triple(statement))
+    }
+
+    pub fn supports_of(self, job: &NamedNode) -> Result<Vec<NamedNode>> {
+        self.up(
+            &self.up(std::slice::from_ref(job), &[rw::JOB])?,
+            &[prov::WAS_GENERATED_BY],
+        )
+    }
+
+    /// The passages of some readings.
+    pub fn passages(self, readings: &[NamedNode]) -> Result<Vec<NamedNode>> {
+        self.down(&self.down(readings, &[rw::EVIDENCE])?, &[rw::PASSAGE])
+    }
+
+    /// A support's own reading, and its premises.
+    pub fn grounds(self, support: &NamedNode) -> Result<Vec<NamedNode>> {
+        let support = std::slice::from_ref(support);
+        Ok([
+            self.down(support, &[rw::READING])?,
+            self.down(&self.down(support, &[rw::DERIVATION])?, &STEPS)?,
+        ]
+        .concat())
+    }
+}

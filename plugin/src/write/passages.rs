@@ -1,0 +1,117 @@
+//! The cited sentences, each with the version of the document that it was quoted from.
+
+use super::node::{Content, Node, hash};
+use crate::read::Input;
+use crate::read::entities::Entities;
+use crate::read::texts::{Home, Text};
+use crate::terms::{oa, rw};
+use oxigraph::model::vocab::rdf;
+use oxigraph::model::{Literal, NamedNode, Term};
+use rayon::prelude::*;
+use relweave_engine::corpus::{ByteSpan, Document, DocumentId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+/// A passage as users see it. The offsets count code points, and the end is exclusive.
+pub struct Quote<'a> {
+    pub document: NamedNode,
+    pub start: u64,
+    pub end: u64,
+    pub text: &'a str,
+}
+
+pub type Place = (DocumentId, ByteSpan);
+
+/// Turns bytes into code points, in one pass over each document.
+pub fn quotes(input: &Input, mut places: Vec<Place>) -> FxHashMap<Place, Quote<'_>> {
+    places.par_sort_unstable();
+    places.dedup();
+    let of_document = |places: &[Place]| {
+        let source = &input.texts[places[0].0.index()];
+        let (text, document) = (source.literal.value(), source.document());
+        let (mut byte, mut start) = (0, 0);
+        let quote = |&place: &Place| {
+            start += text[std::mem::replace(&mut byte, place.1.start)..place.1.start]
+                .chars()
+                .count() as u64;
+            let text = &text[place.1.range()];
+            (
+                place,
+                Quote {
+                    document: document.clone(),
+                    start,
+                    end: start + text.chars().count() as u64,
+                    text,
+                },
+            )
+        };
+        places.iter().map(quote).collect::<Vec<_>>()
+    };
+    places
+        .par_chunk_by(|a, b| a.0 == b.0)
+        .flat_map_iter(of_document)
+        .collect()
+}
+
+pub fn passage(quote: &Quote, version: Arc<Node>) -> Arc<Node> {
+    let position = Content::default()
+        .value(rdf::TYPE, oa::POSITION_SELECTOR)
+        .value(oa::START, Literal::from(quote.start))
+        .value(oa::END, Literal::from(quote.end));
+    let words = Content::default()
+        .value(rdf::TYPE, oa::QUOTE_SELECTOR)
+        .value(oa::EXACT, Literal::from(quote.text));
+    Content::default()
+        .value(oa::HAS_SOURCE, quote.document.clone())
+        .children(
+            oa::HAS_SELECTOR,
+            [position.named("position"), words.named("quote")],
+        )
+        .child(rw::VERSION, version)
+        .named("passage")
+}
+
+pub fn text_hash(text: &Literal) -> Literal {
+    hash([text.value(), text.language().unwrap_or_default()]).into()
+}
+
+/// The terms that a document mentions, under all their aliases.
+pub fn mentioned(document: &Document, entities: &Entities) -> FxHashSet<Term> {
+    let ids = document
+        .mentions
+        .iter()
+        .map(|mention| mention.entity)
+        .chain(document.topic.iter().map(|topic| topic.entity));
+    let ids: FxHashSet<_> = ids.collect();
+    ids.into_iter()
+        .flat_map(|id| {
+            entities
+                .iris(id)
+                .iter()
+                .cloned()
+                .map(Term::from)
+                .chain([entities.term(id).clone()])
+        })
+        .collect()
+}
+
+/// A document as one run saw it: where its text was, and which entities were found in it.
+pub fn version(text: &Text, mentioned: &FxHashSet<Term>, graphs: &[NamedNode]) -> Arc<Node> {
+    let mut terms: Vec<String> = mentioned.iter().map(Term::to_string).collect();
+    terms.sort_unstable();
+    let content = Content::default()
+        .value(rw::DOCUMENT, text.document())
+        .value(rw::TEXT_HASH, text_hash(&text.literal))
+        .value(rw::ENTITY_HASH, Literal::from(hash(terms)))
+        .values(rw::FROM_GRAPH, graphs.iter().cloned());
+    match &text.home {
+        Home::Property(property) if text.node.is_named_node() => {
+            content.value(rw::TEXT_PROPERTY, property.clone())
+        }
+        // Nothing else leads from the document to its text.
+        home => content
+            .value(rw::TEXT, text.literal.clone())
+            .flag(rw::COMPUTED, *home == Home::Computed),
+    }
+    .named("version")
+}

@@ -1,0 +1,203 @@
+//! Describes each claim as provenance nodes. `docs/vocabulary.md` has the picture.
+
+use super::claims::{Claim, in_form};
+use super::node::{Content, Node, decimal};
+use super::passages::{Place, mentioned, passage, quotes, version};
+use crate::job::Job;
+use crate::read::Input;
+use crate::terms::{STEPS, prov, rw};
+use oxigraph::model::vocab::{rdf, rdfs};
+use oxigraph::model::{Literal, Triple};
+use rayon::prelude::*;
+use relweave_engine::corpus::Triple as Numbered;
+use relweave_engine::reason::{Citation, Statement};
+use relweave_engine::rules::{Derivation, Fact, Ground, Rule};
+use relweave_engine::{Extraction, Model};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// The statements whose sentences a fact rests on: its own, then its premises'.
+pub fn statements_of(fact: &Fact) -> impl Iterator<Item = usize> {
+    let premises = fact
+        .derivations
+        .iter()
+        .flat_map(|derivation| &derivation.premises);
+    fact.statement
+        .into_iter()
+        .chain(premises.filter_map(|ground| match ground {
+            Ground::Stated(index) => Some(*index),
+            Ground::Known(_) => None,
+        }))
+}
+
+/// The sentences that the facts rest on.
+pub fn places(extraction: &Extraction) -> Vec<Place> {
+    let statements = extraction.facts.iter().flat_map(statements_of);
+    let citations = statements.flat_map(|index| &extraction.reading.statements[index].evidence);
+    citations
+        .map(|citation| (citation.document, citation.span))
+        .collect()
+}
+
+/// The part that every support has.
+pub fn support_of(triple: &Triple, confidence: f32) -> Content {
+    Content::default()
+        .child(rw::SUPPORTS, Node::statement(triple))
+        .value(rw::CONFIDENCE, decimal(confidence))
+}
+
+pub struct Describer<'a> {
+    input: &'a Input,
+    job: &'a Job,
+    statements: &'a [Statement],
+    run: Arc<Node>,
+    rules: Vec<Arc<Node>>,
+    /// One for each document of the input.
+    pub versions: Vec<Arc<Node>>,
+    passages: FxHashMap<Place, Arc<Node>>,
+}
+
+impl<'a> Describer<'a> {
+    pub fn new(input: &'a Input, job: &'a Job, model: &Model, extraction: &'a Extraction) -> Self {
+        let documents = input.texts.par_iter().zip(&input.corpus.documents);
+        let versions: Vec<_> = documents
+            .map(|(text, document)| {
+                version(text, &mentioned(document, &input.entities), &input.graphs)
+            })
+            .collect();
+        let quotes = quotes(input, places(extraction)).into_par_iter();
+        let passages = quotes
+            .map(|(place, quote)| (place, passage(&quote, versions[place.0.index()].clone())))
+            .collect();
+        let used = Content::default()
+            .value(rdf::TYPE, prov::ENTITY)
+            .value(
+                rdfs::LABEL,
+                Literal::from(format!("{} {}", model.manifest().encoder, &model.id()[..8])),
+            )
+            .value(rw::MODEL_HASH, Literal::from(model.id()));
+        let run = Content::default()
+            .value(rdf::TYPE, prov::ACTIVITY)
+            .value(rw::JOB, job.iri())
+            .child(prov::USED, used.named("model"));
+        let rules = model
+            .rules()
+            .rules
+            .iter()
+            .map(|rule| rule_node(rule, model))
+            .collect();
+        Self {
+            input,
+            job,
+            statements: &extraction.reading.statements,
+            run: run.named("run"),
+            rules,
+            versions,
+            passages,
+        }
+    }
+
+    pub fn support(&self, Claim { fact, triple }: &Claim) -> Arc<Node> {
+        let statement = fact.statement.map(|index| &self.statements[index]);
+        let relation = fact.triple.relation;
+        let is_broader = !self
+            .input
+            .properties
+            .says_the_same(relation, &triple.predicate);
+        let restated = in_form(
+            self.input,
+            fact.triple,
+            self.input.properties.standard(relation, Default::default()),
+        )
+        .filter(|_| is_broader);
+        support_of(triple, fact.confidence)
+            .child(prov::WAS_GENERATED_BY, self.run.clone())
+            .flag(rw::KNOWN, self.input.known.contains_key(&fact.triple))
+            .values(rw::CONFLICTS_WITH, self.input.rivals(fact.triple).cloned())
+            .children(rw::RESTATES, restated.as_ref().map(Node::statement))
+            .children(
+                rw::READING,
+                statement.map(|statement| self.reading(statement)),
+            )
+            .flag(
+                rw::NEEDS_CHAIN,
+                !fact.derivations.is_empty()
+                    && statement.is_some_and(|statement| statement.score < 0.0),
+            )
+            .children(
+                rw::DERIVATION,
+                fact.derivations
+                    .iter()
+                    .map(|derivation| self.derivation(derivation)),
+            )
+            .named("support")
+    }
+
+    fn reified(&self, triple: Numbered) -> Option<Arc<Node>> {
+        let forms = [self.job.vocabulary, Default::default()]
+            .map(|vocabulary| self.input.properties.standard(triple.relation, vocabulary));
+        forms
+            .into_iter()
+            .find_map(|form| in_form(self.input, triple, form))
+            .as_ref()
+            .map(Node::statement)
+    }
+
+    fn reading(&self, statement: &Statement) -> Arc<Node> {
+        let evidence = |citation: &Citation| {
+            Content::default()
+                .child(
+                    rw::PASSAGE,
+                    self.passages[&(citation.document, citation.span)].clone(),
+                )
+                .value(rw::EFFECT, decimal(citation.effect))
+                .values(
+                    rw::BRIDGE,
+                    citation
+                        .bridge
+                        .map(|bridge| self.input.entities.term(bridge).clone()),
+                )
+                .named("evidence")
+        };
+        Content::default()
+            .children(rw::STATEMENT, self.reified(statement.triple))
+            .children(rw::EVIDENCE, statement.evidence.iter().map(evidence))
+            .named("reading")
+    }
+
+    fn derivation(&self, derivation: &Derivation) -> Arc<Node> {
+        let premise = |ground: &Ground| match ground {
+            Ground::Stated(index) => self.reading(&self.statements[*index]),
+            Ground::Known(triple) => Content::default()
+                .value(rdf::TYPE, rw::GIVEN)
+                .child(rw::STATEMENT, Node::statement(&self.input.known[triple]))
+                .values(rw::FROM_GRAPH, self.input.graphs.iter().cloned())
+                .named("given"),
+        };
+        let content = Content::default().child(rw::RULE, self.rules[derivation.rule].clone());
+        STEPS
+            .into_iter()
+            .zip(&derivation.premises)
+            .fold(content, |content, (step, ground)| {
+                content.child(step, premise(ground))
+            })
+            .named("derivation")
+    }
+}
+
+/// A rule is the same in every model that has it.
+fn rule_node(rule: &Rule, model: &Model) -> Arc<Node> {
+    let relations = &model.manifest().relations;
+    Content::default()
+        .value(
+            rdfs::LABEL,
+            Literal::from(rule.spelled(|relation| relations[relation.index()].label.clone())),
+        )
+        .value(
+            rdf::VALUE,
+            Literal::from(
+                rule.spelled(|relation| format!("<{}>", relations[relation.index()].iri)),
+            ),
+        )
+        .named("rule")
+}

@@ -1,0 +1,45 @@
+use crate::place::{Place, Running, Target};
+use anyhow::{Context, Result, ensure};
+use oxhttp::model::Method;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    place: Place,
+    /// A folder that is not there yet
+    #[arg(short, long, value_name = "DIR")]
+    destination: PathBuf,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let destination = std::path::absolute(&options.destination)?;
+    let failed = || format!("cannot write the backup to {}", destination.display());
+    ensure!(
+        !destination.exists(),
+        "{} is there already; give a new folder",
+        destination.display()
+    );
+    let target = options.place.open(&Running::default(), false)?;
+    let parent = destination.parent().with_context(failed)?;
+    std::fs::create_dir_all(parent).with_context(failed)?;
+    // The folder appears only when it is whole.
+    let scratch = tempfile::tempdir_in(parent).with_context(failed)?;
+    let draft = scratch.path().join("store");
+    match target {
+        Target::Local(relweave) => relweave.store().backup(&draft).with_context(failed)?,
+        // The server sends the files, so no request can make it write to a path.
+        Target::Remote(endpoint) => {
+            let mut archive = tempfile::tempfile_in(&scratch)?;
+            std::io::copy(
+                &mut endpoint.send(Method::GET, "backup", None)?.0,
+                &mut archive,
+            )
+            .with_context(failed)?;
+            zip::ZipArchive::new(archive)
+                .and_then(|mut archive| archive.extract(&draft))
+                .with_context(failed)?;
+        }
+    }
+    std::fs::rename(draft, &destination).with_context(failed)
+}

@@ -1,0 +1,36 @@
+use super::update::run_jobs;
+use crate::files::Reading;
+use crate::place::Running;
+use anyhow::Result;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The store's folder. It is made if it is not there
+    #[arg(short, long, value_name = "DB")]
+    location: PathBuf,
+    /// The files, which may be gzipped [default: standard input]
+    #[arg(short, long, num_args = 1..)]
+    file: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let is_new = !options.location.exists();
+    let relweave = options.running.open(&options.location, true)?;
+    match options.reading.load(relweave.store(), &options.file) {
+        Ok(quads) => eprintln!("loaded {quads} quads"),
+        Err(error) => {
+            drop(relweave);
+            if is_new {
+                std::fs::remove_dir_all(&options.location)?;
+            }
+            return Err(error);
+        }
+    }
+    relweave.catch_up()?;
+    run_jobs(&relweave)
+}

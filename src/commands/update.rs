@@ -1,0 +1,100 @@
+use crate::endpoint::{Endpoint, JobState};
+use crate::files::iri;
+use crate::place::{Place, Running, Target};
+use anyhow::{Result, anyhow, ensure};
+use oxigraph::model::{NamedNode, Term};
+use relweave_plugin::terms::rw;
+use relweave_plugin::{Ended, Relweave, SparqlOptions};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    place: Place,
+    /// The update [default: standard input]
+    #[arg(short, long, conflicts_with = "update_file")]
+    update: Option<String>,
+    /// A file with the update
+    #[arg(long, value_name = "FILE")]
+    update_file: Option<PathBuf>,
+    /// The base of relative IRIs
+    #[arg(long, value_name = "IRI", value_parser = iri, conflicts_with = "endpoint")]
+    update_base: Option<NamedNode>,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (update, name) = super::sparql(
+        options.update.as_deref(),
+        options.update_file.as_deref(),
+        "update",
+    )?;
+    match options.place.open(&options.running, true)? {
+        Target::Local(relweave) => {
+            let how = SparqlOptions {
+                base_iri: options.update_base.clone(),
+                ..SparqlOptions::default()
+            };
+            relweave
+                .update_with(&update, &how)
+                .map_err(super::named(&name))?;
+            run_jobs(&relweave)
+        }
+        Target::Remote(endpoint) => {
+            ensure!(
+                options.running.model_names().is_empty(),
+                "--model is for the server to choose; leave it out with --endpoint"
+            );
+            let before = endpoint.jobs()?;
+            endpoint.update(&update)?;
+            let touched = endpoint
+                .jobs()?
+                .into_iter()
+                .filter(|state| !before.contains(state) && state.status != rw::CANCELLED.into());
+            wait(&endpoint, touched.map(|state| state.job))
+        }
+    }
+}
+
+/// Prints each job's summary, and fails with the first job that failed.
+fn report(outcomes: impl Iterator<Item = (String, Result<String, String>)>) -> Result<()> {
+    let mut failure = None;
+    for (job, outcome) in outcomes {
+        match outcome {
+            Ok(summary) => eprintln!("job {job}: {summary}"),
+            Err(cause) if failure.is_none() => failure = Some(anyhow!("job {job} failed: {cause}")),
+            Err(cause) => eprintln!("job {job} failed: {cause}"),
+        }
+    }
+    failure.map_or(Ok(()), Err)
+}
+
+pub fn run_jobs(relweave: &Relweave) -> Result<()> {
+    let outcome = |Ended { job, result }| {
+        (
+            job.to_string(),
+            result
+                .map(|summary| summary.to_string())
+                .map_err(|error| error.to_string()),
+        )
+    };
+    report(relweave.run_jobs()?.into_iter().map(outcome))
+}
+
+pub fn wait(endpoint: &Endpoint, jobs: impl IntoIterator<Item = Term>) -> Result<()> {
+    let outcome = |job: Term| {
+        let outcome = match endpoint.wait_for(&job)? {
+            Some(JobState { status, report, .. }) if status == rw::DONE.into() => Ok(report),
+            Some(JobState { status, report, .. }) if status == rw::FAILED.into() => Err(report),
+            _ => Err("it was cancelled".into()),
+        };
+        Ok((job.to_string(), outcome))
+    };
+    report(
+        jobs.into_iter()
+            .map(outcome)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter(),
+    )
+}

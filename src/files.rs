@@ -1,0 +1,263 @@
+//! The files that users bring: RDF and plain text, gzipped or not, with or without a byte-order mark.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use oxigraph::io::{RdfFormat, RdfParseError, RdfParser};
+use oxigraph::model::{GraphName, Literal, NamedNode, Quad};
+use oxigraph::store::Store;
+use relweave_plugin::limits::DOCUMENT_BYTES;
+use relweave_plugin::terms::schema;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+const TEXT_EXTENSIONS: [&str; 4] = ["txt", "text", "md", "markdown"];
+
+/// A format's extension or media type.
+pub fn rdf_format(name: &str) -> Result<RdfFormat> {
+    let by_name = RdfFormat::from_extension(match &*name.to_lowercase() {
+        "turtle" => "ttl",
+        "ntriples" | "n-triples" => "nt",
+        "nquads" | "n-quads" => "nq",
+        "owl" | "rdfxml" => "rdf",
+        name => name,
+    });
+    by_name
+        .or(RdfFormat::from_media_type(name))
+        .with_context(|| {
+            format!("{name:?} is no RDF format; give ttl, trig, nt, nq, rdf, n3 or jsonld")
+        })
+}
+
+/// An IRI, with or without its angle brackets.
+pub fn iri(text: &str) -> Result<NamedNode> {
+    let bare = text
+        .strip_prefix('<')
+        .and_then(|text| text.strip_suffix('>'));
+    let prefixed = || {
+        relweave_plugin::terms::PREFIXES
+            .iter()
+            .find_map(|(name, namespace)| {
+                Some(format!(
+                    "{namespace}{}",
+                    text.strip_prefix(name)?.strip_prefix(':')?
+                ))
+            })
+    };
+    NamedNode::new(
+        bare.map(String::from)
+            .or_else(prefixed)
+            .unwrap_or_else(|| text.into()),
+    )
+    .with_context(|| format!("{text:?} is not an IRI"))
+}
+
+pub fn extension(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_string_lossy().to_lowercase())
+}
+
+/// Takes a byte-order mark off, and turns the UTF-16 that one may announce into UTF-8.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes)
+}
+
+/// A file, or standard input, and its name for messages.
+fn open(path: Option<&Path>) -> Result<(Box<dyn Read>, String)> {
+    let Some(path) = path else {
+        return Ok((Box::new(decoded(io::stdin())), "standard input".into()));
+    };
+    let name = path.display().to_string();
+    ensure!(!path.is_dir(), "{name} is a folder; name the files in it");
+    let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+    let gzipped = extension(path).is_some_and(|extension| extension == "gz");
+    Ok((
+        if gzipped {
+            Box::new(decoded(MultiGzDecoder::new(file)))
+        } else {
+            Box::new(decoded(file))
+        },
+        name,
+    ))
+}
+
+/// The text of a file, or of standard input.
+pub fn read_text(path: Option<&Path>, most_bytes: usize) -> Result<String> {
+    let ((reader, name), mut bytes) = (open(path)?, Vec::new());
+    reader
+        .take((most_bytes as u64).saturating_add(1))
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        bytes.len() <= most_bytes,
+        "{name} is longer than {} MiB; split it",
+        most_bytes >> 20
+    );
+    String::from_utf8(bytes).map_err(|error| {
+        let line = 1 + error.as_bytes()[..error.utf8_error().valid_up_to()]
+            .iter()
+            .filter(|&&byte| byte == b'\n')
+            .count();
+        anyhow!("{name} is not UTF-8 at line {line}; save it as UTF-8")
+    })
+}
+
+/// Writes to standard output, or to a file that appears only when it is whole.
+pub fn write_output(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let buffered = |output: &mut dyn Write| {
+        let mut output = BufWriter::new(output);
+        write(&mut output)?;
+        Ok(output.flush()?)
+    };
+    let Some(path) = path else {
+        return buffered(&mut io::stdout().lock());
+    };
+    let failed = || format!("cannot write {}", path.display());
+    if path.exists() && !path.is_file() {
+        return buffered(&mut File::create(path).with_context(failed)?);
+    }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let mut draft = tempfile::Builder::new()
+        .make_in(path.parent().with_context(failed)?, |draft| {
+            File::create_new(draft)
+        })
+        .with_context(failed)?;
+    if let Ok(old) = path.metadata() {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    buffered(&mut draft)?;
+    draft.persist(&path).map(drop).with_context(failed)
+}
+
+#[derive(Default, PartialEq, clap::Args)]
+pub struct Reading {
+    /// The format, where the files' extensions do not give it: ttl, trig, nt, nq, rdf, n3, jsonld or txt
+    #[arg(long)]
+    format: Option<String>,
+    /// The named graph for triples that have none
+    #[arg(long, value_name = "IRI", value_parser = iri)]
+    graph: Option<NamedNode>,
+    /// The base of relative IRIs [default: the file's own URL]
+    #[arg(long, value_name = "IRI", value_parser = iri)]
+    base: Option<NamedNode>,
+    /// Do not check IRIs and language tags
+    #[arg(long)]
+    lenient: bool,
+}
+
+enum Content {
+    Graph(Box<dyn Iterator<Item = Result<Quad>>>),
+    Document(Quad),
+}
+
+impl Reading {
+    /// Loads all files or, if one has an error, none. With no file it reads standard input.
+    /// Returns the number of quads read.
+    pub fn load(&self, store: &Store, files: &[PathBuf]) -> Result<usize> {
+        let paths = files
+            .iter()
+            .map(|path| Some(path.as_path()))
+            .chain(files.is_empty().then_some(None));
+        let (mut documents, mut count) = (Vec::new(), 0);
+        let quads = paths.flat_map(|path| match self.content(path) {
+            Ok(Content::Graph(quads)) => quads,
+            Ok(Content::Document(quad)) => {
+                documents.push(quad);
+                Box::new(std::iter::empty())
+            }
+            Err(error) => Box::new(std::iter::once(Err(error))),
+        });
+        // The bulk loader shows nothing until it commits, and cleans up if it is dropped.
+        let mut loader = store.bulk_loader();
+        loader.load_ok_quads::<_, anyhow::Error>(quads.inspect(|_| count += 1))?;
+        loader.commit()?;
+        // A text file that is loaded again has been corrected, and its old text must go.
+        let mut transaction = store.start_transaction()?;
+        for document in &documents {
+            let Quad {
+                subject,
+                predicate,
+                graph_name,
+                ..
+            } = document;
+            let old = transaction.quads_for_pattern(
+                Some(subject.as_ref()),
+                Some(predicate.as_ref()),
+                None,
+                Some(graph_name.as_ref()),
+            );
+            old.collect::<Result<Vec<_>, _>>()?
+                .iter()
+                .for_each(|old| transaction.remove(old));
+            transaction.insert(document);
+        }
+        transaction.commit()?;
+        Ok(count + documents.len())
+    }
+
+    fn content(&self, path: Option<&Path>) -> Result<Content> {
+        let inner = path.map(|path| {
+            if extension(path).is_some_and(|extension| extension == "gz") {
+                path.with_extension("")
+            } else {
+                path.into()
+            }
+        });
+        let (reader, name) = open(path)?;
+        let Some(format) = self.format.clone().or_else(|| extension(inner.as_ref()?)) else {
+            bail!("the format of {name} is not known; give --format")
+        };
+        let url = path.and_then(|path| url::Url::from_file_path(path.canonicalize().ok()?).ok());
+        // URLs may hold these characters, and IRIs may not.
+        let url = url.map(|url| {
+            ["[", "]", "|", "^"].iter().fold(url.to_string(), |url, c| {
+                url.replace(c, &format!("%{:X}", c.as_bytes()[0]))
+            })
+        });
+        let url = url.and_then(|url| NamedNode::new(url).ok());
+        let graph = self
+            .graph
+            .clone()
+            .map_or(GraphName::DefaultGraph, Into::into);
+        if TEXT_EXTENSIONS.contains(&&*format.to_lowercase()) {
+            let document = url
+                .or(self.base.clone())
+                .with_context(|| format!("give --base, to name the document in {name}"))?;
+            return Ok(Content::Document(Quad::new(
+                document,
+                schema::TEXT[0],
+                Literal::from(read_text(path, DOCUMENT_BYTES)?),
+                graph,
+            )));
+        }
+        let format = rdf_format(&format).with_context(|| format!("cannot read {name}"))?;
+        let mut parser = RdfParser::from_format(format)
+            .with_default_graph(graph)
+            .rename_blank_nodes();
+        if let Some(base) = self.base.clone().or(url) {
+            parser = parser.with_base_iri(base.as_str())?;
+        }
+        let parser = if self.lenient {
+            parser.lenient()
+        } else {
+            parser
+        };
+        let explained = move |error| match error {
+            RdfParseError::Io(error) => anyhow!("cannot read {name}: {error}"),
+            RdfParseError::Syntax(error) => {
+                anyhow!("{name} is not valid {format}, so nothing was loaded: {error}")
+            }
+        };
+        Ok(Content::Graph(Box::new(
+            parser
+                .for_reader(reader)
+                .map(move |quad| quad.map_err(&explained)),
+        )))
+    }
+}

@@ -1,0 +1,156 @@
+//! The options that say where a store is, and what runs on it.
+
+use crate::endpoint::Endpoint;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use oxigraph::store::Store;
+use relweave_plugin::{Device, Model, Relweave, Settings};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+/// The folder inside a store's own where jobs remember what they have read.
+const MEMOS: &str = "relweave-memos";
+
+#[derive(clap::Args)]
+#[group(id = "place", required = true, multiple = false)]
+pub struct Place {
+    /// The store's folder
+    #[arg(short, long, value_name = "DB")]
+    pub location: Option<PathBuf>,
+    /// The address of a `relweave serve` that holds the store. A token is read from RELWEAVE_TOKEN
+    #[arg(long, value_name = "URL")]
+    pub endpoint: Option<String>,
+}
+
+pub enum Target {
+    Local(Relweave),
+    Remote(Endpoint),
+}
+
+impl Place {
+    /// With `create`, a store that is not there yet is made.
+    pub fn open(&self, running: &Running, create: bool) -> Result<Target> {
+        Ok(match (&self.location, &self.endpoint) {
+            (Some(location), _) => Target::Local(running.open(location, create)?),
+            (None, Some(url)) => {
+                ensure!(
+                    running.threads.is_none() && running.device == DeviceName::Auto,
+                    "--threads and --device are for the server to choose; leave them out with --endpoint"
+                );
+                Target::Remote(Endpoint::new(url)?)
+            }
+            (None, None) => bail!("give --location or --endpoint"),
+        })
+    }
+}
+
+pub fn open_store(location: &Path, create: bool) -> Result<Store> {
+    let place = location.display();
+    if !location.join("CURRENT").exists() {
+        ensure!(
+            create,
+            "there is no store at {place}; make one with `relweave load`"
+        );
+        // RocksDB writes these before CURRENT, so a first start that was killed leaves them.
+        let ours = |name: &str| {
+            ["LOG", "LOCK", "IDENTITY", "MANIFEST"]
+                .iter()
+                .any(|start| name.starts_with(start))
+                || name.ends_with(".dbtmp")
+        };
+        let foreign = location
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|entry| !ours(&entry.file_name().to_string_lossy()));
+        ensure!(
+            !foreign,
+            "{place} has files in it and is not a store; give a new or empty folder"
+        );
+        std::fs::create_dir_all(location).with_context(|| format!("cannot create {place}"))?;
+    }
+    Store::open(location).map_err(|error| match error.to_string() {
+        cause if cause.contains("LOCK") => anyhow!("another process has the store at {place} open; stop it or, if it is `relweave serve`, use --endpoint"),
+        cause => anyhow!("cannot open the store at {place}: {cause}"),
+    })
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum DeviceName {
+    #[default]
+    Auto,
+    Cpu,
+    Cuda,
+}
+
+#[derive(Default, clap::Args)]
+pub struct Running {
+    /// A model's folder, to use in place of the built-in model. Jobs may name further ones by their folder's name
+    #[arg(long = "model", value_name = "DIR")]
+    models: Vec<PathBuf>,
+    /// `cuda` fails where CUDA does not work; `auto` says which it took
+    #[arg(long, value_enum, default_value_t)]
+    device: DeviceName,
+    /// [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Running {
+    /// What jobs call each model.
+    pub fn model_names(&self) -> Vec<String> {
+        let name = |folder: &PathBuf| {
+            folder
+                .canonicalize()
+                .as_ref()
+                .unwrap_or(folder)
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        self.models.iter().map(name).collect()
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        if let Some(threads) = self.threads {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads.get())
+                .build_global()?;
+        }
+        let mut models = Vec::<(String, Model)>::new();
+        for (name, folder) in self.model_names().into_iter().zip(&self.models) {
+            ensure!(
+                models.iter().all(|(other, _)| *other != name),
+                "two models are called {name}; rename one folder"
+            );
+            models.push((
+                name,
+                Model::open(folder)
+                    .with_context(|| format!("cannot use the model in {}", folder.display()))?,
+            ));
+        }
+        let device = match self.device {
+            DeviceName::Auto => Device::Auto,
+            DeviceName::Cpu => Device::Cpu,
+            DeviceName::Cuda => Device::Cuda,
+        };
+        Ok(Settings {
+            models,
+            device,
+            memo_folder: None,
+            sole_writer: true,
+        })
+    }
+
+    pub fn open(&self, location: &Path, create: bool) -> Result<Relweave> {
+        let settings = Settings {
+            memo_folder: Some(location.join(MEMOS)),
+            ..self.settings()?
+        };
+        Ok(Relweave::with_settings(
+            open_store(location, create)?,
+            settings,
+        ))
+    }
+}

@@ -1,0 +1,99 @@
+use oxhttp::model::StatusCode;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+use relweave_plugin::Ended;
+use std::time::Duration;
+
+pub const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+type Labels = Vec<(&'static str, String)>;
+
+pub struct Metrics {
+    registry: Registry,
+    requests: Family<Labels, Counter>,
+    seconds: Family<Labels, Histogram>,
+    jobs: Family<Labels, Counter>,
+    waiting: Gauge,
+    added: Counter,
+    withdrawn: Counter,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let seconds = Family::<Labels, Histogram>::new_with_constructor(|| {
+            Histogram::new(exponential_buckets(0.001, 4.0, 9))
+        });
+        let (requests, jobs, waiting, added, withdrawn) = Default::default();
+        let mut metrics = Self {
+            registry: Registry::with_prefix("relweave"),
+            requests,
+            seconds,
+            jobs,
+            waiting,
+            added,
+            withdrawn,
+        };
+        let registry = &mut metrics.registry;
+        registry.register("requests", "Requests answered", metrics.requests.clone());
+        registry.register(
+            "request_duration_seconds",
+            "Time to answer a request",
+            metrics.seconds.clone(),
+        );
+        registry.register("job_runs", "Runs of jobs that ended", metrics.jobs.clone());
+        registry.register(
+            "jobs_waiting",
+            "Jobs queued or running",
+            metrics.waiting.clone(),
+        );
+        registry.register(
+            "facts_added",
+            "Facts that jobs added",
+            metrics.added.clone(),
+        );
+        registry.register(
+            "facts_withdrawn",
+            "Facts that jobs withdrew",
+            metrics.withdrawn.clone(),
+        );
+        metrics
+    }
+
+    pub fn count_request(&self, route: &str, status: StatusCode, time: Duration) {
+        self.requests
+            .get_or_create(&vec![
+                ("route", route.into()),
+                ("status", status.as_str().into()),
+            ])
+            .inc();
+        self.seconds
+            .get_or_create(&vec![("route", route.into())])
+            .observe(time.as_secs_f64());
+    }
+
+    pub fn count_job(&self, ended: &relweave_plugin::Result<Ended>) {
+        let outcome = match ended.as_ref().map(|ended| &ended.result) {
+            Ok(Ok(summary)) => {
+                self.added.inc_by(summary.added.len() as u64);
+                self.withdrawn.inc_by(summary.withdrawn.len() as u64);
+                "done"
+            }
+            Ok(Err(error)) if error.is_cancelled() => "cancelled",
+            Ok(Err(_)) => "failed",
+            Err(_) => "held_up",
+        };
+        self.jobs
+            .get_or_create(&vec![("outcome", outcome.into())])
+            .inc();
+    }
+
+    pub fn to_text(&self, waiting_jobs: usize) -> Result<String, std::fmt::Error> {
+        self.waiting.set(waiting_jobs as i64);
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)?;
+        Ok(text)
+    }
+}
