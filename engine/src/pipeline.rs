@@ -7,11 +7,15 @@ use crate::plan::{Atlas, Cutter, Question};
 use crate::progress::{Progress, Stage};
 use crate::reading::Reading;
 use crate::reason::{LOWEST_SCORE, Memo, Reasoner};
-use crate::rules::{Demand, Fact, RuleTable};
+use crate::rules::{Candidate, Demand, Fact, RuleTable, Setting};
 use crate::runtime::{Device, Graphs};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tokenizers::Tokenizer;
+
+/// The threshold was chosen on pairs from one article. A pair that nobody asked about, from texts
+/// that only name the same thing, is far less likely to be related, and needs this confidence.
+const SURE_OF_STRANGERS: f32 = 0.7;
 
 /// What to extract. The default is every fact that the model is sure enough of.
 #[derive(Clone, Copy, Default)]
@@ -118,11 +122,18 @@ impl Engine {
                 .map(|question| (question.head, question.tail))
                 .collect()
         });
-        let wanted = |triple: Triple| {
+        let wanted = |candidate: &Candidate, confidence: f32| {
+            let Triple { head, tail, .. } = candidate.triple;
+            let chosen = || match candidate.setting {
+                _ if request.min_confidence.is_some() || confidence >= SURE_OF_STRANGERS => true,
+                Setting::Within => true,
+                Setting::Across => atlas.is_close(head, tail),
+                Setting::Unread => request.complete,
+            };
             asked
                 .as_ref()
-                .is_none_or(|asked| asked.contains(&(triple.head, triple.tail)))
-                && self.admits(atlas, request, triple)
+                .map_or_else(chosen, |asked| asked.contains(&(head, tail)))
+                && self.admits(atlas, request, candidate.triple)
         };
         let least_confidence = request.min_confidence.unwrap_or(self.threshold(request));
         let facts = table.conclude(

@@ -12,6 +12,10 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// From this many quads the bulk loader is faster than a transaction. Its commit is as atomic:
+/// it hands all its files to RocksDB's `IngestExternalFiles` in one call.
+const BULK: usize = 10_000;
+
 pub struct Gate {
     store: Store,
     turn: RwLock<()>,
@@ -79,7 +83,12 @@ impl Gate {
     ) -> Result<()> {
         let shared = self.turn.read().unwrap_or_else(PoisonError::into_inner);
         if self.generation() == generation {
-            return Ok(self.store.extend(quads)?);
+            if quads.len() < BULK {
+                return Ok(self.store.extend(quads)?);
+            }
+            let mut loader = self.store.bulk_loader().with_num_threads(1);
+            loader.load_quads(quads)?;
+            return Ok(loader.commit()?);
         }
         drop(shared);
         self.write(|transaction| {

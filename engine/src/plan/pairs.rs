@@ -7,6 +7,8 @@ use rayon::prelude::*;
 /// A bridge is *telling* while at most this many windows mention it. Past that it is a hub, and
 /// two windows that share it are strangers.
 const MOST_TELLING_HOMES: usize = 4;
+/// A window that opens with the bridge is about it, and stays telling for this many.
+const MOST_HOMES_OF_LEAD: usize = 32;
 
 /// A pair that the user asks about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +22,27 @@ pub struct Question {
 impl Atlas {
     pub fn is_telling(&self, entity: EntityId) -> bool {
         self.kind(entity) == EntityKind::Named && self.homes(entity).len() <= MOST_TELLING_HOMES
+    }
+
+    /// Whether `bridge`, which both windows of `path` mention, is the subject of one of them.
+    fn leads(&self, bridge: EntityId, path: Path) -> bool {
+        let is_lead = |window| self.window(window).lead() == Some(bridge);
+        self.may_lead(bridge) && (is_lead(path.head) || is_lead(path.tail))
+    }
+
+    fn may_lead(&self, bridge: EntityId) -> bool {
+        self.kind(bridge) == EntityKind::Named && self.homes(bridge).len() <= MOST_HOMES_OF_LEAD
+    }
+
+    /// Whether the pair has a path whose windows belong together: they are of one document, one is
+    /// about a bridge, or they share several telling ones. Other windows only name the same thing.
+    pub fn is_close(&self, head: EntityId, tail: EntityId) -> bool {
+        self.retrieve(head, tail).into_iter().any(|path| {
+            let bridges = || self.bridges(head, tail, path).map(|bridge| bridge.entity);
+            self.window(path.head).document == self.window(path.tail).document
+                || bridges().any(|bridge| self.leads(bridge, path))
+                || bridges().filter(|&bridge| self.is_telling(bridge)).count() > 1
+        })
     }
 
     fn heads(&self) -> impl ParallelIterator<Item = EntityId> {
@@ -96,18 +119,24 @@ impl Atlas {
     fn acquaintances(&self, head: EntityId, neighbours: &[Pair]) -> Vec<Pair> {
         let mut paths = Vec::new();
         for &near in self.homes(head) {
-            let bridges = self
+            for &bridge in self
                 .window(near)
                 .entities
                 .iter()
-                .filter(|&&bridge| bridge != head && self.is_telling(bridge));
-            let far = bridges
-                .flat_map(|&bridge| self.homes(bridge))
-                .filter(|&&far| self.window(far).slot(head).is_none());
-            paths.extend(far.map(|&far| Path {
-                head: near,
-                tail: far,
-            }));
+                .filter(|&&bridge| self.may_lead(bridge))
+            {
+                let far = self
+                    .homes(bridge)
+                    .iter()
+                    .filter(|&&far| self.window(far).slot(head).is_none());
+                let joined = far.map(|&far| Path {
+                    head: near,
+                    tail: far,
+                });
+                paths.extend(
+                    joined.filter(|&path| self.is_telling(bridge) || self.leads(bridge, path)),
+                );
+            }
         }
         paths.sort_unstable();
         paths.dedup();

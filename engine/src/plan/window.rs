@@ -60,6 +60,13 @@ impl Window {
         self.entities.binary_search(&entity).ok().map(Slot)
     }
 
+    /// The entity that is mentioned first.
+    pub fn lead(&self) -> Option<EntityId> {
+        self.markers
+            .first()
+            .map(|marker| self.entities[marker.slot.0])
+    }
+
     pub fn markers_of(&self, slot: Slot) -> impl Iterator<Item = usize> {
         self.markers
             .iter()

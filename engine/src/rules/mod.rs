@@ -40,7 +40,8 @@ pub struct Demand<'a> {
     pub least_confidence: f32,
     /// Also those with no sentence beneath them.
     pub complete: bool,
-    pub wanted: &'a (dyn Fn(Triple) -> bool + Sync),
+    /// Judges a candidate that has the least confidence, given its own.
+    pub wanted: &'a (dyn Fn(&Candidate, f32) -> bool + Sync),
 }
 
 impl RuleTable {
@@ -102,7 +103,7 @@ impl RuleTable {
 
     fn fact(&self, finder: &Finder, candidate: Candidate, demand: &Demand) -> Option<Fact> {
         let confidence = sigmoid(self.score(&candidate));
-        if confidence < demand.least_confidence || !(demand.wanted)(candidate.triple) {
+        if confidence < demand.least_confidence || !(demand.wanted)(&candidate, confidence) {
             return None;
         }
         let gains = candidate

@@ -233,21 +233,22 @@ impl Forms {
             else {
                 continue;
             };
-            let form = |namespace: &oxigraph::model::NamedNodeRef| Form {
+            let forms = namespaces.iter().map(|namespace| Form {
                 property: NamedNode::new_unchecked(format!(
                     "{}{}",
                     namespace.as_str(),
                     cell.trim_matches(['^', '+'])
                 )),
                 inverse: cell.starts_with('^'),
-            };
-            standard[column] = form(&namespaces[0]);
+            });
+            let forms: Vec<Form> = forms.collect();
+            standard[column] = forms[0].clone();
             if cell.ends_with('+') {
                 &mut implied
             } else {
                 &mut same
             }
-            .extend(namespaces.iter().map(form));
+            .extend(forms);
         }
         let (broader, narrower) = (reach(&(&same | &implied), up), reach(&same, down));
         let namespaces = [

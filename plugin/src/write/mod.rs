@@ -27,8 +27,11 @@ use rustc_hash::FxHashSet;
 use support::{Describer, statements_of};
 use withdraw::{Loss, withdraw};
 
-/// The supports in one transaction, which is held in memory until it commits.
-const BATCH: usize = 500;
+/// The most supports that one commit adds or removes. It is held in memory until then.
+const MOST_ADDED: usize = 8000;
+const MOST_REMOVED: usize = 500;
+
+type Search<'a> = &'a dyn Fn(&Transaction) -> Result<Vec<Loss>>;
 
 pub struct Writer<'a> {
     pub gate: &'a Gate,
@@ -67,8 +70,12 @@ impl Writer<'_> {
         self.progress.begin(Stage::Write, claims.len());
         let describer = Describer::new(self.input, self.job, self.model, extraction);
         let earlier = Ledger::provenance(&self.gate.snapshot()?).supports_of(&self.job.iri())?;
+        let size = claims
+            .len()
+            .div_ceil(rayon::current_num_threads())
+            .clamp(MOST_REMOVED, MOST_ADDED);
         let batches = claims
-            .par_chunks(BATCH)
+            .par_chunks(size)
             .map(|claims| self.add(&describer, claims, &earlier));
         let (supports, added): (Vec<Vec<NamedNode>>, Vec<Vec<Triple>>) =
             batches.collect::<Result<_>>()?;
@@ -141,10 +148,7 @@ impl Writer<'_> {
     }
 
     /// Each search sees what the one before it took away.
-    fn remove(
-        &self,
-        searches: &[&dyn Fn(&Transaction) -> Result<Vec<Loss>>; 2],
-    ) -> Result<Vec<Triple>> {
+    fn remove(&self, searches: &[Search]) -> Result<Vec<Triple>> {
         let mut withdrawn = Vec::new();
         if self.dry {
             let mut never_committed = self.gate.snapshot()?;
@@ -164,7 +168,7 @@ impl Writer<'_> {
 
 pub fn withdraw_in_batches(gate: &Gate, losses: &[Loss]) -> Result<Vec<Triple>> {
     let batches = losses
-        .chunks(BATCH)
+        .chunks(MOST_REMOVED)
         .map(|losses| gate.write(|transaction| withdraw(transaction, losses)));
     Ok(batches.collect::<Result<Vec<_>>>()?.concat())
 }

@@ -8,11 +8,11 @@ use crate::evaluate::Exam;
 use crate::metrics::best_threshold;
 use crate::random;
 use crate::rules::beside_text::{self, Read};
-use crate::rules::em;
+use crate::rules::{caution, em, mining};
 use anyhow::Result;
 use relweave_engine::corpus::{EntityId, Triple};
 use relweave_engine::reason::LOWEST_SCORE;
-use relweave_engine::rules::Setting;
+use relweave_engine::rules::{LONGEST_BODY, PREMISE_SCORE, Setting};
 use relweave_engine::{Engine, Request};
 
 /// The share of dev's right facts that the gate may lose.
@@ -24,7 +24,9 @@ impl Run<'_> {
     pub fn finish(&self, last: usize) -> Result<Draft> {
         eprintln!("learning rules");
         let mut draft = self.draft(last)?;
-        draft.rules = em::learn(&self.gold_graph(), self.shape.relations, self.seed);
+        let facts = self.gold_graph();
+        let counts = mining::count(&facts, LONGEST_BODY);
+        draft.rules = em::learn(&facts, &counts, self.shape.relations, self.seed);
         let unspoiled = self.draft(last - 1)?.engine()?;
         let dev = [
             Exam::within(&self.splits.dev),
@@ -54,6 +56,7 @@ impl Run<'_> {
             }
             draft.rules = beside_text::fit(draft.rules, &held_out, &read(dev)?, &mut random);
         }
+        caution::stand_alone(&mut draft.rules, &counts);
         eprintln!("choosing thresholds on dev");
         let engine = draft.engine()?;
         let decision = &mut draft.manifest.decision;
@@ -121,5 +124,5 @@ fn choose(engine: &Engine, exams: &[Exam], no_rules: bool) -> Result<(f32, f32)>
         .copied()
         .unwrap_or(LOWEST_SCORE);
     // Statements below the threshold are premises, and a gate above them would starve the rules.
-    Ok((threshold, gate.min(relweave_engine::rules::PREMISE_SCORE)))
+    Ok((threshold, gate.min(PREMISE_SCORE)))
 }

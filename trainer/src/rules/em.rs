@@ -3,12 +3,12 @@
 
 use super::generator::Generator;
 use super::logistic::{self, Feature};
-use super::mining::{Counts, certain, count};
+use super::mining::{BodyCounts, certain};
 use crate::random::{self, Random};
 use rand::Rng;
 use rayon::prelude::*;
 use relweave_engine::corpus::{RelationId, Triple};
-use relweave_engine::rules::{Atom, Bodies, LONGEST_BODY, PremiseGraph, Rule, RuleTable, Setting};
+use relweave_engine::rules::{Atom, Bodies, PremiseGraph, Rule, RuleTable, Setting};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -28,8 +28,8 @@ struct Lessons {
     graphs: Vec<PremiseGraph>,
 }
 
-/// Rules for pairs that no text was read for, from a graph in which every true fact is present.
-pub fn learn(facts: &[Triple], relations: usize, seed: u64) -> RuleTable {
+/// Rules from a graph in which every true fact is present, and the counts of its chains.
+pub fn learn(facts: &[Triple], counts: &BodyCounts, relations: usize, seed: u64) -> RuleTable {
     let mut random = random::stream(seed, "premises");
     let shown = |share| {
         certain(
@@ -44,13 +44,13 @@ pub fn learn(facts: &[Triple], relations: usize, seed: u64) -> RuleTable {
         graphs: SHOWN.map(shown).into(),
         truth: facts.iter().copied().collect(),
     };
-    let counts = count(facts, LONGEST_BODY);
+
     let learned: Vec<(f32, Vec<Rule>)> = (0..relations)
         .into_par_iter()
         .map(|head| {
             lessons.learn(
                 RelationId::new(head),
-                &counts,
+                counts,
                 &mut random::stream(seed, &format!("rules {head}")),
             )
         })
@@ -75,7 +75,7 @@ impl Lessons {
     fn learn(
         &self,
         head: RelationId,
-        counts: &BTreeMap<Vec<Atom>, Counts>,
+        counts: &BodyCounts,
         random: &mut Random,
     ) -> (f32, Vec<Rule>) {
         let chains = counts.iter().filter_map(|(body, counts)| {
@@ -254,7 +254,7 @@ mod tests {
             add(entity, 5, maps[0][maps[3][maps[2][entity]]]);
             add(entity, 6, maps[4][entity]);
         }
-        let table = learn(&facts, 7, 0);
+        let table = learn(&facts, &crate::rules::mining::count(&facts, 3), 7, 0);
         let convincing = |head: usize| {
             let enough = |rule: &&Rule| {
                 rule.head.index() == head && weight(rule) + table.biases[head][2] > 0.0

@@ -19,10 +19,12 @@ pub struct Counts {
     pub heads: BTreeMap<RelationId, usize>,
 }
 
+pub type BodyCounts = BTreeMap<Vec<Atom>, Counts>;
+
 /// The counts for every body of up to `longest` atoms.
-pub fn count(facts: &[Triple], longest: usize) -> BTreeMap<Vec<Atom>, Counts> {
+pub fn count(facts: &[Triple], longest: usize) -> BodyCounts {
     let graph = certain(facts);
-    let mut counts = BTreeMap::<Vec<Atom>, Counts>::new();
+    let mut counts = BodyCounts::new();
     for head in graph.entities() {
         let mut ends = BTreeSet::new();
         walk(&graph, &mut vec![head], &mut Vec::new(), longest, &mut ends);

@@ -1,6 +1,7 @@
 //! Learning LogiRE's rules and their weights.
 
 pub mod beside_text;
+pub mod caution;
 pub mod em;
 mod generator;
 mod logistic;
