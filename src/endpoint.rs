@@ -130,13 +130,6 @@ impl Endpoint {
         )
     }
 
-    pub fn select(&self, query: &str) -> Result<Vec<QuerySolution>> {
-        let QueryResults::Solutions(rows) = self.query(query)? else {
-            bail!("the server gave no table for a SELECT")
-        };
-        Ok(rows.collect::<Result<_, _>>()?)
-    }
-
     pub fn update(&self, update: &str) -> Result<()> {
         self.send(
             Method::POST,
@@ -158,11 +151,12 @@ impl Endpoint {
                 report,
             })
         };
-        Ok(self
-            .select(include_str!("../queries/jobs.rq"))?
-            .iter()
-            .filter_map(state)
-            .collect())
+        Ok(
+            crate::results::rows(self.query(include_str!("../queries/jobs.rq"))?)?
+                .iter()
+                .filter_map(state)
+                .collect(),
+        )
     }
 
     /// Returns a job's state when it has ended, or nothing if it was deleted.

@@ -1,7 +1,9 @@
 //! The options that say where a store is, and what runs on it.
 
 use crate::endpoint::Endpoint;
+use crate::results::rows;
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use oxigraph::sparql::QuerySolution;
 use oxigraph::store::Store;
 use relweave_plugin::{Device, Model, Relweave, Settings};
 use std::num::NonZeroUsize;
@@ -24,6 +26,15 @@ pub struct Place {
 pub enum Target {
     Local(Relweave),
     Remote(Endpoint),
+}
+
+impl Target {
+    pub fn select(&self, query: &str) -> Result<Vec<QuerySolution>> {
+        rows(match self {
+            Self::Local(relweave) => relweave.query(query)?,
+            Self::Remote(endpoint) => endpoint.query(query)?,
+        })
+    }
 }
 
 impl Place {

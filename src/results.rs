@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use oxigraph::io::{RdfFormat, RdfSerializer};
 use oxigraph::model::{GraphName, Literal, Quad, Term};
-use oxigraph::sparql::QueryResults;
 use oxigraph::sparql::results::{QueryResultsFormat, QueryResultsSerializer};
+use oxigraph::sparql::{QueryResults, QuerySolution};
 use oxigraph::store::Store;
 use relweave_plugin::terms::PREFIXES;
 use std::io::Write;
@@ -22,6 +22,13 @@ impl Format {
             Self::Graph(format) => format.media_type(),
         }
     }
+}
+
+pub fn rows(results: QueryResults) -> Result<Vec<QuerySolution>> {
+    let QueryResults::Solutions(rows) = results else {
+        bail!("a SELECT gave no table")
+    };
+    Ok(rows.collect::<Result<_, _>>()?)
 }
 
 pub fn write_results(results: QueryResults, format: Format, output: &mut dyn Write) -> Result<()> {

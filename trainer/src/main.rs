@@ -12,6 +12,8 @@ mod pretrained;
 mod random;
 mod rules;
 mod tensors;
+#[cfg(test)]
+mod tests;
 
 use anyhow::Result;
 use clap::Parser;

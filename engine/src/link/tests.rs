@@ -1,1 +1,224 @@
+use super::*;
+use proptest::prelude::*;
 
+const ORDINARY: &str = "love times institute city river born wrote film yesterday director new young \
+    lost garden national science council painter moved works";
+
+/// Links `text` against entities that have one label each. A label that ends in `*` is linked from
+/// the document, and one that ends in `!` is its topic. Gives `words=label` for each mention.
+fn link_with(text: &str, labels: &[&str], neighbours: Neighbours) -> Vec<String> {
+    let (mut names, mut hints, mut topic) = (Names::default(), Hints::default(), None);
+    let bare = |index: usize| labels[index].trim_end_matches(['*', '!']);
+    for (index, label) in labels.iter().enumerate() {
+        let entity = EntityId::new(index);
+        names.add(entity, bare(index));
+        hints
+            .links
+            .extend(label.ends_with(['*', '!']).then_some(entity));
+        topic = topic.or(label.ends_with('!').then(|| Topic {
+            entity,
+            name: split_label(bare(index)).0.into(),
+        }));
+    }
+    hints.topic = topic.as_ref();
+    let spans: Vec<_> = values(text).into_iter().map(|(span, _)| span).collect();
+    let mentions = Linker {
+        names: &names,
+        lexicon: &Lexicon::parse(ORDINARY),
+        neighbours,
+    }
+    .mentions(text, &hints, &spans);
+    mentions
+        .iter()
+        .map(|mention| {
+            format!(
+                "{}={}",
+                &text[mention.span.range()],
+                bare(mention.entity.index())
+            )
+        })
+        .collect()
+}
+
+#[track_caller]
+fn check(text: &str, labels: &[&str], wanted: &[&str]) {
+    assert_eq!(
+        link_with(text, labels, &|_| Vec::new()),
+        wanted,
+        "in {text:?}"
+    );
+}
+
+#[test]
+fn spelling_may_differ() {
+    check("They met IDA VOSS.", &["Ida Voss"], &["IDA VOSS=Ida Voss"]);
+    check(
+        "In Tromso and Malmo\u{308}.",
+        &["Tromsø", "Malmö"],
+        &["Tromso=Tromsø", "Malmo\u{308}=Malmö"],
+    );
+    check(
+        "They met Ida\r\nVoss.",
+        &["Ida Voss"],
+        &["Ida\r\nVoss=Ida Voss"],
+    );
+    check(
+        "It is Ida Voss’s boat.",
+        &["Ida Voss"],
+        &["Ida Voss=Ida Voss"],
+    );
+    check(
+        "She left Orlen.",
+        &["Orlen (city)"],
+        &["Orlen=Orlen (city)"],
+    );
+    check(
+        "She left St Orlen.",
+        &["St. Orlen"],
+        &["St Orlen=St. Orlen"],
+    );
+}
+
+#[test]
+fn a_name_does_not_cross_punctuation() {
+    check("They met Ida. Voss left.", &["Ida Voss"], &[]);
+    check("They met Ida, Voss and Orr.", &["Ida Voss"], &[]);
+}
+
+#[test]
+fn ordinary_words_need_more_than_their_spelling() {
+    check(
+        "It was love. Love is rare, and it shows.",
+        &["It", "Love"],
+        &[],
+    );
+    check(
+        "She wrote Love and \"It\".",
+        &["It", "Love"],
+        &["Love=Love", "It=It"],
+    );
+    check(
+        "The lost garden is not The Lost Garden.",
+        &["The Lost Garden"],
+        &["The Lost Garden=The Lost Garden"],
+    );
+    check("Tell us about the US.", &["US"], &["US=US"]);
+    check("It is a film. It sold, and it won.", &["It!"], &["It=It"]);
+    check("She was born in May 1990.", &["May", "1990"], &[]);
+}
+
+#[test]
+fn a_longer_unknown_name_hides_a_known_one() {
+    check("He read the Orlen Times in New Orlen.", &["Orlen"], &[]);
+    check(
+        "She joined the Ida Voss Institute and the University of Orlen.",
+        &["Ida Voss", "Orlen"],
+        &[],
+    );
+    check(
+        "Yesterday Orlen chose President Ida Voss.",
+        &["Orlen", "Ida Voss"],
+        &["Orlen=Orlen", "Ida Voss=Ida Voss"],
+    );
+    check("She is the Queen of Orlen.", &["Orlen"], &["Orlen=Orlen"]);
+}
+
+#[test]
+fn short_forms_follow_the_full_name() {
+    check(
+        "Voss slept. Ida Voss woke, and Dr Voss left.",
+        &["Ida Voss"],
+        &["Ida Voss=Ida Voss", "Voss=Ida Voss"],
+    );
+    check(
+        "Ida Voss met Karl Voss. Voss left.",
+        &["Ida Voss"],
+        &["Ida Voss=Ida Voss"],
+    );
+    let council = "National Science Council";
+    check(
+        "The National Science Council met. The NSC voted.",
+        &[council],
+        &[&format!("{council}={council}"), &format!("NSC={council}")],
+    );
+    check(
+        "Ida Maria \"Mia\" Voss (born 1950) paints. Voss moved.",
+        &["Ida Voss!"],
+        &["Ida Maria \"Mia\" Voss=Ida Voss", "Voss=Ida Voss"],
+    );
+}
+
+#[test]
+fn a_namesake_needs_something_that_points_to_it() {
+    let both = ["Orlen (river)", "Orlen (city)", "Ida Voss"];
+    check("She saw Orlen.", &both, &[]);
+    check("She saw the city, Orlen.", &both, &["Orlen=Orlen (city)"]);
+    check(
+        "She saw Orlen.",
+        &["Orlen (river)*", "Orlen (city)"],
+        &["Orlen=Orlen (river)"],
+    );
+    let lives_in_city = |entity: EntityId| {
+        if entity.index() == 2 {
+            vec![EntityId::new(1)]
+        } else {
+            Vec::new()
+        }
+    };
+    assert_eq!(
+        link_with("Ida Voss saw Orlen.", &both, &lives_in_city)[1],
+        "Orlen=Orlen (city)"
+    );
+}
+
+#[test]
+fn dates_and_numbers() {
+    for (text, wanted) in [
+        (
+            "10 December 1815, December 10th, 1815 or 1815-12-10",
+            "1815-12-10 1815-12-10 1815-12-10",
+        ),
+        (
+            "the 3rd of Sept. 1901, in May 2004 and in 1999",
+            "1901-09-03 2004-05 1999",
+        ),
+        (
+            "25/12/2020, 12/25/2020 and 01/02/2024",
+            "2020-12-25 2020-12-25 2024",
+        ),
+        ("from 1990–95, 44 BC and AD 79", "1990 1995 -0043 0079"),
+        ("29 February 1900 is no day, nor is 5 May", ""),
+        (
+            "1,250.50 tons, 3.2 million, forty-two and −4.5%",
+            "#1250.5 #3200000 #42 #-4.5",
+        ),
+        ("$1999 for 1500 metres", "#1999 #1500"),
+        ("the 1990s, a B-52, version 1.2.3 and one 3rd", ""),
+    ] {
+        let spell = |(_, value)| match value {
+            Value::Date(date) | Value::YearMonth(date) | Value::Year(date) => date,
+            Value::Decimal(number) => format!("#{number}"),
+        };
+        assert_eq!(
+            values(text)
+                .into_iter()
+                .map(spell)
+                .collect::<Vec<_>>()
+                .join(" "),
+            wanted,
+            "in {text:?}"
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn any_text_gives_spans_inside_it(text in "(Ida|Voss|NSC|of|May|é|😀|1|990|[ .,()\"\n&+–-]){0,40}") {
+        let found = link_with(&text, &["Ida Voss!", "Voss", "é 1", "NSC*"], &|_| Vec::new());
+        prop_assert!(found.iter().all(|mention| !mention.starts_with('=')));
+        let spans: Vec<_> = values(&text).into_iter().map(|(span, _)| span).collect();
+        prop_assert!(spans.iter().all(|span| text.get(span.range()).is_some()));
+        prop_assert!(spans.windows(2).all(|pair| pair[0].end <= pair[1].start));
+    }
+}

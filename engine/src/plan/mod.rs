@@ -7,3 +7,6 @@ mod window;
 pub use pairs::Question;
 pub use paths::{Atlas, Bridge, MOST_PATHS, Pair, Path};
 pub use window::{Cutter, Framing, Marker, Role, Sentence, Slot, Window};
+
+#[cfg(test)]
+mod tests;

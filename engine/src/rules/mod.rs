@@ -141,3 +141,6 @@ impl RuleTable {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

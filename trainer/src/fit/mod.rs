@@ -5,7 +5,7 @@ mod checkpoint;
 mod finish;
 mod labels;
 mod loss;
-mod objective;
+pub mod objective;
 mod optimizer;
 mod run;
 mod schedule;

@@ -1,0 +1,241 @@
+use super::*;
+use crate::corpus::{Document, DocumentId, EntityId, EntityKind, Mention, Topic, WindowId};
+use crate::model::{Model, files};
+use crate::network::{Input, Port};
+use crate::reason::graph::{PairGraph, global_inputs};
+use crate::reason::route::{Route, local_inputs};
+use crate::reason::table::{Cell, Row, Tables};
+use proptest::prelude::*;
+use std::sync::LazyLock;
+
+const MOST_TOKENS: usize = 48;
+
+static CUTTER: LazyLock<Cutter> = LazyLock::new(|| {
+    let model = Model::built_in().unwrap();
+    let tokenizer = tokenizers::Tokenizer::from_bytes(model.file(files::TOKENIZER)).unwrap();
+    Cutter::new(
+        tokenizer,
+        Framing {
+            most_tokens: MOST_TOKENS,
+            ..model.manifest().framing
+        },
+    )
+    .unwrap()
+});
+
+fn entity(letter: char) -> EntityId {
+    EntityId::new(letter as usize - 'A' as usize)
+}
+
+/// Each capital letter is a mention of an entity.
+fn document(text: &str) -> Document {
+    let capitals = text
+        .char_indices()
+        .filter(|(_, letter)| letter.is_ascii_uppercase());
+    let mentions = capitals
+        .map(|(at, letter)| Mention {
+            span: (at..at + 1).into(),
+            entity: entity(letter),
+        })
+        .collect();
+    Document {
+        text: text.into(),
+        mentions,
+        topic: None,
+    }
+}
+
+fn atlas(texts: &[&str]) -> Atlas {
+    let windows = texts.iter().enumerate().flat_map(|(index, text)| {
+        CUTTER
+            .windows(DocumentId::new(index), &document(text))
+            .unwrap()
+    });
+    Atlas::new(windows.collect(), &[EntityKind::Named; 26])
+}
+
+fn ends(paths: &[Path]) -> Vec<[usize; 2]> {
+    paths
+        .iter()
+        .map(|path| [path.head.index(), path.tail.index()])
+        .collect()
+}
+
+#[test]
+fn a_path_is_a_shared_window_or_two_with_a_bridge() {
+    let atlas = atlas(&["H met B", "B met T", "T met X", "H met X and Y"]);
+    assert_eq!(ends(&atlas.retrieve(entity('H'), entity('B'))), [[0, 0]]);
+    assert_eq!(
+        ends(&atlas.retrieve(entity('H'), entity('T'))),
+        [[0, 1], [3, 2]]
+    );
+    assert!(
+        atlas.retrieve(entity('Y'), entity('B')).len() == 1
+            && atlas.retrieve(entity('H'), entity('Z')).is_empty()
+    );
+}
+
+#[test]
+fn given_documents_fix_the_paths() {
+    let atlas = atlas(&["H met B", "B met T", "T met X", "H met X"]);
+    let paths = |documents: [usize; 2]| {
+        let question = Question {
+            head: entity('H'),
+            tail: entity('T'),
+            documents: documents.map(|index| Some(DocumentId::new(index))),
+        };
+        atlas
+            .asked_pairs(&[question], false)
+            .iter()
+            .flat_map(|pair| ends(&pair.paths))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(paths([3, 2]), [[3, 2]]);
+    assert!(paths([0, 2]).is_empty());
+}
+
+#[test]
+fn the_rarest_bridge_wins_even_at_a_hub() {
+    let mut texts = vec!["H met U and R"];
+    texts.extend(["T and T met U"; 200]);
+    texts.push("R met T");
+    let paths = atlas(&texts).retrieve(entity('H'), entity('T'));
+    assert_eq!(paths.len(), MOST_PATHS);
+    assert!(ends(&paths).contains(&[0, 201]));
+}
+
+#[test]
+fn a_hub_joins_no_strangers() {
+    let mut texts = vec!["A met U and B", "C met U", "B met D"];
+    texts.extend(["X met U"; 100]);
+    let partners: Vec<EntityId> = atlas(&texts)
+        .partners(entity('A'))
+        .iter()
+        .map(|pair| pair.tail)
+        .collect();
+    assert_eq!(partners, ['B', 'D', 'U'].map(entity));
+}
+
+#[test]
+fn the_topic_heads_the_windows_that_do_not_open_with_it() {
+    let topic = Some(Topic {
+        entity: entity('A'),
+        name: "ada".into(),
+    });
+    let document = Document {
+        topic,
+        ..document(&format!("A met B{}", " and then she met C".repeat(40)))
+    };
+    let windows = CUTTER.windows(DocumentId::new(0), &document).unwrap();
+    assert!(
+        windows.len() > 4
+            && windows
+                .iter()
+                .all(|window| window.lead() == Some(entity('A')))
+    );
+}
+
+/// Row r of window w is the one number 100 w + r.
+struct Numbered(Vec<f32>);
+
+impl Tables for Numbered {
+    fn width(&self) -> usize {
+        1
+    }
+
+    fn row(&self, row: Row) -> &[f32] {
+        std::slice::from_ref(&self.0[100 * row.window.index() + row.index as usize])
+    }
+}
+
+fn mixed(inputs: &crate::network::Inputs, port: Port) -> Vec<f32> {
+    match &inputs.iter().find(|(own, _)| *own == port).unwrap().1 {
+        Input::Mixed(recipe) => recipe.mix(&numbered()).values,
+        Input::Values(array) => array.values.clone(),
+        Input::Indices(_) => unreachable!(),
+    }
+}
+
+fn numbered() -> Numbered {
+    Numbered((0..400).map(|number| number as f32).collect())
+}
+
+fn routes(atlas: &Atlas) -> Vec<Route> {
+    let (head, tail) = (entity('H'), entity('T'));
+    Route::all(
+        atlas,
+        &Pair {
+            head,
+            tail,
+            paths: atlas.retrieve(head, tail),
+        },
+    )
+}
+
+#[test]
+fn a_path_across_windows_takes_each_factor_from_its_own_side() {
+    // With two entities a table has nodes in rows 0-1, heads 2-3, tails 4-5, pairs 6-9, A 10-13 and B 14-17.
+    assert_eq!(
+        Cell::FromBridge(Slot(1), Slot(1))
+            .row(WindowId::new(0), 2)
+            .index,
+        17
+    );
+    let routes = routes(&atlas(&["H met B", "B met T"]));
+    let inputs = local_inputs(&[&routes[0]]);
+    assert_eq!(mixed(&inputs, Port::Bridged), [12.0 * 115.0]);
+    assert_eq!(mixed(&inputs, Port::Forward), [3.0 + 105.0]);
+    assert_eq!(mixed(&inputs, Port::Backward), [103.0 + 5.0]);
+}
+
+#[test]
+fn the_six_kinds_of_edge() {
+    // Two paths with one bridge each: paths are nodes 0-1, heads 2-3, tails 4-5, bridges 6-7, and 14 is the aggregate.
+    let routes = routes(&atlas(&["H met B", "B met T", "T met X", "H met X"]));
+    let edges = mixed(
+        &global_inputs(&[PairGraph::new(&routes, &numbered())]),
+        Port::Edges,
+    );
+    let neighbours = |node: usize| -> Vec<Vec<usize>> {
+        (0..6)
+            .map(|kind| {
+                (0..15)
+                    .filter(|other| edges[(node * 6 + kind) * 15 + other] == 1.0)
+                    .collect()
+            })
+            .collect()
+    };
+    assert_eq!(
+        neighbours(2),
+        [vec![3], vec![4, 6], vec![], vec![0], vec![14], vec![]]
+    );
+    assert_eq!(
+        neighbours(0),
+        [vec![], vec![], vec![1], vec![2, 4, 6], vec![], vec![14]]
+    );
+    assert_eq!(
+        neighbours(14),
+        [
+            vec![],
+            vec![],
+            vec![],
+            vec![],
+            vec![2, 3, 4, 5, 6, 7],
+            vec![0, 1]
+        ]
+    );
+    assert!(neighbours(8).concat().is_empty());
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn windows_fit_and_leave_nothing_out(text in "(A B (word|é|😀|\\. |\n|,| ){0,6}){1,80}") {
+        let windows = CUTTER.windows(DocumentId::new(0), &document(&text)).unwrap();
+        prop_assert!(windows.iter().all(|window| window.tokens.len() <= MOST_TOKENS));
+        for mention in document(&text).mentions {
+            let holds = |window: &Window| window.slot(mention.entity).is_some() && window.sentences.iter().any(|sentence| sentence.span.overlaps(mention.span));
+            prop_assert!(windows.iter().any(holds));
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! A server is killed again and again during a job. `RELWEAVE_TEST_KILLS` sets how often.
+
+use crate::library::Graph;
+use crate::program::{Folder, Server, UPDATE, painters};
+use oxigraph::store::Store;
+use relweave_plugin::Relweave;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::time::{Duration, Instant};
+
+const DONE: &str = "GRAPH rw:jobs { ex:job rw:status rw:Done }";
+
+fn open(folder: &Folder) -> Graph {
+    Graph(Relweave::attach(
+        Store::open(folder.0.path().join("db")).unwrap(),
+    ))
+}
+
+#[test]
+fn kills_lose_no_update_and_leave_no_fact_without_provenance() {
+    let kills: u64 = std::env::var("RELWEAVE_TEST_KILLS").map_or(6, |kills| kills.parse().unwrap());
+    let (clean, folder) = (
+        Folder::loaded(&painters(400)),
+        Folder::loaded(&painters(400)),
+    );
+    let started = Instant::now();
+    clean.ok(&["enrich", "-l", "db", "--job", "http://example.org/job"]);
+    let span = started.elapsed() / 2;
+    let mut acknowledged = Vec::new();
+    for kill in 0..kills {
+        let server = folder.serve(&[]);
+        // Each vocabulary replaces the last one's facts, so kills fall in additions and in removals.
+        let vocabulary = ["schema", "wikidata"][kill as usize / 2 % 2];
+        let start = format!(
+            "DELETE WHERE {{ GRAPH rw:jobs {{ ex:job rw:vocabulary ?old }} }} ; INSERT DATA {{ GRAPH rw:jobs {{ ex:job a rw:Job ; rw:vocabulary '{vocabulary}' ; rw:request rw:Run }} }}"
+        );
+        assert_eq!(server.update(&start).0, 204);
+        let url = server.url.clone();
+        let writer = std::thread::spawn(move || {
+            let write = |value: &u64| {
+                Server::try_send(
+                    &url,
+                    "POST",
+                    "/update",
+                    &[UPDATE],
+                    &format!("INSERT DATA {{ <urn:log> <urn:has> {value} }}"),
+                )
+            };
+            (kill * 100_000..)
+                .take_while(|value| write(value).is_some_and(|(status, _)| status == 204))
+                .collect::<Vec<_>>()
+        });
+        let share = BuildHasherDefault::<DefaultHasher>::default().hash_one(kill) % 1000;
+        std::thread::sleep(Duration::from_millis(20) + span * share as u32 / 500);
+        drop(server);
+        acknowledged.extend(writer.join().unwrap());
+        let graph = open(&folder);
+        graph.check_provenance();
+        let logged = graph.rows("SELECT ?value { <urn:log> <urn:has> ?value }");
+        assert!(
+            acknowledged
+                .iter()
+                .all(|value| logged.contains(&value.to_string()))
+        );
+    }
+    open(&folder).0.update("DELETE WHERE { GRAPH rw:jobs { ?job rw:vocabulary ?old } } ; INSERT DATA { GRAPH rw:jobs { <http://example.org/job> rw:request rw:Run } }").unwrap();
+    // The request was made before this server started.
+    folder.serve(&[]).wait_until(DONE);
+    let provenance = "SELECT * { GRAPH rw:provenance { ?s ?p ?o } }";
+    assert_eq!(open(&folder).facts(), open(&clean).facts());
+    assert!(open(&folder).rows(provenance) == open(&clean).rows(provenance));
+}

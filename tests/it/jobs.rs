@@ -1,0 +1,144 @@
+//! Jobs and verdicts from SPARQL.
+
+use crate::library::{BIRTH, BORN, CORPUS, Graph, born, prefixed};
+
+fn state(graph: &Graph) -> String {
+    let rows = graph.rows("SELECT ?status ?error { GRAPH rw:jobs { ex:job rw:status ?status OPTIONAL { ex:job rw:error ?error } } }");
+    Vec::from_iter(rows).join("|")
+}
+
+fn say(graph: &Graph, triples: &str) {
+    graph.update(&format!("INSERT DATA {{ GRAPH rw:jobs {{ {triples} }} }}"));
+}
+
+#[test]
+fn a_job_runs_again_and_is_undone_while_another_keeps_its_support() {
+    let graph = Graph::new(&born());
+    say(
+        &graph,
+        "ex:job a rw:Job ; rw:minConfidence 0.5 . ex:second a rw:Job",
+    );
+    assert!(state(&graph) == "rw:Done" && graph.has(BIRTH));
+    say(&graph, "ex:job rw:request rw:Undo");
+    assert!(graph.has(BIRTH));
+    say(&graph, "ex:second rw:request rw:Undo");
+    assert!(
+        graph
+            .rows("SELECT * { GRAPH rw:provenance { ?s ?p ?o } }")
+            .is_empty()
+    );
+    say(&graph, "ex:job rw:request rw:Run");
+    assert!(graph.has(BIRTH));
+}
+
+#[test]
+fn a_bad_job_fails_with_its_cause() {
+    for (options, cause) in [
+        ("rw:minConfidence 0.5, 0.6", "2 values"),
+        ("rw:pairs 'SELECT'", "malformed"),
+        ("rw:model '../model'", "no model"),
+        ("rw:minconfidence 0.5", "not an option"),
+        ("rw:follow 'yes'", "true or false"),
+    ] {
+        let graph = Graph::new(&born());
+        say(&graph, &format!("ex:job a rw:Job ; {options}"));
+        assert!(
+            state(&graph).starts_with("rw:Failed") && state(&graph).contains(cause),
+            "{}",
+            state(&graph)
+        );
+    }
+    assert!(
+        Graph::new("")
+            .0
+            .update(&prefixed(
+                "INSERT DATA { GRAPH rw:jobs { ex:typo rw:request rw:Run } }"
+            ))
+            .is_err()
+    );
+}
+
+#[test]
+fn a_following_job_keeps_up_until_it_is_cancelled() {
+    let graph = Graph::new(&born());
+    say(&graph, "ex:job a rw:Job ; rw:follow true");
+    graph.update("DELETE WHERE { ex:note ?p ?o }");
+    assert!(graph.facts().is_empty());
+    say(&graph, "ex:job rw:request rw:Cancel");
+    graph.update(&format!("INSERT DATA {{ ex:note schema:text {BORN:?} }}"));
+    assert!(state(&graph) == "rw:Cancelled" && graph.facts().is_empty());
+}
+
+#[test]
+fn a_document_that_leaves_the_selection_keeps_its_facts_until_it_changes() {
+    for change in [
+        "DELETE WHERE { ex:note schema:text ?text }",
+        "DELETE WHERE { ex:Bergen rdfs:label ?name }",
+    ] {
+        let graph = Graph::new(&format!("{} ex:note a ex:New .", born()));
+        say(
+            &graph,
+            "ex:job a rw:Job ; rw:documents 'SELECT * { ?document a <http://example.org/New> }'",
+        );
+        graph.update("DELETE DATA { ex:note a ex:New } ; INSERT DATA { ex:Painter rdfs:label 'painter Voss' }");
+        say(&graph, "ex:job rw:request rw:Run");
+        assert!(graph.has(BIRTH));
+        graph.update(change);
+        say(
+            &graph,
+            "ex:other a rw:Job ; rw:documents 'SELECT * { ?document a <urn:none> }'",
+        );
+        assert!(!graph.has(BIRTH), "{change}");
+    }
+}
+
+#[test]
+fn a_rejected_fact_leaves_in_every_form_and_does_not_return() {
+    let terms = "ex:cradleOf owl:inverseOf wdt:P19 . wdt:P19 rdfs:subPropertyOf ex:near . ex:Ida owl:sameAs ex:Voss .";
+    for rejected in [
+        BIRTH,
+        "ex:Voss dbo:birthPlace ex:Bergen",
+        "ex:Bergen ex:cradleOf ex:Ida",
+    ] {
+        let graph = Graph::enriched(&format!("{} {terms}", born()));
+        let is_gone = || {
+            !graph.facts().iter().any(|fact| {
+                ["P19", "cradleOf", "near"]
+                    .iter()
+                    .any(|property| fact.contains(property))
+            })
+        };
+        graph.verdict(BIRTH, "Accepted");
+        graph.verdict(rejected, "Rejected");
+        assert!(is_gone(), "{rejected}");
+        graph.run(Default::default());
+        assert!(is_gone() && graph.rows("SELECT * { SERVICE rw:extract { [] rw:head ex:Ida ; rw:relation wdt:P19 ; rw:tail ?tail } }").is_empty());
+    }
+}
+
+#[test]
+fn a_rejected_premise_takes_its_chains_along() {
+    let graph = Graph::enriched(CORPUS);
+    let chains = || {
+        graph
+            .rows(include_str!("../../queries/derivations.rq"))
+            .into_iter()
+            .filter(|row| row.ends_with("ex:Skarvik wdt:P17 ex:Norway"))
+            .count()
+    };
+    assert!(chains() > 0);
+    graph.verdict("ex:Skarvik wdt:P17 ex:Norway", "Rejected");
+    assert_eq!(chains(), 0);
+}
+
+#[test]
+fn an_accepted_fact_outlives_its_text_but_not_its_verdict() {
+    let graph = Graph::enriched(&born());
+    graph.verdict(BIRTH, "Accepted");
+    graph.update("DELETE WHERE { ex:note ?p ?o }");
+    graph.run(Default::default());
+    assert!(graph.facts().into_iter().eq([BIRTH]));
+    graph.update("CLEAR GRAPH rw:review");
+    assert!(graph.facts().is_empty());
+    assert!(graph.0.update("INSERT DATA { GRAPH rw:review { [] rdf:subject <urn:a> ; rw:verdict rw:Rejected } }").is_err());
+}

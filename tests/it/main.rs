@@ -1,0 +1,14 @@
+//! End to end, through the binary and the plugin's public API. One program, so it is linked once.
+#![cfg(test)]
+
+mod bad_input;
+mod commands;
+mod crashes;
+mod inputs;
+mod jobs;
+mod library;
+mod program;
+mod server;
+mod service;
+mod terms;
+mod upkeep;

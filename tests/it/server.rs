@@ -1,0 +1,248 @@
+use crate::library::{BIRTH, born, prefixed};
+use crate::program::{Folder, UPDATE, painters, refuses};
+use std::io::{Read, Write};
+
+const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
+const TURTLE: (&str, &str) = ("content-type", "text/turtle");
+
+#[test]
+fn the_sparql_protocol() {
+    let folder = Folder::loaded("<urn:a> <urn:b> 1 .");
+    let server = folder.serve(&[]);
+    let get = |path: &str, accept: &str| server.send("GET", path, &[("accept", accept)], "");
+    assert_eq!(
+        get("/query?query=ASK%7B%7D", "*/*").1,
+        r#"{"head":{},"boolean":true}"#
+    );
+    assert!(
+        get(
+            "/sparql?query=ASK%7B%7D",
+            "text/csv;q=0.1, application/sparql-results+xml"
+        )
+        .1
+        .contains("<boolean>")
+    );
+    assert!(get("/sparql", "text/turtle").1.contains("SPARQL11Update"));
+    assert_eq!(
+        server
+            .send(
+                "POST",
+                "/sparql",
+                &[FORM],
+                "update=INSERT+DATA+%7BGRAPH+%3Curn:g%3E+%7B%3Curn:a%3E+%3Curn:b%3E+2%7D%7D"
+            )
+            .0,
+        204
+    );
+    assert_eq!(
+        get(
+            "/query?default-graph-uri=urn:g&query=SELECT+?o+%7B?s+?p+?o%7D",
+            "text/csv"
+        )
+        .1,
+        "o\r\n2\r\n"
+    );
+    for (path, accept, status) in [
+        ("/query?query=ASK%7B%7D", "image/png", 406),
+        ("/query?query=nonsense", "*/*", 400),
+        ("/update?update=CLEAR+ALL", "*/*", 400),
+        ("/absent", "*/*", 404),
+        ("/health", "*/*", 200),
+    ] {
+        assert_eq!(get(path, accept).0, status, "{path}");
+    }
+    assert!(
+        get("/metrics", "*/*")
+            .1
+            .contains(r#"relweave_requests_total{route="/query",status="406"} 1"#)
+    );
+}
+
+#[test]
+fn the_graph_store_protocol_feeds_a_following_job() {
+    let folder = Folder::new();
+    let server = folder.serve(&[]);
+    let graph = |method, body: &str| server.send(method, "/store?graph=urn:g", &[TURTLE], body).0;
+    assert_eq!(
+        server
+            .update("INSERT DATA { GRAPH rw:jobs { ex:live a rw:Job ; rw:follow true } }")
+            .0,
+        204
+    );
+    assert_eq!(
+        [
+            graph("GET", ""),
+            graph("PUT", &prefixed(&born())),
+            graph("PUT", "broken"),
+            graph("POST", "<urn:a> <urn:b> 1 .")
+        ],
+        [404, 201, 400, 204]
+    );
+    server.wait_until(&format!("GRAPH rw:facts {{ {BIRTH} }}"));
+    assert!(
+        server
+            .send("GET", "/store?graph=urn:g", &[], "")
+            .1
+            .contains("Ida Voss")
+    );
+    assert_eq!([graph("DELETE", ""), graph("DELETE", "")], [204, 404]);
+    server.wait_until("FILTER NOT EXISTS { GRAPH rw:facts { ?s ?p ?o } }");
+}
+
+#[test]
+fn it_is_safe_by_default() {
+    let folder = Folder::loaded("<urn:a> <urn:b> 1 .");
+    refuses(
+        &mut folder.command(&["serve", "--bind", "0.0.0.0:7878"]),
+        &["needs a token"],
+    );
+    let server = folder.serve(&["--max-body-mib", "1", "--timeout-s", "1"]);
+    for header in [
+        ("origin", "http://other.example"),
+        ("origin", "null"),
+        ("sec-fetch-site", "cross-site"),
+    ] {
+        assert_eq!(
+            server
+                .send("POST", "/update", &[UPDATE, header], "CLEAR ALL")
+                .0,
+            403
+        );
+    }
+    let raw = |request: &str| {
+        let mut stream =
+            std::net::TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+        stream.write_all(request.as_bytes()).unwrap();
+        let mut status = [0; 12];
+        stream.read_exact(&mut status).unwrap();
+        String::from_utf8_lossy(&status[9..]).into_owned()
+    };
+    assert_eq!(
+        raw("GET /store HTTP/1.1\r\nHost: other.example\r\n\r\n"),
+        "403"
+    );
+    assert_eq!(
+        raw(
+            "POST /store HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/turtle\r\nContent-Length: 999999999\r\n\r\n"
+        ),
+        "413"
+    );
+    assert_eq!(
+        server.update(&format!("LOAD <{}/store>", server.url)).0,
+        400
+    );
+    assert_eq!(
+        server
+            .query(&format!(
+                "ASK {{ SERVICE <{}/query> {{ ?s ?p ?o }} }}",
+                server.url
+            ))
+            .0,
+        400
+    );
+    assert_eq!(
+        server
+            .query(&format!("ASK {}{}", "{".repeat(5000), "}".repeat(5000)))
+            .0,
+        413
+    );
+    let endless: String = (0..40)
+        .map(|n| format!("{{ ?s{n} ?p{n} ?o{n} }} UNION {{ ?s{n} <urn:b> ?o{n} }} "))
+        .collect();
+    assert_eq!(server.query(&format!("SELECT * {{ {endless} }}")).0, 503);
+    assert_eq!(server.query("ASK { <urn:a> <urn:b> 1 }").1.trim(), "true");
+}
+
+#[test]
+fn a_token_is_required_where_it_is_set() {
+    let folder = Folder::new();
+    folder.write("token", "secret\r\n");
+    let server = folder.serve(&["--token-file", "token"]);
+    for (given, status) in [
+        ("", 401),
+        ("Bearer wrong", 401),
+        ("Bearer secret", 200),
+        ("Basic bWU6c2VjcmV0", 200),
+    ] {
+        assert_eq!(
+            server
+                .send("GET", "/store", &[("authorization", given)], "")
+                .0,
+            status
+        );
+    }
+}
+
+#[test]
+fn the_commands_reach_a_served_store_and_it_stops_cleanly() {
+    let folder = Folder::loaded(&prefixed(&born()));
+    let mut server = folder.serve(&[]);
+    let remote =
+        |arguments: &[&str]| folder.ok(&[arguments, &["--endpoint", &server.url]].concat());
+    remote(&["enrich", "--min-confidence", "0.9999"]);
+    remote(&["enrich"]);
+    assert!(
+        remote(&[
+            "explain",
+            "http://example.org/Ida",
+            "wdt:P19",
+            "http://example.org/Bergen"
+        ])
+        .contains("She was born in Bergen.")
+    );
+    let bad = "INSERT DATA { GRAPH rw:jobs { <urn:bad> a rw:Job ; rw:pairs 'no' } }";
+    refuses(
+        &mut folder.command(&["update", "--endpoint", &server.url, "-u", bad]),
+        &["urn:bad", "malformed"],
+    );
+    remote(&["backup", "-d", "copy"]);
+    assert_eq!(
+        remote(&["query", "--stored", "facts"]),
+        folder.ok(&["query", "-l", "copy", "--stored", "facts"])
+    );
+    std::process::Command::new("sh")
+        .args(["-c", &format!("kill {}", server.child.id())])
+        .status()
+        .unwrap();
+    assert!(server.child.wait().unwrap().success());
+}
+
+#[test]
+fn sixteen_clients_lose_no_write_during_a_job() {
+    let folder = Folder::loaded(&format!("{} ex:counter ex:value 0 .", painters(600)));
+    let server = &folder.serve(&[]);
+    server.update("INSERT DATA { GRAPH rw:jobs { ex:job a rw:Job } }");
+    std::thread::scope(|scope| {
+        for _ in 0..16 {
+            scope.spawn(|| {
+                for _ in 0..8 {
+                    let increment = "DELETE { ex:counter ex:value ?old } INSERT { ex:counter ex:value ?new } WHERE { ex:counter ex:value ?old BIND(?old + 1 AS ?new) }";
+                    assert_eq!([server.update(increment).0, server.query("SELECT (COUNT(*) AS ?n) { GRAPH rw:facts { ?s ?p ?o } }").0], [204, 200]);
+                }
+            });
+        }
+    });
+    server.wait_until("GRAPH rw:jobs { ex:job rw:status rw:Done }");
+    assert_eq!(
+        server.query("SELECT ?n { ex:counter ex:value ?n }").1,
+        "n\r\n128\r\n"
+    );
+}
+
+#[test]
+fn a_running_job_shows_progress_and_can_be_cancelled() {
+    let folder = Folder::loaded(&painters(20_000));
+    let server = folder.serve(&["--threads", "1"]);
+    server.update("INSERT DATA { GRAPH rw:jobs { ex:job a rw:Job } }");
+    server.wait_until(
+        "GRAPH rw:jobs { ex:job rw:status rw:Running ; rw:progress ?done FILTER(?done > 0) }",
+    );
+    server.update("INSERT DATA { GRAPH rw:jobs { ex:job rw:request rw:Cancel . ex:next a rw:Job ; rw:pairs 'no' } }");
+    server.wait_until(
+        "GRAPH rw:jobs { ex:job rw:status rw:Cancelled . ex:next rw:status rw:Failed }",
+    );
+    assert_eq!(
+        server.query("ASK { GRAPH rw:facts { ?s ?p ?o } }").1.trim(),
+        "false"
+    );
+}
