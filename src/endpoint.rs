@@ -25,6 +25,7 @@ pub struct Endpoint(Url);
 pub struct JobState {
     pub job: Term,
     pub status: Term,
+    runs: Option<Term>,
     /// Its error or its summary.
     pub report: String,
 }
@@ -146,6 +147,7 @@ impl Endpoint {
                 _ => String::new(),
             };
             Some(JobState {
+                runs: row.get("runs").cloned(),
                 job: row.get("job")?.clone(),
                 status: row.get("status")?.clone(),
                 report,

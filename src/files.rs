@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::Compression;
 use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
 use oxigraph::io::{RdfFormat, RdfParseError, RdfParser};
 use oxigraph::model::{GraphName, Literal, NamedNode, Quad};
 use oxigraph::store::Store;
@@ -12,7 +14,9 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-const TEXT_EXTENSIONS: [&str; 4] = ["txt", "text", "md", "markdown"];
+fn is_text_format(name: &str) -> bool {
+    ["txt", "text", "md", "markdown"].contains(&&*name.to_lowercase())
+}
 
 /// A format's extension or media type.
 pub fn rdf_format(name: &str) -> Result<RdfFormat> {
@@ -53,7 +57,18 @@ pub fn iri(text: &str) -> Result<NamedNode> {
     .with_context(|| format!("{text:?} is not an IRI"))
 }
 
+fn is_gzip(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// In small letters, and before any `.gz`.
 pub fn extension(path: &Path) -> Option<String> {
+    let path = if is_gzip(path) {
+        &path.with_extension("")
+    } else {
+        path
+    };
     Some(path.extension()?.to_string_lossy().to_lowercase())
 }
 
@@ -73,9 +88,9 @@ fn open(path: Option<&Path>) -> Result<(Box<dyn Read>, String)> {
     let name = path.display().to_string();
     ensure!(!path.is_dir(), "{name} is a folder; name the files in it");
     let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
-    let gzipped = extension(path).is_some_and(|extension| extension == "gz");
+
     Ok((
-        if gzipped {
+        if is_gzip(path) {
             Box::new(decoded(MultiGzDecoder::new(file)))
         } else {
             Box::new(decoded(file))
@@ -112,7 +127,16 @@ pub fn write_output(
 ) -> Result<()> {
     let buffered = |output: &mut dyn Write| {
         let mut output = BufWriter::new(output);
-        write(&mut output)?;
+        if path.is_some_and(is_gzip) {
+            let mut packed = BufWriter::new(GzEncoder::new(&mut output, Compression::default()));
+            write(&mut packed)?;
+            packed
+                .into_inner()
+                .map_err(io::IntoInnerError::into_error)?
+                .finish()?;
+        } else {
+            write(&mut output)?;
+        }
         Ok(output.flush()?)
     };
     let Some(path) = path else {
@@ -143,7 +167,7 @@ pub struct Reading {
     /// The named graph for triples that have none
     #[arg(long, value_name = "IRI", value_parser = iri)]
     graph: Option<NamedNode>,
-    /// The base of relative IRIs [default: the file's own URL]
+    /// The base of relative IRIs, or the IRI of a text file's document [default: the file's own URL]
     #[arg(long, value_name = "IRI", value_parser = iri)]
     base: Option<NamedNode>,
     /// Do not check IRIs and language tags
@@ -160,6 +184,10 @@ impl Reading {
     /// Loads all files or, if one has an error, none. With no file it reads standard input.
     /// Returns the number of quads read.
     pub fn load(&self, store: &Store, files: &[PathBuf]) -> Result<usize> {
+        ensure!(
+            self.base.is_none() || files.iter().filter(|file| self.is_text(file)).count() < 2,
+            "--base names one document; load text files one by one, or leave it out"
+        );
         let paths = files
             .iter()
             .map(|path| Some(path.as_path()))
@@ -201,16 +229,16 @@ impl Reading {
         Ok(count + documents.len())
     }
 
+    fn is_text(&self, path: &Path) -> bool {
+        self.format
+            .clone()
+            .or_else(|| extension(path))
+            .is_some_and(|format| is_text_format(&format))
+    }
+
     fn content(&self, path: Option<&Path>) -> Result<Content> {
-        let inner = path.map(|path| {
-            if extension(path).is_some_and(|extension| extension == "gz") {
-                path.with_extension("")
-            } else {
-                path.into()
-            }
-        });
         let (reader, name) = open(path)?;
-        let Some(format) = self.format.clone().or_else(|| extension(inner.as_ref()?)) else {
+        let Some(format) = self.format.clone().or_else(|| extension(path?)) else {
             bail!("the format of {name} is not known; give --format")
         };
         let url = path.and_then(|path| url::Url::from_file_path(path.canonicalize().ok()?).ok());
@@ -225,9 +253,11 @@ impl Reading {
             .graph
             .clone()
             .map_or(GraphName::DefaultGraph, Into::into);
-        if TEXT_EXTENSIONS.contains(&&*format.to_lowercase()) {
-            let document = url
-                .or(self.base.clone())
+        if is_text_format(&format) {
+            let document = self
+                .base
+                .clone()
+                .or(url)
                 .with_context(|| format!("give --base, to name the document in {name}"))?;
             return Ok(Content::Document(Quad::new(
                 document,
@@ -236,7 +266,7 @@ impl Reading {
                 graph,
             )));
         }
-        let format = rdf_format(&format).with_context(|| format!("cannot read {name}"))?;
+        let format = rdf_format(&format).ok().with_context(|| format!("{name} is neither RDF nor text; convert it, or give --format ttl, trig, nt, nq, rdf, n3, jsonld or txt"))?;
         let mut parser = RdfParser::from_format(format)
             .with_default_graph(graph)
             .rename_blank_nodes();

@@ -1,4 +1,7 @@
 //! The `relweave` command.
+//!
+//! It keeps the system's allocator: Oxigraph frees RocksDB's error messages with Rust's, and would
+//! crash on a locked store or a full disk if the two differed.
 
 mod commands;
 mod endpoint;
@@ -15,9 +18,6 @@ use commands::{backup, dump, enrich, explain, load, query, setup, update};
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -38,7 +38,7 @@ enum Command {
     Backup(backup::Options),
     /// Serve a store over HTTP, and run its jobs
     Serve(server::Options),
-    /// Fetch ONNX Runtime into the user's cache
+    /// Fetch ONNX Runtime into the user's cache, and print its path
     Setup(setup::Options),
 }
 
@@ -76,7 +76,8 @@ fn message(error: &anyhow::Error) -> String {
             message = format!("{message}: {cause}");
         }
     }
-    message
+    // Parts of it may be users' text, which must not steer a terminal.
+    message.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
 fn main() -> ExitCode {

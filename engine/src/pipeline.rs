@@ -185,8 +185,16 @@ impl Engine {
             self.model.id(),
             request.memo.unwrap_or(&Memo::default()),
         )?;
-        statements.retain(|statement| self.admits(atlas, request, statement.triple));
-        Ok((Reading::new(atlas, &pairs, statements), memo))
+        let refused = statements.extract_if(.., |statement| {
+            !self.admits(atlas, request, statement.triple)
+        });
+        let refused = refused
+            .filter(|statement| statement.score > 0.0)
+            .map(|statement| statement.triple)
+            .collect();
+        let mut reading = Reading::new(atlas, &pairs, statements);
+        reading.refused = refused;
+        Ok((reading, memo))
     }
 
     fn threshold(&self, request: &Request) -> f32 {

@@ -1,4 +1,4 @@
-use crate::corpus::{EntityId, EntityKind};
+use crate::corpus::{EntityId, EntityKind, Triple};
 use crate::plan::{Atlas, Pair};
 use crate::reason::Statement;
 use crate::rules::Setting;
@@ -8,6 +8,8 @@ use crate::rules::Setting;
 pub struct Reading {
     /// Ordered by triple.
     pub statements: Vec<Statement>,
+    /// What the text seemed to state, and the request did not admit.
+    pub refused: Vec<Triple>,
     /// Every pair that was read, in order.
     pairs: Vec<(EntityId, EntityId, Setting)>,
     junctions: Vec<Junction>,
@@ -49,6 +51,7 @@ impl Reading {
         };
         Self {
             statements,
+            refused: Vec::new(),
             pairs: pairs
                 .iter()
                 .map(|pair| (pair.head, pair.tail, setting(pair)))

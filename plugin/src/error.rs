@@ -17,6 +17,12 @@ pub enum Error {
     /// A job, a selection, a verdict or a use of `rw:extract` that makes no sense.
     #[error("{0}")]
     Invalid(String),
+    #[error(
+        "rw:extract needs rw:head or rw:tail bound, by a constant or by the patterns that it is joined with"
+    )]
+    Unbound,
+    #[error("relweave has a bug, which its standard error describes")]
+    Panicked,
     /// Input past one of the limits in [`crate::limits`].
     #[error("{0}")]
     TooLarge(String),

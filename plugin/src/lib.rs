@@ -26,5 +26,6 @@ pub use plugin::{Relweave, Settings};
 pub use read::entities::value_literal;
 pub use relweave_engine::{Device, Model, Progress, Stage};
 pub use schema::Vocabulary;
-pub use sparql::{SparqlOptions, check_query};
+pub use sparql::SparqlOptions;
+pub use sparql::evaluation::check_query;
 pub use summary::{Notice, Notices, Summary};

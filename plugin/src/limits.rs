@@ -15,43 +15,70 @@ pub const SPARQL_TOKENS: usize = 10_000;
 /// A stack on which SPARQL within these limits is safe to parse and evaluate. Both recurse.
 pub const SPARQL_STACK_BYTES: usize = 256 << 20;
 
+/// The parser reads what stands in the brackets after these twice, so each level doubles its time.
+const REREAD: [&str; 5] = ["!", "REPLACE", "SUBSTR", "REGEX", "GROUP_CONCAT"];
+/// How deep those may nest.
+pub const SPARQL_REREAD_DEPTH: usize = 12;
+
+/// How far a block of data has got.
+#[derive(Clone, Copy, PartialEq)]
+enum Data {
+    Outside,
+    Announced,
+    /// With the depth outside its brace.
+    Inside(usize),
+}
+
 /// Checks SPARQL against its limits before the parser sees it.
 pub(crate) fn check_sparql(text: &str) -> Result<()> {
-    let (mut depth, mut tokens, mut rest) = (0_usize, 0, text);
-    // The depth at which a block of data opens, and whether its brace has come.
-    let mut data: Option<(usize, bool)> = None;
+    // For each open bracket, whether its content is read twice.
+    let mut open = Vec::<bool>::new();
+    let (mut tokens, mut rest, mut data, mut previous, mut reread) =
+        (0, text.trim_start(), Data::Outside, "", false);
     while let Some(first) = rest.chars().next() {
-        let (token, after) = rest.split_at(token_length(rest, first, data.is_some()));
-        rest = after;
-        match token {
-            "{" | "(" | "[" | "<<" => depth += 1,
-            "}" | ")" | "]" | ">>" => depth = depth.saturating_sub(1),
-            _ if data.is_none()
-                && ["VALUES", "DATA"]
-                    .iter()
-                    .any(|word| token.eq_ignore_ascii_case(word)) =>
-            {
-                data = Some((depth, false))
-            }
-            _ => {}
+        let (token, after) =
+            rest.split_at(token_length(rest, first, matches!(data, Data::Inside(_))));
+        rest = after.trim_start();
+        if first == '#' {
+            continue;
         }
+        let is =
+            |token: &str, words: &[&str]| words.iter().any(|word| token.eq_ignore_ascii_case(word));
         data = match (data, token) {
-            (Some((at, false)), "{") => Some((at, true)),
-            (Some((at, true)), "}") if depth <= at => None,
-            _ => data,
+            (Data::Inside(depth), "}") if open.len() <= depth + 1 => Data::Outside,
+            (Data::Inside(_), _) => data,
+            (Data::Announced, "{") => Data::Inside(open.len()),
+            (Data::Announced, _) if "()?$".contains(first) => data,
+            _ if is(token, &["VALUES"])
+                || (is(token, &["DATA"]) && is(previous, &["INSERT", "DELETE"])) =>
+            {
+                Data::Announced
+            }
+            _ => Data::Outside,
         };
-        tokens +=
-            usize::from(!matches!(data, Some((_, true))) && !first.is_whitespace() && first != '#');
-        if depth > SPARQL_DEPTH {
-            return Err(Error::TooLarge(format!(
-                "the SPARQL nests deeper than {SPARQL_DEPTH} brackets"
-            )));
+        match token {
+            "{" | "(" | "[" | "<<" => open.push(std::mem::take(&mut reread)),
+            "}" | ")" | "]" | ">>" => _ = open.pop(),
+            "=" => reread = false,
+            _ => reread |= is(token, &REREAD),
         }
-        if tokens > SPARQL_TOKENS {
-            return Err(Error::TooLarge(format!(
-                "the SPARQL has more than {SPARQL_TOKENS} terms and operators; put long lists in VALUES"
-            )));
-        }
+        (previous, tokens) = (
+            token,
+            tokens + usize::from(!matches!(data, Data::Inside(_))),
+        );
+        let excess = if open.len() > SPARQL_DEPTH {
+            format!("nests deeper than {SPARQL_DEPTH} brackets")
+        } else if open.iter().filter(|&&reread| reread).count() > SPARQL_REREAD_DEPTH {
+            format!(
+                "nests {} deeper than {SPARQL_REREAD_DEPTH}; take it apart with BIND",
+                REREAD.join(", ")
+            )
+        } else if tokens > SPARQL_TOKENS {
+            format!("has more than {SPARQL_TOKENS} terms and operators; put long lists in VALUES")
+        } else {
+            continue;
+        };
+        return Err(Error::TooLarge(format!("the SPARQL {excess}")));
     }
     Ok(())
 }
@@ -79,6 +106,13 @@ fn token_length(text: &str, first: char, in_data: bool) -> usize {
             }
         }
         '\\' => 1 + text[1..].chars().next().map_or(0, char::len_utf8),
+        // A prefixed name or a language tag may hold a hyphen, and is then no keyword after it.
+        _ if first == '@'
+            || (first.is_alphabetic() || first == ':')
+                && text[..until(&|c| !c.is_alphanumeric() && !"_:".contains(c))].contains(':') =>
+        {
+            until(&|c| !c.is_alphanumeric() && !"_:-.%".contains(c))
+        }
         _ if first.is_alphanumeric() || "?$_:@".contains(first) => {
             until(&|c| !c.is_alphanumeric() && !"_:".contains(c))
         }
@@ -116,6 +150,20 @@ mod tests {
         );
         let sum = "+1".repeat(SPARQL_TOKENS);
         assert!(check_sparql(&format!("SELECT * {{ VALUES ?a {{ 1 }} FILTER(1{sum}) }}")).is_err());
+        assert!(
+            check_sparql(&format!("ASK {{ ?s ex:has-data ?o {{ FILTER(1{sum}) }} }}")).is_err()
+        );
+        assert!(
+            check_sparql(&format!("ASK {{ ?s ?p ex:a-values {{ FILTER(1{sum}) }} }}")).is_err()
+        );
+        assert!(
+            check_sparql(&format!(
+                "ASK {{ FILTER({}true{}) }}",
+                "!(".repeat(30),
+                ")".repeat(30)
+            ))
+            .is_err()
+        );
         assert!(
             check_sparql(&format!(
                 "SELECT * {{ ?values ?p ?o {{ FILTER(1{sum}) }} }}"

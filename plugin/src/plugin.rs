@@ -1,6 +1,6 @@
 //! The entry point: [`Relweave`].
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gate::{Gate, lock};
 use crate::job::Job;
 use crate::jobs::{self, Bell, Record};
@@ -8,9 +8,12 @@ use crate::memos::Memos;
 use crate::models::Models;
 use crate::review;
 use crate::run::Prepared;
+use crate::sparql::reach::Reach;
 use crate::summary::Summary;
+use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{Store, Transaction};
 use relweave_engine::{Device, Model, Progress};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -79,7 +82,7 @@ impl Relweave {
     /// Runs a job, and returns when its facts are on the disk. `&()` is a `progress` that watches nothing.
     pub fn enrich(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
         let _one_at_a_time = lock(&self.shared.running);
-        let summary = self.run(job, false, progress)?;
+        let summary = self.run(job, false, progress, &CancellationToken::new())?;
         self.shared.gate.write(|transaction| {
             self.enforce_verdicts(transaction)?;
             Record(job.iri().into()).describe_run(transaction, job, &summary)
@@ -91,34 +94,46 @@ impl Relweave {
     /// What [`Self::enrich`] would add and withdraw.
     pub fn dry_run(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
         let _one_at_a_time = lock(&self.shared.running);
-        self.run(job, true, progress)
+        self.run(job, true, progress, &CancellationToken::new())
     }
 
     /// Changes the store in one transaction, as an update would: verdicts take effect, new jobs and
     /// following ones are queued, and all is on the disk when this returns.
     pub fn write<T>(&self, change: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.change(true, change)
+        self.change(Reach::Verdicts, change)
     }
 
-    /// `to_input` says whether the change may touch more than `rw:jobs`.
     pub(crate) fn change<T>(
         &self,
-        to_input: bool,
+        reach: Reach,
         change: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
         let whole = |transaction: &mut Transaction| {
+            let (old_faults, followers) =
+                (faults(transaction, reach)?, jobs::followers(transaction)?);
             let result = change(transaction)?;
-            if to_input {
+            // A verdict or request that nobody can follow would be ignored in silence.
+            if let Some(fault) = faults(transaction, reach)?.difference(&old_faults).next() {
+                return Err(Error::Invalid(fault.clone()));
+            }
+            if reach == Reach::Verdicts {
                 self.enforce_verdicts(transaction)?;
             }
-            jobs::dispatch(transaction, to_input)?;
+            jobs::dispatch(
+                transaction,
+                if reach == Reach::Jobs {
+                    &followers
+                } else {
+                    &[]
+                },
+            )?;
             Ok(result)
         };
         let gate = &self.shared.gate;
-        let result = if to_input {
-            gate.write_input(whole)
-        } else {
+        let result = if reach == Reach::Jobs {
             gate.write(whole)
+        } else {
+            gate.write_input(whole)
         }?;
         self.shared.bell.ring();
         gate.flush()?;
@@ -126,9 +141,9 @@ impl Relweave {
     }
 
     /// Takes note of writes that went straight to the store: verdicts take effect, and new and
-    /// following jobs are queued.
-    pub fn catch_up(&self) -> Result<()> {
-        self.write(|_| Ok(()))
+    /// following jobs are queued. Describes each verdict and request that cannot be followed.
+    pub fn catch_up(&self) -> Result<BTreeSet<String>> {
+        self.write(|transaction| faults(transaction, Reach::Verdicts))
     }
 
     pub(crate) fn enforce_verdicts(&self, transaction: &mut Transaction) -> Result<()> {
@@ -137,4 +152,16 @@ impl Relweave {
         }
         Ok(())
     }
+}
+
+fn faults(snapshot: &Transaction, reach: Reach) -> Result<BTreeSet<String>> {
+    let verdicts = if reach == Reach::Verdicts {
+        review::faults(snapshot)?
+    } else {
+        Vec::new()
+    };
+    Ok(jobs::faults(snapshot)?
+        .into_iter()
+        .chain(verdicts)
+        .collect())
 }

@@ -1,7 +1,7 @@
 //! People's verdicts in `rw:review`. A rejected fact leaves in every form; an accepted one has a
 //! support of its own. Rejected beats accepted.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::read::Aliases;
 use crate::read::view::{View, as_iri};
 use crate::schema::Properties;
@@ -10,7 +10,7 @@ use crate::write::ledger::Ledger;
 use crate::write::node::Node;
 use crate::write::support::support_of;
 use crate::write::withdraw::{Loss, withdraw};
-use oxigraph::model::{NamedOrBlankNode, Term, Triple};
+use oxigraph::model::{NamedOrBlankNode, Quad, Term, Triple};
 use oxigraph::store::Transaction;
 use relweave_engine::model::Relation;
 use rustc_hash::FxHashSet;
@@ -20,49 +20,63 @@ pub struct Verdicts {
     /// With every restatement: in another vocabulary, as a stated inverse, or about an alias.
     pub rejected: FxHashSet<Triple>,
     accepted: Vec<Triple>,
-    malformed: Vec<NamedOrBlankNode>,
+}
+
+/// A triple and whether it is accepted, or the node of a verdict that is malformed.
+type Verdict = Result<(Triple, bool), NamedOrBlankNode>;
+
+fn given(snapshot: &Transaction) -> Result<Vec<Verdict>> {
+    let review = Ledger::new(snapshot, rw::REVIEW);
+    let verdict = |quad: Quad| {
+        let triple = review
+            .triple(&quad.subject)?
+            .filter(|triple| triple.subject.is_named_node() && !triple.object.is_blank_node());
+        let accepted = as_iri(quad.object)
+            .filter(|verdict| *verdict == rw::ACCEPTED || *verdict == rw::REJECTED)
+            .map(|verdict| verdict == rw::ACCEPTED);
+        Ok(triple.zip(accepted).ok_or(quad.subject))
+    };
+    review
+        .quads(None, Some(rw::VERDICT), None)?
+        .into_iter()
+        .map(verdict)
+        .collect()
+}
+
+pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
+    let fault = |node| {
+        format!(
+            "the verdict {node} needs one rdf:subject, rdf:predicate and rdf:object, none of them blank, and rw:Accepted or rw:Rejected"
+        )
+    };
+    Ok(given(snapshot)?
+        .into_iter()
+        .filter_map(Result::err)
+        .map(fault)
+        .collect())
 }
 
 impl Verdicts {
     pub fn read(snapshot: &Transaction, relations: &[Relation]) -> Result<Self> {
-        let (review, mut verdicts, mut rejected) = (
-            Ledger::new(snapshot, rw::REVIEW),
-            Self::default(),
-            Vec::new(),
-        );
-        for quad in review.quads(None, Some(rw::VERDICT), None)? {
-            let triple = review
-                .triple(&quad.subject)?
-                .filter(|triple| triple.subject.is_named_node() && !triple.object.is_blank_node());
-            match (triple, as_iri(quad.object)) {
-                (Some(triple), Some(verdict)) if verdict == rw::REJECTED => rejected.push(triple),
-                (Some(triple), Some(verdict)) if verdict == rw::ACCEPTED => {
-                    verdicts.accepted.push(triple)
-                }
-                _ => verdicts.malformed.push(quad.subject),
-            }
-        }
+        let (accepted, rejected): (Vec<_>, Vec<_>) = given(snapshot)?
+            .into_iter()
+            .flatten()
+            .partition(|&(_, accepted)| accepted);
+        let mut verdicts = Self::default();
         if !rejected.is_empty() {
             let view = View::whole(snapshot);
             let (aliases, properties) = (Aliases::read(view)?, Properties::read(view, relations)?);
             verdicts.rejected = rejected
                 .iter()
-                .flat_map(|triple| restatements(triple, &aliases, &properties))
+                .flat_map(|(triple, _)| restatements(triple, &aliases, &properties))
                 .collect();
         }
-        verdicts
-            .accepted
-            .retain(|triple| !verdicts.rejected.contains(triple));
+        verdicts.accepted = accepted
+            .into_iter()
+            .map(|(triple, _)| triple)
+            .filter(|triple| !verdicts.rejected.contains(triple))
+            .collect();
         Ok(verdicts)
-    }
-
-    /// A verdict that nobody can follow would be ignored in silence, so its update fails.
-    pub fn check(&self) -> Result<()> {
-        self.malformed.first().map_or(Ok(()), |node| {
-            Err(Error::Invalid(format!(
-                "the verdict {node} needs one rdf:subject, rdf:predicate and rdf:object, none of them blank, and rw:Accepted or rw:Rejected"
-            )))
-        })
     }
 }
 
@@ -97,7 +111,7 @@ pub fn is_in_use(snapshot: &Transaction) -> Result<bool> {
 }
 
 /// Makes `rw:facts` agree with the verdicts.
-pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<Verdicts> {
+pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<()> {
     let verdicts = Verdicts::read(transaction, relations)?;
     let ledger = Ledger::provenance(transaction);
     let rejected: Vec<_> = verdicts
@@ -135,6 +149,5 @@ pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<
     }
     losses.extend(earlier.into_iter().map(Loss::Support));
     transaction.extend(&quads);
-    withdraw(transaction, &losses)?;
-    Ok(verdicts)
+    withdraw(transaction, &losses).map(drop)
 }

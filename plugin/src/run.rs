@@ -3,9 +3,11 @@
 use crate::error::Result;
 use crate::job::Job;
 use crate::plugin::Relweave;
-use crate::read::Input;
+use crate::read::{Input, idle};
 use crate::summary::{Notice, Summary};
 use crate::write::{Changes, Writer};
+use oxigraph::sparql::CancellationToken;
+use oxigraph::store::StorageError;
 use relweave_engine::corpus::Triple;
 use relweave_engine::plan::{Atlas, Question};
 use relweave_engine::reason::Memo;
@@ -58,21 +60,34 @@ impl Prepared {
 
 impl Relweave {
     /// The caller holds the lock on runs.
-    pub(crate) fn run(&self, job: &Job, dry: bool, progress: &dyn Progress) -> Result<Summary> {
+    pub(crate) fn run(
+        &self,
+        job: &Job,
+        dry: bool,
+        progress: &dyn Progress,
+        token: &CancellationToken,
+    ) -> Result<Summary> {
         job.check()?;
         let (gate, memos) = (&self.shared.gate, &self.shared.memos);
         let engine = self.shared.models.engine(job.model.as_deref())?;
         let generation = gate.generation();
-        let input = Input::read(&gate.snapshot()?, job, engine.model(), progress)?;
-        let prepared = Prepared::new(input, &engine, progress)?;
+        let input = Input::read(&gate.snapshot()?, job, engine.model(), progress, token)?;
+        // A pool of its own, or `rw:extract` would wait behind the whole job.
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(rayon::current_num_threads())
+            .build();
+        let pool = pool.map_err(|error| StorageError::from(std::io::Error::other(error)))?;
+        let prepared = pool.install(|| Prepared::new(input, &engine, progress))?;
         let (input, memo) = (&prepared.input, memos.of(&job.iri()));
-        let mut extraction = prepared.extract(
-            &engine,
-            job,
-            input.questions.as_deref(),
-            Some(&memo),
-            progress,
-        )?;
+        let mut extraction = pool.install(|| {
+            prepared.extract(
+                &engine,
+                job,
+                input.questions.as_deref(),
+                Some(&memo),
+                progress,
+            )
+        })?;
         if !dry {
             memos.keep(&job.iri(), &memo, std::mem::take(&mut extraction.memo));
         }
@@ -120,11 +135,35 @@ fn summary(
             pairs -= 1;
         }
     }
+    for &triple in extraction
+        .reading
+        .refused
+        .iter()
+        .filter(|&&triple| !input.constraints.allow(triple))
+    {
+        let property = &input
+            .properties
+            .standard(triple.relation, Default::default())
+            .property;
+        notices.add(
+            Notice::RuledOut,
+            format_args!(
+                "{} {property} {}",
+                input.entities.term(triple.head),
+                input.entities.term(triple.tail)
+            ),
+        );
+    }
+    changes
+        .misfits
+        .iter()
+        .for_each(|triple| notices.add(Notice::RuledOut, triple));
     let Changes {
         facts,
         known,
         added,
         withdrawn,
+        ..
     } = changes;
     Summary {
         job: job.iri(),
@@ -136,7 +175,7 @@ fn summary(
             .iter()
             .map(|document| document.mentions.len())
             .sum(),
-        idle: (pairs == 0 && facts == 0).then(|| input.idle_reason(job)),
+        idle: (pairs == 0 && facts == 0).then(|| idle::reason(input, job)),
         pairs,
         facts,
         known,

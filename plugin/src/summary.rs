@@ -14,6 +14,8 @@ pub enum Notice {
     BlankEntity,
     ForeignName,
     PairWithoutPath,
+    RuledOut,
+    MissingGraph,
 }
 
 impl fmt::Display for Notice {
@@ -22,11 +24,13 @@ impl fmt::Display for Notice {
             Self::ForeignText => "texts skipped because they are not in English",
             Self::NoText => "selected documents skipped because they have no text",
             Self::RepairedMention => {
-                "mentions repaired because their offsets were not in code points"
+                "mentions repaired because their offsets were shifted, or not in code points"
             }
             Self::MisfitMention => "mentions skipped because their offsets do not fit their text",
             Self::OrphanMention => "mentions skipped because their document has no text",
             Self::BlankEntity => "entities skipped because they are blank nodes",
+            Self::RuledOut => "facts not written because a stated domain or range rules them out",
+            Self::MissingGraph => "graphs to read that the store does not have",
             Self::ForeignName => "names skipped because they are not in English",
             Self::PairWithoutPath => {
                 "asked pairs not read because no document or bridge joins them"
@@ -73,6 +77,10 @@ pub struct Summary {
     pub idle: Option<String>,
 }
 
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 impl Summary {
     pub(crate) fn undone(job: NamedNode, withdrawn: Vec<Triple>) -> Self {
         let (placement, added, notices) = Default::default();
@@ -106,7 +114,10 @@ impl fmt::Display for Summary {
         if !placement.is_empty() {
             writeln!(
                 formatter,
-                "read {documents} documents, {mentions} mentions and {pairs} pairs on {placement}"
+                "read {}, {} and {} on {placement}",
+                counted(*documents, "document"),
+                counted(*mentions, "mention"),
+                counted(*pairs, "pair")
             )?;
         }
         for (notice, (count, first)) in &self.notices.0 {
@@ -117,7 +128,8 @@ impl fmt::Display for Summary {
         }
         write!(
             formatter,
-            "{facts} facts, {known} of them in the graph already: {} added, {} withdrawn",
+            "{} ({known} in the graph already): {} added, {} withdrawn",
+            counted(*facts, "fact"),
             self.added.len(),
             self.withdrawn.len()
         )

@@ -82,6 +82,7 @@ vocabulary!(
     STAGE = "stage",
     PROGRESS = "progress",
     SUMMARY = "summary",
+    RUN_COUNT = "runCount",
     DOCUMENT_COUNT = "documentCount",
     PAIR_COUNT = "pairCount",
     FACT_COUNT = "factCount",
@@ -110,6 +111,11 @@ vocabulary!(
     dcterms,
     "http://purl.org/dc/terms/",
     ABSTRACT = "abstract",
+    LANGUAGE = "language"
+);
+vocabulary!(
+    dc,
+    "http://purl.org/dc/elements/1.1/",
     LANGUAGE = "language"
 );
 vocabulary!(
@@ -144,6 +150,7 @@ vocabulary!(
     EXACT = "exact",
     PREFIX = "prefix",
     SUFFIX = "suffix",
+    TEXTUAL_BODY = "TextualBody",
     POSITION_SELECTOR = "TextPositionSelector",
     QUOTE_SELECTOR = "TextQuoteSelector",
 );
@@ -217,8 +224,6 @@ schema!(
     NAME = "name",
     ALTERNATE_NAME = "alternateName",
     IN_LANGUAGE = "inLanguage",
-    DOMAIN_INCLUDES = "domainIncludes",
-    RANGE_INCLUDES = "rangeIncludes",
     THING = "Thing",
     ARTICLE = "Article",
     WEB_PAGE = "WebPage",

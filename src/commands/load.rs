@@ -31,6 +31,9 @@ pub fn run(options: &Options) -> Result<()> {
             return Err(error);
         }
     }
-    relweave.catch_up()?;
+    relweave
+        .catch_up()?
+        .iter()
+        .for_each(|fault| eprintln!("warning: {fault}"));
     run_jobs(&relweave)
 }

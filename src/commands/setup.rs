@@ -66,7 +66,7 @@ pub fn run(options: &Options) -> Result<()> {
         _ = fs::remove_dir_all(folder);
         fs::rename(draft, folder)?;
     }
-    eprintln!("ONNX Runtime {RUNTIME_VERSION} is at {}", library.display());
+    println!("{}", library.display());
     Ok(())
 }
 

@@ -52,7 +52,7 @@ impl<E: Into<anyhow::Error>> From<E> for Refusal {
                 )),
                 _,
             ) => StatusCode::INTERNAL_SERVER_ERROR,
-            (Some(Error::Syntax(_) | Error::Invalid(_) | Error::Update(_)), _) => {
+            (Some(Error::Syntax(_) | Error::Invalid(_) | Error::Unbound | Error::Update(_)), _) => {
                 StatusCode::BAD_REQUEST
             }
             (Some(Error::TooLarge(_)), _) => StatusCode::PAYLOAD_TOO_LARGE,

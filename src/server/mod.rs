@@ -137,7 +137,7 @@ pub fn run(options: &Options) -> Result<()> {
                 job,
                 result: Err(error),
             }) => eprintln!("job {job} stopped: {error}"),
-            Err(error) => eprintln!("jobs are held up: {error}"),
+            Err(error) => eprintln!("warning: {error}"),
         }
     })?;
     eprintln!(

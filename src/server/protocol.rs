@@ -9,7 +9,7 @@ use crate::results::{Format, write_quads, write_results};
 use oxhttp::model::{Body, Method, StatusCode};
 use oxigraph::io::{RdfFormat, RdfParser};
 use oxigraph::model::NamedNode;
-use oxigraph::sparql::{QueryEvaluationError, QueryResults, QuerySolutionIter, QueryTripleIter};
+use oxigraph::sparql::QueryResults;
 use relweave_plugin::SparqlOptions;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -106,28 +106,10 @@ pub fn answer(app: &App, request: &mut Request, offered: &[Operation]) -> Answer
 }
 
 fn query(app: &App, text: &str, options: &SparqlOptions, accept: Option<&str>) -> Answer<Spooled> {
-    // Oxigraph looks at the token only when it reads the store, and rows may come without that.
-    fn in_time<T>(
-        options: &SparqlOptions,
-    ) -> impl Fn(Result<T, QueryEvaluationError>) -> Result<T, QueryEvaluationError> {
-        |row| {
-            if options.cancellation.is_cancelled() {
-                Err(QueryEvaluationError::Cancelled)
-            } else {
-                row
-            }
-        }
-    }
-    let (results, format) = match app.relweave.query_with(text, options)? {
-        QueryResults::Graph(triples) => (
-            QueryTripleIter::new(triples.map(in_time(options))).into(),
-            Format::Graph(negotiate(accept, GRAPHS)?),
-        ),
-        QueryResults::Solutions(rows) => (
-            QuerySolutionIter::new(rows.variables().into(), rows.map(in_time(options))).into(),
-            negotiate(accept, TABLES)?,
-        ),
-        answer => (answer, negotiate(accept, TABLES)?),
+    let results = app.relweave.query_with(text, options)?;
+    let format = match results {
+        QueryResults::Graph(_) => Format::Graph(negotiate(accept, GRAPHS)?),
+        _ => negotiate(accept, TABLES)?,
     };
     Spooled::new(format.media_type(), |output| {
         write_results(results, format, output)

@@ -86,7 +86,7 @@ fn selections_narrow_what_is_read() {
             })
             .idle
             .unwrap()
-            .contains("1 texts and 0 names")
+            .contains("1 text and 0 names")
     );
     assert!(
         graph
@@ -96,7 +96,7 @@ fn selections_narrow_what_is_read() {
             })
             .idle
             .unwrap()
-            .contains("schema:text")
+            .contains("http://example.org/body")
     );
     graph.run(Job {
         documents: Some(prefixed("SELECT * { ?document ex:body ?text }")),
@@ -164,7 +164,8 @@ fn other_languages_and_blank_entities_are_counted() {
 fn the_end_of_a_long_document_is_read_with_its_topic() {
     let text = format!(
         "Ida Voss is a painter. {} She was born in Bergen.",
-        "The light was grey and nothing moved on the water ".repeat(300) + "."
+        "Critics called the work quiet. Few sketches survive. Later shows drew crowds. "
+            .repeat(100)
     );
     assert!(
         Graph::enriched(&format!(

@@ -70,6 +70,28 @@ fn a_following_job_keeps_up_until_it_is_cancelled() {
 }
 
 #[test]
+fn a_following_job_outlasts_its_graph_and_a_run_follows_an_undo() {
+    let graph = Graph::new(&format!("ex:g {{ {} }}", born()));
+    say(&graph, "ex:job a rw:Job ; rw:fromGraph ex:g");
+    graph.update("DROP GRAPH ex:g");
+    say(&graph, "ex:job rw:follow true");
+    assert!(state(&graph) == "rw:Done" && graph.facts().is_empty());
+    graph.update(&format!("INSERT DATA {{ GRAPH ex:g {{ {} }} }}", born()));
+    say(&graph, "ex:job rw:request rw:Undo, rw:Run");
+    assert!(graph.has(BIRTH));
+}
+
+#[test]
+fn a_loaded_fault_is_reported_and_blocks_nothing() {
+    let graph = Graph::new(
+        "rw:jobs { ex:stray rw:request rw:Run } rw:review { [] rw:verdict rw:Rejected }",
+    );
+    assert_eq!(graph.0.catch_up().unwrap().len(), 2);
+    graph.verdict(BIRTH, "Accepted");
+    assert!(graph.has(BIRTH));
+}
+
+#[test]
 fn a_document_that_leaves_the_selection_keeps_its_facts_until_it_changes() {
     for change in [
         "DELETE WHERE { ex:note schema:text ?text }",

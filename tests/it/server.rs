@@ -1,5 +1,5 @@
 use crate::library::{BIRTH, born, prefixed};
-use crate::program::{Folder, UPDATE, painters, refuses};
+use crate::program::{Folder, painters, refuses};
 use std::io::{Read, Write};
 
 const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
@@ -97,18 +97,6 @@ fn it_is_safe_by_default() {
         &["needs a token"],
     );
     let server = folder.serve(&["--max-body-mib", "1", "--timeout-s", "1"]);
-    for header in [
-        ("origin", "http://other.example"),
-        ("origin", "null"),
-        ("sec-fetch-site", "cross-site"),
-    ] {
-        assert_eq!(
-            server
-                .send("POST", "/update", &[UPDATE, header], "CLEAR ALL")
-                .0,
-            403
-        );
-    }
     let raw = |request: &str| {
         let mut stream =
             std::net::TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
@@ -117,6 +105,19 @@ fn it_is_safe_by_default() {
         stream.read_exact(&mut status).unwrap();
         String::from_utf8_lossy(&status[9..]).into_owned()
     };
+    for header in [
+        "Origin: http://other.example",
+        "Origin: null",
+        "Sec-Fetch-Site: cross-site",
+    ] {
+        let rest = "Content-Type: application/sparql-update\r\nContent-Length: 9\r\n\r\nCLEAR ALL";
+        assert_eq!(
+            raw(&format!(
+                "POST /update HTTP/1.1\r\nHost: localhost\r\n{header}\r\n{rest}"
+            )),
+            "403"
+        );
+    }
     assert_eq!(
         raw("GET /store HTTP/1.1\r\nHost: other.example\r\n\r\n"),
         "403"
@@ -150,6 +151,15 @@ fn it_is_safe_by_default() {
         .map(|n| format!("{{ ?s{n} ?p{n} ?o{n} }} UNION {{ ?s{n} <urn:b> ?o{n} }} "))
         .collect();
     assert_eq!(server.query(&format!("SELECT * {{ {endless} }}")).0, 503);
+    let values: String = (0..8)
+        .map(|n| {
+            format!(
+                "VALUES ?v{n} {{ {} }} ",
+                "1 ".repeat(if n < 7 { 6 } else { 2000 })
+            )
+        })
+        .collect();
+    assert_eq!(server.update(&format!("INSERT {{ <urn:a> <urn:b> 2 }} WHERE {{ {values} FILTER(?v0 + ?v1 + ?v2 + ?v3 + ?v4 + ?v5 + ?v6 + ?v7 < 0) }}")).0, 503);
     assert_eq!(server.query("ASK { <urn:a> <urn:b> 1 }").1.trim(), "true");
 }
 
@@ -215,9 +225,10 @@ fn sixteen_clients_lose_no_write_during_a_job() {
     std::thread::scope(|scope| {
         for _ in 0..16 {
             scope.spawn(|| {
-                for _ in 0..8 {
+                for _ in 0..4 {
                     let increment = "DELETE { ex:counter ex:value ?old } INSERT { ex:counter ex:value ?new } WHERE { ex:counter ex:value ?old BIND(?old + 1 AS ?new) }";
-                    assert_eq!([server.update(increment).0, server.query("SELECT (COUNT(*) AS ?n) { GRAPH rw:facts { ?s ?p ?o } }").0], [204, 200]);
+                    let inline = "INSERT { ex:p0 ex:saw ?year } WHERE { SERVICE rw:extract { [] rw:head ex:p0 ; rw:tail ?year } }";
+assert_eq!([server.update(&format!("{inline} ; {increment}")).0, server.query("SELECT (COUNT(*) AS ?n) { GRAPH rw:facts { ?s ?p ?o } }").0], [204, 200]);
                 }
             });
         }
@@ -225,7 +236,7 @@ fn sixteen_clients_lose_no_write_during_a_job() {
     server.wait_until("GRAPH rw:jobs { ex:job rw:status rw:Done }");
     assert_eq!(
         server.query("SELECT ?n { ex:counter ex:value ?n }").1,
-        "n\r\n128\r\n"
+        "n\r\n64\r\n"
     );
 }
 

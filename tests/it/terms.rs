@@ -71,6 +71,7 @@ fn domains_and_ranges_rule_out_typed_entities_only() {
         ("ex:Town", true),
         ("owl:Thing", true),
         ("ex:Object", true),
+        ("dbo:Place", true),
         ("ex:Ship", false),
     ] {
         assert_eq!(

@@ -24,6 +24,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Training allocates large buffers at every step, and the system's allocator maps each one anew.
+/// Opening an Oxigraph store beside it needs its `override` feature: see the `relweave` binary.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -21,6 +21,16 @@ pub const TITLES: &str = "admiral ambassador archbishop baron baroness bishop ca
 pub const MODIFIERS: &str = "cape central east eastern fort great greater lake las little los lower \
     middle mount new north northern old port saint san santa south southern st upper west western";
 
+/// Words after a company's name that do not make it another.
+pub const LEGAL_FORMS: &str = "ag corp gmbh inc llc ltd plc";
+
+pub const CALENDAR: &str = "january february march april may june july august september october \
+    november december monday tuesday wednesday thursday friday saturday sunday";
+
+/// Words that go on with "of" to make a name.
+pub const INSTITUTIONS: &str = "academy bank battle church college department gulf institute isle \
+    kingdom ministry museum republic school siege society treaty university";
+
 /// Small words inside a person's name.
 pub const PARTICLES: &str = "al bin bint d da de del della der di dos du el ibn la le van von y";
 

@@ -11,6 +11,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// The fewest links that can be a full list of what a document mentions.
+const FULL_LIST: usize = 8;
+
 pub struct Linker<'a> {
     pub names: &'a Names,
     pub lexicon: &'a Lexicon,
@@ -34,7 +37,15 @@ impl Linker<'_> {
     pub fn mentions(&self, text: &str, hints: &Hints, values: &[ByteSpan]) -> Vec<Mention> {
         let passage = Passage::new(text, self.lexicon);
         let occurrences = self.occurrences(&passage, hints, values);
-        let whole = whole_names(&passage, &occurrences);
+        let mut whole = whole_names(&passage, &occurrences);
+        // Links that cover nearly all names of a text are a full list, and the other names mean something else.
+        let listed = whole
+            .iter()
+            .filter(|occurrence| !occurrence.linked.is_empty())
+            .count();
+        if hints.links.len() >= FULL_LIST && 4 * listed >= 3 * whole.len() {
+            whole.retain(|occurrence| !occurrence.linked.is_empty());
+        }
         let mut present = hints.links.clone();
         let sure = || {
             whole
@@ -148,9 +159,7 @@ impl Linker<'_> {
             if !linked.is_empty() && as_labelled && !passage.words[stretch.start].is_capitalised() {
                 fit = Fit::Sure;
             }
-            // A document that lists what it mentions does not mean a lone word that is not on the list.
-            let unlisted = hints.lists_mentions && stretch.len() == 1;
-            if !linked.is_empty() || !(in_value(span) || unlisted) {
+            if !linked.is_empty() || !in_value(span) {
                 occurrences.push(Occurrence {
                     stretch,
                     fit,
@@ -188,16 +197,14 @@ fn whole_names<'a>(
         free
     });
     ranked.retain(|occurrence| {
-        let beside = |index: usize| {
-            if index == occurrence.stretch.start {
-                index - 1
-            } else {
-                index
-            }
-        };
         let borders = |index| {
-            owners[beside(index)]
-                .is_some_and(|other| other.stretch.len() > 1 || !other.linked.is_empty())
+            owners
+                .get(index)
+                .copied()
+                .flatten()
+                .is_some_and(|other: &Occurrence| {
+                    other.stretch.len() > 1 || !other.linked.is_empty()
+                })
         };
         !passage.is_embedded(&occurrence.stretch, borders)
     });
@@ -227,7 +234,7 @@ fn add_opening(passage: &Passage, hints: &Hints, found: &mut Found) {
 
 /// Reads from left to right, because a short form follows its full name.
 fn add_short_forms(passage: &Passage, hints: &Hints, found: &mut Found) {
-    let mut forms = ShortForms::new(hints.topic.map(|topic| topic.entity));
+    let mut forms = ShortForms::new(hints.topic.map(|topic| topic.entity), passage.lexicon);
     if let Some(topic) = hints.topic {
         forms.note(
             &words(topic.name.split(',').next().unwrap_or_default(), &[]),
@@ -249,7 +256,7 @@ fn add_short_forms(passage: &Passage, hints: &Hints, found: &mut Found) {
             (known.is_none() || stretch.len() == 1) && !passage.is_embedded(&last, |_| false);
         let linked = entity.is_some_and(|entity| hints.links.contains(&entity));
         match forms
-            .owner(passage, last.start)
+            .owner(passage, last.start, entity.is_some())
             .filter(|_| alone && !linked)
         {
             Some(owner) => _ = found.insert(last.start, (last.end, Some(owner))),

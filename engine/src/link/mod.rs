@@ -27,8 +27,6 @@ pub struct Hints<'a> {
     pub topic: Option<&'a Topic>,
     /// The entities that it is linked to, with the topic.
     pub links: FxHashSet<EntityId>,
-    /// Whether the links say what it mentions, and not only what it is about.
-    pub lists_mentions: bool,
 }
 
 /// The entities that an entity's own triples point to.

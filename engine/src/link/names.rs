@@ -1,5 +1,6 @@
 //! An index of the graph's names, by their words.
 
+use super::lexicon::LEGAL_FORMS;
 use super::words::{Word, words};
 use crate::corpus::EntityId;
 use rayon::prelude::*;
@@ -23,6 +24,37 @@ pub fn split_label(label: &str) -> (&str, &str) {
     parts.map_or((label.trim(), ""), |(name, qualifier)| {
         (name.trim_end(), qualifier)
     })
+}
+
+/// A name, and the ways in which texts shorten or punctuate it.
+fn forms(name: &str) -> Vec<String> {
+    let unarticled = name.strip_prefix("The ").filter(|rest| rest.contains(' '));
+    let is_legal_form = |word: &str| {
+        LEGAL_FORMS
+            .split_whitespace()
+            .any(|form| form.eq_ignore_ascii_case(word.trim_end_matches('.')))
+    };
+    let informal = name
+        .rsplit_once(' ')
+        .filter(|(_, last)| is_legal_form(last))
+        .map(|(rest, _)| rest.trim_end_matches(','));
+    let letters: String = name.chars().filter(|&c| c != '.').take(5).collect();
+    let initials =
+        (2..5).contains(&letters.len()) && letters.chars().all(|c| c.is_ascii_uppercase());
+    let other_initials = initials.then(|| {
+        if name.contains('.') {
+            letters.clone()
+        } else {
+            letters.chars().flat_map(|c| [c, '.']).collect()
+        }
+    });
+    [name]
+        .into_iter()
+        .chain(unarticled)
+        .chain(informal)
+        .map(String::from)
+        .chain(other_initials)
+        .collect()
 }
 
 /// The words and word pairs of a corpus. Of a graph's millions of labels, it lets through the few
@@ -49,7 +81,9 @@ impl Sieve {
     }
 
     pub fn passes(&self, label: &str) -> bool {
-        Self::keys(&words(split_label(label).0, &[])).all(|key| self.0.contains(&key))
+        forms(split_label(label).0)
+            .iter()
+            .any(|form| Self::keys(&words(form, &[])).all(|key| self.0.contains(&key)))
     }
 }
 
@@ -70,6 +104,19 @@ pub struct Names {
 impl Names {
     pub fn add(&mut self, entity: EntityId, label: &str) {
         let (name, qualifier) = split_label(label);
+        forms(name)
+            .iter()
+            .for_each(|form| self.add_form(entity, form, qualifier));
+    }
+
+    pub fn has(&self, label: &str) -> bool {
+        let key = words(split_label(label).0, &[]).iter().fold(0, extended);
+        self.spellings
+            .get(&key)
+            .is_some_and(|spellings| !spellings.is_empty())
+    }
+
+    fn add_form(&mut self, entity: EntityId, name: &str, qualifier: &str) {
         let name_words = words(name, &[]);
         if name_words.is_empty() || name_words.len() > MOST_WORDS {
             return;

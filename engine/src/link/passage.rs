@@ -1,11 +1,15 @@
 //! Judges a stretch of words by its look: is it written as a name, and is it the whole name?
 
-use super::lexicon::{FUNCTION_WORDS, Lexicon, MODIFIERS, TITLES};
+use super::lexicon::{
+    CALENDAR, FUNCTION_WORDS, INSTITUTIONS, LEGAL_FORMS, Lexicon, MODIFIERS, TITLES,
+};
 use super::names::Spelling;
 use super::sentences;
 use super::words::{Case, Gap, Word, words};
 use crate::corpus::ByteSpan;
 use std::ops::Range;
+
+const SHORT_LINE: usize = 50;
 
 /// How well a stretch's case and place fit a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +56,9 @@ impl<'a> Passage<'a> {
             || pairs().any(|(found, own)| found.folded != own.folded)
         {
             return None;
+        }
+        if matches!(found, [word] if word.is_in(CALENDAR)) {
+            return Some(Fit::Ordinary);
         }
         let initials = found.iter().all(|word| word.folded.len() <= 2)
             || (found.len() == 1
@@ -120,70 +127,89 @@ impl<'a> Passage<'a> {
     pub fn before(&self, index: usize) -> Option<&Word> {
         self.words
             .get(index.checked_sub(1)?)
-            .filter(|_| self.words[index].gap == Gap::Soft)
+            .filter(|_| self.after(index).is_some())
     }
 
     /// This word, if a name could go on to it.
     pub fn after(&self, index: usize) -> Option<&Word> {
-        self.words.get(index).filter(|word| word.gap == Gap::Soft)
+        let word = self.words.get(index).filter(|word| word.gap == Gap::Soft)?;
+        // A short line, such as a heading, was ended and not wrapped.
+        let before = &self.text[..word.span.start];
+        let line = before.trim_end();
+        let short = || {
+            line.len() < SHORT_LINE || line.as_bytes()[line.len() - SHORT_LINE..].contains(&b'\n')
+        };
+        (!(before[line.len()..].contains('\n') && short())).then_some(word)
     }
 
     /// Whether the stretch looks like part of a longer name, as "York" and "New York" are in "New
-    /// York Times". `borders` says whether a name of several words starts or ends before a word.
+    /// York Times". `borders` says whether a word belongs to another name that is surely whole.
     pub fn is_embedded(&self, stretch: &Range<usize>, borders: impl Fn(usize) -> bool) -> bool {
         self.words[stretch.clone()].iter().any(Word::is_capitalised)
-            && ((self.goes_left(stretch) && !borders(stretch.start))
-                || (self.goes_right(stretch) && !borders(stretch.end)))
+            && (self.goes_left(stretch, &borders) || self.goes_right(stretch, &borders))
     }
 
-    fn goes_left(&self, stretch: &Range<usize>) -> bool {
+    fn goes_left(&self, stretch: &Range<usize>, borders: impl Fn(usize) -> bool) -> bool {
         let Some(word) = self.before(stretch.start) else {
             return false;
         };
-        if word.folded == "of" {
-            let index = stretch.start - 1;
-            let opening = |owner: &Word| {
-                self.opens(index - 1)
-                    && self.lexicon.is_ordinary(owner)
-                    && !owner.is_in(INSTITUTIONS)
-            };
+        let index = stretch.start - 1;
+        if word.folded == "of" || self.is_joint(index) {
             return self.before(index).is_some_and(|owner| {
-                owner.is_capitalised() && !owner.is_in(TITLES) && !opening(owner)
+                let opening = self.opens(index - 1) && self.lexicon.is_ordinary(owner);
+                owner.is_capitalised()
+                    && (owner.is_in(INSTITUTIONS)
+                        || !(owner.is_in(TITLES) || opening || borders(index - 1)))
             });
         }
-        if !word.is_capitalised() || word.is_in(TITLES) || word.is_in(FUNCTION_WORDS) {
+        if !word.is_capitalised()
+            || word.is_in(TITLES)
+            || word.is_in(FUNCTION_WORDS)
+            || word.is_in(CALENDAR)
+            || borders(index)
+        {
             return false;
         }
         let long = stretch.len() > 1;
-        let nationality = ["ian", "can", "ean", "man", "ish", "ese", "ench", "utch"]
-            .iter()
+        let nationality = NATIONALITIES
+            .split_whitespace()
             .any(|ending| word.folded.ends_with(ending));
         let descriptive = if self.lexicon.is_ordinary(word) {
-            long || self.opens(stretch.start - 1)
+            long || self.opens(index)
         } else {
             long && nationality
         };
         word.is_in(MODIFIERS) || !descriptive
     }
 
-    fn goes_right(&self, stretch: &Range<usize>) -> bool {
-        self.after(stretch.end)
-            .is_some_and(|word| match &*word.folded {
-                "of" => {
-                    stretch.len() == 1
-                        && self
-                            .after(stretch.end + 1)
-                            .is_some_and(Word::is_capitalised)
-                }
-                _ => {
-                    word.is_capitalised()
-                        && !word.is_in(TITLES)
-                        && (word.folded == "i" || !word.is_in(FUNCTION_WORDS))
-                }
-            })
+    fn goes_right(&self, stretch: &Range<usize>, borders: impl Fn(usize) -> bool) -> bool {
+        let Some(word) = self.after(stretch.end) else {
+            return false;
+        };
+        let takes_of = stretch.len() == 1 || self.words[stretch.end - 1].is_in(INSTITUTIONS);
+        if (word.folded == "of" && takes_of)
+            || (self.is_joint(stretch.end) && !borders(stretch.end + 1))
+        {
+            return self
+                .after(stretch.end + 1)
+                .is_some_and(Word::is_capitalised);
+        }
+        let apart = [TITLES, LEGAL_FORMS, CALENDAR]
+            .iter()
+            .any(|list| word.is_in(list))
+            || (word.folded != "i" && word.is_in(FUNCTION_WORDS));
+        word.is_capitalised() && !apart && !borders(stretch.end)
+    }
+
+    /// The middle of "Orlen & Sons", "Orlen upon Tarn" or "Orlen-on-Sea".
+    fn is_joint(&self, index: usize) -> bool {
+        let span = self.words[index].span;
+        ["&", "upon"].contains(&&self.text[span.range()])
+            || (self.words[index].is_in("on in by sur am")
+                && self.text[..span.start].ends_with('-')
+                && self.text[span.end..].starts_with('-'))
     }
 }
 
-/// Before "of", these begin a name even where they open a sentence.
-const INSTITUTIONS: &str = "academy bank battle church college department gulf institute isle \
-    kingdom ministry museum republic siege treaty university";
+/// The endings of words such as "Norwegian" and "Israeli".
+const NATIONALITIES: &str = "ian can ean man ish ese ench utch aeli aqi istani wiss reek";

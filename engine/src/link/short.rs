@@ -1,34 +1,45 @@
 //! Names that only a document gives: a surname or acronym after the full name, and the long form
 //! with which an article opens.
 
-use super::lexicon::{FUNCTION_WORDS, MODIFIERS, PARTICLES};
+use super::lexicon::{FUNCTION_WORDS, Lexicon, MODIFIERS, PARTICLES};
 use super::passage::Passage;
 use super::words::{Case, Gap, Word, words};
 use crate::corpus::EntityId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 const SUFFIXES: &str = "jr sr ii iii iv";
 
 /// Who a short form stands for. It is no one's once two different names have claimed it.
-#[derive(Default)]
-pub struct ShortForms {
+pub struct ShortForms<'a> {
+    lexicon: &'a Lexicon,
+    /// The last words of names such as "Hotel Orlen", which may well not be a person's.
+    doubtful: FxHashSet<String>,
     surnames: FxHashMap<String, Option<EntityId>>,
     acronyms: FxHashMap<String, Option<EntityId>>,
     topic: Option<EntityId>,
 }
 
-impl ShortForms {
+impl<'a> ShortForms<'a> {
     /// The topic keeps its short forms against all others.
-    pub fn new(topic: Option<EntityId>) -> Self {
+    pub fn new(topic: Option<EntityId>, lexicon: &'a Lexicon) -> Self {
+        let (doubtful, surnames, acronyms) = Default::default();
         Self {
+            lexicon,
+            doubtful,
+            surnames,
+            acronyms,
             topic,
-            ..Self::default()
         }
     }
 
     /// Notes a full name. `entity` is none for a name that the graph lacks.
     pub fn note(&mut self, name: &[Word], entity: Option<EntityId>) {
+        self.doubtful.extend(
+            surname(name)
+                .filter(|_| self.lexicon.is_ordinary(&name[0]))
+                .map(|word| word.folded.clone()),
+        );
         let forms = [
             (
                 &mut self.surnames,
@@ -59,8 +70,9 @@ impl ShortForms {
         }
     }
 
-    /// The entity that the word at `index` is short for.
-    pub fn owner(&self, passage: &Passage, index: usize) -> Option<EntityId> {
+    /// The entity that the word at `index` is short for. `rivalled` says that it is another
+    /// entity's whole name.
+    pub fn owner(&self, passage: &Passage, index: usize, rivalled: bool) -> Option<EntityId> {
         let word = &passage.words[index];
         let claims = if word.case == Case::Upper {
             &self.acronyms
@@ -72,11 +84,14 @@ impl ShortForms {
             .copied()
             .flatten()
             .filter(|_| word.is_capitalised())?;
-        let with_article = word.case != Case::Upper
-            && passage
+        let follows = |list| {
+            passage
                 .before(index)
-                .is_some_and(|before| before.is_in("the a an"));
-        (!with_article).then_some(owner)
+                .is_some_and(|before| before.is_in(list))
+        };
+        let no_person = follows("the a an in at near")
+            || (rivalled && (follows("from of") || self.doubtful.contains(&word.folded)));
+        (word.case == Case::Upper || !no_person).then_some(owner)
     }
 }
 

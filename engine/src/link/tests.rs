@@ -149,6 +149,41 @@ fn short_forms_follow_the_full_name() {
 }
 
 #[test]
+fn a_name_is_told_from_what_stands_beside_it() {
+    check(
+        "Orlen-on-Sea, Orlen upon Tarn and Orlen & Sons sued.",
+        &["Orlen"],
+        &[],
+    );
+    check("She left Orlen College of Music.", &["Orlen College"], &[]);
+    check(
+        "Ida Voss of Orlen died in Orlen Tuesday.",
+        &["Ida Voss", "Orlen"],
+        &["Ida Voss=Ida Voss", "Orlen=Orlen", "Orlen=Orlen"],
+    );
+    check(
+        "Life\nIda Voss¹ left Orlen\nWork",
+        &["Ida Voss", "Orlen"],
+        &["Ida Voss=Ida Voss", "Orlen=Orlen"],
+    );
+    check(
+        "Orlex left the U.S. for Saint Orlen.",
+        &["Orlex Ltd.", "US", "St. Orlen"],
+        &["Orlex=Orlex Ltd.", "U.S=US", "Saint Orlen=St. Orlen"],
+    );
+    check(
+        "Garden Orlen opened. Orlen grew.",
+        &["Garden Orlen", "Orlen"],
+        &["Garden Orlen=Garden Orlen", "Orlen=Orlen"],
+    );
+    check(
+        "Ida Voss was born in Orlen.",
+        &["Ida Voss*", "Orlen"],
+        &["Ida Voss=Ida Voss", "Orlen=Orlen"],
+    );
+}
+
+#[test]
 fn a_namesake_needs_something_that_points_to_it() {
     let both = ["Orlen (river)", "Orlen (city)", "Ida Voss"];
     check("She saw Orlen.", &both, &[]);
@@ -192,6 +227,15 @@ fn dates_and_numbers() {
             "1,250.50 tons, 3.2 million, forty-two and −4.5%",
             "#1250.5 #3200000 #42 #-4.5",
         ),
+        (
+            "1950/05/04, May the 4th, 1950 and 4TH MAY 1950",
+            "1950-05-04 1950-05-04 1950-05-04",
+        ),
+        (
+            "(c. 100–44 B.C.), and died in 912 in Orlen",
+            "-0099 -0043 0912",
+        ),
+        ("on 4 May, 300 metres from two hundred and fifty", "#250"),
         ("$1999 for 1500 metres", "#1999 #1500"),
         ("the 1990s, a B-52, version 1.2.3 and one 3rd", ""),
     ] {

@@ -1,5 +1,6 @@
 //! Dates and numbers in their usual English spellings.
 
+use super::lexicon::FUNCTION_WORDS;
 use crate::corpus::{ByteSpan, EntityKind};
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
@@ -45,20 +46,21 @@ const YEAR_CUES: &str = "born c ca circa died in since until";
 
 static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     let month = r"(?i-u:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
-    let (nth, space) = ("(?:st|nd|rd|th)?", r"[\s,]{1,4}");
+    let (nth, space) = ("(?i-u:st|nd|rd|th)?", r"[\s,]{1,4}");
+    let era = r"B\.?C(?:\.?E)?|A\.?D|CE";
     let [ones, tens] =
         [ONES, TENS].map(|list| list.split_whitespace().collect::<Vec<_>>().join("|"));
     let scale = SCALES.map(|(word, _)| word).join("|");
     let pattern = format!(
         r"(?x) (?-u:\b) (?:
-            (?<iso>[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}) (?:T[0-9:.]+Z?)?
+            (?<iso>[0-9]{{4}}[-/.][0-9]{{2}}[-/.][0-9]{{2}}) (?:T[0-9:.]+Z?)?
           | (?<numeric>[0-9]{{1,2}}[./-][0-9]{{1,2}}[./-][0-9]{{4}})
           | (?: (?<day>[0-9]{{1,2}}){nth} (?:\s{{1,3}}(?:of\s)?|-) (?<month>{month})
-              | (?<month_first>{month}) (?: \.?\s{{1,3}} (?<day_second>[0-9]{{1,2}}){nth} )? )
-            (?: \.? (?:{space}(?:of\s)?|-) (?<year>[0-9]{{3,4}}) (?:\s(?<era>BCE?|AD|CE))? )?
-          | (?:AD\s(?<after_ad>[0-9]{{1,4}})) | (?<era_year>[0-9]{{1,4}})\s?(?<year_era>BCE?|AD|CE)
+              | (?<month_first>{month}) (?: \.?\s{{1,3}}(?:the\s)? (?<day_second>[0-9]{{1,2}}){nth} )? )
+            (?: \.? (?:{space}(?:of\s)?|-) (?<year>[0-9]{{3,4}}) (?:\s(?<era>{era}))? )?
+          | (?:A\.?D\.?\s(?<after_ad>[0-9]{{1,4}})) | (?<era_year>[0-9]{{1,4}})\s?(?<year_era>{era})
           | (?: (?<digits>[0-9]{{1,3}}(?:,[0-9]{{3}})+(?:\.[0-9]+)? | [0-9]+(?:\.[0-9]+)*)
-              | (?<spelled>(?i-u:(?:{tens})(?:[-\x20](?:{ones}))?|{ones})) )
+              | (?<spelled>(?i-u:(?:(?:{ones})\x20hundred\x20(?:and\x20)?)?(?:(?:{tens})(?:[-\x20](?:{ones}))?|{ones}))) )
             (?:\s(?<scale>{scale}))?
         ) (?-u:\b)"
     );
@@ -71,26 +73,39 @@ pub fn values(text: &str) -> Vec<(ByteSpan, Value)> {
     for captures in PATTERN.captures_iter(text) {
         let mut span = ByteSpan::from(captures.get_match().range());
         let (before, after) = (&text[..span.start], &text[span.end..]);
-        if before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric) {
+        if before.ends_with(char::is_alphabetic) || after.starts_with(char::is_alphabetic) {
             continue;
         }
+        let is_range = |last: &ByteSpan| {
+            ["–", "-", "—", "/", "to"].contains(&text[last.end..span.start].trim())
+        };
+        let range_start = found.last_mut().filter(|(last, _)| is_range(last));
         let value = if captures
             .name("digits")
             .or(captures.name("spelled"))
             .is_some()
         {
-            let range_start = found.last().filter(|(last, _)| {
-                ["–", "-", "—", "/"].contains(&text[last.end..span.start].trim())
-            });
             number(
                 &captures,
                 before,
                 after,
-                range_start.map(|(_, value)| value),
+                range_start.as_ref().map(|(_, value)| value),
             )
         } else {
-            date(&captures)
+            // In "4 May, 300 metres from the sea" the number is no year.
+            date(&captures).filter(|_| captures.name("year").is_none() || !is_amount("", after))
         };
+        // The era of "100–44 BC" is that of both years.
+        if let (Some((_, start)), Some(Value::Year(end))) = (range_start, &value)
+            && end.starts_with('-')
+            && let Value::Year(digits) | Value::Decimal(digits) = &*start
+            && let Some(year) = digits
+                .parse::<u16>()
+                .ok()
+                .and_then(|year| calendar(1 - i32::from(year), None, None))
+        {
+            *start = year;
+        }
         if matches!(&value, Some(Value::Decimal(digits)) if digits.starts_with('-')) {
             span.start = before.trim_end_matches(MINUS).len();
         }
@@ -131,7 +146,7 @@ fn date(captures: &Captures) -> Option<Value> {
     }
     let year: i32 = text(&["year", "after_ad", "era_year"])?.parse().ok()?;
     // XML Schema counts 1 BC as the year 0.
-    let year = if text(&["era", "year_era"]).is_some_and(|era| era.starts_with("BC")) {
+    let year = if text(&["era", "year_era"]).is_some_and(|era| era.starts_with('B')) {
         1 - year
     } else {
         year
@@ -209,36 +224,47 @@ fn number(
     }
 }
 
+fn not_letter(c: char) -> bool {
+    !c.is_alphabetic()
+}
+
+fn next_word(after: &str) -> Option<&str> {
+    after.trim_start_matches(' ').split(not_letter).next()
+}
+
+fn is_in(list: &str, word: Option<&str>) -> bool {
+    word.is_some_and(|word| {
+        list.split_whitespace()
+            .any(|known| known.eq_ignore_ascii_case(word))
+    })
+}
+
+fn is_amount(before: &str, after: &str) -> bool {
+    before.ends_with(['$', '£', '€', '#'])
+        || after.starts_with('%')
+        || is_in(UNITS, next_word(after))
+}
+
 fn year(digits: &str, before: &str, after: &str, range_start: Option<&Value>) -> Option<i32> {
     let number: i32 = digits.parse().ok()?;
-    let is_in = |list: &str, word: Option<&str>| {
-        word.is_some_and(|word| {
-            list.split_whitespace()
-                .any(|known| known.eq_ignore_ascii_case(word))
-        })
-    };
-    let not_letter = |c: char| !c.is_alphabetic();
-    let amount = before.ends_with(['$', '£', '€', '#'])
-        || after.starts_with('%')
-        || is_in(
-            UNITS,
-            after.trim_start_matches(' ').split(not_letter).next(),
-        );
     let start = match range_start {
         Some(Value::Year(year)) => year.parse::<i32>().ok(),
         _ => None,
     };
+    let (previous, next) = (
+        before
+            .trim_end_matches([' ', '.'])
+            .rsplit(not_letter)
+            .next(),
+        next_word(after),
+    );
     let cued = || {
-        is_in(
-            YEAR_CUES,
-            before
-                .trim_end_matches([' ', '.'])
-                .rsplit(not_letter)
-                .next(),
-        ) && !after.trim_start().starts_with(char::is_lowercase)
+        is_in(YEAR_CUES, previous)
+            && (!next.is_some_and(|next| next.starts_with(char::is_lowercase))
+                || is_in(FUNCTION_WORDS, next))
     };
     match digits.len() {
-        _ if amount => None,
+        _ if is_amount(before, after) => None,
         4 => (1000..=2100).contains(&number).then_some(number),
         3 => (start.is_some() || cued()).then_some(number),
         // The end of "1990–95".
@@ -251,14 +277,15 @@ fn year(digits: &str, before: &str, after: &str, range_start: Option<&Value>) ->
 
 fn spelled(words: &str) -> usize {
     let position = |list: &str, word: &str| list.split_whitespace().position(|known| known == word);
-    words
-        .split(['-', ' '])
-        .filter_map(|word| {
-            position(TENS, word)
+    words.split(['-', ' ']).fold(0, |sum, word| match word {
+        "hundred" => sum * 100,
+        _ => {
+            sum + position(TENS, word)
                 .map(|tens| 20 + 10 * tens)
                 .or(position(ONES, word))
-        })
-        .sum()
+                .unwrap_or(0)
+        }
+    })
 }
 
 /// The canonical form of `digits` with the point moved right. None for "1.2.3", or past 18 digits.

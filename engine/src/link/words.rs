@@ -70,12 +70,12 @@ pub fn words(text: &str, sentences: &[ByteSpan]) -> Vec<Word> {
 }
 
 fn next_word(text: &str, from: usize) -> Option<ByteSpan> {
-    let start = from + text[from..].find(|c: char| c.is_alphanumeric() || c == '&')?;
+    let start = from + text[from..].find(|c: char| is_letter(c) || c == '&')?;
     let rest = &text[start..];
     if rest.starts_with('&') {
         return Some((start..start + 1).into());
     }
-    let inside = |c: char| c.is_alphanumeric() || is_combining_mark(c) || c == SOFT_HYPHEN;
+    let inside = |c: char| is_letter(c) || is_combining_mark(c) || INVISIBLE.contains(&c);
     // The signs of "C++" and "F#" tell them from "C" and "F".
     let after = rest.trim_start_matches(inside);
     let signless = after.trim_start_matches(['+', '#']);
@@ -87,11 +87,19 @@ fn next_word(text: &str, from: usize) -> Option<ByteSpan> {
     Some((start..text.len() - after.len()).into())
 }
 
-const SOFT_HYPHEN: char = '\u{ad}';
+/// A soft hyphen, and spaces and joiners of no width.
+const INVISIBLE: [char; 5] = ['\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}'];
+
+/// A footnote mark is no part of its word.
+fn is_letter(c: char) -> bool {
+    c.is_alphanumeric() && (c.is_ascii() || !"⁰¹²³⁴⁵⁶⁷⁸⁹".contains(c))
+}
 
 fn fold(word: &str) -> String {
-    if word == "&" {
-        return "and".into();
+    match word {
+        "&" => return "and".into(),
+        "Saint" => return "st".into(),
+        _ => {}
     }
     if word.is_ascii() {
         return word.to_ascii_lowercase();
@@ -99,7 +107,7 @@ fn fold(word: &str) -> String {
     let mut folded = String::new();
     for letter in word
         .nfkd()
-        .filter(|&c| !is_combining_mark(c) && c != SOFT_HYPHEN)
+        .filter(|&c| !is_combining_mark(c) && !INVISIBLE.contains(&c))
         .flat_map(char::to_lowercase)
     {
         // Unicode gives these letters no decomposition.

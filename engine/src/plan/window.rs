@@ -130,7 +130,11 @@ impl Cutter {
             Some(topic) => self.heading(topic)?,
             None => Vec::new(),
         };
-        let room = self.framing.most_tokens - 2 - heading.len();
+        let mut room = self.framing.most_tokens - 2 - heading.len();
+        if pieces.len() > room && !heading.is_empty() {
+            // The model takes "she" for the topic less surely, the further away the heading is.
+            room /= 2;
+        }
         let topic = document.topic.as_ref().map(|topic| topic.entity);
         Ok(stretches(&pieces, room)
             .into_iter()

@@ -26,7 +26,7 @@ fn relations() -> Vec<Relation> {
 }
 
 fn table() -> RuleTable {
-    RuleTable::parse("\u{feff}0 0 -2 born <- always\r\n0 0 8  born <- born / in # a comment\r\n0 0 8 in <- in/in", &relations()).unwrap()
+    RuleTable::parse("\u{feff}0 0 -2 born <- always\r\n0 0 8 in <- in/in\r\n0 0 8  born <- born / in # a comment", &relations()).unwrap()
 }
 
 fn facts(stated: &[(Triple, f32)], known: &[Triple], complete: bool) -> Vec<Fact> {
@@ -57,7 +57,7 @@ fn the_fact_score_by_hand() {
     // The chain scores 0.5 × 1, so the fact has sigmoid(-2 + 8 × 0.5).
     let facts = facts(&[(triple(0, 1, 1), 0.0)], &[triple(1, 0, 2)], false);
     let derivations = vec![Derivation {
-        rule: 0,
+        rule: 1,
         premises: vec![Ground::Stated(0), Ground::Known(triple(1, 0, 2))],
     }];
     assert_eq!(

@@ -1,15 +1,16 @@
 //! Jobs that SPARQL starts. The queue is the `rw:status` of each job, so it outlives the process.
 
+mod dispatch;
 mod monitor;
 mod record;
 mod worker;
 
+pub use dispatch::{dispatch, faults, followers};
 pub use record::Record;
 pub use worker::{Bell, Worker};
 
 use crate::error::{Error, Result};
 use crate::gate::lock;
-use crate::limits::QUEUED_JOBS;
 use crate::plugin::Relweave;
 use crate::summary::Summary;
 use crate::terms::rw;
@@ -17,73 +18,14 @@ use crate::write::ledger::Ledger;
 use crate::write::withdraw::Loss;
 use crate::write::withdraw_in_batches;
 use monitor::Monitor;
-use oxigraph::model::{NamedNode, NamedNodeRef, NamedOrBlankNode, Term};
-use oxigraph::store::Transaction;
+use oxigraph::model::{NamedNode, NamedNodeRef, NamedOrBlankNode};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// How a job from the queue ended.
 pub struct Ended {
     pub job: NamedOrBlankNode,
     pub result: Result<Summary>,
-}
-
-fn is_waiting(status: Option<&NamedNode>) -> bool {
-    status.is_some_and(|status| *status == rw::QUEUED || *status == rw::RUNNING)
-}
-
-/// Acts on new jobs and on requests, in the transaction that brought them.
-pub fn dispatch(transaction: &mut Transaction, input_changed: bool) -> Result<()> {
-    let records = Record::all(transaction)?;
-    for quad in Ledger::new(transaction, rw::JOBS).quads(None, Some(rw::REQUEST), None)? {
-        if ![rw::RUN, rw::CANCEL, rw::UNDO]
-            .map(Term::from)
-            .contains(&quad.object)
-        {
-            return Err(Error::Invalid(format!(
-                "{} is no request; give rw:Run, rw:Cancel or rw:Undo",
-                quad.object
-            )));
-        }
-        if records.iter().all(|record| record.0 != quad.subject) {
-            return Err(Error::Invalid(format!(
-                "{} is not a job in rw:jobs",
-                quad.subject
-            )));
-        }
-    }
-    let (mut waiting, mut asked) = (0, false);
-    for record in records {
-        let (status, requests) = (
-            record.status(transaction)?,
-            record.values(transaction, rw::REQUEST)?,
-        );
-        let [run, cancel, undo] =
-            [rw::RUN, rw::CANCEL, rw::UNDO].map(|request| requests.contains(&request.into()));
-        let following = record.follows(transaction)?
-            && status
-                .as_ref()
-                .is_some_and(|status| *status != rw::CANCELLED && *status != rw::FAILED);
-        // The request to undo stays until it is carried out.
-        record.replace(
-            transaction,
-            &[rw::REQUEST],
-            undo.then(|| (rw::REQUEST, rw::UNDO.into())),
-        )?;
-        if cancel && !undo {
-            if status.is_none() || following || is_waiting(status.as_ref()) {
-                record.set_status(transaction, rw::CANCELLED)?;
-            }
-        } else if status.is_none() || run || undo || (following && input_changed) {
-            asked |= (status.is_none() || run) && !is_waiting(status.as_ref());
-            record.set_status(transaction, rw::QUEUED)?;
-        }
-        waiting += usize::from(is_waiting(record.status(transaction)?.as_ref()));
-    }
-    if asked && waiting > QUEUED_JOBS {
-        Err(Error::QueueFull(QUEUED_JOBS))
-    } else {
-        Ok(())
-    }
 }
 
 impl Relweave {
@@ -135,10 +77,10 @@ impl Relweave {
     fn take_turn(&self, record: &Record, stopping: &AtomicBool) -> Result<Option<Result<Summary>>> {
         let (gate, _one_at_a_time) = (&self.shared.gate, lock(&self.shared.running));
         let taken = gate.write(|transaction| {
-            if !is_waiting(record.status(transaction)?.as_ref()) {
+            if !record.is_waiting(transaction)? {
                 return Ok(None);
             }
-            record.set_status(transaction, rw::RUNNING)?;
+            record.start(transaction)?;
             Ok(Some((
                 record.job(transaction),
                 record.says(transaction, rw::REQUEST, rw::UNDO)?,
@@ -155,7 +97,8 @@ impl Relweave {
         } else {
             job.and_then(|job| {
                 Monitor::watch(gate, record, stopping, |monitor| {
-                    self.run(&job, false, monitor)
+                    let run = AssertUnwindSafe(|| self.run(&job, false, monitor, &monitor.token));
+                    catch_unwind(run).unwrap_or(Err(Error::Panicked))
                 })
             })
         };
@@ -168,7 +111,13 @@ impl Relweave {
         gate.flush()?;
         gate.write(|transaction| {
             if undo {
-                record.replace(transaction, &[rw::REQUEST, rw::FOLLOW], [])?;
+                let again = record.says(transaction, rw::REQUEST, rw::RUN)?;
+                record.replace(transaction, &[rw::REQUEST], [])?;
+                if again {
+                    return record.set_status(transaction, rw::QUEUED);
+                }
+                // Or the next write would bring the facts back.
+                record.replace(transaction, &[rw::FOLLOW], [])?;
             }
             // Any other status came from a request made while it ran.
             match (

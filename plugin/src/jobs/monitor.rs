@@ -7,6 +7,7 @@ use crate::gate::{Gate, lock};
 use crate::terms::rw;
 use crate::write::node::decimal;
 use oxigraph::model::Literal;
+use oxigraph::sparql::CancellationToken;
 use relweave_engine::{Progress, Stage};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -19,7 +20,7 @@ pub struct Monitor<'a> {
     gate: &'a Gate,
     record: &'a Record,
     stopping: &'a AtomicBool,
-    cancelled: AtomicBool,
+    pub token: CancellationToken,
     /// The stage, its steps done, and all its steps.
     state: Mutex<(Stage, usize, usize)>,
 }
@@ -35,7 +36,7 @@ impl<'a> Monitor<'a> {
             gate,
             record,
             stopping,
-            cancelled: false.into(),
+            token: CancellationToken::new(),
             state: Mutex::new((Stage::Read, 0, 0)),
         };
         std::thread::scope(|scope| {
@@ -51,12 +52,16 @@ impl<'a> Monitor<'a> {
     }
 
     fn tick(&self) -> Result<()> {
+        if self.stopping.load(Relaxed) {
+            self.token.cancel();
+            return Ok(());
+        }
         self.gate.write(|transaction| {
             let status = self.record.status(transaction)?;
             if status.is_none_or(|status| status == rw::CANCELLED)
                 || self.record.says(transaction, rw::REQUEST, rw::UNDO)?
             {
-                self.cancelled.store(true, Relaxed);
+                self.token.cancel();
                 return Ok(());
             }
             let (stage, done, steps) = *lock(&self.state);
@@ -80,7 +85,7 @@ impl Progress for Monitor<'_> {
 
     fn advance(&self, steps: usize) -> Result<(), relweave_engine::Error> {
         lock(&self.state).1 += steps;
-        if self.cancelled.load(Relaxed) || self.stopping.load(Relaxed) {
+        if self.token.is_cancelled() {
             Err(relweave_engine::Error::Cancelled)
         } else {
             Ok(())

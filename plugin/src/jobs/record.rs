@@ -104,6 +104,28 @@ impl Record {
         Ok(self.values(snapshot, rw::STATUS)?.pop().and_then(as_iri))
     }
 
+    pub fn is_waiting(&self, snapshot: &Transaction) -> Result<bool> {
+        Ok(self.says(snapshot, rw::STATUS, rw::QUEUED)?
+            || self.says(snapshot, rw::STATUS, rw::RUNNING)?)
+    }
+
+    /// The count of runs lets a client tell two that ended alike apart.
+    pub fn start(&self, transaction: &mut Transaction) -> Result<()> {
+        let count = self
+            .values(transaction, rw::RUN_COUNT)?
+            .pop()
+            .and_then(|count| Literal::try_from(count).ok()?.value().parse::<u64>().ok());
+        self.replace(
+            transaction,
+            &[rw::RUN_COUNT],
+            [(
+                rw::RUN_COUNT,
+                Literal::from(count.unwrap_or(0).saturating_add(1)).into(),
+            )],
+        )?;
+        self.set_status(transaction, rw::RUNNING)
+    }
+
     pub fn follows(&self, snapshot: &Transaction) -> Result<bool> {
         self.says(snapshot, rw::FOLLOW, Literal::from(true))
     }
@@ -132,7 +154,7 @@ impl Record {
             &Job::OPTIONS[..],
             &PASSING,
             &COUNTS,
-            &[rw::FOLLOW, rw::REQUEST],
+            &[rw::FOLLOW, rw::REQUEST, rw::RUN_COUNT],
         ]
         .concat();
         for Quad { predicate, .. } in

@@ -46,12 +46,14 @@ pub struct Worker {
 
 impl Relweave {
     /// Catches up with the store, then runs jobs as they are queued. `report` hears of each job
-    /// that ends, and of each failure of the store.
+    /// that ends, of each failure of the store, and at the start of what [`Self::catch_up`] found.
     pub fn start_worker(
         &self,
         mut report: impl FnMut(Result<Ended>) + Send + 'static,
     ) -> Result<Worker> {
-        self.catch_up()?;
+        self.catch_up()?
+            .into_iter()
+            .for_each(|fault| report(Err(crate::Error::Invalid(fault))));
         let (relweave, stopping) = (self.clone(), Arc::new(AtomicBool::new(false)));
         let mut worker = Worker {
             relweave: self.clone(),
@@ -78,14 +80,6 @@ impl Relweave {
             .spawn(work);
         worker.thread = Some(thread.map_err(oxigraph::store::StorageError::from)?);
         Ok(worker)
-    }
-}
-
-impl Worker {
-    pub fn is_alive(&self) -> bool {
-        self.thread
-            .as_ref()
-            .is_some_and(|thread| !thread.is_finished())
     }
 }
 

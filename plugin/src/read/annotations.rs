@@ -3,6 +3,7 @@
 use super::view::{View, as_subject};
 use crate::error::Result;
 use crate::terms::{itsrdf, nif, oa};
+use oxigraph::model::vocab::rdf;
 use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Term};
 use rustc_hash::FxHashMap;
 
@@ -136,7 +137,15 @@ fn read_web_annotation(
         let Some(subject) = as_subject(&body) else {
             continue;
         };
-        // A body is the entity, or a specific resource whose source is. A comment is neither.
+        if view.has(
+            Some(subject),
+            Some(rdf::TYPE),
+            Some(oa::TEXTUAL_BODY.into()),
+        )? || view.has(Some(subject), Some(rdf::VALUE), None)?
+        {
+            continue;
+        }
+        // A body is the entity, or a specific resource whose source is.
         let source = view.objects(subject, &[oa::HAS_SOURCE])?.pop();
         let Some(entity) = source.or_else(|| body.is_named_node().then(|| body.clone())) else {
             continue;

@@ -53,7 +53,11 @@ pub fn labels(
     entities: &mut Entities,
     notices: &mut Notices,
 ) -> Result<Labels> {
-    let unnamed = not_entities(view)?;
+    let documents: FxHashSet<_> = view
+        .with(&BODIES)
+        .map(|quad| Ok(quad?.subject))
+        .collect::<Result<_>>()?;
+    let (unnamed, mut titles) = (not_entities(view, &documents)?, Vec::new());
     let mut labels = Labels {
         names: Names::default(),
         count: 0,
@@ -78,18 +82,30 @@ pub fn labels(
             match (passed, english) {
                 (false, _) => {}
                 (true, false) => notices.add(Notice::ForeignName, name),
-                (true, true) => match entities.add(&quad.subject.into()) {
+                (true, true) => match entities.add(&quad.subject.clone().into()) {
+                    Some(entity) if documents.contains(&quad.subject) => {
+                        titles.push((entity, name))
+                    }
+                    None if documents.contains(&quad.subject) => {}
                     Some(entity) => labels.names.add(entity, name.value()),
                     None => notices.add(Notice::BlankEntity, name),
                 },
             }
         }
     }
+    // A document may be mentioned by its title, unless that is the name of something else.
+    titles.retain(|(_, title)| !labels.names.has(title.value()));
+    titles
+        .iter()
+        .for_each(|(entity, title)| labels.names.add(*entity, title.value()));
     Ok(labels)
 }
 
 /// Schema terms, and pages: an article that is named after its subject is not a namesake of it.
-fn not_entities(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
+fn not_entities(
+    view: View,
+    documents: &FxHashSet<NamedOrBlankNode>,
+) -> Result<FxHashSet<NamedOrBlankNode>> {
     let mut found = FxHashSet::default();
     for class in SCHEMA_TYPES
         .into_iter()
@@ -100,7 +116,7 @@ fn not_entities(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
     }
     for quad in view.with(&[schema::ABOUT[0], schema::ABOUT[1], foaf::PRIMARY_TOPIC]) {
         let page = quad?.subject;
-        if !found.contains(&page) && !view.objects(&page, &BODIES)?.is_empty() {
+        if documents.contains(&page) {
             found.insert(page);
         }
     }

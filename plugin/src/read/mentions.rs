@@ -34,7 +34,6 @@ struct Draft {
     values: Vec<(ByteSpan, Value)>,
     annotated: bool,
     links: FxHashSet<EntityId>,
-    lists_mentions: bool,
 }
 
 type Links = FxHashMap<NamedOrBlankNode, Vec<Term>>;
@@ -157,7 +156,6 @@ impl Linking<'_> {
                 draft.document.topic =
                     name_of(self.view, self.entities, entity)?.map(|name| Topic { entity, name });
             }
-            draft.lists_mentions = !listed.is_empty();
             draft.links = &topics | &listed;
         }
         Ok(())
@@ -237,7 +235,6 @@ impl Draft {
             values: values(text),
             annotated: false,
             links: FxHashSet::default(),
-            lists_mentions: false,
         }
     }
 
@@ -245,7 +242,6 @@ impl Draft {
         let hints = Hints {
             topic: self.document.topic.as_ref(),
             links: self.links.clone(),
-            lists_mentions: self.lists_mentions,
         };
         let values: Vec<ByteSpan> = self.values.iter().map(|&(span, _)| span).collect();
         self.document.mentions = linker.mentions(&self.document.text, &hints, &values);

@@ -3,6 +3,7 @@
 mod aliases;
 mod annotations;
 pub mod entities;
+pub mod idle;
 pub mod labels;
 mod mentions;
 mod offsets;
@@ -14,12 +15,14 @@ pub use mentions::Linking;
 
 use crate::error::{Error, Result};
 use crate::job::Job;
+use crate::jobs::Record;
 use crate::review::Verdicts;
 use crate::schema::{Constraints, Properties};
 use crate::summary::{Notice, Notices};
-use crate::terms::is_own;
+use crate::terms::{is_own, rw};
 use entities::Entities;
 use oxigraph::model::{NamedNode, Term, Triple as RdfTriple};
+use oxigraph::sparql::{CancellationToken, QuerySolutionIter};
 use oxigraph::store::Transaction;
 use relweave_engine::corpus::{Corpus, DocumentId, EntityId, EntityKind, RelationId, Triple};
 use relweave_engine::plan::Question;
@@ -45,6 +48,8 @@ pub struct Input {
     pub notices: Notices,
     /// How many names the graph has, where some document needed linking.
     names: Option<usize>,
+    /// Where no text was found, a property that seems to hold some.
+    other_text: Option<NamedNode>,
     /// For each relation, whether its tail may be any named entity and not only a date or number.
     named_tails: Vec<bool>,
     /// The entities whose mentions have digits: dates and numbers that an annotation gave an IRI.
@@ -60,27 +65,32 @@ impl Input {
         job: &Job,
         model: &Model,
         progress: &dyn Progress,
+        token: &CancellationToken,
     ) -> Result<Self> {
         progress.begin(Stage::Read, 0);
         let graphs = job.graphs();
-        for graph in &graphs {
-            if is_own(graph.into()) || !snapshot.contains_named_graph(graph)? {
-                return Err(Error::Invalid(format!(
-                    "{graph} is not one of the store's graphs of documents, names or premises"
-                )));
-            }
-        }
         let view = View {
             snapshot,
             graphs: &graphs,
         };
         let (mut entities, mut notices) = (Entities::new(Aliases::read(view)?), Notices::default());
+        check_graphs(snapshot, job, &mut notices)?;
         let asked = job
             .pairs
             .as_deref()
-            .map(|query| asked(view, query, &mut entities, &mut notices))
+            .map(|query| {
+                asked(
+                    view.select("pairs", query, &["head", "tail"], token)?,
+                    &mut entities,
+                    &mut notices,
+                )
+            })
             .transpose()?;
-        let texts = texts::texts(view, job.documents.as_deref(), &mut notices)?;
+        let selection = job
+            .documents
+            .as_deref()
+            .map(|query| view.select("documents", query, &["document"], token));
+        let texts = texts::texts(view, selection.transpose()?, &mut notices)?;
         let relations = &model.manifest().relations;
         let properties = Properties::read(view, relations)?;
         let known = known(view, &properties, &mut entities)?;
@@ -140,6 +150,11 @@ impl Input {
                 })
                 .collect(),
             known: known.collect(),
+            other_text: if texts.is_empty() {
+                idle::likely_text_property(view)?
+            } else {
+                None
+            },
             graphs,
             texts,
             corpus,
@@ -179,43 +194,34 @@ impl Input {
             .map(|triple| self.entities.term(triple.tail));
         tails.filter(move |&tail| !entities::is_within(tail, self.entities.term(fact.tail)))
     }
+}
 
-    /// Why there is no pair to read.
-    pub fn idle_reason(&self, job: &Job) -> String {
-        let named = |document: &&relweave_engine::corpus::Document| {
-            document.topic.is_some()
-                || document.mentions.iter().any(|mention| {
-                    self.corpus.entities[mention.entity.index()] == EntityKind::Named
-                })
-        };
-        let (texts, linked) = (
-            self.texts.len(),
-            self.corpus.documents.iter().filter(named).count(),
-        );
-        match (texts, linked, &self.questions) {
-            (0, ..) if job.documents.is_some() => "the query for documents selected none with an English text".into(),
-            (0, ..) => "found no English text under schema:text, schema:articleBody, schema:abstract, dbo:abstract, \
-                dcterms:abstract or nif:isString. For text under another property, select documents with a query that binds ?document and ?text".into(),
-            (.., Some(questions)) if questions.is_empty() => "the query for pairs gave no row with ?head and ?tail".into(),
-            (_, 0, _) => format!(
-                "found {texts} texts and {} names, but no text has a name or an annotation in it. Names are read from rdfs:label, \
-                 skos:prefLabel, skos:altLabel, schema:name, schema:alternateName and foaf:name",
-                self.names.unwrap_or(0)
-            ),
-            (.., Some(_)) => format!("found {texts} texts, but no asked pair is in one of them, or in two that share an entity"),
-            _ => format!("found {texts} texts, and entities in {linked} of them, but no two entities together"),
+/// A graph that is not there is a slip in a new job. To one that has run, or that follows, it is empty.
+fn check_graphs(snapshot: &Transaction, job: &Job, notices: &mut Notices) -> Result<()> {
+    for graph in &job.from_graphs {
+        if is_own(graph.into()) {
+            return Err(Error::Invalid(format!(
+                "{graph} is relweave's own graph, and no job reads it"
+            )));
+        }
+        if !snapshot.contains_named_graph(graph)? {
+            let record = Record(job.iri().into());
+            if !record.follows(snapshot)? && record.values(snapshot, rw::FACT_COUNT)?.is_empty() {
+                return Err(Error::Invalid(format!("the store has no graph {graph}")));
+            }
+            notices.add(Notice::MissingGraph, graph);
         }
     }
+    Ok(())
 }
 
 fn asked(
-    view: View,
-    query: &str,
+    rows: QuerySolutionIter,
     entities: &mut Entities,
     notices: &mut Notices,
 ) -> Result<Vec<Asked>> {
     let mut asked = Vec::new();
-    for row in view.select("pairs", query, &["head", "tail"])? {
+    for row in rows {
         let row = row?;
         let (Some(head), Some(tail)) = (row.get("head"), row.get("tail")) else {
             continue;

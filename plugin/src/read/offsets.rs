@@ -15,6 +15,9 @@ const UNITS: [fn(char) -> usize; 5] = [
     |c| if c == '\r' { 0 } else { c.len_utf16() },
 ];
 
+/// Published corpora are often off by a character or two, after an edit to their text.
+const MOST_SHIFT: isize = 3;
+
 pub enum Placement {
     Exact(Vec<ByteSpan>),
     Repaired(ByteSpan),
@@ -68,6 +71,19 @@ impl<'a> Ruler<'a> {
         {
             Some((0, span)) => Placement::Exact(vec![span]),
             Some((_, span)) => Placement::Repaired(span),
+            None if selector.exact.is_some() => {
+                let shifts = (1..=MOST_SHIFT).flat_map(|shift| [-shift, shift]);
+                let mut shifted = shifts.filter_map(|shift| {
+                    self.span(
+                        0,
+                        start.checked_add_signed(shift)?,
+                        end.checked_add_signed(shift)?,
+                    )
+                });
+                shifted
+                    .find(quoted)
+                    .map_or(Placement::Misfit, Placement::Repaired)
+            }
             None => Placement::Misfit,
         }
     }
@@ -87,8 +103,16 @@ impl<'a> Ruler<'a> {
         };
         let spans = self
             .text
-            .match_indices(exact)
-            .map(|(at, _)| ByteSpan::from(at..at + exact.len()));
+            .match_indices(exact.split_whitespace().next().unwrap_or(exact))
+            .filter_map(|(at, _)| {
+                // White space may differ, as it does where a line was wrapped.
+                let rest = exact
+                    .split_whitespace()
+                    .try_fold(&self.text[at..], |rest, word| {
+                        rest.trim_start().strip_prefix(word)
+                    })?;
+                Some(ByteSpan::from(at..self.text.len() - rest.len()))
+            });
         let framed = |span: &ByteSpan| {
             let (before, after) = (&self.text[..span.start], &self.text[span.end..]);
             let whole = (!prefix.is_empty() || !before.ends_with(char::is_alphanumeric))

@@ -4,9 +4,10 @@ use super::view::{View, as_subject};
 use crate::error::{Error, Result};
 use crate::limits::DOCUMENT_BYTES;
 use crate::summary::{Notice, Notices};
-use crate::terms::{dbo, dcterms, nif, schema};
+use crate::terms::{dbo, dc, dcterms, nif, schema};
 use crate::write::node::content_iri;
 use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, Term};
+use oxigraph::sparql::QuerySolutionIter;
 use rustc_hash::FxHashSet;
 
 const ABSTRACTS: [NamedNodeRef; 4] = [
@@ -70,21 +71,25 @@ impl Text {
 }
 
 pub fn is_english(tag: &str) -> bool {
-    let language = tag.split(['-', '_']).next().unwrap_or(tag);
+    let language = tag.split(['-', '_', ' ']).next().unwrap_or(tag);
     ["en", "eng", "english", "und", "mul"]
         .iter()
         .any(|known| language.eq_ignore_ascii_case(known))
 }
 
 /// The English texts of the selected documents, ordered by their content.
-pub fn texts(view: View, selection: Option<&str>, notices: &mut Notices) -> Result<Vec<Text>> {
+pub fn texts(
+    view: View,
+    selection: Option<QuerySolutionIter>,
+    notices: &mut Notices,
+) -> Result<Vec<Text>> {
     let properties = [&BODIES[..], &ABSTRACTS].concat();
     let mut texts = match selection {
         None => view
             .with(&properties)
             .filter_map(|quad| quad.map(Text::of).transpose())
             .collect::<Result<_>>()?,
-        Some(query) => selected(view, query, &properties, notices)?,
+        Some(rows) => selected(view, rows, &properties, notices)?,
     };
     texts.sort_by_cached_key(|text: &Text| {
         (text.document(), text.literal.to_string(), text.home.clone())
@@ -120,10 +125,21 @@ fn foreign_documents(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
         schema::IN_LANGUAGE[0],
         schema::IN_LANGUAGE[1],
         dcterms::LANGUAGE,
+        dc::LANGUAGE,
     ]) {
         let quad = quad?;
-        if let Term::Literal(tag) = quad.object {
-            if is_english(tag.value().trim()) {
+        let tag = match &quad.object {
+            Term::Literal(tag) => Some(tag.value().trim()),
+            // Registries of languages end their IRIs in the ISO 639 code.
+            Term::NamedNode(iri) => iri
+                .as_str()
+                .rsplit('/')
+                .next()
+                .filter(|code| code.len() <= 3 && code.chars().all(char::is_alphabetic)),
+            Term::BlankNode(_) => None,
+        };
+        if let Some(tag) = tag.filter(|tag| !tag.is_empty()) {
+            if is_english(tag) {
                 &mut english
             } else {
                 &mut foreign
@@ -136,12 +152,12 @@ fn foreign_documents(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
 
 fn selected(
     view: View,
-    query: &str,
+    rows: QuerySolutionIter,
     properties: &[NamedNodeRef],
     notices: &mut Notices,
 ) -> Result<Vec<Text>> {
     let (mut texts, mut seen) = (Vec::new(), FxHashSet::default());
-    for row in view.select("documents", query, &["document"])? {
+    for row in rows {
         let row = row?;
         let Some(document) = row.get("document") else {
             continue;

@@ -1,12 +1,12 @@
 //! The part of a store snapshot that a job may read.
 
 use crate::error::{Error, Result};
-use crate::sparql::{evaluator, parser};
+use crate::sparql::evaluation::{in_time, parser, prepare};
 use crate::terms::is_own;
 use oxigraph::model::{
     GraphName, NamedNode, NamedNodeRef, NamedOrBlankNode, NamedOrBlankNodeRef, Quad, Term, TermRef,
 };
-use oxigraph::sparql::{QueryResults, QuerySolutionIter};
+use oxigraph::sparql::{CancellationToken, QueryResults, QuerySolutionIter};
 use oxigraph::store::Transaction;
 
 #[derive(Clone, Copy)]
@@ -117,12 +117,13 @@ impl<'a> View<'a> {
         what: &str,
         query: &str,
         required: &[&str],
+        token: &CancellationToken,
     ) -> Result<QuerySolutionIter<'a>> {
         let invalid = |problem: String| Error::Invalid(format!("the query for {what} {problem}"));
         let query = parser(query, None)?
             .parse_query(query)
             .map_err(|error| invalid(format!("is malformed: {error}")))?;
-        let mut prepared = evaluator().for_query(query);
+        let mut prepared = prepare(query, token);
         let named: Vec<NamedOrBlankNode> = match self.graphs {
             [] => self.snapshot.named_graphs().collect::<Result<_, _>>()?,
             graphs => graphs.iter().cloned().map(Into::into).collect(),
@@ -150,7 +151,7 @@ impl<'a> View<'a> {
         dataset.set_default_graph(default);
         dataset.set_available_named_graphs(named);
         let QueryResults::Solutions(solutions) =
-            prepared.on_transaction(self.snapshot).execute()?
+            in_time(prepared.on_transaction(self.snapshot).execute()?, token)?
         else {
             return Err(invalid("must be a SELECT".into()));
         };

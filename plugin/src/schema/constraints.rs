@@ -42,8 +42,8 @@ pub struct Constraints {
     classes: Vec<[Vec<Choice>; 2]>,
     datatypes: FxHashMap<NamedNode, Vec<Choice>>,
     types: FxHashMap<EntityId, Vec<NamedNode>>,
-    /// Each class with itself and all above it.
-    ancestors: FxHashMap<NamedNode, FxHashSet<NamedNode>>,
+    /// For each class, the local names of itself and all above it.
+    ancestors: FxHashMap<NamedNode, FxHashSet<String>>,
     kinds: Vec<EntityKind>,
     /// A form has one object for each subject or, if it is marked inverse, one subject for each object.
     pub functional: BTreeSet<Form>,
@@ -75,14 +75,29 @@ impl Constraints {
                 .collect())
         };
         let functional = [marked(owl::FUNCTIONAL)?, marked(owl::INVERSE_FUNCTIONAL)?];
+        let (of_values, of_things) = (
+            marked(owl::DATATYPE_PROPERTY)?,
+            marked(owl::OBJECT_PROPERTY)?,
+        );
         for (_, forms) in properties.all() {
             let mut classes = [Vec::new(), Vec::new()];
             for form in &forms.broader {
-                let domain = choices(view, &form.property, rdfs::DOMAIN, schema::DOMAIN_INCLUDES)?;
-                let range = choices(view, &form.property, rdfs::RANGE, schema::RANGE_INCLUDES)?;
-                let (datatypes, range): (Vec<_>, Vec<_>) = range
+                let domain = choices(view, &form.property, rdfs::DOMAIN)?;
+                let range = choices(view, &form.property, rdfs::RANGE)?;
+                let (mut datatypes, range): (Vec<_>, Vec<_>) = range
                     .into_iter()
                     .partition(|choice| choice.iter().all(is_datatype));
+                let property = Term::from(form.property.clone());
+                datatypes.extend(
+                    of_values
+                        .contains(&property)
+                        .then(|| vec![rdfs::LITERAL.into()]),
+                );
+                datatypes.extend(
+                    of_things
+                        .contains(&property)
+                        .then(|| vec![owl::THING.into()]),
+                );
                 constraints
                     .datatypes
                     .insert(form.property.clone(), datatypes);
@@ -90,7 +105,7 @@ impl Constraints {
                 classes[0].extend(head);
                 classes[1].extend(tail);
                 for (marked, by_object) in functional.iter().zip([false, true]) {
-                    if marked.contains(&form.property.clone().into()) {
+                    if marked.contains(&property) {
                         let alike = forms.same.iter().chain([form]);
                         let turned = |other: &Form| Form {
                             property: other.property.clone(),
@@ -141,7 +156,9 @@ impl Constraints {
 
     /// An untyped entity fits any class, and so does one whose type is only less specific.
     pub fn allow(&self, triple: Triple) -> bool {
-        let below = |lower: &NamedNode, upper: &NamedNode| self.ancestors[lower].contains(upper);
+        let below = |lower: &NamedNode, upper: &NamedNode| {
+            self.ancestors[lower].contains(local_name(upper))
+        };
         let fits = |entity: EntityId, class: &NamedNode| match self.types.get(&entity) {
             _ if self.kinds[entity.index()] != EntityKind::Named => is_datatype(class),
             Some(types) => {
@@ -164,14 +181,22 @@ impl Constraints {
         self.functional.contains(form) || SINGLE_VALUED.contains(&form.property.as_ref())
     }
 
-    /// Whether a property whose range is a datatype can have this object.
+    /// Whether a property that takes only literals, only some datatypes or only IRIs can have this object.
     pub fn takes(&self, property: &NamedNode, object: &Term) -> bool {
-        let fits = |range: &NamedNode| match (object, range.as_ref()) {
-            (Term::Literal(value), xsd::DATE | xsd::G_YEAR | xsd::G_YEAR_MONTH | xsd::DECIMAL) => {
-                value.datatype() == *range
+        let fits = |range: &NamedNode| {
+            let Term::Literal(value) = object else {
+                return *range == owl::THING;
+            };
+            let is_number = value.datatype() == xsd::DECIMAL;
+            match local_name(range) {
+                "Literal" => true,
+                "Date" => !is_number,
+                "Number" | "float" | "double" => is_number,
+                "integer" | "int" | "long" | "nonNegativeInteger" | "positiveInteger" => {
+                    is_number && !value.value().contains('.')
+                }
+                _ => value.datatype() == *range,
             }
-            (Term::Literal(value), xsd::DATE_TIME) => value.datatype() != xsd::DECIMAL,
-            _ => object.is_literal(),
         };
         self.datatypes
             .get(property)
@@ -181,20 +206,10 @@ impl Constraints {
     }
 }
 
-/// Each value of `strict` must hold, and one value of `loose`.
-fn choices(
-    view: View,
-    property: &NamedNode,
-    strict: NamedNodeRef,
-    loose: [NamedNodeRef; 2],
-) -> Result<Vec<Choice>> {
-    let mut choices = vec![
-        view.objects(property, &loose)?
-            .into_iter()
-            .filter_map(as_iri)
-            .collect::<Choice>(),
-    ];
-    for class in view.objects(property, &[strict])? {
+/// Each stated class must hold, or one member of it if it is a union.
+fn choices(view: View, property: &NamedNode, side: NamedNodeRef) -> Result<Vec<Choice>> {
+    let mut choices = Vec::<Choice>::new();
+    for class in view.objects(property, &[side])? {
         let list = as_subject(&class)
             .map(|class| view.objects(class, &[owl::UNION_OF]))
             .transpose()?
@@ -225,7 +240,7 @@ fn members(view: View, list: Term) -> Result<Choice> {
     Ok(members)
 }
 
-fn ancestors(view: View, class: &NamedNode) -> Result<FxHashSet<NamedNode>> {
+fn ancestors(view: View, class: &NamedNode) -> Result<FxHashSet<String>> {
     let (mut found, mut waiting) = (FxHashSet::default(), vec![class.clone()]);
     while let Some(class) = waiting.pop() {
         if found.insert(class.clone()) {
@@ -240,5 +255,14 @@ fn ancestors(view: View, class: &NamedNode) -> Result<FxHashSet<NamedNode>> {
             waiting.extend(above.into_iter().chain(same).filter_map(as_iri));
         }
     }
-    Ok(found)
+    Ok(found.iter().map(|class| local_name(class).into()).collect())
+}
+
+/// Classes are compared by this, because `foaf:Person` does not rule out `schema:Person`.
+fn local_name(class: &NamedNode) -> &str {
+    class
+        .as_str()
+        .rsplit(['/', '#', ':'])
+        .find(|name| !name.is_empty())
+        .unwrap_or_default()
 }

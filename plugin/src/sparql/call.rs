@@ -99,6 +99,12 @@ impl Call {
         variables.sort_unstable();
         variables.dedup();
         let binding = |row: Row| {
+            let lacks = |property| {
+                self.constant(property).is_some() && row.iter().all(|(own, _)| *own != property)
+            };
+            if [rw::BRIDGE, rw::RULE].into_iter().any(lacks) {
+                return None;
+            }
             let mut binding = vec![None; variables.len()];
             for (property, value) in row {
                 if self

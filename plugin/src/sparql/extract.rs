@@ -89,9 +89,10 @@ impl Inline<'_> {
             },
         );
         let mut rows = Vec::new();
-        for claim in claims(input, &extraction.facts, |relation| {
+        let (claims, _) = claims(input, &extraction.facts, |relation| {
             forms.get(&relation).into_iter().flatten().copied()
-        }) {
+        });
+        for claim in claims {
             let ends = input
                 .entities
                 .id(&claim.triple.subject.clone().into())
@@ -149,9 +150,7 @@ impl Inline<'_> {
             (Some(head), Some(tail)) => id(head).zip(id(tail)).into_iter().collect(),
             (Some(head), None) => partners(head).map(|pair| (pair.head, pair.tail)).collect(),
             (None, Some(tail)) => partners(tail).map(|pair| (pair.tail, pair.head)).collect(),
-            (None, None) => {
-                return Err(Error::Invalid("rw:extract needs rw:head or rw:tail bound, by a constant or by the patterns that it is joined with".into()));
-            }
+            (None, None) => return Err(Error::Unbound),
         })
     }
 

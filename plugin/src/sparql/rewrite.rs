@@ -38,7 +38,7 @@ fn is_extract(name: &NamedNodePattern) -> bool {
     matches!(name, NamedNodePattern::NamedNode(name) if *name == rw::EXTRACT)
 }
 
-fn children(pattern: &mut GraphPattern) -> Vec<&mut GraphPattern> {
+pub fn children(pattern: &mut GraphPattern) -> Vec<&mut GraphPattern> {
     use GraphPattern::*;
     match pattern {
         Bgp { .. } | Path { .. } | Values { .. } => Vec::new(),
@@ -71,6 +71,27 @@ fn asks(pattern: &mut GraphPattern, in_service: bool) -> bool {
     }
 }
 
+/// `EXISTS` takes a failure for "no", so a service inside it would be wrong in silence.
+pub fn refuse_in_exists(pattern: &mut GraphPattern) -> Result<()> {
+    if let GraphPattern::Filter { expr, .. }
+    | GraphPattern::Extend {
+        expression: expr, ..
+    }
+    | GraphPattern::LeftJoin {
+        expression: Some(expr),
+        ..
+    } = pattern
+        && let text = expr.to_string()
+        && text.contains("EXISTS {")
+        && text.contains("SERVICE <")
+    {
+        return Err(Error::Invalid(
+            "a service cannot be used inside EXISTS; join it, or use MINUS".into(),
+        ));
+    }
+    children(pattern).into_iter().try_for_each(refuse_in_exists)
+}
+
 pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -> Result<()> {
     use GraphPattern::*;
     if !asks(pattern, outer.in_service) {
@@ -90,7 +111,11 @@ pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -
                 },
                 answer,
             ) {
-                Err(error) if *silent && !error.is_cancelled() => GraphPattern::default(),
+                Err(error)
+                    if *silent && !error.is_cancelled() && !matches!(error, Error::Unbound) =>
+                {
+                    GraphPattern::default()
+                }
                 result => result.map(|()| std::mem::take(&mut **inner))?,
             };
         }
@@ -114,16 +139,7 @@ pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -
                 "rw:extract takes plain triple patterns, not paths".into(),
             ));
         }
-        Join { left, right } => {
-            // The bindings may come after the service as well as before it.
-            let (first, second) = if asks(right, outer.in_service) {
-                (left, right)
-            } else {
-                (right, left)
-            };
-            rewrite(first, outer, answer)?;
-            rewrite(second, &outer.and(first), answer)?;
-        }
+        Join { left, right } => rewrite_join(left, right, outer, answer)?,
         LeftJoin { left, right, .. } | Lateral { left, right } | Minus { left, right } => {
             rewrite(left, outer, answer)?;
             rewrite(right, &outer.and(left), answer)?;
@@ -150,4 +166,26 @@ pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -
             .try_for_each(|child| rewrite(child, outer, answer))?,
     }
     Ok(())
+}
+
+/// What follows the service binds it only if that is `VALUES`, or nothing else does. Otherwise it
+/// uses the answers, as a pattern that fetches their labels does.
+fn rewrite_join(
+    left: &mut GraphPattern,
+    right: &mut GraphPattern,
+    outer: &Outer,
+    answer: &mut Answer,
+) -> Result<()> {
+    if !matches!(right, GraphPattern::Values { .. }) {
+        let mut answered = left.clone();
+        match rewrite(&mut answered, outer, answer) {
+            Err(Error::Unbound) => {}
+            result => {
+                *left = result.map(|()| answered)?;
+                return rewrite(right, &outer.and(left), answer);
+            }
+        }
+    }
+    rewrite(right, outer, answer)?;
+    rewrite(left, &outer.and(right), answer)
 }

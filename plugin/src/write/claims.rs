@@ -23,12 +23,13 @@ pub fn in_form(input: &Input, triple: Numbered, form: &Form) -> Option<Triple> {
     Some(Triple::new(subject, form.property.clone(), object.clone()))
 }
 
-/// Each fact in each of its `forms` that can take it. A functional property gets its best value only.
+/// Each fact in each of its `forms` that can take it, and the triples of those that cannot.
+/// A functional property gets its best value only.
 pub fn claims<'a, F: Iterator<Item = &'a Form>>(
     input: &Input,
     facts: &'a [Fact],
     forms: impl Fn(RelationId) -> F,
-) -> Vec<Claim<'a>> {
+) -> (Vec<Claim<'a>>, Vec<Triple>) {
     let all = facts.iter().flat_map(|fact| {
         forms(fact.triple.relation).filter_map(move |form| {
             Some(Claim {
@@ -37,13 +38,11 @@ pub fn claims<'a, F: Iterator<Item = &'a Form>>(
             })
         })
     });
-    let mut claims: Vec<Claim> = all
-        .filter(|claim| {
-            input
-                .constraints
-                .takes(&claim.triple.predicate, &claim.triple.object)
-        })
-        .collect();
+    let (mut claims, misfits): (Vec<Claim>, Vec<Claim>) = all.partition(|claim| {
+        input
+            .constraints
+            .takes(&claim.triple.predicate, &claim.triple.object)
+    });
     for form in &input.constraints.functional {
         let ends = |claim: &Claim| {
             form.turn(
@@ -68,5 +67,8 @@ pub fn claims<'a, F: Iterator<Item = &'a Form>>(
             claim.triple.predicate != form.property || best[&ends(claim).0].1 == ends(claim).1
         });
     }
-    claims
+    (
+        claims,
+        misfits.into_iter().map(|claim| claim.triple).collect(),
+    )
 }

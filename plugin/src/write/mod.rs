@@ -21,7 +21,6 @@ use claims::Claim;
 use ledger::Ledger;
 use oxigraph::model::{NamedNode, Quad, Triple};
 use oxigraph::store::Transaction;
-use rayon::prelude::*;
 use relweave_engine::{Extraction, Model, Progress, Stage};
 use rustc_hash::FxHashSet;
 use support::{Describer, statements_of};
@@ -30,6 +29,7 @@ use withdraw::{Loss, withdraw};
 /// The most supports that one commit adds or removes. It is held in memory until then.
 const MOST_ADDED: usize = 8000;
 const MOST_REMOVED: usize = 500;
+const MOST_WRITERS: usize = 4;
 
 type Search<'a> = &'a dyn Fn(&Transaction) -> Result<Vec<Loss>>;
 
@@ -49,12 +49,14 @@ pub struct Changes {
     pub known: usize,
     pub added: Vec<Triple>,
     pub withdrawn: Vec<Triple>,
+    /// Not written, because their property takes another kind of object.
+    pub misfits: Vec<Triple>,
 }
 
 impl Writer<'_> {
     pub fn write(&self, extraction: &Extraction) -> Result<Changes> {
         let forms = |relation| self.input.properties.written(relation, self.job.vocabulary);
-        let mut claims = claims::claims(self.input, &extraction.facts, forms);
+        let (mut claims, misfits) = claims::claims(self.input, &extraction.facts, forms);
         // The facts of one document share passages, which a batch writes once.
         let first_document = |claim: &Claim| {
             statements_of(claim.fact).find_map(|index| {
@@ -70,15 +72,10 @@ impl Writer<'_> {
         self.progress.begin(Stage::Write, claims.len());
         let describer = Describer::new(self.input, self.job, self.model, extraction);
         let earlier = Ledger::provenance(&self.gate.snapshot()?).supports_of(&self.job.iri())?;
-        let size = claims
-            .len()
-            .div_ceil(rayon::current_num_threads())
-            .clamp(MOST_REMOVED, MOST_ADDED);
-        let batches = claims
-            .par_chunks(size)
-            .map(|claims| self.add(&describer, claims, &earlier));
         let (supports, added): (Vec<Vec<NamedNode>>, Vec<Vec<Triple>>) =
-            batches.collect::<Result<_>>()?;
+            in_batches(&claims, &|claims| self.add(&describer, claims, &earlier))?
+                .into_iter()
+                .unzip();
 
         let supports: FxHashSet<NamedNode> = supports.into_iter().flatten().collect();
         let earlier: Vec<NamedNode> = earlier
@@ -104,6 +101,7 @@ impl Writer<'_> {
             .map(|claim| &claim.triple)
             .collect();
         Ok(Changes {
+            misfits,
             facts: facts.len(),
             known: known.len(),
             added: in_order(added.concat()),
@@ -138,7 +136,7 @@ impl Writer<'_> {
             // A verdict may have come while the model ran.
             let relations = &self.model.manifest().relations;
             self.gate.add(quads, self.generation, |transaction| {
-                review::enforce(transaction, relations).map(drop)
+                review::enforce(transaction, relations)
             })?;
         }
         Ok((
@@ -164,6 +162,36 @@ impl Writer<'_> {
         }
         Ok(withdrawn)
     }
+}
+
+/// On threads of their own. A rayon worker must not wait for the gate, because whoever holds the
+/// gate may be waiting for rayon.
+fn in_batches<T: Send>(
+    claims: &[Claim],
+    add: &(impl Fn(&[Claim]) -> Result<T> + Sync),
+) -> Result<Vec<T>> {
+    let share = claims
+        .len()
+        .div_ceil(rayon::current_num_threads().min(MOST_WRITERS))
+        .max(MOST_REMOVED);
+    std::thread::scope(|scope| {
+        let writer = |part| {
+            scope.spawn(move || {
+                <[Claim]>::chunks(part, MOST_ADDED)
+                    .map(add)
+                    .collect::<Vec<_>>()
+            })
+        };
+        let writers: Vec<_> = claims.chunks(share).map(writer).collect();
+        writers
+            .into_iter()
+            .flat_map(|writer| {
+                writer
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
+    })
 }
 
 pub fn withdraw_in_batches(gate: &Gate, losses: &[Loss]) -> Result<Vec<Triple>> {

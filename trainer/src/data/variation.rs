@@ -80,15 +80,7 @@ impl Variation {
             lexicon,
             neighbours: &|_| Vec::new(),
         };
-        self.mentions = linker.mentions(
-            &article.text,
-            &Hints {
-                topic: None,
-                links,
-                lists_mentions: with_links,
-            },
-            &values,
-        );
+        self.mentions = linker.mentions(&article.text, &Hints { topic: None, links }, &values);
         if let Some(cut) = self.cut.map(|sentence| article.sentences[sentence].start) {
             self.mentions
                 .retain(|mention| mention.span.end <= cut || cut <= mention.span.start);

@@ -1,0 +1,74 @@
+//! Says why a job had nothing to work on: what was looked for, and what was found.
+
+use super::Input;
+use super::view::View;
+use crate::error::Result;
+use crate::job::Job;
+use crate::summary::{Notice, counted};
+use oxigraph::model::{NamedNode, Term};
+use relweave_engine::corpus::{Document, EntityKind};
+
+/// The property of the longest literal among a store's first quads, if it is as long as a sentence.
+pub fn likely_text_property(view: View) -> Result<Option<NamedNode>> {
+    let (mut longest, mut property) = (40, None);
+    for quad in view.quads(None, None, None).take(10_000) {
+        let quad = quad?;
+        if let Term::Literal(text) = &quad.object
+            && text.value().len() > longest
+        {
+            (longest, property) = (text.value().len(), Some(quad.predicate));
+        }
+    }
+    Ok(property)
+}
+
+pub fn reason(input: &Input, job: &Job) -> String {
+    let is_named = |entity: usize| input.corpus.entities[entity] == EntityKind::Named;
+    let has_entity = |document: &&Document| {
+        document.topic.is_some()
+            || document
+                .mentions
+                .iter()
+                .any(|mention| is_named(mention.entity.index()))
+    };
+    let (texts, linked) = (
+        counted(input.texts.len(), "text"),
+        input.corpus.documents.iter().filter(has_entity).count(),
+    );
+    let caution = "A name is not linked where nothing tells it from a namesake, an ordinary word or a longer name";
+    match (input.texts.len(), linked, &input.questions, input.names) {
+        (0, ..) if input.notices.count(Notice::ForeignText) > 0 => {
+            "no text is in English, the one language that the model reads".into()
+        }
+        (0, ..) if job.documents.is_some() => {
+            "the query for documents selected none with a text".into()
+        }
+        (0, ..) => format!(
+            "found no text under schema:text, schema:articleBody, schema:abstract, dbo:abstract, dcterms:abstract or nif:isString. \
+             For text under {}, select documents with a query that binds ?document and ?text",
+            input
+                .other_text
+                .as_ref()
+                .map_or("another property".into(), |property| format!(
+                    "{property}, which the graph has"
+                ))
+        ),
+        (_, _, Some(questions), _) if questions.is_empty() => {
+            "the query for pairs gave no row with ?head and ?tail".into()
+        }
+        (_, 0, _, None) => {
+            format!("found {texts} with annotations, but none that fits its text and has an IRI")
+        }
+        (_, 0, _, Some(names)) => format!(
+            "found {texts} and {}, but no name in a text. Names are read from rdfs:label, skos:prefLabel, skos:altLabel, \
+             schema:name, schema:alternateName and foaf:name. {caution}",
+            counted(names, "name")
+        ),
+        (_, _, Some(_), _) => format!(
+            "found {texts}, but no asked pair is in one of them, or in two that share an entity"
+        ),
+        _ => format!(
+            "found {texts}, and entities in {linked}, but no two entities together. {caution}"
+        ),
+    }
+}

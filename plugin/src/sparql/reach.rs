@@ -1,0 +1,71 @@
+//! How far an update reaches, which decides what must be looked at after it.
+
+use crate::terms::{OWN_GRAPHS, owl, rw};
+use oxigraph::model::NamedNode;
+use oxigraph::model::vocab::rdfs;
+use spargebra::GraphUpdateOperation;
+use spargebra::term::{GraphNamePattern, NamedNodePattern};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// Only `rw:jobs`.
+    Jobs,
+    /// What jobs read, but not what a verdict applies to.
+    Input,
+    Verdicts,
+}
+
+impl Reach {
+    pub fn of(operation: &GraphUpdateOperation) -> Self {
+        let reaches: Vec<Self> = match operation {
+            GraphUpdateOperation::InsertData { data } => data
+                .iter()
+                .map(|quad| Self::of_quad(&quad.graph_name.clone().into(), Some(&quad.predicate)))
+                .collect(),
+            GraphUpdateOperation::DeleteData { data } => data
+                .iter()
+                .map(|quad| Self::of_quad(&quad.graph_name.clone().into(), Some(&quad.predicate)))
+                .collect(),
+            GraphUpdateOperation::DeleteInsert { delete, insert, .. } => {
+                let deleted = delete
+                    .iter()
+                    .map(|quad| (&quad.graph_name, &quad.predicate));
+                let quads = deleted.chain(
+                    insert
+                        .iter()
+                        .map(|quad| (&quad.graph_name, &quad.predicate)),
+                );
+                quads
+                    .map(|(graph, predicate)| match predicate {
+                        NamedNodePattern::NamedNode(predicate) => {
+                            Self::of_quad(graph, Some(predicate))
+                        }
+                        NamedNodePattern::Variable(_) => Self::of_quad(graph, None),
+                    })
+                    .collect()
+            }
+            _ => vec![Self::Verdicts],
+        };
+        reaches.into_iter().max().unwrap_or(Self::Jobs)
+    }
+
+    fn of_quad(graph: &GraphNamePattern, predicate: Option<&NamedNode>) -> Self {
+        let ties = [
+            owl::SAME_AS,
+            owl::EQUIVALENT_PROPERTY,
+            owl::INVERSE_OF,
+            rdfs::SUB_PROPERTY_OF,
+        ];
+        match graph {
+            GraphNamePattern::NamedNode(graph) if *graph == rw::JOBS => Self::Jobs,
+            GraphNamePattern::NamedNode(graph) if OWN_GRAPHS.contains(&graph.as_ref()) => {
+                Self::Verdicts
+            }
+            GraphNamePattern::Variable(_) => Self::Verdicts,
+            _ if predicate.is_none_or(|predicate| ties.contains(&predicate.as_ref())) => {
+                Self::Verdicts
+            }
+            _ => Self::Input,
+        }
+    }
+}
