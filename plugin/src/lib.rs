@@ -9,6 +9,7 @@ pub mod limits;
 mod memos;
 mod models;
 mod plugin;
+mod prepared;
 mod read;
 mod review;
 mod run;

@@ -10,8 +10,11 @@ pub const INLINE_PAIRS: usize = 100_000;
 pub const QUEUED_JOBS: usize = 1000;
 /// How deep the brackets of a query or update may nest.
 pub const SPARQL_DEPTH: usize = 64;
-/// The terms and operators of a query or update, outside its `VALUES` and `DATA` blocks.
+/// The terms and operators of a query or of one operation of an update, outside
+/// `VALUES` and `DATA` blocks.
 pub const SPARQL_TOKENS: usize = 10_000;
+/// The `OPTIONAL`s of a query. Planning them cannot be cancelled, and takes their number cubed.
+pub const SPARQL_OPTIONALS: usize = 150;
 /// A stack on which SPARQL within these limits is safe to parse and evaluate. Both recurse.
 pub const SPARQL_STACK_BYTES: usize = 256 << 20;
 
@@ -32,7 +35,7 @@ enum Data {
 /// Checks SPARQL against its limits before the parser sees it.
 pub(crate) fn check_sparql(text: &str) -> Result<()> {
     // For each open bracket, whether its content is read twice.
-    let mut open = Vec::<bool>::new();
+    let (mut open, mut optionals) = (Vec::<bool>::new(), 0);
     let (mut tokens, mut rest, mut data, mut previous, mut reread) =
         (0, text.trim_start(), Data::Outside, "", false);
     while let Some(first) = rest.chars().next() {
@@ -60,6 +63,8 @@ pub(crate) fn check_sparql(text: &str) -> Result<()> {
             "{" | "(" | "[" | "<<" => open.push(std::mem::take(&mut reread)),
             "}" | ")" | "]" | ">>" => _ = open.pop(),
             "=" => reread = false,
+            ";" if open.is_empty() => (tokens, optionals) = (0, 0),
+            _ if is(token, &["OPTIONAL"]) => optionals += 1,
             _ => reread |= is(token, &REREAD),
         }
         (previous, tokens) = (
@@ -73,6 +78,8 @@ pub(crate) fn check_sparql(text: &str) -> Result<()> {
                 "nests {} deeper than {SPARQL_REREAD_DEPTH}; take it apart with BIND",
                 REREAD.join(", ")
             )
+        } else if optionals > SPARQL_OPTIONALS {
+            format!("has more than {SPARQL_OPTIONALS} OPTIONALs")
         } else if tokens > SPARQL_TOKENS {
             format!("has more than {SPARQL_TOKENS} terms and operators; put long lists in VALUES")
         } else {
@@ -147,6 +154,14 @@ mod tests {
                 "(".repeat(99)
             ))
             .is_ok()
+        );
+        assert!(check_sparql(&"DELETE WHERE { ?s ?p ?o } ;".repeat(SPARQL_TOKENS)).is_ok());
+        assert!(
+            check_sparql(&format!(
+                "ASK {{ {} }}",
+                "OPTIONAL { ?s ?p ?o }".repeat(200)
+            ))
+            .is_err()
         );
         let sum = "+1".repeat(SPARQL_TOKENS);
         assert!(check_sparql(&format!("SELECT * {{ VALUES ?a {{ 1 }} FILTER(1{sum}) }}")).is_err());

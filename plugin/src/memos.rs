@@ -5,6 +5,7 @@ use crate::gate::lock;
 use crate::write::node::hash;
 use oxigraph::model::NamedNode;
 use relweave_engine::reason::Memo;
+use rustc_hash::FxHashSet;
 use sha2::{Digest, Sha256};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -13,9 +14,16 @@ use std::sync::{Arc, Mutex};
 /// The memos that stay in memory: those of the jobs that ran last.
 const IN_MEMORY: usize = 8;
 
+#[derive(Default)]
+pub struct Recollection {
+    pub memo: Memo,
+    /// A hash of each text that the run read. These are kept in memory only.
+    pub texts: FxHashSet<u64>,
+}
+
 pub struct Memos {
     folder: Option<PathBuf>,
-    recent: Mutex<Vec<(NamedNode, Arc<Memo>)>>,
+    recent: Mutex<Vec<(NamedNode, Arc<Recollection>)>>,
 }
 
 impl Memos {
@@ -30,12 +38,20 @@ impl Memos {
         Some(self.folder.as_ref()?.join(hash([job.as_str()])))
     }
 
-    pub fn of(&self, job: &NamedNode) -> Arc<Memo> {
-        let recent = lock(&self.recent)
+    pub fn in_memory(&self, job: &NamedNode) -> Option<Arc<Recollection>> {
+        lock(&self.recent)
             .iter()
             .find(|(owner, _)| owner == job)
-            .map(|(_, memo)| memo.clone());
-        recent.unwrap_or_else(|| Arc::new(self.load(job).unwrap_or_default()))
+            .map(|(_, recollection)| recollection.clone())
+    }
+
+    pub fn of(&self, job: &NamedNode) -> Arc<Recollection> {
+        self.in_memory(job).unwrap_or_else(|| {
+            Arc::new(Recollection {
+                memo: self.load(job).unwrap_or_default(),
+                texts: FxHashSet::default(),
+            })
+        })
     }
 
     fn load(&self, job: &NamedNode) -> Option<Memo> {
@@ -46,9 +62,9 @@ impl Memos {
             .filter(|_| Sha256::digest(body)[..] == checksum[..])
     }
 
-    pub fn keep(&self, job: &NamedNode, old: &Memo, new: Memo) {
-        if !new.has_same_pairs(old) {
-            _ = self.save(job, &new);
+    pub fn keep(&self, job: &NamedNode, old: &Memo, new: Recollection) {
+        if !new.memo.has_same_pairs(old) {
+            _ = self.save(job, &new.memo);
         }
         let mut recent = lock(&self.recent);
         recent.retain(|(owner, _)| owner != job);

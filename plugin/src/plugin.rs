@@ -6,10 +6,12 @@ use crate::job::Job;
 use crate::jobs::{self, Bell, Record};
 use crate::memos::Memos;
 use crate::models::Models;
+use crate::prepared::Prepared;
 use crate::review;
-use crate::run::Prepared;
+use crate::run::Run;
 use crate::sparql::reach::Reach;
 use crate::summary::Summary;
+use crate::write::Mode;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{Store, Transaction};
 use relweave_engine::{Device, Model, Progress};
@@ -82,7 +84,13 @@ impl Relweave {
     /// Runs a job, and returns when its facts are on the disk. `&()` is a `progress` that watches nothing.
     pub fn enrich(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
         let _one_at_a_time = lock(&self.shared.running);
-        let summary = self.run(job, false, progress, &CancellationToken::new())?;
+        let summary = Run {
+            shared: &self.shared,
+            job,
+            progress,
+            token: &CancellationToken::new(),
+        }
+        .whole(Mode::Replace)?;
         self.shared.gate.write(|transaction| {
             self.enforce_verdicts(transaction)?;
             Record(job.iri().into()).describe_run(transaction, job, &summary)
@@ -94,7 +102,13 @@ impl Relweave {
     /// What [`Self::enrich`] would add and withdraw.
     pub fn dry_run(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
         let _one_at_a_time = lock(&self.shared.running);
-        self.run(job, true, progress, &CancellationToken::new())
+        Run {
+            shared: &self.shared,
+            job,
+            progress,
+            token: &CancellationToken::new(),
+        }
+        .whole(Mode::Dry)
     }
 
     /// Changes the store in one transaction, as an update would: verdicts take effect, new jobs and

@@ -2,106 +2,170 @@
 
 use crate::error::Result;
 use crate::job::Job;
-use crate::plugin::Relweave;
-use crate::read::{Input, idle};
+use crate::memos::Recollection;
+use crate::plugin::Shared;
+use crate::prepared::Prepared;
+use crate::read::texts::Text;
+use crate::read::{Input, Selection, idle};
 use crate::summary::{Notice, Summary};
-use crate::write::{Changes, Writer};
+use crate::write::{Changes, Mode, Writer};
+use oxigraph::model::Triple;
 use oxigraph::sparql::CancellationToken;
-use oxigraph::store::StorageError;
-use relweave_engine::corpus::Triple;
-use relweave_engine::plan::{Atlas, Question};
+use oxigraph::store::{StorageError, Transaction};
 use relweave_engine::reason::Memo;
 use relweave_engine::rules::Setting;
-use relweave_engine::{Engine, Extraction, Progress, Request};
+use relweave_engine::{Engine, Extraction, Progress, Stage};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
-/// A store's documents, ready for questions.
-pub struct Prepared {
-    pub input: Input,
-    pub atlas: Atlas,
-    known: Vec<Triple>,
+/// A following job that has read more texts than the first number looks ahead at up to the second
+/// number of new ones. Their facts then need not wait until all the rest is planned again.
+const LOOK_AHEAD: (usize, usize) = (100, 50);
+
+/// One run of a job. Whoever makes it holds the lock on runs.
+pub struct Run<'a> {
+    pub shared: &'a Shared,
+    pub job: &'a Job,
+    pub progress: &'a dyn Progress,
+    pub token: &'a CancellationToken,
 }
 
-impl Prepared {
-    pub fn new(input: Input, engine: &Engine, progress: &dyn Progress) -> Result<Self> {
-        Ok(Self {
-            atlas: engine.atlas(&input.corpus, progress)?,
-            known: input.known.keys().copied().collect(),
-            input,
-        })
+fn fingerprint(text: &Text) -> u64 {
+    FxBuildHasher.hash_one((&text.node, &text.literal))
+}
+
+impl Run<'_> {
+    pub fn whole(&self, mode: Mode) -> Result<Summary> {
+        let (engine, generation) = (self.engine()?, self.shared.gate.generation());
+        self.progress.begin(Stage::Read, 0);
+        let snapshot = self.shared.gate.snapshot()?;
+        let input = self.read(
+            &engine,
+            Selection::read(&snapshot, self.job, self.token)?,
+            snapshot,
+        )?;
+        let (memos, name) = (&self.shared.memos, self.job.iri());
+        let old = memos.of(&name);
+        let (input, mut extraction) = self.extract(&engine, input, Some(&old.memo))?;
+        if mode == Mode::Replace {
+            let texts = input.texts.iter().map(fingerprint).collect();
+            memos.keep(
+                &name,
+                &old.memo,
+                Recollection {
+                    memo: std::mem::take(&mut extraction.memo),
+                    texts,
+                },
+            );
+        }
+        let changes = self
+            .writer(&engine, &input, generation, mode)
+            .write(&extraction)?;
+        Ok(summary(self.job, &engine, &input, &extraction, changes))
     }
 
-    pub fn extract(
+    /// Writes what the new texts say by themselves, and then runs whole, which replaces that.
+    pub fn new_texts_first(&self) -> Result<Summary> {
+        let early = self.look_ahead()?;
+        let mut summary = self.whole(Mode::Replace)?;
+        let (undone, kept): (Vec<_>, Vec<_>) = early
+            .into_iter()
+            .partition(|triple| summary.withdrawn.contains(triple));
+        summary.withdrawn.retain(|triple| !undone.contains(triple));
+        summary.added.extend(kept);
+        Ok(summary)
+    }
+
+    fn look_ahead(&self) -> Result<Vec<Triple>> {
+        let seen = &self
+            .shared
+            .memos
+            .in_memory(&self.job.iri())
+            .unwrap_or_default()
+            .texts;
+        if seen.len() <= LOOK_AHEAD.0 {
+            return Ok(Vec::new());
+        }
+        let (engine, generation, snapshot) = (
+            self.engine()?,
+            self.shared.gate.generation(),
+            self.shared.gate.snapshot()?,
+        );
+        let mut selection = Selection {
+            partial: true,
+            ..Selection::read(&snapshot, self.job, self.token)?
+        };
+        selection
+            .texts
+            .retain(|text| !seen.contains(&fingerprint(text)));
+        if !(1..=LOOK_AHEAD.1).contains(&selection.texts.len()) {
+            return Ok(Vec::new());
+        }
+        let (input, extraction) =
+            self.extract(&engine, self.read(&engine, selection, snapshot)?, None)?;
+        Ok(self
+            .writer(&engine, &input, generation, Mode::Add)
+            .write(&extraction)?
+            .added)
+    }
+
+    fn engine(&self) -> Result<Arc<Engine>> {
+        self.job.check()?;
+        self.shared.models.engine(self.job.model.as_deref())
+    }
+
+    fn read(&self, engine: &Engine, selection: Selection, snapshot: Transaction) -> Result<Input> {
+        Input::read(
+            &snapshot,
+            self.job,
+            selection,
+            engine.model(),
+            self.progress,
+            self.token,
+        )
+    }
+
+    fn extract(
         &self,
         engine: &Engine,
-        job: &Job,
-        questions: Option<&[Question]>,
+        input: Input,
         memo: Option<&Memo>,
-        progress: &dyn Progress,
-    ) -> Result<Extraction> {
-        let Job {
-            min_confidence,
-            no_rules,
-            complete,
-            ..
-        } = *job;
-        let admits = |triple| self.input.admits(triple);
-        let request = Request {
-            questions,
-            known: &self.known,
-            min_confidence,
-            no_rules,
-            complete,
-            memo,
-            admits: Some(&admits),
-        };
-        Ok(engine.extract(&self.atlas, &request, progress)?)
-    }
-}
-
-impl Relweave {
-    /// The caller holds the lock on runs.
-    pub(crate) fn run(
-        &self,
-        job: &Job,
-        dry: bool,
-        progress: &dyn Progress,
-        token: &CancellationToken,
-    ) -> Result<Summary> {
-        job.check()?;
-        let (gate, memos) = (&self.shared.gate, &self.shared.memos);
-        let engine = self.shared.models.engine(job.model.as_deref())?;
-        let generation = gate.generation();
-        let input = Input::read(&gate.snapshot()?, job, engine.model(), progress, token)?;
+    ) -> Result<(Input, Extraction)> {
         // A pool of its own, or `rw:extract` would wait behind the whole job.
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(rayon::current_num_threads())
             .build();
-        let pool = pool.map_err(|error| StorageError::from(std::io::Error::other(error)))?;
-        let prepared = pool.install(|| Prepared::new(input, &engine, progress))?;
-        let (input, memo) = (&prepared.input, memos.of(&job.iri()));
-        let mut extraction = pool.install(|| {
-            prepared.extract(
-                &engine,
-                job,
-                input.questions.as_deref(),
-                Some(&memo),
-                progress,
-            )
-        })?;
-        if !dry {
-            memos.keep(&job.iri(), &memo, std::mem::take(&mut extraction.memo));
-        }
-        let changes = Writer {
-            gate,
-            job,
+        pool.map_err(|error| StorageError::from(std::io::Error::other(error)))?
+            .install(|| {
+                let prepared = Prepared::new(input, engine, self.progress)?;
+                let extraction = prepared.extract(
+                    engine,
+                    self.job,
+                    prepared.input.questions.as_deref(),
+                    memo,
+                    self.progress,
+                )?;
+                Ok((prepared.input, extraction))
+            })
+    }
+
+    fn writer<'a>(
+        &'a self,
+        engine: &'a Engine,
+        input: &'a Input,
+        generation: u64,
+        mode: Mode,
+    ) -> Writer<'a> {
+        Writer {
+            gate: &self.shared.gate,
+            job: self.job,
             model: engine.model(),
             input,
             generation,
-            dry,
-            progress,
+            mode,
+            progress: self.progress,
         }
-        .write(&extraction)?;
-        Ok(summary(job, &engine, input, &extraction, changes))
     }
 }
 

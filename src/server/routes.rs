@@ -9,6 +9,7 @@ use oxhttp::model::header::{
     ALLOW, CONNECTION, RETRY_AFTER, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS,
 };
 use oxhttp::model::{Body, HeaderValue, Method, StatusCode};
+use oxigraph::model::Quad;
 use oxigraph::sparql::CancellationToken;
 use relweave_plugin::Relweave;
 use std::path::PathBuf;
@@ -151,14 +152,7 @@ impl App {
                     "the server is stopping".into(),
                 ));
             }
-            "/health" => {
-                return self
-                    .relweave
-                    .store()
-                    .is_empty()
-                    .map(|_| text(StatusCode::OK, "ok"))
-                    .map_err(Into::into);
-            }
+            "/health" => return self.health(),
             "/" => {
                 return Ok(text(
                     StatusCode::OK,
@@ -203,6 +197,23 @@ impl App {
             true => Refusal(StatusCode::SERVICE_UNAVAILABLE, format!("the request was stopped after {} s; narrow it, start a job, or raise --timeout-s", self.timeout.as_secs())),
             false => refusal,
         })
+    }
+
+    /// After a failed write to its log, as on a full disk, RocksDB refuses every write, even an empty one.
+    fn health(&self) -> Answer {
+        let probe = self
+            .location
+            .as_ref()
+            .map(|_| self.relweave.store().extend(Vec::<Quad>::new()));
+        match probe {
+            Some(Err(error)) => Err(Refusal(
+                StatusCode::SERVICE_UNAVAILABLE,
+                format!(
+                    "the store takes no writes: {error}. Put that right, and restart the server"
+                ),
+            )),
+            _ => Ok(text(StatusCode::OK, "ok")),
+        }
     }
 
     /// A snapshot of the store's files, as a zip archive.

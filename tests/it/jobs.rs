@@ -70,6 +70,25 @@ fn a_following_job_keeps_up_until_it_is_cancelled() {
 }
 
 #[test]
+fn looking_ahead_at_a_new_document_ends_as_a_whole_run_does() {
+    let graph = Graph::new(&crate::program::painters(120));
+    say(&graph, "ex:job a rw:Job ; rw:follow true");
+    let before = graph.facts().len();
+    graph.update(&format!("INSERT DATA {{ {} }}", born()));
+    let added = graph.rows("SELECT ?added { GRAPH rw:jobs { ex:job rw:addedCount ?added } }");
+    assert!(
+        graph.has(BIRTH)
+            && added
+                .into_iter()
+                .eq([(graph.facts().len() - before).to_string()])
+    );
+    let provenance = || graph.rows("SELECT * { GRAPH rw:provenance { ?s ?p ?o } }");
+    let followed = provenance();
+    say(&graph, "ex:job rw:request rw:Undo, rw:Run");
+    assert!(followed == provenance());
+}
+
+#[test]
 fn a_following_job_outlasts_its_graph_and_a_run_follows_an_undo() {
     let graph = Graph::new(&format!("ex:g {{ {} }}", born()));
     say(&graph, "ex:job a rw:Job ; rw:fromGraph ex:g");

@@ -7,6 +7,7 @@ mod crashes;
 mod inputs;
 mod jobs;
 mod library;
+mod manual;
 mod program;
 mod server;
 mod service;

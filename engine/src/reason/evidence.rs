@@ -17,8 +17,8 @@ const CITED_SHARE: f32 = 0.5;
 pub struct Citation {
     pub document: DocumentId,
     pub span: ByteSpan,
-    /// How far the relation's local probability falls without the path or bridge that the sentence
-    /// belongs to, times the sentence's share of that context.
+    /// How far the relation's local probability falls without the unit that the sentence
+    /// stands for, times the sentence's share of that context.
     pub effect: f32,
     /// On a path through two windows, the entity that joins them.
     pub bridge: Option<EntityId>,
@@ -29,7 +29,8 @@ pub(super) struct PathScores<'a> {
     pub route: &'a Route,
     pub combined: f32,
     pub local: f32,
-    pub without_path: f32,
+    /// The lowest score without the path, the head or the tail.
+    pub without_unit: f32,
     /// The bridge whose removal lowers the score most, and the score without it.
     pub without_bridge: Option<(Bridge, f32)>,
 }
@@ -77,7 +78,7 @@ pub(super) fn citations(
                     Some(bridge.entity),
                 );
             }
-            _ => cite(head.window, [head.slot, tail.slot], path.without_path, None),
+            _ => cite(head.window, [head.slot, tail.slot], path.without_unit, None),
         }
     }
     cited.sort_by(|a, b| {

@@ -113,7 +113,7 @@ impl Scores<'_> {
             route: &self.graph.routes[path],
             combined: self.combined[at],
             local: self.local[at],
-            without_path: without(0),
+            without_unit: (0..3).map(without).fold(f32::MAX, f32::min),
             without_bridge: bridges.min_by(|a, b| a.1.total_cmp(&b.1)),
         }
     }

@@ -12,11 +12,12 @@ pub use worker::{Bell, Worker};
 use crate::error::{Error, Result};
 use crate::gate::lock;
 use crate::plugin::Relweave;
+use crate::run::Run;
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::write::ledger::Ledger;
 use crate::write::withdraw::Loss;
-use crate::write::withdraw_in_batches;
+use crate::write::{Mode, withdraw_in_batches};
 use monitor::Monitor;
 use oxigraph::model::{NamedNode, NamedNodeRef, NamedOrBlankNode};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -84,9 +85,10 @@ impl Relweave {
             Ok(Some((
                 record.job(transaction),
                 record.says(transaction, rw::REQUEST, rw::UNDO)?,
+                record.follows(transaction)?,
             )))
         })?;
-        let Some((job, undo)) = taken else {
+        let Some((job, undo, follows)) = taken else {
             return Ok(None);
         };
         let result = if undo {
@@ -97,7 +99,19 @@ impl Relweave {
         } else {
             job.and_then(|job| {
                 Monitor::watch(gate, record, stopping, |monitor| {
-                    let run = AssertUnwindSafe(|| self.run(&job, false, monitor, &monitor.token));
+                    let run = Run {
+                        shared: &self.shared,
+                        job: &job,
+                        progress: monitor,
+                        token: &monitor.token,
+                    };
+                    let run = AssertUnwindSafe(|| {
+                        if follows {
+                            run.new_texts_first()
+                        } else {
+                            run.whole(Mode::Replace)
+                        }
+                    });
                     catch_unwind(run).unwrap_or(Err(Error::Panicked))
                 })
             })

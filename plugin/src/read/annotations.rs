@@ -1,11 +1,13 @@
 //! Mentions with offsets: NIF, and Web Annotations.
 
+use super::texts::Text;
 use super::view::{View, as_subject};
 use crate::error::Result;
 use crate::terms::{itsrdf, nif, oa};
 use oxigraph::model::vocab::rdf;
-use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Term};
-use rustc_hash::FxHashMap;
+use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Quad, Term};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Default)]
 pub struct Selector {
@@ -26,11 +28,52 @@ pub struct Annotation {
 /// The annotations of each document.
 pub type Annotations = FxHashMap<Term, Vec<Annotation>>;
 
-pub fn annotations(view: View) -> Result<Annotations> {
-    let mut found = Annotations::default();
-    read_nif(view, &mut found)?;
-    for quad in view.with(&[oa::HAS_TARGET]) {
-        let quad = quad?;
+/// For up to this many texts, looking their annotations up is faster than scanning all.
+const FEW: usize = 50;
+
+const NIF: [NamedNodeRef; 5] = [
+    itsrdf::IDENT_REF,
+    nif::CONTEXT,
+    nif::BEGIN,
+    nif::END,
+    nif::ANCHOR,
+];
+
+/// The annotations of `texts`, and perhaps those of other documents too. Unless the texts were
+/// `selected`, all are read, so that those whose document is missing can be reported.
+pub fn annotations(view: View, texts: &[Text], selected: bool) -> Result<Annotations> {
+    let (nif, targets): (Vec<Vec<Quad>>, Vec<Quad>) = if selected && texts.len() <= FEW {
+        let (mut nif, mut targets) = (Vec::new(), Vec::new());
+        for document in texts
+            .iter()
+            .map(|text| &text.node)
+            .collect::<FxHashSet<_>>()
+        {
+            for mention in view.subjects(nif::CONTEXT, document)? {
+                nif.push(
+                    view.quads(Some(mention.as_ref()), None, None)
+                        .collect::<Result<_>>()?,
+                );
+            }
+            for target in view.subjects(oa::HAS_SOURCE, document)? {
+                targets.extend(
+                    view.quads(None, Some(oa::HAS_TARGET), Some(target.as_ref().into()))
+                        .collect::<Result<Vec<_>>>()?,
+                );
+            }
+        }
+        (nif, targets)
+    } else {
+        let nif = NIF
+            .par_iter()
+            .map(|&property| view.with(&[property]).collect());
+        (
+            nif.collect::<Result<_>>()?,
+            view.with(&[oa::HAS_TARGET]).collect::<Result<_>>()?,
+        )
+    };
+    let mut found = from_nif(nif.into_iter().flatten());
+    for quad in targets {
         read_web_annotation(view, &quad.subject, &quad.object, &mut found)?;
     }
     Ok(found)
@@ -65,28 +108,18 @@ impl Selector {
     }
 }
 
-/// One scan for each property is several times faster than a lookup for each mention.
-fn read_nif(view: View, found: &mut Annotations) -> Result<()> {
+fn from_nif(quads: impl Iterator<Item = Quad>) -> Annotations {
     let mut mentions = FxHashMap::<NamedOrBlankNode, (Vec<Term>, Vec<Term>, Selector)>::default();
-    for quad in view.with(&[itsrdf::IDENT_REF]) {
-        let quad = quad?;
-        mentions
-            .entry(quad.subject)
-            .or_default()
-            .0
-            .push(quad.object);
-    }
-    if mentions.is_empty() {
-        return Ok(());
-    }
-    for quad in view.with(&[nif::CONTEXT, nif::BEGIN, nif::END, nif::ANCHOR]) {
-        let quad = quad?;
-        match mentions.get_mut(&quad.subject) {
-            Some((_, contexts, _)) if quad.predicate == nif::CONTEXT => contexts.push(quad.object),
-            Some((_, _, selector)) => selector.set(quad.predicate.as_ref(), quad.object),
-            None => {}
+    for quad in quads {
+        let (entities, contexts, selector) = mentions.entry(quad.subject).or_default();
+        match quad.predicate.as_ref() {
+            itsrdf::IDENT_REF => entities.push(quad.object),
+            nif::CONTEXT => contexts.push(quad.object),
+            property => selector.set(property, quad.object),
         }
     }
+    mentions.retain(|_, (entities, ..)| !entities.is_empty());
+    let mut found = Annotations::default();
     for (node, (entities, mut contexts, mut selector)) in mentions {
         if let NamedOrBlankNode::NamedNode(iri) = &node {
             selector.fill_from_iri(iri.as_str());
@@ -106,7 +139,7 @@ fn read_nif(view: View, found: &mut Annotations) -> Result<()> {
                 .extend(entities.iter().map(annotation));
         }
     }
-    Ok(())
+    found
 }
 
 fn read_web_annotation(

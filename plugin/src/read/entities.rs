@@ -92,6 +92,10 @@ impl Entities {
         self.ids.get(&self.canonical(term)?).copied()
     }
 
+    pub fn count(&self) -> usize {
+        self.terms.len()
+    }
+
     pub fn term(&self, id: EntityId) -> &Term {
         &self.terms[id.index()]
     }

@@ -1,6 +1,6 @@
 //! Gives each text its mentions: from its annotations, or else from the engine's linker.
 
-use super::annotations::{Annotation, annotations};
+use super::annotations::{Annotation, Annotations};
 use super::entities::{Entities, literal};
 use super::labels::{labels, name_of};
 use super::offsets::{Placement, Ruler};
@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use relweave_engine::corpus::{ByteSpan, Document, EntityId, Mention, Topic};
 use relweave_engine::link::{Hints, Lexicon, Linker, Names, Sieve, Value, values};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::sync::{Mutex, PoisonError};
+use std::sync::OnceLock;
 
 const ABOUT: [NamedNodeRef; 3] = [schema::ABOUT[0], schema::ABOUT[1], foaf::PRIMARY_TOPIC];
 
@@ -40,12 +40,16 @@ type Links = FxHashMap<NamedOrBlankNode, Vec<Term>>;
 
 impl Linking<'_> {
     /// A document for each text, and how many names the graph has, where any were needed.
-    pub fn documents(&mut self, texts: &[Text]) -> Result<(Vec<Document>, Option<usize>)> {
+    pub fn documents(
+        &mut self,
+        texts: &[Text],
+        annotations: Annotations,
+    ) -> Result<(Vec<Document>, Option<usize>)> {
         let mut drafts: Vec<Draft> = texts
             .par_iter()
             .map(|text| Draft::new(text.literal.value()))
             .collect();
-        self.annotate(texts, &mut drafts)?;
+        self.annotate(texts, annotations, &mut drafts)?;
         self.add_links(texts, &mut drafts)?;
         let plain: Vec<&mut Draft> = drafts.iter_mut().filter(|draft| !draft.annotated).collect();
         let mut names = None;
@@ -69,8 +73,12 @@ impl Linking<'_> {
         ))
     }
 
-    fn annotate(&mut self, texts: &[Text], drafts: &mut [Draft]) -> Result<()> {
-        let mut annotations = annotations(self.view)?;
+    fn annotate(
+        &mut self,
+        texts: &[Text],
+        mut annotations: Annotations,
+        drafts: &mut [Draft],
+    ) -> Result<()> {
         // Offsets into a document with several texts are into its NIF string, or else its longest.
         let mut order: Vec<usize> = (0..texts.len()).collect();
         order.sort_by_key(|&index| {
@@ -161,48 +169,29 @@ impl Linking<'_> {
         Ok(())
     }
 
-    /// A snapshot belongs to one thread. So a first pass notes whose neighbours the linker asks for,
-    /// and only the documents that asked are linked again.
-    fn link(&mut self, mut drafts: Vec<&mut Draft>, names: &Names) -> Result<()> {
-        let (lexicon, mut neighbours) = (
-            self.lexicon,
-            FxHashMap::<EntityId, Vec<EntityId>>::default(),
-        );
-        while !drafts.is_empty() {
-            let missing: Vec<Vec<EntityId>> = drafts
-                .par_iter_mut()
-                .map(|draft| {
-                    let missing = Mutex::new(Vec::new());
-                    let neighbours = |entity| {
-                        neighbours.get(&entity).cloned().unwrap_or_else(|| {
-                            missing
-                                .lock()
-                                .unwrap_or_else(PoisonError::into_inner)
-                                .push(entity);
-                            Vec::new()
-                        })
-                    };
-                    draft.link(&Linker {
-                        names,
-                        lexicon,
-                        neighbours: &neighbours,
-                    });
-                    missing.into_inner().unwrap_or_else(PoisonError::into_inner)
-                })
-                .collect();
-            for &entity in missing.iter().flatten() {
-                if let std::collections::hash_map::Entry::Vacant(entry) = neighbours.entry(entity) {
-                    entry.insert(self.neighbours(entity)?);
-                }
-            }
-            drafts = drafts
-                .into_iter()
-                .zip(missing)
-                .filter(|(_, missing)| !missing.is_empty())
-                .map(|(draft, _)| draft)
-                .collect();
-        }
-        Ok(())
+    fn link(&self, drafts: Vec<&mut Draft>, names: &Names) -> Result<()> {
+        let cache: Vec<OnceLock<Result<Vec<EntityId>>>> = (0..self.entities.count())
+            .map(|_| OnceLock::new())
+            .collect();
+        let neighbours = |entity: EntityId| {
+            cache[entity.index()]
+                .get_or_init(|| self.neighbours(entity))
+                .as_ref()
+                .cloned()
+                .unwrap_or_default()
+        };
+        drafts.into_par_iter().for_each(|draft| {
+            draft.link(&Linker {
+                names,
+                lexicon: self.lexicon,
+                neighbours: &neighbours,
+            })
+        });
+        // The linker cannot fail, so a failure of the store is reported after it.
+        cache
+            .into_iter()
+            .filter_map(OnceLock::into_inner)
+            .try_for_each(|neighbours| neighbours.map(drop))
     }
 
     fn neighbours(&self, entity: EntityId) -> Result<Vec<EntityId>> {

@@ -7,19 +7,20 @@ pub mod idle;
 pub mod labels;
 mod mentions;
 mod offsets;
+mod selection;
 pub mod texts;
 pub mod view;
 
 pub use aliases::Aliases;
+pub use annotations::annotations;
 pub use mentions::Linking;
+pub use selection::Selection;
 
 use crate::error::{Error, Result};
 use crate::job::Job;
-use crate::jobs::Record;
 use crate::review::Verdicts;
 use crate::schema::{Constraints, Properties};
 use crate::summary::{Notice, Notices};
-use crate::terms::{is_own, rw};
 use entities::Entities;
 use oxigraph::model::{NamedNode, Term, Triple as RdfTriple};
 use oxigraph::sparql::{CancellationToken, QuerySolutionIter};
@@ -63,37 +64,42 @@ impl Input {
     pub fn read<'a>(
         snapshot: &'a Transaction<'a>,
         job: &Job,
+        selection: Selection,
         model: &Model,
         progress: &dyn Progress,
         token: &CancellationToken,
     ) -> Result<Self> {
-        progress.begin(Stage::Read, 0);
-        let graphs = job.graphs();
+        let (
+            Selection {
+                texts,
+                partial,
+                mut notices,
+            },
+            graphs,
+        ) = (selection, job.graphs());
         let view = View {
             snapshot,
             graphs: &graphs,
         };
-        let (mut entities, mut notices) = (Entities::new(Aliases::read(view)?), Notices::default());
-        check_graphs(snapshot, job, &mut notices)?;
-        let asked = job
-            .pairs
-            .as_deref()
-            .map(|query| {
-                asked(
-                    view.select("pairs", query, &["head", "tail"], token)?,
-                    &mut entities,
-                    &mut notices,
-                )
-            })
-            .transpose()?;
-        let selection = job
-            .documents
-            .as_deref()
-            .map(|query| view.select("documents", query, &["document"], token));
-        let texts = texts::texts(view, selection.transpose()?, &mut notices)?;
         let relations = &model.manifest().relations;
-        let properties = Properties::read(view, relations)?;
-        let known = known(view, &properties, &mut entities)?;
+        let (mut entities, properties) = (
+            Entities::new(Aliases::read(view)?),
+            Properties::read(view, relations)?,
+        );
+        // The user's query stays on this thread, whose stack is deep enough for it.
+        let mut annotated = Ok(Default::default());
+        let (asked, known) = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| annotated = annotations(view, &texts, partial));
+            let rows = job
+                .pairs
+                .as_deref()
+                .map(|query| view.select("pairs", query, &["head", "tail"], token))
+                .transpose()?;
+            let asked = rows
+                .map(|rows| asked(rows, &mut entities, &mut notices))
+                .transpose()?;
+            Ok::<_, Error>((asked, known(view, &properties, &mut entities)?))
+        })?;
         progress.advance(0)?;
         progress.begin(Stage::Link, 0);
         let mut linking = Linking {
@@ -102,7 +108,7 @@ impl Input {
             entities: &mut entities,
             notices: &mut notices,
         };
-        let (mut documents, names) = linking.documents(&texts)?;
+        let (mut documents, names) = linking.documents(&texts, annotated?)?;
 
         let renumbered = entities.sort();
         let new = |entity: EntityId| renumbered[entity.index()];
@@ -194,25 +200,6 @@ impl Input {
             .map(|triple| self.entities.term(triple.tail));
         tails.filter(move |&tail| !entities::is_within(tail, self.entities.term(fact.tail)))
     }
-}
-
-/// A graph that is not there is a slip in a new job. To one that has run, or that follows, it is empty.
-fn check_graphs(snapshot: &Transaction, job: &Job, notices: &mut Notices) -> Result<()> {
-    for graph in &job.from_graphs {
-        if is_own(graph.into()) {
-            return Err(Error::Invalid(format!(
-                "{graph} is relweave's own graph, and no job reads it"
-            )));
-        }
-        if !snapshot.contains_named_graph(graph)? {
-            let record = Record(job.iri().into());
-            if !record.follows(snapshot)? && record.values(snapshot, rw::FACT_COUNT)?.is_empty() {
-                return Err(Error::Invalid(format!("the store has no graph {graph}")));
-            }
-            notices.add(Notice::MissingGraph, graph);
-        }
-    }
-    Ok(())
 }
 
 fn asked(

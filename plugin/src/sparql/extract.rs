@@ -4,7 +4,7 @@ use super::call::{Call, EVIDENCE, Row};
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::limits::INLINE_PAIRS;
-use crate::run::Prepared;
+use crate::prepared::Prepared;
 use crate::schema::Form;
 use crate::terms::rw;
 use crate::write::claims::{Claim, claims};

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::gate::lock;
 use crate::job::Job;
 use crate::plugin::Relweave;
-use crate::read::Input;
-use crate::run::Prepared;
+use crate::prepared::Prepared;
+use crate::read::{Input, Selection};
 use oxigraph::sparql::QueryResults;
 use oxigraph::store::Transaction;
 use oxiri::Iri;
@@ -115,12 +115,14 @@ impl Service<'_> {
             return Ok(prepared.clone());
         }
         let read = |snapshot: &Transaction| {
+            let (job, token) = (Job::default(), &self.options.cancellation);
             Input::read(
                 snapshot,
-                &Job::default(),
+                &job,
+                Selection::read(snapshot, &job, token)?,
                 engine.model(),
                 self.options,
-                &self.options.cancellation,
+                token,
             )
         };
         let input = self

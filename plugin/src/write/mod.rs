@@ -33,6 +33,15 @@ const MOST_WRITERS: usize = 4;
 
 type Search<'a> = &'a dyn Fn(&Transaction) -> Result<Vec<Loss>>;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// What the job said before gives way.
+    Replace,
+    Add,
+    /// Finds what `Replace` would change.
+    Dry,
+}
+
 pub struct Writer<'a> {
     pub gate: &'a Gate,
     pub job: &'a Job,
@@ -40,7 +49,7 @@ pub struct Writer<'a> {
     pub input: &'a Input,
     /// The gate's generation before the input was read.
     pub generation: u64,
-    pub dry: bool,
+    pub mode: Mode,
     pub progress: &'a dyn Progress,
 }
 
@@ -94,7 +103,7 @@ impl Writer<'_> {
             },
         ])?;
         let facts: FxHashSet<&Triple> = claims.iter().map(|claim| &claim.triple).collect();
-        withdrawn.retain(|triple| !(self.dry && facts.contains(triple)));
+        withdrawn.retain(|triple| !(self.mode == Mode::Dry && facts.contains(triple)));
         let known: FxHashSet<&Triple> = claims
             .iter()
             .filter(|claim| self.input.known.contains_key(&claim.fact.triple))
@@ -132,7 +141,7 @@ impl Writer<'_> {
                 support.quads(&mut seen, &mut quads);
             }
         }
-        if !self.dry && !quads.is_empty() {
+        if self.mode != Mode::Dry && !quads.is_empty() {
             // A verdict may have come while the model ran.
             let relations = &self.model.manifest().relations;
             self.gate.add(quads, self.generation, |transaction| {
@@ -148,13 +157,13 @@ impl Writer<'_> {
     /// Each search sees what the one before it took away.
     fn remove(&self, searches: &[Search]) -> Result<Vec<Triple>> {
         let mut withdrawn = Vec::new();
-        if self.dry {
+        if self.mode == Mode::Dry {
             let mut never_committed = self.gate.snapshot()?;
             for search in searches {
                 let losses = search(&never_committed)?;
                 withdrawn.extend(withdraw(&mut never_committed, &losses)?);
             }
-        } else {
+        } else if self.mode == Mode::Replace {
             for search in searches {
                 let losses = search(&self.gate.snapshot()?)?;
                 withdrawn.extend(withdraw_in_batches(self.gate, &losses)?);

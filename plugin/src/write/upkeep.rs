@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::read::entities::Entities;
 use crate::read::texts::{Home, Text};
 use crate::read::view::View;
-use crate::read::{Aliases, Input, Linking};
+use crate::read::{Aliases, Input, Linking, annotations};
 use crate::summary::Notices;
 use crate::terms::{oa, rw};
 use oxigraph::model::vocab::rdf;
@@ -186,7 +186,7 @@ fn relinked(
             entities: &mut entities,
             notices: &mut Notices::default(),
         }
-        .documents(&texts)?;
+        .documents(&texts, annotations(view, &texts, true)?)?;
         for ((then, text), document) in versions.iter().zip(documents) {
             let mentioned = mentioned(&document, &entities);
             found.insert(

@@ -1,0 +1,51 @@
+use crate::error::Result;
+use crate::job::Job;
+use crate::read::Input;
+use relweave_engine::corpus::Triple;
+use relweave_engine::plan::{Atlas, Question};
+use relweave_engine::reason::Memo;
+use relweave_engine::{Engine, Extraction, Progress, Request};
+
+/// A store's documents, ready for questions.
+pub struct Prepared {
+    pub input: Input,
+    pub atlas: Atlas,
+    known: Vec<Triple>,
+}
+
+impl Prepared {
+    pub fn new(input: Input, engine: &Engine, progress: &dyn Progress) -> Result<Self> {
+        Ok(Self {
+            atlas: engine.atlas(&input.corpus, progress)?,
+            known: input.known.keys().copied().collect(),
+            input,
+        })
+    }
+
+    pub fn extract(
+        &self,
+        engine: &Engine,
+        job: &Job,
+        questions: Option<&[Question]>,
+        memo: Option<&Memo>,
+        progress: &dyn Progress,
+    ) -> Result<Extraction> {
+        let Job {
+            min_confidence,
+            no_rules,
+            complete,
+            ..
+        } = *job;
+        let admits = |triple| self.input.admits(triple);
+        let request = Request {
+            questions,
+            known: &self.known,
+            min_confidence,
+            no_rules,
+            complete,
+            memo,
+            admits: Some(&admits),
+        };
+        Ok(engine.extract(&self.atlas, &request, progress)?)
+    }
+}

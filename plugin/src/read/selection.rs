@@ -1,0 +1,60 @@
+//! The texts that a job selects.
+
+use super::texts::{Text, texts};
+use super::view::View;
+use crate::error::{Error, Result};
+use crate::job::Job;
+use crate::jobs::Record;
+use crate::summary::{Notice, Notices};
+use crate::terms::{is_own, rw};
+use oxigraph::sparql::CancellationToken;
+use oxigraph::store::Transaction;
+
+pub struct Selection {
+    pub texts: Vec<Text>,
+    /// Whether the graphs may have other texts.
+    pub partial: bool,
+    pub notices: Notices,
+}
+
+impl Selection {
+    pub fn read(snapshot: &Transaction, job: &Job, token: &CancellationToken) -> Result<Self> {
+        let (view, mut notices) = (
+            View {
+                snapshot,
+                graphs: &job.graphs(),
+            },
+            Notices::default(),
+        );
+        check_graphs(snapshot, job, &mut notices)?;
+        let rows = job
+            .documents
+            .as_deref()
+            .map(|query| view.select("documents", query, &["document"], token))
+            .transpose()?;
+        Ok(Self {
+            partial: rows.is_some(),
+            texts: texts(view, rows, &mut notices)?,
+            notices,
+        })
+    }
+}
+
+/// A graph that is not there is a slip in a new job. To one that has run, or that follows, it is empty.
+fn check_graphs(snapshot: &Transaction, job: &Job, notices: &mut Notices) -> Result<()> {
+    for graph in &job.from_graphs {
+        if is_own(graph.into()) {
+            return Err(Error::Invalid(format!(
+                "{graph} is relweave's own graph, and no job reads it"
+            )));
+        }
+        if !snapshot.contains_named_graph(graph)? {
+            let record = Record(job.iri().into());
+            if !record.follows(snapshot)? && record.values(snapshot, rw::FACT_COUNT)?.is_empty() {
+                return Err(Error::Invalid(format!("the store has no graph {graph}")));
+            }
+            notices.add(Notice::MissingGraph, graph);
+        }
+    }
+    Ok(())
+}
