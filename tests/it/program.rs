@@ -189,7 +189,7 @@ pub fn painters(count: usize) -> String {
             "Ida Vo{}",
             n.to_string()
                 .bytes()
-                .map(|digit| char::from(digit - b'0' + b'k'))
+                .map(|digit| char::from(digit - b'0' + b'a'))
                 .collect::<String>()
         );
         format!(

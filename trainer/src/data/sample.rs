@@ -24,6 +24,8 @@ pub struct Sample {
     pub targets: BTreeMap<(EntityId, EntityId), Target>,
     pub unjudged: Vec<[EntityId; 2]>,
     pub sparse: bool,
+    /// Its articles have kept only a few entities.
+    pub bare: bool,
 }
 
 impl Sample {

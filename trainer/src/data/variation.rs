@@ -3,6 +3,7 @@
 use super::Article;
 use crate::random::Random;
 use rand::Rng;
+use rand::seq::IteratorRandom;
 use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention};
 use relweave_engine::link::{Hints, Lexicon, Linker, Names, values};
 use rustc_hash::FxHashSet;
@@ -54,6 +55,29 @@ impl Variation {
             variation
                 .mentions
                 .retain(|mention| Some(mention.entity) == lead || kept[mention.entity.index()]);
+        }
+        variation
+    }
+
+    /// Keeps the first entity and one to five others. A second part is usually headed by the first.
+    pub fn bare(article: &Article, random: &mut Random) -> Self {
+        let mut variation = Self::whole(article);
+        let lead = article.mentions.first().map(|mention| mention.entity);
+        let count = random.random_range(1..=5);
+        let kept = (0..article.entities.len())
+            .map(EntityId::new)
+            .filter(|&entity| Some(entity) != lead)
+            .choose_multiple(random, count);
+        variation
+            .mentions
+            .retain(|mention| Some(mention.entity) == lead || kept.contains(&mention.entity));
+        if article.sentences.len() > 1 && random.random_bool(0.5) {
+            variation.cut = Some(
+                random
+                    .random_range(1..article.sentences.len())
+                    .min(random.random_range(1..article.sentences.len())),
+            );
+            variation.topic = lead.filter(|_| random.random_bool(0.8));
         }
         variation
     }

@@ -24,6 +24,8 @@ const EVIDENCE_WEIGHT: f32 = 1.0;
 const CLASS_WEIGHT: f32 = 0.5;
 /// Brings a sample's summed losses to about 1, where the optimizer clips.
 const LOSS_SCALE: f64 = 1.0 / 1000.0;
+/// A sample with few entities has few pairs, and would otherwise hardly count.
+const BARE_WEIGHT: f64 = 3.0;
 /// The share of unrelated pairs across two articles that is trained on.
 const STRANGERS: f64 = 0.4;
 /// The gate in training, and the most pairs of a sample that pass it.
@@ -93,7 +95,8 @@ impl Objective<'_> {
         }
         let total = Tensor::stack(&pass.terms.borrow(), 0)?.sum_all()?;
         Ok(Some(Outcome {
-            gradients: (total * LOSS_SCALE)?.backward()?,
+            gradients: (total * (LOSS_SCALE * if sample.bare { BARE_WEIGHT } else { 1.0 }))?
+                .backward()?,
             loss,
             tally,
         }))

@@ -4,7 +4,7 @@ use super::checkpoint::Checkpoints;
 use super::labels::{closed, relabelled};
 use super::objective::{Objective, Outcome};
 use super::optimizer::Optimizer;
-use super::schedule::{Diet, Group, Stage};
+use super::schedule::{Diet, Group, Hardship, Stage};
 use super::watch::Watch;
 use crate::data::{Article, Sample, Splits, Variation, denial};
 use crate::draft::Draft;
@@ -25,6 +25,7 @@ const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(60);
 /// The shares of articles in which a sentence is rewritten, and whose mentions the linker finds.
 const DENIED: f64 = 0.3;
 const RELINKED: f64 = 0.25;
+const BARE: f64 = 0.35;
 
 pub struct Run<'a> {
     pub splits: &'a Splits,
@@ -173,13 +174,18 @@ impl Run<'_> {
 
     fn sample(&self, group: &Group, stage: Stage, random: &mut Random) -> Sample {
         let mut sample = Sample::default();
+        sample.bare = stage.hardship >= Hardship::Bare && random.random_bool(BARE);
         for &article in group {
-            let denial = (stage.hardened && random.random_bool(DENIED))
+            let denial = (stage.hardship >= Hardship::Rewritten && random.random_bool(DENIED))
                 .then(|| denial::rewritten(article, random))
                 .flatten();
             let article = denial.as_ref().unwrap_or(article);
-            let mut variation = Variation::random(article, random);
-            if stage.hardened && random.random_bool(RELINKED) {
+            let mut variation = if sample.bare {
+                Variation::bare(article, random)
+            } else {
+                Variation::random(article, random)
+            };
+            if stage.hardship >= Hardship::Rewritten && random.random_bool(RELINKED) {
                 variation.relink(article, &self.splits.lexicon, random.random());
             }
             sample.add(article, &variation, true);

@@ -25,39 +25,50 @@ pub struct Stage {
     pub epochs: f32,
     /// The encoder's peak learning rate.
     pub rate: f32,
-    /// Whether some articles get denials and the linker's mentions. The early stages only make
-    /// teachers, which have no use for them.
-    pub hardened: bool,
+    pub hardship: Hardship,
+}
+
+/// How unlike DocRED the samples are made. Each level adds to the one before. The early stages
+/// only make teachers, which have no use for it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Hardship {
+    None,
+    /// Some articles get denials, and the linker's mentions.
+    Rewritten,
+    /// Some keep only a few entities, as in a graph that knows few of a text's names.
+    Bare,
 }
 
 /// The last stage is always [`Diet::Everything`].
 pub fn stages(sparse: bool, unlabelled: bool) -> Vec<Stage> {
-    let stage = |diet, epochs, rate| Stage {
+    let stage = |diet, epochs, rate, hardship| Stage {
         diet,
         epochs,
         rate,
-        hardened: true,
-    };
-    let plain = |stage| Stage {
-        hardened: false,
-        ..stage
+        hardship,
     };
     let mut stages = if sparse {
         vec![
-            plain(stage(Diet::Sparse, 2.0, 2e-4)),
-            plain(stage(Diet::Complete, 4.0, 1e-4)),
+            stage(Diet::Sparse, 2.0, 2e-4, Hardship::None),
+            stage(Diet::Complete, 4.0, 1e-4, Hardship::None),
         ]
     } else {
-        vec![stage(Diet::Complete, 24.0, 2e-4)]
+        vec![stage(Diet::Complete, 24.0, 2e-4, Hardship::Bare)]
     };
     if sparse || unlabelled {
-        let round = [
-            stage(Diet::Relabelled, 2.0, 1.5e-4),
-            stage(Diet::Complete, 1.0, 4e-5),
-        ];
-        stages.extend([round.map(plain), round, round].concat());
+        for hardship in [
+            Hardship::None,
+            Hardship::Rewritten,
+            Hardship::Rewritten,
+            Hardship::Bare,
+        ] {
+            stages.extend([
+                stage(Diet::Relabelled, 2.0, 1.5e-4, hardship),
+                stage(Diet::Complete, 1.0, 4e-5, hardship),
+            ]);
+        }
     }
-    stages.push(stage(Diet::Everything, 1.0, 4e-5));
+    stages.push(stage(Diet::Everything, 1.0, 4e-5, Hardship::Bare));
     stages
 }
 
