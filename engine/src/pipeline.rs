@@ -9,13 +9,14 @@ use crate::reading::Reading;
 use crate::reason::{LOWEST_SCORE, Memo, Reasoner};
 use crate::rules::{Candidate, Demand, Fact, RuleTable, Setting};
 use crate::runtime::{Device, Graphs};
+use crate::sigmoid;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tokenizers::Tokenizer;
 
-/// The threshold was chosen on pairs from one article. A pair that nobody asked about, from texts
-/// that only name the same thing, is far less likely to be related, and needs this confidence.
-const SURE_OF_STRANGERS: f32 = 0.7;
+/// A fact that nobody asked about and no path was read for joins strangers by a chain alone. The
+/// threshold was not chosen for that, so it needs this confidence, and one chain with this score.
+const SURE: f32 = 0.95;
 
 /// What to extract. The default is every fact that the model is sure enough of.
 #[derive(Clone, Copy, Default)]
@@ -122,13 +123,13 @@ impl Engine {
                 .map(|question| (question.head, question.tail))
                 .collect()
         });
-        let wanted = |candidate: &Candidate, confidence: f32| {
+        let wanted = |candidate: &Candidate| {
             let Triple { head, tail, .. } = candidate.triple;
-            let chosen = || match candidate.setting {
-                _ if request.min_confidence.is_some() || confidence >= SURE_OF_STRANGERS => true,
-                Setting::Within => true,
-                Setting::Across => atlas.is_close(head, tail),
-                Setting::Unread => request.complete,
+            let chosen = || {
+                candidate.setting != Setting::Unread
+                    || request.min_confidence.is_some()
+                    || (table.has_chain(candidate, SURE)
+                        && (request.complete || sigmoid(table.score(candidate)) >= SURE))
             };
             asked
                 .as_ref()

@@ -164,8 +164,7 @@ fn other_languages_and_blank_entities_are_counted() {
 fn the_end_of_a_long_document_is_read_with_its_topic() {
     let text = format!(
         "Ida Voss is a painter. {} She was born in Bergen.",
-        "Critics called the work quiet. Few sketches survive. Later shows drew crowds. "
-            .repeat(100)
+        "Her early canvases show boats and empty rooms. Critics called the work quiet and severe. The studio had one window, which faced north. ".repeat(40)
     );
     assert!(
         Graph::enriched(&format!(

@@ -2,6 +2,7 @@
 
 mod pairs;
 mod paths;
+mod ties;
 mod window;
 
 pub use pairs::Question;

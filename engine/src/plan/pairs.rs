@@ -4,12 +4,6 @@ use super::paths::{Atlas, Pair, Path};
 use crate::corpus::{DocumentId, EntityId, EntityKind, WindowId};
 use rayon::prelude::*;
 
-/// A bridge is *telling* while at most this many windows mention it. Past that it is a hub, and
-/// two windows that share it are strangers.
-const MOST_TELLING_HOMES: usize = 4;
-/// A window that opens with the bridge is about it, and stays telling for this many.
-const MOST_HOMES_OF_LEAD: usize = 32;
-
 /// A pair that the user asks about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Question {
@@ -20,43 +14,18 @@ pub struct Question {
 }
 
 impl Atlas {
-    pub fn is_telling(&self, entity: EntityId) -> bool {
-        self.kind(entity) == EntityKind::Named && self.homes(entity).len() <= MOST_TELLING_HOMES
-    }
-
-    /// Whether `bridge`, which both windows of `path` mention, is the subject of one of them.
-    fn leads(&self, bridge: EntityId, path: Path) -> bool {
-        let is_lead = |window| self.window(window).lead() == Some(bridge);
-        self.may_lead(bridge) && (is_lead(path.head) || is_lead(path.tail))
-    }
-
-    fn may_lead(&self, bridge: EntityId) -> bool {
-        self.kind(bridge) == EntityKind::Named && self.homes(bridge).len() <= MOST_HOMES_OF_LEAD
-    }
-
-    /// Whether the pair has a path whose windows belong together: they are of one document, one is
-    /// about a bridge, or they share several telling ones. Other windows only name the same thing.
-    pub fn is_close(&self, head: EntityId, tail: EntityId) -> bool {
-        self.retrieve(head, tail).into_iter().any(|path| {
-            let bridges = || self.bridges(head, tail, path).map(|bridge| bridge.entity);
-            self.window(path.head).document == self.window(path.tail).document
-                || bridges().any(|bridge| self.leads(bridge, path))
-                || bridges().filter(|&bridge| self.is_telling(bridge)).count() > 1
-        })
-    }
-
     fn heads(&self) -> impl ParallelIterator<Item = EntityId> {
         let entities = (0..self.entities()).into_par_iter().map(EntityId::new);
         entities.filter(|&entity| self.kind(entity) == EntityKind::Named)
     }
 
-    /// All pairs that share a window, and those that a telling bridge joins. Ordered by head and tail.
+    /// All pairs that share a window, and those in windows that are tied. Ordered by head and tail.
     pub fn chosen_pairs(&self) -> Vec<Pair> {
         let heads = self.heads();
         heads.flat_map_iter(|head| self.partners(head)).collect()
     }
 
-    /// Pairs an entity with all that share a window or a telling bridge with it. Ordered by tail.
+    /// Pairs an entity with all that are in its windows or in those tied to them. Ordered by tail.
     pub fn partners(&self, head: EntityId) -> Vec<Pair> {
         let mut pairs = self.neighbours(head, self.homes(head).iter().copied());
         pairs.extend(self.acquaintances(head, &pairs));
@@ -117,30 +86,14 @@ impl Atlas {
 
     /// The pairs of `head` with entities in other windows.
     fn acquaintances(&self, head: EntityId, neighbours: &[Pair]) -> Vec<Pair> {
-        let mut paths = Vec::new();
-        for &near in self.homes(head) {
-            for &bridge in self
-                .window(near)
-                .entities
-                .iter()
-                .filter(|&&bridge| self.may_lead(bridge))
-            {
-                let far = self
-                    .homes(bridge)
-                    .iter()
-                    .filter(|&&far| self.window(far).slot(head).is_none());
-                let joined = far.map(|&far| Path {
-                    head: near,
-                    tail: far,
-                });
-                paths.extend(
-                    joined.filter(|&path| self.is_telling(bridge) || self.leads(bridge, path)),
-                );
-            }
-        }
-        paths.sort_unstable();
-        paths.dedup();
-        self.pairs_on(head, paths.into_iter(), |tail| {
+        let paths = self.homes(head).iter().flat_map(|&near| {
+            self.tied_to(near).iter().map(move |&far| Path {
+                head: near,
+                tail: far,
+            })
+        });
+        let paths = paths.filter(|path| self.window(path.tail).slot(head).is_none());
+        self.pairs_on(head, paths, |tail| {
             neighbours
                 .binary_search_by_key(&tail, |pair| pair.tail)
                 .is_err()

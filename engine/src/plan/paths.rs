@@ -5,7 +5,9 @@
 
 use super::window::{Slot, Window};
 use crate::corpus::{DocumentId, EntityId, EntityKind, WindowId};
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
+use std::sync::OnceLock;
 
 /// The paper's limit on the paths of one pair.
 pub const MOST_PATHS: usize = 16;
@@ -46,6 +48,9 @@ pub struct Atlas {
     kinds: Vec<EntityKind>,
     /// Those with the most mentions first.
     homes: Vec<Vec<WindowId>>,
+    /// For each window. These two are worked out when they are first needed.
+    pub(super) ties: Vec<OnceLock<Vec<WindowId>>>,
+    pub(super) word_weights: OnceLock<FxHashMap<u32, f32>>,
 }
 
 impl Atlas {
@@ -58,6 +63,8 @@ impl Atlas {
             }
         }
         let mut atlas = Self {
+            ties: vec![OnceLock::new(); windows.len()],
+            word_weights: OnceLock::new(),
             windows,
             kinds: kinds.to_vec(),
             homes: Vec::new(),

@@ -117,6 +117,22 @@ fn a_hub_joins_no_strangers() {
 }
 
 #[test]
+fn a_rare_bridge_joins_only_windows_with_one_subject() {
+    let mut texts = vec![
+        "A sails old red ketches and long boats in the grey north sea near B",
+        "C sails ketches near B",
+        "D bakes rye bread, plum tarts or seed cakes for every fair at B",
+    ];
+    texts.extend(["X met Y"; 20]);
+    let partners: Vec<EntityId> = atlas(&texts)
+        .partners(entity('A'))
+        .iter()
+        .map(|pair| pair.tail)
+        .collect();
+    assert_eq!(partners, ['B', 'C'].map(entity));
+}
+
+#[test]
 fn the_topic_heads_the_windows_that_do_not_open_with_it() {
     let topic = Some(Topic {
         entity: entity('A'),

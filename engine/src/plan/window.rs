@@ -53,6 +53,8 @@ pub struct Window {
     /// In ascending order.
     pub entities: Vec<EntityId>,
     pub sentences: Vec<Sentence>,
+    /// Hashes of its words, for comparing it with other windows.
+    pub(super) words: Vec<u32>,
 }
 
 impl Window {
@@ -145,7 +147,7 @@ impl Cutter {
                 } else {
                     &heading[..]
                 };
-                self.window(id, heading, body)
+                self.window(id, &document.text, heading, body)
             })
             .filter(|window| window.entities.len() > 1)
             .collect())
@@ -213,7 +215,13 @@ impl Cutter {
         Ok(pieces)
     }
 
-    fn window(&self, document: DocumentId, heading: &[Piece], body: &[Piece]) -> Window {
+    fn window(
+        &self,
+        document: DocumentId,
+        text: &str,
+        heading: &[Piece],
+        body: &[Piece],
+    ) -> Window {
         let pieces = || heading.iter().chain(body);
         let mut entities: Vec<EntityId> = pieces().filter_map(|piece| piece.marks).collect();
         entities.sort_unstable();
@@ -256,6 +264,10 @@ impl Cutter {
             markers,
             entities,
             sentences,
+            words: super::ties::words(
+                text.get(body[0].span.start..body[body.len() - 1].span.end)
+                    .unwrap_or_default(),
+            ),
         }
     }
 }

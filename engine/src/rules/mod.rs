@@ -40,8 +40,7 @@ pub struct Demand<'a> {
     pub least_confidence: f32,
     /// Also those with no sentence beneath them.
     pub complete: bool,
-    /// Judges a candidate that has the least confidence, given its own.
-    pub wanted: &'a (dyn Fn(&Candidate, f32) -> bool + Sync),
+    pub wanted: &'a (dyn Fn(&Candidate) -> bool + Sync),
 }
 
 impl RuleTable {
@@ -58,6 +57,14 @@ impl RuleTable {
         self.biases[relation][setting]
             + self.text[relation][setting] * candidate.score
             + chains.sum::<f32>()
+    }
+
+    /// Whether a rule that counts has a chain of at least this score.
+    pub fn has_chain(&self, candidate: &Candidate, score: f32) -> bool {
+        candidate
+            .chains
+            .iter()
+            .any(|chain| chain.1.score >= score && self.gain(candidate, chain) > 0.0)
     }
 
     fn gain(&self, candidate: &Candidate, (rule, chain): &(usize, Chain)) -> f32 {
@@ -103,7 +110,7 @@ impl RuleTable {
 
     fn fact(&self, finder: &Finder, candidate: Candidate, demand: &Demand) -> Option<Fact> {
         let confidence = sigmoid(self.score(&candidate));
-        if confidence < demand.least_confidence || !(demand.wanted)(&candidate, confidence) {
+        if confidence < demand.least_confidence || !(demand.wanted)(&candidate) {
             return None;
         }
         let gains = candidate

@@ -47,7 +47,7 @@ fn facts(stated: &[(Triple, f32)], known: &[Triple], complete: bool) -> Vec<Fact
         &Demand {
             least_confidence: 0.5,
             complete,
-            wanted: &|_, _| true,
+            wanted: &|_| true,
         },
     )
 }
