@@ -6,7 +6,7 @@ use crate::model::{Model, files};
 use crate::plan::{Atlas, Cutter, Question};
 use crate::progress::{Progress, Stage};
 use crate::reading::Reading;
-use crate::reason::{LOWEST_SCORE, Memo, Reasoner};
+use crate::reason::{LOWEST_SCORE, Memo, Reasoner, Shelf};
 use crate::rules::{Candidate, Demand, Fact, RuleTable, Setting};
 use crate::runtime::{Device, Graphs};
 use crate::sigmoid;
@@ -32,6 +32,7 @@ pub struct Request<'a> {
     pub complete: bool,
     /// What an earlier request read.
     pub memo: Option<&'a Memo>,
+    pub shelf: Option<&'a dyn Shelf>,
     /// A triple that this refuses is neither a fact nor a premise.
     pub admits: Option<&'a (dyn Fn(Triple) -> bool + Sync)>,
 }
@@ -179,6 +180,7 @@ impl Engine {
             graphs: &self.graphs,
             relations: manifest.relations.len(),
             gate,
+            shelf: request.shelf,
             progress,
         };
         let (mut statements, memo) = reasoner.statements(

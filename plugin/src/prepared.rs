@@ -3,8 +3,15 @@ use crate::job::Job;
 use crate::read::Input;
 use relweave_engine::corpus::Triple;
 use relweave_engine::plan::{Atlas, Question};
-use relweave_engine::reason::Memo;
+use relweave_engine::reason::{Memo, Shelf};
 use relweave_engine::{Engine, Extraction, Progress, Request};
+
+/// What earlier runs left.
+#[derive(Clone, Copy, Default)]
+pub struct Earlier<'a> {
+    pub memo: Option<&'a Memo>,
+    pub shelf: Option<&'a dyn Shelf>,
+}
 
 /// A store's documents, ready for questions.
 pub struct Prepared {
@@ -27,7 +34,7 @@ impl Prepared {
         engine: &Engine,
         job: &Job,
         questions: Option<&[Question]>,
-        memo: Option<&Memo>,
+        earlier: Earlier,
         progress: &dyn Progress,
     ) -> Result<Extraction> {
         let Job {
@@ -36,6 +43,7 @@ impl Prepared {
             complete,
             ..
         } = *job;
+        let Earlier { memo, shelf } = earlier;
         let admits = |triple| self.input.admits(triple);
         let request = Request {
             questions,
@@ -44,6 +52,7 @@ impl Prepared {
             no_rules,
             complete,
             memo,
+            shelf,
             admits: Some(&admits),
         };
         Ok(engine.extract(&self.atlas, &request, progress)?)

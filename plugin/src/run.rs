@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::job::Job;
 use crate::memos::Recollection;
 use crate::plugin::Shared;
-use crate::prepared::Prepared;
+use crate::prepared::{Earlier, Prepared};
 use crate::read::texts::Text;
 use crate::read::{Input, Selection, idle};
 use crate::summary::{Notice, Summary};
@@ -12,7 +12,6 @@ use crate::write::{Changes, Mode, Writer};
 use oxigraph::model::Triple;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{StorageError, Transaction};
-use relweave_engine::reason::Memo;
 use relweave_engine::rules::Setting;
 use relweave_engine::{Engine, Extraction, Progress, Stage};
 use rustc_hash::FxBuildHasher;
@@ -47,7 +46,15 @@ impl Run<'_> {
         )?;
         let (memos, name) = (&self.shared.memos, self.job.iri());
         let old = memos.of(&name);
-        let (input, mut extraction) = self.extract(&engine, input, Some(&old.memo))?;
+        // Asked pairs have paths through hubs, so there one changed document touches many windows.
+        let shelf = memos
+            .shelf(&name)
+            .filter(|_| self.job.pairs.is_some() && mode == Mode::Replace);
+        let earlier = Earlier {
+            memo: Some(&old.memo),
+            shelf: shelf.as_ref().map(|shelf| shelf as _),
+        };
+        let (input, mut extraction) = self.extract(&engine, input, earlier)?;
         if mode == Mode::Replace {
             let texts = input.texts.iter().map(fingerprint).collect();
             memos.keep(
@@ -102,8 +109,11 @@ impl Run<'_> {
         if !(1..=LOOK_AHEAD.1).contains(&selection.texts.len()) {
             return Ok(Vec::new());
         }
-        let (input, extraction) =
-            self.extract(&engine, self.read(&engine, selection, snapshot)?, None)?;
+        let (input, extraction) = self.extract(
+            &engine,
+            self.read(&engine, selection, snapshot)?,
+            Earlier::default(),
+        )?;
         Ok(self
             .writer(&engine, &input, generation, Mode::Add)
             .write(&extraction)?
@@ -130,7 +140,7 @@ impl Run<'_> {
         &self,
         engine: &Engine,
         input: Input,
-        memo: Option<&Memo>,
+        earlier: Earlier,
     ) -> Result<(Input, Extraction)> {
         // A pool of its own, or `rw:extract` would wait behind the whole job.
         let pool = rayon::ThreadPoolBuilder::new()
@@ -143,7 +153,7 @@ impl Run<'_> {
                     engine,
                     self.job,
                     prepared.input.questions.as_deref(),
-                    memo,
+                    earlier,
                     self.progress,
                 )?;
                 Ok((prepared.input, extraction))

@@ -189,6 +189,24 @@ fn a_corrected_text_file_takes_its_old_facts_along() {
 }
 
 #[test]
+fn what_a_job_remembers_changes_no_result() {
+    let folder = Folder::loaded(CORPUS);
+    folder.write(
+        "pairs.rq",
+        "SELECT * { ?head rdfs:label ?a . ?tail rdfs:label ?b }",
+    );
+    let enrich = ["enrich", "-l", "db", "--pairs", "pairs.rq"];
+    folder.ok(&enrich);
+    let edit = "DELETE WHERE { ex:gazetteer schema:text ?old } ; INSERT DATA { ex:gazetteer schema:text 'Skarvik is a town in Norway.' }";
+    folder.ok(&["update", "-l", "db", "-u", &prefixed(edit)]);
+    folder.ok(&enrich);
+    let remembered = folder.dump();
+    std::fs::remove_dir_all(folder.0.path().join("db/relweave-memos")).unwrap();
+    folder.ok(&enrich);
+    assert_eq!(folder.dump(), remembered);
+}
+
+#[test]
 fn csv_quotes_an_iri_with_a_comma() {
     let folder = Folder::loaded("<http://example.org/Paris,_Texas> <urn:p> 1 .");
     let rows = table(&folder, &["-q", "SELECT ?s ?o { ?s ?p ?o }"]);

@@ -33,6 +33,8 @@ fn a_tiny_model_is_trained_resumed_and_used() {
             &encoder,
             "--rate-scale",
             "10",
+            "--epoch-scale",
+            "3",
             "--checkpoints",
             "state",
         ];

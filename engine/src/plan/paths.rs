@@ -15,7 +15,7 @@ pub const MOST_PATHS: usize = 16;
 /// The windows of one entity that a search looks at. It bounds the work at hubs.
 const MOST_HOMES: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path {
     pub head: WindowId,
     pub tail: WindowId,

@@ -7,8 +7,20 @@ use crate::error::Error;
 use crate::network::Array;
 use crate::plan::{Slot, Window};
 use crate::runtime::Graph;
+use serde::{Deserialize, Serialize};
 
-#[derive(Default)]
+/// Keeps encodings between runs. When a document changes, its pairs are read again, and without
+/// this the other windows on their paths would have to be encoded again too. It may lose any.
+pub trait Shelf: Sync {
+    /// Called first, with the keys of all windows that the run may ask for.
+    fn keep_only(&self, keys: &[String]);
+    fn get(&self, key: &str) -> Option<Encoding>;
+    fn put(&self, key: &str, encoding: &Encoding);
+}
+
+const DROPPED: u16 = u16::MAX;
+
+#[derive(Default, Serialize, Deserialize)]
 pub struct Encoding {
     width: usize,
     rows: Vec<f32>,
@@ -50,10 +62,14 @@ impl Encoding {
     }
 
     /// Drops every row that is not `wanted`.
-    pub(super) fn keeping(self, wanted: impl Iterator<Item = bool>) -> Self {
+    pub(super) fn keeping(self, wanted: &[bool]) -> Self {
         let (mut rows, mut places) = (Vec::new(), Vec::new());
-        for (row, wanted) in self.rows.chunks(self.width).zip(wanted) {
-            places.push((rows.len() / self.width) as u16);
+        for (row, &wanted) in self.rows.chunks(self.width).zip(wanted) {
+            places.push(if wanted {
+                (rows.len() / self.width) as u16
+            } else {
+                DROPPED
+            });
             if wanted {
                 rows.extend_from_slice(row);
             }
@@ -64,6 +80,16 @@ impl Encoding {
             places: Some(places),
             ..self
         }
+    }
+
+    pub(super) fn has_kept(&self, wanted: &[bool]) -> bool {
+        self.places.as_ref().is_some_and(|places| {
+            places.len() == wanted.len()
+                && places
+                    .iter()
+                    .zip(wanted)
+                    .all(|(&place, wanted)| place != DROPPED || !wanted)
+        })
     }
 
     /// Each sentence's weight in the context of two entities.

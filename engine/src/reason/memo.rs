@@ -71,6 +71,15 @@ fn digest(window: &Window) -> [u8; 32] {
     hash.finalize().into()
 }
 
+/// What a window's encoding is called on a shelf.
+pub(super) fn shelf_key(window: &Window, setup: &str) -> String {
+    hex::encode(
+        &Sha256::new_with_prefix(setup)
+            .chain_update(digest(window))
+            .finalize()[..16],
+    )
+}
+
 fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
     let mut items: Vec<T> = items.collect();
     items.sort_unstable();
@@ -82,7 +91,7 @@ fn rank<T: Ord>(items: &[T], item: T) -> usize {
     items.partition_point(|other| *other < item)
 }
 
-/// `pairs` are ordered by their paths. `setup` stands for the model and how it is run.
+/// Among `pairs`, those with the same paths are together. `setup` stands for the model and how it is run.
 pub(super) fn groups<'a>(atlas: &Atlas, pairs: &'a [&'a Pair], setup: &str) -> Vec<Group<'a>> {
     let digests = vec![OnceLock::new(); atlas.windows().len()];
     let group = |pairs: &'a [&'a Pair]| {

@@ -11,18 +11,21 @@ pub mod route;
 mod score;
 pub mod table;
 
+pub use encoding::Shelf;
 pub use evidence::Citation;
 pub use memo::Memo;
 
 use crate::corpus::Triple;
 use crate::error::Error;
-use crate::plan::{Atlas, Pair};
+use crate::plan::{Atlas, Pair, Window};
 use crate::progress::{Progress, Stage};
 use crate::runtime::Graphs;
 use encoding::{Encoding, Encodings};
 use rayon::prelude::*;
 use route::Route;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use table::{Cell, Tables};
 
@@ -46,6 +49,7 @@ pub(crate) struct Reasoner<'a> {
     pub graphs: &'a Graphs,
     pub relations: usize,
     pub gate: f32,
+    pub shelf: Option<&'a dyn Shelf>,
     pub progress: &'a dyn Progress,
 }
 
@@ -65,7 +69,7 @@ impl Reasoner<'_> {
         memo: &Memo,
     ) -> Result<(Vec<Statement>, Memo), Error> {
         let mut pairs: Vec<&Pair> = pairs.iter().collect();
-        pairs.par_sort_by(|a, b| a.paths.cmp(&b.paths));
+        pairs.par_sort_by_cached_key(|pair| (pair.paths[0], FxBuildHasher.hash_one(&pair.paths)));
         let setup = format!(
             "{} {model} {} {}",
             env!("CARGO_PKG_VERSION"),
@@ -77,14 +81,18 @@ impl Reasoner<'_> {
             .iter()
             .filter(|group| !group.is_in(memo))
             .flat_map(|group| group.pairs);
-        let mut statements = self.read(&new.copied().collect::<Vec<_>>())?;
+        let mut statements = self.read(&new.copied().collect::<Vec<_>>(), &setup)?;
         statements.par_extend(groups.par_iter().flat_map_iter(|group| group.recall(memo)));
         statements.par_sort_unstable_by_key(|statement| statement.triple);
         let memo = memo::remember(&groups, &statements);
         Ok((statements, memo))
     }
 
-    fn read(&self, pairs: &[&Pair]) -> Result<Vec<Statement>, Error> {
+    fn read(&self, pairs: &[&Pair], setup: &str) -> Result<Vec<Statement>, Error> {
+        let key = |window: &Window| memo::shelf_key(window, setup);
+        if let Some(shelf) = self.shelf {
+            shelf.keep_only(&self.atlas.windows().par_iter().map(key).collect::<Vec<_>>());
+        }
         let (work, waiting) = self.divide(pairs);
         let busy = |work: &Work| !work.pairs.is_empty() || !work.kept.is_empty();
         self.progress
@@ -94,15 +102,8 @@ impl Reasoner<'_> {
             if !busy(&work) {
                 return Ok(Default::default());
             }
-            let encoding = Encoding::new(&self.graphs.window, window)?;
-            let mut statements = Vec::new();
-            for pairs in work.pairs.chunks(BATCH) {
-                statements.extend(self.score(pairs, Encodings::One(&encoding))?);
-            }
             self.progress.advance(1)?;
-            let kept = (!work.kept.is_empty())
-                .then(|| encoding.keeping(work.kept.into_iter().map(AtomicBool::into_inner)));
-            Ok((statements, kept.unwrap_or_default()))
+            self.visit(window, work, &key(window))
         });
         let (mut statements, encodings): (Vec<Vec<Statement>>, Vec<Encoding>) =
             read.collect::<Result<_, Error>>()?;
@@ -118,6 +119,33 @@ impl Reasoner<'_> {
         });
         statements.extend(later.collect::<Result<Vec<_>, Error>>()?);
         Ok(statements.into_iter().flatten().collect())
+    }
+
+    /// The statements about the window's own pairs, and what the waiting pairs need of it.
+    fn visit(
+        &self,
+        window: &Window,
+        work: Work,
+        key: &str,
+    ) -> Result<(Vec<Statement>, Encoding), Error> {
+        let wanted: Vec<bool> = work.kept.into_iter().map(AtomicBool::into_inner).collect();
+        let shelved = self
+            .shelf
+            .filter(|_| work.pairs.is_empty())
+            .and_then(|shelf| shelf.get(key));
+        if let Some(encoding) = shelved.filter(|encoding| encoding.has_kept(&wanted)) {
+            return Ok((Vec::new(), encoding));
+        }
+        let (encoding, mut statements) = (Encoding::new(&self.graphs.window, window)?, Vec::new());
+        for pairs in work.pairs.chunks(BATCH) {
+            statements.extend(self.score(pairs, Encodings::One(&encoding))?);
+        }
+        if wanted.is_empty() {
+            return Ok((statements, Encoding::default()));
+        }
+        let kept = encoding.keeping(&wanted);
+        self.shelf.inspect(|shelf| shelf.put(key, &kept));
+        Ok((statements, kept))
     }
 
     /// The work for each window, and the pairs that must wait for several.

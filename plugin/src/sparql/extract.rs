@@ -77,7 +77,7 @@ impl Inline<'_> {
             self.engine,
             &job,
             Some(&Vec::from_iter(questions)),
-            None,
+            Default::default(),
             self.progress,
         )?;
         let quotes = quotes(
