@@ -14,8 +14,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tokenizers::Tokenizer;
 
-/// A fact that nobody asked about and no path was read for joins strangers by a chain alone. The
-/// threshold was not chosen for that, so it needs this confidence, and one chain with this score.
+/// The threshold was chosen on pairs from one article. A fact that nobody asked about, between texts
+/// that may be strangers, needs this confidence; and if no path was read, a chain with this score.
 const SURE: f32 = 0.95;
 
 /// What to extract. The default is every fact that the model is sure enough of.
@@ -126,11 +126,14 @@ impl Engine {
         });
         let wanted = |candidate: &Candidate| {
             let Triple { head, tail, .. } = candidate.triple;
-            let chosen = || {
-                candidate.setting != Setting::Unread
-                    || request.min_confidence.is_some()
-                    || (table.has_chain(candidate, SURE)
-                        && (request.complete || sigmoid(table.score(candidate)) >= SURE))
+            let confidence = || sigmoid(table.score(candidate));
+            let chosen = || match candidate.setting {
+                _ if request.min_confidence.is_some() => true,
+                Setting::Within => true,
+                Setting::Across => confidence() >= SURE || atlas.is_close(head, tail),
+                Setting::Unread => {
+                    table.has_chain(candidate, SURE) && (request.complete || confidence() >= SURE)
+                }
             };
             asked
                 .as_ref()

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 
 /// A bridge is *telling* while at most this many windows mention it. Past that it is a hub.
 const MOST_TELLING_HOMES: usize = 4;
-/// A window that opens with the bridge is about it, and is tied to up to this many.
+/// A bridge that a window is about ties it to others while at most this many mention it.
 const MOST_HOMES_OF_LEAD: usize = 32;
 /// The cosine of two windows' words, weighted by rarity, from which they have one subject. On dev it
 /// keeps nine in ten right facts between the halves of an article, and drops most between articles.
@@ -35,8 +35,23 @@ impl Atlas {
         self.kind(entity) == EntityKind::Named && self.homes(entity).len() <= MOST_TELLING_HOMES
     }
 
-    /// The windows that share with `near` a bridge which one of them is about, or a telling one and
-    /// their document or many of their words.
+    /// Whether a path of the pair leaves little doubt that its windows belong together: they are of
+    /// one document, or a bridge is what one is said to be about, or is in no other window.
+    pub fn is_close(&self, head: EntityId, tail: EntityId) -> bool {
+        self.retrieve(head, tail).into_iter().any(|path| {
+            let (near, far) = (self.window(path.head), self.window(path.tail));
+            let is_theirs = |bridge| {
+                self.homes(bridge).len() == 2 || [near.topic, far.topic].contains(&Some(bridge))
+            };
+            near.document == far.document
+                || self
+                    .bridges(head, tail, path)
+                    .any(|bridge| is_theirs(bridge.entity))
+        })
+    }
+
+    /// The windows that share a bridge with `near`, which one of them is said to be about. Or two of
+    /// these hold: the bridge is telling, one opens with it, and they are alike.
     pub(super) fn tied_to(&self, near: WindowId) -> &[WindowId] {
         self.ties[near.index()].get_or_init(|| {
             let (window, mut tied) = (self.window(near), Vec::new());
@@ -47,10 +62,15 @@ impl Atlas {
             {
                 let is_tied = |&far: &WindowId| {
                     let other = self.window(far);
-                    [window.lead(), other.lead()].contains(&Some(bridge))
-                        || self.is_telling(bridge)
-                            && (window.document == other.document
-                                || self.likeness(near, far) >= ALIKE)
+                    let leads = [window.lead(), other.lead()].contains(&Some(bridge));
+                    let alike =
+                        || window.document == other.document || self.likeness(near, far) >= ALIKE;
+                    [window.topic, other.topic].contains(&Some(bridge))
+                        || if self.is_telling(bridge) {
+                            leads || alike()
+                        } else {
+                            leads && alike()
+                        }
                 };
                 if self.homes(bridge).len() <= MOST_HOMES_OF_LEAD {
                     tied.extend(

@@ -47,6 +47,8 @@ pub struct Sentence {
 #[derive(Clone, Debug)]
 pub struct Window {
     pub document: DocumentId,
+    /// What the graph says that its document is about.
+    pub topic: Option<EntityId>,
     pub tokens: Vec<u32>,
     pub roles: Vec<Role>,
     pub markers: Vec<Marker>,
@@ -147,7 +149,7 @@ impl Cutter {
                 } else {
                     &heading[..]
                 };
-                self.window(id, &document.text, heading, body)
+                self.window(id, document, heading, body)
             })
             .filter(|window| window.entities.len() > 1)
             .collect())
@@ -217,8 +219,8 @@ impl Cutter {
 
     fn window(
         &self,
-        document: DocumentId,
-        text: &str,
+        id: DocumentId,
+        document: &Document,
         heading: &[Piece],
         body: &[Piece],
     ) -> Window {
@@ -258,14 +260,17 @@ impl Cutter {
             })
             .collect();
         Window {
-            document,
+            document: id,
+            topic: document.topic.as_ref().map(|topic| topic.entity),
             tokens,
             roles,
             markers,
             entities,
             sentences,
             words: super::ties::words(
-                text.get(body[0].span.start..body[body.len() - 1].span.end)
+                document
+                    .text
+                    .get(body[0].span.start..body[body.len() - 1].span.end)
                     .unwrap_or_default(),
             ),
         }
