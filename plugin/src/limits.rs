@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 
 /// The bytes of one document's text.
-pub const DOCUMENT_BYTES: usize = 64 << 20;
+pub const DOCUMENT_BYTES: usize = 16 << 20;
 /// The pairs that one query or update may put to `rw:extract`.
 pub const INLINE_PAIRS: usize = 100_000;
 /// The jobs that may wait at once.

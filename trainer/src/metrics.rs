@@ -62,7 +62,13 @@ pub fn best_threshold(mut scored: Vec<(f32, bool)>, wanted: usize) -> Option<(f3
     let cuts = scored.chunk_by(|a, b| a.0 == b.0).map(|tied| {
         tally.found += tied.len();
         tally.right += tied.iter().filter(|(_, right)| *right).count();
-        (tied[0].0, tally)
+        // Half way to the next score, or a fact a shade below dev's weakest would be lost.
+        (
+            tied[0]
+                .0
+                .midpoint(scored.get(tally.found).map_or(0.0, |next| next.0)),
+            tally,
+        )
     });
     cuts.filter(|(_, tally)| tally.right > 0)
         .max_by(|a, b| a.1.f1().total_cmp(&b.1.f1()))
@@ -79,9 +85,9 @@ mod tests {
             (0.9, true),
             (0.7, false),
             (0.6, true),
-            (0.3, false),
+            (0.4, false),
         ];
         let (threshold, tally) = best_threshold(scored, 2).unwrap();
-        assert_eq!((threshold, tally.f1()), (0.6, 80.0));
+        assert_eq!((threshold, tally.f1()), (0.5, 80.0));
     }
 }
