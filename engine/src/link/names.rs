@@ -1,7 +1,7 @@
 //! An index of the graph's names, by their words.
 
 use super::lexicon::LEGAL_FORMS;
-use super::words::{Word, words};
+use super::words::{Word, is_listed, words};
 use crate::corpus::EntityId;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -29,11 +29,7 @@ pub fn split_label(label: &str) -> (&str, &str) {
 /// A name, and the ways in which texts shorten or punctuate it.
 fn forms(name: &str) -> Vec<String> {
     let unarticled = name.strip_prefix("The ").filter(|rest| rest.contains(' '));
-    let is_legal_form = |word: &str| {
-        LEGAL_FORMS
-            .split_whitespace()
-            .any(|form| form.eq_ignore_ascii_case(word.trim_end_matches('.')))
-    };
+    let is_legal_form = |word: &str| is_listed(LEGAL_FORMS, word.trim_end_matches('.'));
     let informal = name
         .rsplit_once(' ')
         .filter(|(_, last)| is_legal_form(last))

@@ -1,6 +1,7 @@
 //! Dates and numbers in their usual English spellings.
 
 use super::lexicon::FUNCTION_WORDS;
+use super::words::is_listed;
 use crate::corpus::{ByteSpan, EntityKind};
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
@@ -228,21 +229,18 @@ fn not_letter(c: char) -> bool {
     !c.is_alphabetic()
 }
 
-fn next_word(after: &str) -> Option<&str> {
-    after.trim_start_matches(' ').split(not_letter).next()
-}
-
-fn is_in(list: &str, word: Option<&str>) -> bool {
-    word.is_some_and(|word| {
-        list.split_whitespace()
-            .any(|known| known.eq_ignore_ascii_case(word))
-    })
+fn next_word(after: &str) -> &str {
+    after
+        .trim_start_matches(' ')
+        .split(not_letter)
+        .next()
+        .unwrap_or_default()
 }
 
 fn is_amount(before: &str, after: &str) -> bool {
     before.ends_with(['$', '£', '€', '#'])
         || after.starts_with('%')
-        || is_in(UNITS, next_word(after))
+        || is_listed(UNITS, next_word(after))
 }
 
 fn year(digits: &str, before: &str, after: &str, range_start: Option<&Value>) -> Option<i32> {
@@ -255,13 +253,13 @@ fn year(digits: &str, before: &str, after: &str, range_start: Option<&Value>) ->
         before
             .trim_end_matches([' ', '.'])
             .rsplit(not_letter)
-            .next(),
+            .next()
+            .unwrap_or_default(),
         next_word(after),
     );
     let cued = || {
-        is_in(YEAR_CUES, previous)
-            && (!next.is_some_and(|next| next.starts_with(char::is_lowercase))
-                || is_in(FUNCTION_WORDS, next))
+        is_listed(YEAR_CUES, previous)
+            && (!next.starts_with(char::is_lowercase) || is_listed(FUNCTION_WORDS, next))
     };
     match digits.len() {
         _ if is_amount(before, after) => None,

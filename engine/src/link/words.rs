@@ -39,8 +39,14 @@ impl Word {
     }
 
     pub fn is_in(&self, list: &str) -> bool {
-        list.split_whitespace().any(|word| word == self.folded)
+        is_listed(list, &self.folded)
     }
+}
+
+/// Whether a list of words, with spaces between them, has this one in either case.
+pub fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace()
+        .any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// The words of `text`. A word that starts one of `sentences` has [`Gap::Sentence`].

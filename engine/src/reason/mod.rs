@@ -89,8 +89,8 @@ impl Reasoner<'_> {
     }
 
     fn read(&self, pairs: &[&Pair], setup: &str) -> Result<Vec<Statement>, Error> {
-        let key = |window: &Window| memo::shelf_key(window, setup);
         if let Some(shelf) = self.shelf {
+            let key = |window: &Window| memo::shelf_key(window, setup);
             shelf.keep_only(&self.atlas.windows().par_iter().map(key).collect::<Vec<_>>());
         }
         let (work, waiting) = self.divide(pairs);
@@ -103,7 +103,7 @@ impl Reasoner<'_> {
                 return Ok(Default::default());
             }
             self.progress.advance(1)?;
-            self.visit(window, work, &key(window))
+            self.visit(window, work, setup)
         });
         let (mut statements, encodings): (Vec<Vec<Statement>>, Vec<Encoding>) =
             read.collect::<Result<_, Error>>()?;
@@ -126,13 +126,14 @@ impl Reasoner<'_> {
         &self,
         window: &Window,
         work: Work,
-        key: &str,
+        setup: &str,
     ) -> Result<(Vec<Statement>, Encoding), Error> {
         let wanted: Vec<bool> = work.kept.into_iter().map(AtomicBool::into_inner).collect();
+        let key = || memo::shelf_key(window, setup);
         let shelved = self
             .shelf
             .filter(|_| work.pairs.is_empty())
-            .and_then(|shelf| shelf.get(key));
+            .and_then(|shelf| shelf.get(&key()));
         if let Some(encoding) = shelved.filter(|encoding| encoding.has_kept(&wanted)) {
             return Ok((Vec::new(), encoding));
         }
@@ -144,7 +145,7 @@ impl Reasoner<'_> {
             return Ok((statements, Encoding::default()));
         }
         let kept = encoding.keeping(&wanted);
-        self.shelf.inspect(|shelf| shelf.put(key, &kept));
+        self.shelf.inspect(|shelf| shelf.put(&key(), &kept));
         Ok((statements, kept))
     }
 
