@@ -4,7 +4,7 @@ RELEASE = $(or $(CARGO_TARGET_DIR),$(shell $(CARGO) metadata --no-deps --format-
 	python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])'))/release
 DIST = relweave-$(shell $(RELEASE)/relweave --version | cut -d' ' -f2)-$(shell uname -sm | tr 'A-Z ' 'a-z-')
 
-.PHONY: build demo test lint dist packages
+.PHONY: build demo test lint dist gpu-check train-cuda packages
 
 build: packages
 	$(CARGO) build --release --locked
@@ -29,6 +29,15 @@ dist: build
 	cp "$$(dirname "$$($(RELEASE)/relweave setup)")"/* dist/$(DIST)/onnxruntime
 	mv dist/$(DIST)/onnxruntime/lib* dist/$(DIST)
 	tar -C dist -czf dist/$(DIST).tar.gz $(DIST) && rm -r dist/$(DIST)
+
+# Needs an NVIDIA GPU. For a corpus of your own, add CHECK='--file graph.ttl --pairs pairs.rq'.
+gpu-check: build
+	$(RELEASE)/relweave setup --cuda
+	PATH="$(RELEASE):$$PATH" bench/gpu_check.py $(CHECK)
+
+# Needs the CUDA toolkit; docs/training.md has the settings.
+train-cuda: packages
+	$(CARGO) build --release --locked --features relweave-train/cuda
 
 # What RocksDB's build and `relweave setup` need, on Debian and its kin.
 packages:

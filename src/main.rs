@@ -14,7 +14,7 @@ mod stored;
 
 use anyhow::{Result, anyhow};
 use clap::Parser;
-use commands::{backup, dump, enrich, explain, load, query, setup, update};
+use commands::{backup, dump, enrich, explain, load, query, rules, setup, update};
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -32,6 +32,8 @@ enum Command {
     Update(update::Options),
     /// Show why a fact is there
     Explain(explain::Options),
+    /// Print a model's rules, or export them as SPARQL
+    Rules(rules::Options),
     /// Write a store, or one of its graphs, as RDF
     Dump(dump::Options),
     /// Copy a store to a new folder
@@ -49,6 +51,7 @@ fn run(command: Command) -> Result<()> {
         Command::Query(options) => query::run(&options),
         Command::Update(options) => update::run(&options),
         Command::Explain(options) => explain::run(&options),
+        Command::Rules(options) => rules::run(&options),
         Command::Dump(options) => dump::run(&options),
         Command::Backup(options) => backup::run(&options),
         Command::Serve(options) => server::run(&options),

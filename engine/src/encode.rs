@@ -1,69 +1,132 @@
 //! The inputs of the window graph.
 
 use crate::network::{Array, DISTANCES, Input, Inputs, Port};
-use crate::plan::Window;
+use crate::plan::{Role, Window};
 
-pub fn window_inputs(window: &Window) -> Inputs {
-    let (tokens, entities) = (window.tokens.len(), window.entities.len());
-    let list = |values: Vec<i64>| {
-        Input::Indices(Array {
-            shape: vec![values.len()],
-            values,
-        })
-    };
-    let members = window
-        .markers
+/// Added to the attention scores of padding. Half precision holds it.
+const UNSEEN: f32 = -1e4;
+
+/// The most of something that any of the windows has.
+pub(crate) fn most(windows: &[&Window], count: impl Fn(&Window) -> usize) -> usize {
+    windows
         .iter()
-        .enumerate()
-        .map(|(column, marker)| (marker.slot.0, column));
-    let sentences = window.sentences.iter().enumerate();
-    let sentences = sentences
-        .flat_map(|(column, sentence)| sentence.tokens.clone().map(move |row| (row, column)));
+        .map(|window| count(window))
+        .max()
+        .unwrap_or(0)
+}
+
+/// What the encoder itself takes, for sequences that are padded to the longest.
+pub(crate) fn token_inputs(sequences: &[(&[u32], &[Role])]) -> Inputs {
+    let shape = [
+        sequences.len(),
+        sequences
+            .iter()
+            .map(|(tokens, _)| tokens.len())
+            .max()
+            .unwrap_or(0),
+    ];
+    let indices = |value: &dyn Fn(usize, usize) -> i64| {
+        let cells = (0..shape[0])
+            .flat_map(|row| (0..sequences[row].0.len()).map(move |at| ([row, at], value(row, at))));
+        Input::Indices(Array::with(shape, cells))
+    };
     vec![
         (
             Port::Tokens,
-            list(window.tokens.iter().map(|&token| token.into()).collect()),
+            indices(&|row, at| sequences[row].0[at].into()),
         ),
-        (Port::Positions, list((0..tokens as i64).collect())),
-        (
-            Port::Roles,
-            list(window.roles.iter().map(|&role| role as i64).collect()),
-        ),
+        (Port::Positions, indices(&|_, at| at as i64)),
+        (Port::Roles, indices(&|row, at| sequences[row].1[at] as i64)),
+    ]
+}
+
+/// Each window is padded to the largest. Unless they are one, the graph also needs their [`masks`].
+pub fn window_inputs(windows: &[&Window]) -> Inputs {
+    let (count, tokens) = (windows.len(), most(windows, |window| window.tokens.len()));
+    let (entities, markers) = (
+        most(windows, |window| window.entities.len()),
+        most(windows, |window| window.markers.len()),
+    );
+    let (mut places, mut members, mut buckets, mut sentences) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (row, window) in windows.iter().enumerate() {
+        for (column, marker) in window.markers.iter().enumerate() {
+            places.push(([row, column], (row * tokens + marker.token) as i64));
+            members.push(([row, marker.slot.0, column], 1.0));
+        }
+        // An entity with no marker would have the logarithm of zero.
+        members.extend((window.entities.len()..entities).map(|slot| ([row, slot, 0], 1.0)));
+        buckets.extend(distances(window).map(|([from, to], bucket)| ([row, from, to], bucket)));
+        for (column, sentence) in window.sentences.iter().enumerate() {
+            sentences.extend(
+                sentence
+                    .tokens
+                    .clone()
+                    .map(|token| ([row, token, column], 1.0)),
+            );
+        }
+    }
+    let mut inputs = token_inputs(
+        &windows
+            .iter()
+            .map(|window| (&window.tokens[..], &window.roles[..]))
+            .collect::<Vec<_>>(),
+    );
+    inputs.extend([
         (
             Port::Markers,
-            list(
-                window
-                    .markers
-                    .iter()
-                    .map(|marker| marker.token as i64)
-                    .collect(),
-            ),
+            Input::Indices(Array::with([count, markers], places)),
         ),
         (
             Port::Members,
-            ones_at(entities, window.markers.len(), members),
+            Input::Values(Array::with([count, entities, markers], members)),
         ),
-        (Port::Distances, Input::Indices(distances(window))),
+        (
+            Port::Distances,
+            Input::Indices(Array::with([count, entities, entities], buckets)),
+        ),
         (
             Port::Sentences,
-            ones_at(tokens, window.sentences.len(), sentences),
+            Input::Values(Array::with(
+                [
+                    count,
+                    tokens,
+                    most(windows, |window| window.sentences.len()),
+                ],
+                sentences,
+            )),
+        ),
+    ]);
+    inputs
+}
+
+/// Tells a graph that takes batches what is padding.
+pub fn masks(windows: &[&Window]) -> Inputs {
+    let (tokens, entities) = (
+        most(windows, |window| window.tokens.len()),
+        most(windows, |window| window.entities.len()),
+    );
+    let rows = || windows.iter().enumerate();
+    let unseen = rows().flat_map(|(row, window)| {
+        (window.tokens.len()..tokens).map(move |at| ([row, 0, 0, at], UNSEEN))
+    });
+    let real = rows().flat_map(|(row, window)| {
+        (0..window.entities.len()).map(move |slot| ([row, 0, slot, 0], 1.0))
+    });
+    vec![
+        (
+            Port::Unseen,
+            Input::Values(Array::with([windows.len(), 1, 1, tokens], unseen)),
+        ),
+        (
+            Port::Real,
+            Input::Values(Array::with([windows.len(), 1, entities, 1], real)),
         ),
     ]
 }
 
-fn ones_at(rows: usize, columns: usize, cells: impl Iterator<Item = (usize, usize)>) -> Input {
-    let mut values = vec![0.0; rows * columns];
-    for (row, column) in cells {
-        values[row * columns + column] = 1.0;
-    }
-    Input::Values(Array {
-        shape: vec![rows, columns],
-        values,
-    })
-}
-
 /// For two entities, the bucket of the signed log distance between their nearest mentions.
-fn distances(window: &Window) -> Array<i64> {
+fn distances(window: &Window) -> impl Iterator<Item = ([usize; 2], i64)> + use<> {
     let entities = window.entities.len();
     let mut nearest = vec![i64::MAX; entities * entities];
     for from in &window.markers {
@@ -77,11 +140,13 @@ fn distances(window: &Window) -> Array<i64> {
     }
     let middle = DISTANCES as i64 / 2;
     let bits = |distance: i64| i64::from(i64::BITS - distance.abs().leading_zeros());
-    let values = nearest
-        .iter()
-        .map(|&distance| middle + distance.signum() * bits(distance).min(middle));
-    Array {
-        shape: vec![entities, entities],
-        values: values.collect(),
-    }
+    nearest
+        .into_iter()
+        .enumerate()
+        .map(move |(cell, distance)| {
+            (
+                [cell / entities, cell % entities],
+                middle + distance.signum() * bits(distance).min(middle),
+            )
+        })
 }

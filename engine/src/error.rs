@@ -37,6 +37,10 @@ pub enum Error {
     Cuda(String),
     #[error("ONNX Runtime failed: {0}")]
     Inference(String),
+    #[error("the model ran out of memory: {0}. Free some, or use another --device")]
+    OutOfMemory(String),
+    #[error("cannot keep vectors in a temporary file: {0}. Set TMPDIR to a folder with more room")]
+    Spill(std::io::Error),
     #[error("the tokenizer failed: {0}")]
     Tokenizer(tokenizers::Error),
     #[error("the job was cancelled")]
@@ -45,6 +49,15 @@ pub enum Error {
 
 impl<R> From<ort::Error<R>> for Error {
     fn from(error: ort::Error<R>) -> Self {
-        Self::Inference(error.to_string())
+        // ONNX Runtime has no code for this. These are the words of its arena, of CUDA and of cuBLAS.
+        let signs = [
+            "Failed to allocate memory",
+            "out of memory",
+            "CUBLAS failure 3:",
+        ];
+        match error.to_string() {
+            cause if signs.iter().any(|sign| cause.contains(sign)) => Self::OutOfMemory(cause),
+            cause => Self::Inference(cause),
+        }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! | graph | takes | gives |
 //! | --- | --- | --- |
-//! | window | one window | its table of vectors, and the weight of each sentence for each pair |
+//! | window | windows | their tables of vectors, and the weight of each sentence for each pair |
 //! | local | paths | their local scores |
 //! | global | pairs with equally many paths | combined scores, and each unit's treated scores |
 
@@ -16,25 +16,31 @@ pub const EDGE_KINDS: usize = 6;
 /// Buckets of the signed log distance between two entities.
 pub const DISTANCES: usize = 21;
 
-/// An input of a graph. E, M, T and S count a window's entities, markers, tokens and sentences.
-/// B counts pairs, P the paths of each, N = `UNITS` × P + 1 their nodes, and W is the width.
+/// An input of a graph. K counts windows, and E, M, T and S the most entities, markers, tokens and
+/// sentences of one. B counts pairs, P the paths of each, N = `UNITS` × P + 1 their nodes, and W is the width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Port {
-    /// `[T]`, indices.
+    /// `[K, T]`, indices.
     Tokens,
-    /// `[T]`, indices.
+    /// `[K, T]`, indices.
     Positions,
-    /// `[T]`, indices.
+    /// `[K, T]`, indices.
     Roles,
-    /// `[M]`, indices of tokens.
+    /// `[K, M]`, indices among all K × T tokens.
     Markers,
-    /// `[E, M]`, 1 where the marker is the entity's.
+    /// `[K, E, M]`, 1 where the marker is the entity's. In a joint model, `[1, units, T]`.
     Members,
-    /// `[E, E]`, indices.
+    /// `[K, E, E]`, indices.
     Distances,
-    /// `[T, S]`, 1 where the token is in the sentence.
+    /// `[K, T, S]`, 1 where the token is in the sentence.
     Sentences,
-    /// Σ A(h, b) ⊙ B(b, t). This and the next four are `[paths, W]`, or `[B, 1, P, W]`.
+    /// `[K, 1, 1, T]`, far below 0 for padding. Only a shared model's GPU graph takes this and the
+    /// next; in all others, K is 1.
+    Unseen,
+    /// `[K, 1, E, 1]`, 0 for padding.
+    Real,
+    /// Σ A(h, b) ⊙ B(b, t). In a joint model it is the path vector, and there is no pair
+    /// vector. This and the next four are `[paths, W]`, or `[B, 1, P, W]`.
     Bridged,
     /// The pair vector z(h, t).
     Forward,
@@ -70,6 +76,26 @@ impl Port {
 pub struct Array<T> {
     pub shape: Vec<usize>,
     pub values: Vec<T>,
+}
+
+impl<T: Clone + Default> Array<T> {
+    /// An array of zeros, but for some cells.
+    pub(crate) fn with<const RANK: usize>(
+        shape: [usize; RANK],
+        cells: impl IntoIterator<Item = ([usize; RANK], T)>,
+    ) -> Self {
+        let mut values = vec![T::default(); shape.iter().product()];
+        for (place, value) in cells {
+            values[place
+                .iter()
+                .zip(shape)
+                .fold(0, |at, (index, size)| at * size + index)] = value;
+        }
+        Self {
+            shape: shape.into(),
+            values,
+        }
+    }
 }
 
 pub enum Input {

@@ -1,22 +1,23 @@
 //! The stages in order: plan, encode, reason, apply rules.
 
-use crate::corpus::{Corpus, Document, DocumentId, EntityId, EntityKind, Triple};
-use crate::error::{Error, ModelError};
-use crate::model::{Model, files};
-use crate::plan::{Atlas, Cutter, Question};
+use crate::corpus::{Corpus, Document, EntityId, EntityKind, Mention, Triple};
+use crate::error::Error;
+use crate::model::{Kind, Model};
+use crate::plan::{Atlas, Cutter, Framing, Question};
 use crate::progress::{Progress, Stage};
 use crate::reading::Reading;
+use crate::reason::encoding::Encoding;
+use crate::reason::route::Route;
 use crate::reason::{LOWEST_SCORE, Memo, Reasoner, Shelf};
-use crate::rules::{Candidate, Demand, Fact, RuleTable, Setting};
-use crate::runtime::{Device, Graphs};
-use crate::sigmoid;
-use rayon::prelude::*;
+use crate::rules::{Demand, Fact, RuleTable};
+use crate::runtime::{Device, Graph, Graphs};
 use rustc_hash::FxHashSet;
-use tokenizers::Tokenizer;
 
-/// The threshold was chosen on pairs from one article. A fact that nobody asked about, between texts
-/// that may be strangers, needs this confidence; and if no path was read, a chain with this score.
-const SURE: f32 = 0.95;
+#[cfg(test)]
+mod tests;
+
+/// The bytes of vectors that wait in memory for pairs with several windows.
+const VECTOR_BUDGET: usize = 256 << 20;
 
 /// What to extract. The default is every fact that the model is sure enough of.
 #[derive(Clone, Copy, Default)]
@@ -33,6 +34,8 @@ pub struct Request<'a> {
     /// What an earlier request read.
     pub memo: Option<&'a Memo>,
     pub shelf: Option<&'a dyn Shelf>,
+    /// The bytes of waiting vectors beyond which they go to a temporary file, in place of the default.
+    pub vector_budget: Option<usize>,
     /// A triple that this refuses is neither a fact nor a premise.
     pub admits: Option<&'a (dyn Fn(Triple) -> bool + Sync)>,
 }
@@ -48,54 +51,49 @@ pub struct Extraction {
 /// A model, ready to run. It works on the rayon pool that it is called from.
 pub struct Engine {
     model: Model,
-    cutter: Cutter,
-    graphs: Graphs,
+    /// A model that has only rules has none.
+    network: Option<(Cutter, Graphs)>,
 }
 
 impl Engine {
     /// The first engine of a process starts ONNX Runtime, and sets `ORT_DISABLE_TELEMETRY=1` unless
     /// that is set. A program whose C threads read the environment should set it at its own start.
     pub fn new(model: Model, device: Device) -> Result<Self, Error> {
-        let graphs = Graphs::new(&model, device)?;
-        let tokenizer = Tokenizer::from_bytes(model.file(files::TOKENIZER)).map_err(|error| {
-            ModelError::Damaged {
-                file: files::TOKENIZER,
-                cause: error.to_string(),
+        let network = match model.manifest().framing {
+            Some(framing) => {
+                let cutter = Cutter::new(model.tokenizer()?, framing)?;
+                let graphs = Graphs::new(&model, device, |graph| {
+                    try_out(graph, &cutter, model.manifest().kind)
+                })?;
+                Some((cutter, graphs))
             }
-        })?;
-        Ok(Self {
-            cutter: Cutter::new(tokenizer, model.manifest().framing)?,
-            model,
-            graphs,
-        })
+            None => None,
+        };
+        Ok(Self { model, network })
     }
 
     pub fn model(&self) -> &Model {
         &self.model
     }
 
+    /// A model that has only rules has none.
+    pub fn cutter(&self) -> Option<&Cutter> {
+        self.network.as_ref().map(|(cutter, _)| cutter)
+    }
+
     /// Where the model runs, in words.
     pub fn placement(&self) -> &str {
-        &self.graphs.placement
+        self.network
+            .as_ref()
+            .map_or("the CPU", |(_, graphs)| &graphs.placement)
     }
 
     /// Cuts a corpus into windows. One atlas serves any number of requests.
     pub fn atlas(&self, corpus: &Corpus, progress: &dyn Progress) -> Result<Atlas, Error> {
-        progress.begin(Stage::Plan, corpus.documents.len());
-        let cut = |(index, document): (usize, &Document)| {
-            progress.advance(1)?;
-            self.cutter.windows(DocumentId::new(index), document)
-        };
-        let windows = corpus
-            .documents
-            .par_iter()
-            .enumerate()
-            .map(cut)
-            .collect::<Result<Vec<_>, Error>>()?;
-        Ok(Atlas::new(
-            windows.into_iter().flatten().collect(),
-            &corpus.entities,
-        ))
+        match &self.network {
+            Some((cutter, _)) => cutter.atlas(corpus, progress),
+            None => Ok(Atlas::new(Vec::new(), &corpus.entities)),
+        }
     }
 
     pub fn extract(
@@ -124,30 +122,22 @@ impl Engine {
                 .map(|question| (question.head, question.tail))
                 .collect()
         });
-        let wanted = |candidate: &Candidate| {
-            let Triple { head, tail, .. } = candidate.triple;
-            let confidence = || sigmoid(table.score(candidate));
-            let chosen = || match candidate.setting {
-                _ if request.min_confidence.is_some() => true,
-                Setting::Within => true,
-                Setting::Across => confidence() >= SURE || atlas.is_close(head, tail),
-                Setting::Unread => {
-                    table.has_chain(candidate, SURE) && (request.complete || confidence() >= SURE)
-                }
-            };
+        let wanted = |triple: Triple| {
             asked
                 .as_ref()
-                .map_or_else(chosen, |asked| asked.contains(&(head, tail)))
-                && self.admits(atlas, request, candidate.triple)
+                .is_none_or(|asked| asked.contains(&(triple.head, triple.tail)))
+                && self.admits(atlas, request, triple)
         };
+        let is_close = |triple: Triple| atlas.is_close(triple.head, triple.tail);
         let least_confidence = request.min_confidence.unwrap_or(self.threshold(request));
         let facts = table.conclude(
             &reading,
             request.known,
             &Demand {
                 least_confidence,
-                complete: request.complete,
+                complete: request.complete || self.network.is_none(),
                 wanted: &wanted,
+                is_close: asked.is_none().then_some(&is_close),
             },
         );
         Ok(Extraction {
@@ -164,6 +154,9 @@ impl Engine {
         request: &Request,
         progress: &dyn Progress,
     ) -> Result<(Reading, Memo), Error> {
+        let Some((_, graphs)) = &self.network else {
+            return Ok((Reading::new(atlas, &[], Vec::new()), Memo::default()));
+        };
         let pairs = match request.questions {
             Some(questions) => atlas.asked_pairs(questions, !request.no_rules),
             None => atlas.chosen_pairs(),
@@ -180,9 +173,14 @@ impl Engine {
         };
         let reasoner = Reasoner {
             atlas,
-            graphs: &self.graphs,
+            graphs,
             relations: manifest.relations.len(),
             gate,
+            vector_budget: request.vector_budget.unwrap_or(VECTOR_BUDGET),
+            joint: manifest
+                .framing
+                .filter(|_| manifest.kind == Kind::Joint)
+                .map(|framing| framing.most_tokens),
             shelf: request.shelf,
             progress,
         };
@@ -203,7 +201,8 @@ impl Engine {
         Ok((reading, memo))
     }
 
-    fn threshold(&self, request: &Request) -> f32 {
+    /// The least confidence that the model asks for.
+    pub fn threshold(&self, request: &Request) -> f32 {
         let decision = self.model.manifest().decision;
         if request.no_rules {
             decision.threshold_without_rules
@@ -221,4 +220,40 @@ impl Engine {
             && (tail == EntityKind::Named || tails.contains(&tail))
             && request.admits.is_none_or(|admits| admits(triple))
     }
+}
+
+/// Encodes two names.
+fn try_out(graph: &Graph, cutter: &Cutter, kind: Kind) -> Result<(), Error> {
+    let mentions = [0, 1].map(|index| Mention {
+        span: (2 * index..2 * index + 1).into(),
+        entity: EntityId::new(index),
+    });
+    let documents = vec![Document {
+        text: "A B".into(),
+        mentions: mentions.into(),
+        topic: None,
+    }];
+    let atlas = cutter.atlas(
+        &Corpus {
+            documents,
+            entities: vec![EntityKind::Named; 2],
+        },
+        &(),
+    )?;
+    for route in atlas
+        .chosen_pairs()
+        .iter()
+        .flat_map(|pair| Route::all(&atlas, pair))
+    {
+        match kind {
+            Kind::Joint => drop(Encoding::joint(
+                graph,
+                &atlas,
+                &route,
+                Framing::FEWEST_TOKENS,
+            )?),
+            _ => drop(Encoding::batch(graph, &[atlas.window(route.head.window)])?),
+        }
+    }
+    Ok(())
 }

@@ -17,6 +17,7 @@ mod schema;
 mod sparql;
 mod summary;
 pub mod terms;
+pub mod training;
 mod write;
 
 pub use error::{Error, Result};

@@ -54,6 +54,7 @@ impl Prepared {
             memo,
             shelf,
             admits: Some(&admits),
+            ..Request::default()
         };
         Ok(engine.extract(&self.atlas, &request, progress)?)
     }

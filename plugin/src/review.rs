@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 pub struct Verdicts {
     /// With every restatement: in another vocabulary, as a stated inverse, or about an alias.
     pub rejected: FxHashSet<Triple>,
-    accepted: Vec<Triple>,
+    pub accepted: Vec<Triple>,
 }
 
 /// A triple and whether it is accepted, or the node of a verdict that is malformed.

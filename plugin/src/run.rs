@@ -249,7 +249,7 @@ fn summary(
             .iter()
             .map(|document| document.mentions.len())
             .sum(),
-        idle: (pairs == 0 && facts == 0).then(|| idle::reason(input, job)),
+        idle: (pairs == 0 && facts == 0).then(|| idle::reason(input, job, engine.model())),
         pairs,
         facts,
         known,

@@ -48,6 +48,9 @@ pub struct Options {
     /// List what would be added (+) and withdrawn (-), and change nothing
     #[arg(long, conflicts_with_all = ["endpoint", "output"])]
     dry_run: bool,
+    /// Print the time that each stage took
+    #[arg(long, conflicts_with = "endpoint")]
+    timings: bool,
     #[command(flatten)]
     running: Running,
     #[command(flatten, next_help_heading = "With --file")]
@@ -104,11 +107,13 @@ pub fn run(options: &Options) -> Result<()> {
         relweave
     };
     let format = output_format(options.output.as_deref(), &options.file)?;
+    let bar = Bar::new();
     let summary = if options.dry_run {
-        relweave.dry_run(&job, &Bar::new())
+        relweave.dry_run(&job, &bar)
     } else {
-        relweave.enrich(&job, &Bar::new())
+        relweave.enrich(&job, &bar)
     }?;
+    let timings = bar.timings(started);
     if options.dry_run {
         list_changes(&summary)?;
     } else if !options.file.is_empty() {
@@ -120,6 +125,9 @@ pub fn run(options: &Options) -> Result<()> {
         format!("in {:.1} s", started.elapsed().as_secs_f32())
     };
     eprintln!("{summary}, {ending}");
+    if options.timings {
+        eprintln!("{timings}");
+    }
     Ok(())
 }
 

@@ -6,6 +6,7 @@ pub mod enrich;
 pub mod explain;
 pub mod load;
 pub mod query;
+pub mod rules;
 pub mod setup;
 pub mod update;
 

@@ -1,12 +1,11 @@
 //! A model in the making: its files in memory, which can be run or saved.
 
-use crate::data::Splits;
-use crate::network::Shape;
+use crate::learner::Learner;
 use crate::onnx;
 use crate::parameters::Parameters;
-use crate::pretrained::Pretrained;
 use anyhow::{Context, Result, anyhow};
-use relweave_engine::model::{Decision, FORMAT, Manifest, files, sha256};
+use relweave_engine::link::Lexicon;
+use relweave_engine::model::{Decision, FORMAT, Kind, Manifest, Relation, files, sha256};
 use relweave_engine::reason::LOWEST_SCORE;
 use relweave_engine::rules::RuleTable;
 use relweave_engine::{Device, Engine, Model};
@@ -24,28 +23,62 @@ pub struct Draft {
 
 impl Draft {
     /// The exported network, with no rules, an open gate and LGCR's own threshold.
-    pub fn new(
-        parameters: &Parameters,
-        shape: Shape,
-        encoder: &Pretrained,
-        splits: &Splits,
-    ) -> Result<Self> {
-        let relations = &splits.relations;
-        let mut checked = onnx::export(parameters, shape)?;
-        checked.push((
-            files::TOKENIZER,
-            encoder
-                .tokenizer
-                .to_string(false)
-                .map_err(|error| anyhow!(error))?
-                .into(),
-        ));
-        checked.push((files::LEXICON, splits.lexicon.to_text().into()));
-        let manifest = Manifest {
-            format: FORMAT,
+    pub fn new(learner: &Learner, parameters: &Parameters) -> Result<Self> {
+        Self::exported(learner, onnx::export(parameters, learner.shape, false)?)
+    }
+
+    /// The same, with the weights as they were trained.
+    pub fn exact(learner: &Learner, parameters: &Parameters) -> Result<Self> {
+        Self::exported(learner, onnx::export(parameters, learner.shape, true)?)
+    }
+
+    fn exported(learner: &Learner, mut files: Vec<(&'static str, Vec<u8>)>) -> Result<Self> {
+        let Learner { encoder, shape, .. } = learner;
+        let tokenizer = encoder
+            .tokenizer
+            .to_string(false)
+            .map_err(|error| anyhow!(error))?;
+        files.push((files::TOKENIZER, tokenizer.into()));
+        let mut draft = Self::of_files(files, &learner.relations, &learner.lexicon);
+        draft.manifest = Manifest {
+            kind: shape.kind,
             encoder: encoder.name.clone(),
             network: serde_json::to_value(shape)?,
-            framing: encoder.framing,
+            framing: Some(encoder.framing),
+            ..draft.manifest
+        };
+        Ok(draft)
+    }
+
+    /// A model with no network, and no rules yet.
+    pub fn without_network(relations: &[Relation], lexicon: &Lexicon) -> Self {
+        Self::of_files(Vec::new(), relations, lexicon)
+    }
+
+    pub fn copy_of(model: &Model) -> Self {
+        let manifest = model.manifest().clone();
+        let own = files::CHECKED
+            .into_iter()
+            .filter(|name| manifest.files.contains_key(*name));
+        Self {
+            checked: own.map(|name| (name, model.file(name))).collect(),
+            rules: model.rules().clone(),
+            manifest,
+        }
+    }
+
+    fn of_files(
+        mut checked: Vec<(&'static str, Vec<u8>)>,
+        relations: &[Relation],
+        lexicon: &Lexicon,
+    ) -> Self {
+        checked.push((files::LEXICON, lexicon.to_text().into()));
+        let manifest = Manifest {
+            format: FORMAT,
+            kind: Kind::Rules,
+            encoder: "rules".into(),
+            network: serde_json::Value::Null,
+            framing: None,
             decision: Decision {
                 gate: LOWEST_SCORE,
                 threshold: 0.5,
@@ -63,11 +96,11 @@ impl Draft {
             .into_iter()
             .map(|(name, bytes)| (name, bytes.into()))
             .collect();
-        Ok(Self {
+        Self {
             manifest,
             rules: RuleTable::scaled(relations.len(), 1.0, 0.0),
             checked,
-        })
+        }
     }
 
     fn files(&self) -> Result<BTreeMap<&'static str, Arc<[u8]>>> {
@@ -99,8 +132,8 @@ impl Draft {
     }
 
     /// The folder appears whole or not at all.
-    pub fn save(&self, folder: &Path, card: &str) -> Result<()> {
-        let write = || -> Result<()> {
+    pub fn save(&self, folder: &Path, pages: [(&'static str, String); 2]) -> Result<()> {
+        let write = move || -> Result<()> {
             let folder = std::path::absolute(folder)?;
             let parent = folder.parent().context("it has no parent folder")?;
             fs::create_dir_all(parent)?;
@@ -110,7 +143,7 @@ impl Draft {
             for (name, bytes) in self
                 .files()?
                 .into_iter()
-                .chain([(files::CARD, card.as_bytes().into())])
+                .chain(pages.map(|(name, page)| (name, page.into_bytes().into())))
             {
                 let mut file = File::create(draft.join(name))?;
                 file.write_all(&bytes)?;

@@ -1,151 +1,101 @@
-//! Scores a model on labelled articles, through the engine as users run it.
+//! `relweave-train evaluate`: a model's scores on a source.
 
-use crate::data::{Article, Sample, Variation};
-use crate::metrics::Tally;
-use anyhow::Result;
-use relweave_engine::corpus::{EntityId, Triple};
-use relweave_engine::plan::Question;
-use relweave_engine::{Engine, Extraction, Request};
-use std::collections::BTreeSet;
+use crate::course::{Readable, codred_exams, open_model};
+use crate::data::codred::Paths;
+use crate::data::{Articles, Graph};
+use crate::exam::Exam;
+use crate::report::Report;
+use crate::rules;
+use crate::source::{self, Source};
+use anyhow::{Context, Result, ensure};
+use relweave_engine::model::Kind;
+use relweave_engine::{Device, Engine};
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-/// Articles, and the pairs to be judged in them.
-pub struct Exam {
-    pub sample: Sample,
-    questions: Option<Vec<Question>>,
-    pub gold: BTreeSet<Triple>,
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    source: source::Options,
+    /// A model's folder [default: the built-in model]
+    #[arg(long, value_name = "DIR")]
+    model: Option<PathBuf>,
 }
 
-impl Exam {
-    /// Every pair of each whole article.
-    pub fn within(articles: &[Article]) -> Self {
-        let sample = Sample::apart(articles, Variation::whole);
-        Self {
-            gold: sample.facts().into_iter().collect(),
-            sample,
-            questions: None,
-        }
-    }
-
-    /// Each article in two halves that share an entity, and the pairs that share no half.
-    pub fn across(articles: &[Article]) -> Self {
-        let sample = Sample::apart(articles, Variation::halved);
-        let entities = |index: usize| -> BTreeSet<EntityId> {
-            sample.corpus.documents[index]
-                .mentions
-                .iter()
-                .map(|mention| mention.entity)
-                .collect()
-        };
-        let mut pairs = BTreeSet::new();
-        for second in 1..sample.corpus.documents.len() {
-            let (first, second) = (entities(second - 1), entities(second));
-            if !first.is_disjoint(&second) {
-                for &a in first.difference(&second) {
-                    pairs.extend(second.difference(&first).flat_map(|&b| [(a, b), (b, a)]));
-                }
-            }
-        }
-        let gold = sample
-            .facts()
-            .into_iter()
-            .filter(|fact| pairs.contains(&(fact.head, fact.tail)))
-            .collect();
-        let questions = pairs
-            .into_iter()
-            .map(|(head, tail)| Question {
-                head,
-                tail,
-                documents: [None; 2],
-            })
-            .collect();
-        Self {
-            sample,
-            questions: Some(questions),
-            gold,
-        }
-    }
-
-    pub fn extract(&self, engine: &Engine, request: Request) -> Result<Extraction> {
-        Ok(engine.extract(
-            &engine.atlas(&self.sample.corpus, &())?,
-            &Request {
-                questions: self.questions.as_deref(),
-                ..request
-            },
-            &(),
-        )?)
-    }
-
-    /// The tally of each relation, at the model's own threshold.
-    pub fn tallies(&self, engine: &Engine, no_rules: bool) -> Result<Vec<Tally>> {
-        let facts = self
-            .extract(
-                engine,
-                Request {
-                    no_rules,
-                    ..Request::default()
-                },
-            )?
-            .facts;
-        let found: BTreeSet<Triple> = facts.iter().map(|fact| fact.triple).collect();
-        let mut tallies = vec![Tally::default(); engine.model().manifest().relations.len()];
-        for triple in found.union(&self.gold) {
-            tallies[triple.relation.index()]
-                .count(found.contains(triple), self.gold.contains(triple));
-        }
-        Ok(tallies)
-    }
-}
-
-pub fn total(tallies: &[Tally]) -> Tally {
-    let mut total = Tally::default();
-    tallies.iter().for_each(|&tally| total.add(tally));
-    total
-}
-
-/// A Markdown report: the totals for each setting, then each relation within whole articles.
-pub fn report(engine: &Engine, articles: &[Article]) -> Result<String> {
-    let row = |name: &str, tally: Tally| {
-        format!(
-            "| {name} | {} | {:.1} | {:.1} | {:.1} |\n",
-            tally.wanted,
-            tally.precision(),
-            tally.recall(),
-            tally.f1()
-        )
+pub fn evaluate(options: &Options) -> Result<()> {
+    let engine = Engine::new(open_model(options.model.as_deref())?, Device::Auto)?;
+    let (model, own) = (engine.model(), &engine.model().manifest().relations);
+    let cutter = || {
+        engine
+            .cutter()
+            .context("the model has only rules, and reads no text; give --location")
     };
-    let header = |first: &str| {
-        format!(
-            "| {first} | labelled facts | precision | recall | F1 |\n| --- | --: | --: | --: | --: |\n"
-        )
+    let (about, exams) = match options.source.open()? {
+        Source::Docred(files) => {
+            let (_, articles) = Articles::labelled(files, own)?;
+            let exams = vec![
+                Exam::within(&articles, cutter()?)?,
+                Exam::across(&articles, &[], cutter()?)?,
+            ];
+            (
+                format!("The scores are on {} articles.", articles.len()),
+                exams,
+            )
+        }
+        Source::Codred(folder) => {
+            let dev = Paths::read(folder, "dev", true, &mut own.clone())?;
+            (
+                "The scores are on the dev data set.".into(),
+                codred_exams(&dev, cutter()?)?.into(),
+            )
+        }
+        Source::Store(store, job) => {
+            let reads = model.manifest().kind != Kind::Rules;
+            let graph = Arc::new(Graph::read(
+                &store,
+                &job,
+                reads,
+                own.clone(),
+                model.lexicon(),
+            )?);
+            let exam = if reads {
+                let readable = Readable::new(engine.atlas(graph.corpus(), &())?, &graph);
+                readable.exam(
+                    "the store's triples and verdicts",
+                    &graph,
+                    &readable.everything(),
+                    graph.known.iter().map(|fact| fact.relation).collect(),
+                )
+            } else {
+                rules::command::exam(
+                    &Vec::from_iter(graph.facts()),
+                    &graph.corpus().entities,
+                    0,
+                    |_| true,
+                )
+            };
+            ensure!(
+                !exam.gold.is_empty(),
+                "the store has no triple or accepted fact of the model's relations that the model could find"
+            );
+            ("A right fact that the graph lacks counts as wrong, and the model may have been trained on these.".into(), vec![exam])
+        }
     };
-    let (within, across) = (Exam::within(articles), Exam::across(articles));
-    let by_relation = within.tallies(engine, false)?;
-    let mut text = header("pairs");
-    text += &row("within an article", total(&by_relation));
-    text += &row(
-        "within an article, without rules",
-        total(&within.tallies(engine, true)?),
-    );
-    text += &row("across its halves", total(&across.tallies(engine, false)?));
-    text += &row(
-        "across its halves, without rules",
-        total(&across.tallies(engine, true)?),
-    );
-    text += &format!("\n{}", header("relation, within an article"));
-    let mut relations: Vec<_> = engine
-        .model()
-        .manifest()
-        .relations
+    let has_rules = model.rules().bears_on_text() && engine.cutter().is_some();
+    let ways = if has_rules {
+        &[false, true][..]
+    } else {
+        &[false]
+    };
+    let marks = ways
         .iter()
-        .zip(by_relation)
-        .collect();
-    relations.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.wanted));
-    for (relation, tally) in relations
-        .into_iter()
-        .filter(|(_, tally)| tally.wanted + tally.found > 0)
-    {
-        text += &row(&format!("{} {}", relation.name, relation.label), tally);
-    }
-    Ok(text)
+        .flat_map(|&no_rules| exams.iter().map(move |exam| (exam, no_rules)));
+    let marks = marks
+        .map(|(exam, no_rules)| exam.marks(&engine, no_rules))
+        .collect::<Result<_>>()?;
+    Ok(
+        std::io::stdout()
+            .write_all(Report::new(model, about, marks, None).markdown().as_bytes())?,
+    )
 }

@@ -1,76 +1,88 @@
 //! `relweave-train`: makes and scores the models that relweave runs.
 
+mod ablate;
+mod course;
 mod data;
 mod draft;
 mod evaluate;
+mod exam;
 mod fit;
+mod learner;
+mod lesson;
 mod metrics;
 mod network;
 mod onnx;
 mod parameters;
 mod pretrained;
 mod random;
+mod report;
 mod rules;
+mod source;
 mod tensors;
 #[cfg(test)]
 mod tests;
 
 use anyhow::Result;
 use clap::Parser;
-use data::docred::Records;
-use relweave_engine::{Device, Engine, Model};
-use std::io::Write;
-use std::path::PathBuf;
+use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::process::ExitCode;
-
-/// Training allocates large buffers at every step, and the system's allocator maps each one anew.
-/// Opening an Oxigraph store beside it needs its `override` feature: see the `relweave` binary.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[derive(Parser)]
 #[command(version, about)]
 enum Command {
-    /// Train a model: fine-tune an encoder with the LGCR head, learn rules, choose thresholds, export
-    Fit(Box<fit::Options>),
-    /// Score a model on labelled articles
-    Evaluate {
-        /// Completely labelled DocRED files
-        #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
-        docred: Vec<PathBuf>,
-        /// A model's folder [default: the built-in model]
-        #[arg(long, value_name = "DIR")]
-        model: Option<PathBuf>,
-    },
+    /// Train a model on a store's texts and triples, or on a labelled data set
+    Fit(Box<course::Options>),
+    /// Learn rules from a graph alone, which needs no text
+    Rules(rules::command::Options),
+    /// Score a model
+    Evaluate(evaluate::Options),
+    /// Measure what each part of the method adds
+    Ablate(ablate::Options),
 }
 
 fn run(command: Command) -> Result<()> {
     match command {
-        Command::Fit(options) => fit::fit(&options),
-        Command::Evaluate { docred, model } => {
-            let model = model.as_deref().map_or_else(Model::built_in, Model::open)?;
-            let articles = Records::read(&docred)?.articles(&model.manifest().relations, false)?;
-            let report = evaluate::report(&Engine::new(model, Device::Cpu)?, &articles)?;
-            Ok(std::io::stdout().write_all(report.as_bytes())?)
-        }
+        Command::Fit(options) => course::fit(&options),
+        Command::Rules(options) => rules::command::rules(&options),
+        Command::Evaluate(options) => evaluate::evaluate(&options),
+        Command::Ablate(options) => ablate::ablate(&options),
     }
 }
 
 #[expect(
     unsafe_code,
-    reason = "candle takes this setting from the environment only"
+    reason = "candle and the allocator take these settings in no other way"
 )]
 fn main() -> ExitCode {
-    // Samples run in parallel, and candle's own spinning pool would take half of their time.
     // SAFETY: no other thread has started.
-    unsafe { std::env::set_var("CANDLE_NUM_THREADS", "1") };
-    run(Command::parse()).map_or_else(
-        |error| {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    unsafe {
+        // Lessons run in parallel, and candle's own spinning pool would take half of their time.
+        std::env::set_var("CANDLE_NUM_THREADS", "1");
+        // Each step allocates large buffers, and glibc would map and clear every one anew.
+        #[cfg(target_env = "gnu")]
+        for (setting, value) in [
+            (libc::M_MMAP_MAX, 0),
+            (libc::M_TRIM_THRESHOLD, i32::MAX),
+            (libc::M_TOP_PAD, 1 << 28),
+        ] {
+            libc::mallopt(setting, value);
+        }
+    }
+    let command = Command::parse();
+    // --documents is the user's SPARQL.
+    let thread = std::thread::Builder::new()
+        .stack_size(SPARQL_STACK_BYTES)
+        .spawn(|| run(command));
+    match thread.map(|thread| thread.join()) {
+        Ok(Ok(Ok(()))) => return ExitCode::SUCCESS,
+        Ok(Ok(Err(error))) => eprintln!(
+            "error: {}",
+            format!("{error:#}").replace(char::is_control, " ")
+        ),
+        Ok(Err(_)) => eprintln!("error: relweave-train has a bug, which is described above"),
+        Err(error) => eprintln!("error: {error}"),
+    }
+    ExitCode::FAILURE
 }
 
 #[cfg(test)]

@@ -1,3 +1,6 @@
+//! Precision, recall, and the measures of a ranked list. All are percentages.
+
+use relweave_engine::corpus::RelationId;
 use std::fmt;
 
 /// Counts of facts, from which precision, recall and F1 follow.
@@ -74,6 +77,141 @@ pub fn best_threshold(mut scored: Vec<(f32, bool)>, wanted: usize) -> Option<(f3
         .max_by(|a, b| a.1.f1().total_cmp(&b.1.f1()))
 }
 
+#[derive(Clone, Copy)]
+pub struct Answer {
+    pub confidence: f32,
+    pub relation: RelationId,
+    pub right: bool,
+}
+
+/// A model's ranked answers to an exam.
+pub struct Marks {
+    pub name: String,
+    pub threshold: f32,
+    /// The most confident first.
+    answers: Vec<Answer>,
+    /// The relation of each labelled fact.
+    wanted: Vec<RelationId>,
+}
+
+impl Marks {
+    pub fn new(
+        name: String,
+        threshold: f32,
+        mut answers: Vec<Answer>,
+        wanted: Vec<RelationId>,
+    ) -> Self {
+        answers.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+        Self {
+            name,
+            threshold,
+            answers,
+            wanted,
+        }
+    }
+
+    fn written(&self) -> &[Answer] {
+        &self.answers[..self
+            .answers
+            .partition_point(|answer| answer.confidence >= self.threshold)]
+    }
+
+    /// At the threshold, for the relations that `counts`.
+    pub fn tally(&self, counts: impl Fn(RelationId) -> bool) -> Tally {
+        let mut tally = Tally {
+            wanted: self
+                .wanted
+                .iter()
+                .filter(|&&relation| counts(relation))
+                .count(),
+            ..Tally::default()
+        };
+        for answer in self
+            .written()
+            .iter()
+            .filter(|answer| counts(answer.relation))
+        {
+            tally.found += 1;
+            tally.right += usize::from(answer.right);
+        }
+        tally
+    }
+
+    /// The threshold with the best F1 over several exams, and its tally.
+    pub fn best<'a>(all: impl IntoIterator<Item = &'a Self> + Clone) -> (f32, Tally) {
+        let scored = all
+            .clone()
+            .into_iter()
+            .flat_map(|marks| &marks.answers)
+            .map(|answer| (answer.confidence, answer.right));
+        best_threshold(
+            scored.collect(),
+            all.into_iter().map(|marks| marks.wanted.len()).sum(),
+        )
+        .unwrap_or((0.5, Tally::default()))
+    }
+
+    /// The threshold with the best F1 for some relations, if any of their answers is right.
+    pub fn best_for(&self, counts: impl Fn(RelationId) -> bool) -> Option<f32> {
+        let scored = self
+            .answers
+            .iter()
+            .filter(|answer| counts(answer.relation))
+            .map(|answer| (answer.confidence, answer.right));
+        best_threshold(scored.collect(), self.tally(&counts).wanted).map(|(threshold, _)| threshold)
+    }
+
+    /// The tally down to each right answer.
+    pub fn curve(&self) -> impl Iterator<Item = Tally> {
+        let ranks = (1..).zip(&self.answers).filter(|(_, answer)| answer.right);
+        (1..).zip(ranks).map(|(right, (found, _))| Tally {
+            right,
+            found,
+            wanted: self.wanted.len(),
+        })
+    }
+
+    /// The area under the precision-recall curve.
+    pub fn auc(&self) -> f32 {
+        self.curve().fold(0.0, |sum, tally| sum + tally.precision())
+            / self.wanted.len().max(1) as f32
+    }
+
+    /// Where there are fewer answers, those that are lacking count as wrong.
+    pub fn precision_at(&self, rank: usize) -> f32 {
+        percent(
+            self.answers
+                .iter()
+                .take(rank)
+                .filter(|answer| answer.right)
+                .count(),
+            rank,
+        )
+    }
+
+    /// The written facts in tenths of confidence: their number, mean confidence and precision.
+    pub fn bins(&self) -> impl Iterator<Item = (usize, f32, f32)> {
+        let tenth = |answer: &Answer| ((answer.confidence * 10.0) as usize).min(9);
+        self.written()
+            .chunk_by(move |a, b| tenth(a) == tenth(b))
+            .map(|bin| {
+                let confidence: f32 = bin.iter().map(|answer| 100.0 * answer.confidence).sum();
+                (
+                    bin.len(),
+                    confidence / bin.len() as f32,
+                    percent(bin.iter().filter(|answer| answer.right).count(), bin.len()),
+                )
+            })
+    }
+
+    pub fn calibration_error(&self) -> f32 {
+        let gaps = self
+            .bins()
+            .map(|(count, confidence, precision)| count as f32 * (confidence - precision).abs());
+        gaps.fold(0.0, |sum, gap| sum + gap) / self.written().len().max(1) as f32
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -89,5 +227,37 @@ mod tests {
         ];
         let (threshold, tally) = best_threshold(scored, 2).unwrap();
         assert_eq!((threshold, tally.f1()), (0.5, 80.0));
+    }
+
+    #[test]
+    fn the_measures_of_a_ranked_list_by_hand() {
+        let relation = RelationId::new(0);
+        let answers =
+            [(0.2, true), (0.95, true), (0.95, false), (0.6, true)].map(|(confidence, right)| {
+                Answer {
+                    confidence,
+                    relation,
+                    right,
+                }
+            });
+        let marks = Marks::new(String::new(), 0.5, answers.into(), vec![relation; 4]);
+        let found = [
+            marks.auc(),
+            marks.precision_at(2),
+            marks.precision_at(6),
+            marks.calibration_error(),
+            marks.tally(|_| true).recall(),
+        ];
+        crate::assert_close(
+            &found,
+            &[
+                (100.0 + 200.0 / 3.0 + 75.0) / 4.0,
+                50.0,
+                50.0,
+                (2.0 * 45.0 + 40.0) / 3.0,
+                50.0,
+            ],
+            1e-3,
+        );
     }
 }

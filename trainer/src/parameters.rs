@@ -10,6 +10,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// The one parameter that stays frozen.
 pub const WORDS: &str = "encoder.words";
 
+/// Parameters by name, in main memory.
+pub type Weights = Vec<(String, Tensor)>;
+
 #[derive(Clone, Copy)]
 pub enum Init {
     Constant(f32),
@@ -45,13 +48,22 @@ impl Spec {
 pub struct Parameters {
     tensors: Mutex<BTreeMap<String, Tensor>>,
     seed: u64,
+    pub device: Device,
+    /// Whether the heavy operators are candle's own, as they must be on a GPU.
+    pub stock: bool,
 }
 
 impl Parameters {
-    pub fn new(seed: u64, tensors: impl IntoIterator<Item = (String, Tensor)>) -> Result<Self> {
+    pub fn new(
+        seed: u64,
+        tensors: impl IntoIterator<Item = (String, Tensor)>,
+        device: &Device,
+    ) -> Result<Self> {
         let parameters = Self {
             tensors: Mutex::default(),
             seed,
+            device: device.clone(),
+            stock: !device.is_cpu(),
         };
         for (name, tensor) in tensors {
             parameters.set(&name, tensor.flatten_all()?.to_vec1()?, tensor.dims())?;
@@ -72,7 +84,10 @@ impl Parameters {
                 Init::Uniform(bound) => random.random_range(-bound..bound),
             };
             let values = (0..spec.shape.iter().product()).map(draw).collect();
-            tensors.insert(spec.name.clone(), tensor(&spec.name, values, &spec.shape)?);
+            tensors.insert(
+                spec.name.clone(),
+                self.tensor(&spec.name, values, &spec.shape)?,
+            );
         }
         let found = &tensors[&spec.name];
         ensure!(
@@ -86,20 +101,35 @@ impl Parameters {
     }
 
     pub fn set(&self, name: &str, values: Vec<f32>, shape: &[usize]) -> Result<()> {
-        let tensor = tensor(name, values, shape)?;
+        let tensor = self.tensor(name, values, shape)?;
         self.lock().insert(name.into(), tensor);
         Ok(())
+    }
+
+    /// No gradient reaches these any more, nor is one worked out for what lies beneath them.
+    pub fn freeze(&self, frozen: impl Fn(&str) -> bool) {
+        for (_, tensor) in self.lock().iter_mut().filter(|(name, _)| frozen(name)) {
+            *tensor = tensor.detach();
+        }
     }
 
     pub fn all(&self) -> BTreeMap<String, Tensor> {
         self.lock().clone()
     }
-}
 
-fn tensor(name: &str, values: Vec<f32>, shape: &[usize]) -> Result<Tensor> {
-    Ok(if name == WORDS {
-        Tensor::from_vec(values, shape, &Device::Cpu)?
-    } else {
-        Var::from_vec(values, shape, &Device::Cpu)?.into_inner()
-    })
+    /// All that training may have changed.
+    pub fn trained(&self) -> Result<Weights> {
+        let trained = self.all().into_iter().filter(|(name, _)| name != WORDS);
+        trained
+            .map(|(name, tensor)| Ok((name, tensor.detach().to_device(&Device::Cpu)?)))
+            .collect()
+    }
+
+    fn tensor(&self, name: &str, values: Vec<f32>, shape: &[usize]) -> Result<Tensor> {
+        Ok(if name == WORDS {
+            Tensor::from_vec(values, shape, &self.device)?
+        } else {
+            Var::from_vec(values, shape, &self.device)?.into_inner()
+        })
+    }
 }

@@ -1,8 +1,8 @@
-//! Loads a BERT encoder from a folder or from Hugging Face, under the network's parameter names.
+//! Loads a BERT or RoBERTa encoder from a folder or from Hugging Face, under the network's parameter names.
 
 use crate::network::EncoderShape;
-use crate::parameters::WORDS;
-use anyhow::{Context, Result, anyhow, ensure};
+use crate::parameters::{WORDS, Weights};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use candle_core::{DType, Device, Tensor};
 use relweave_engine::plan::Framing;
 use serde::Deserialize;
@@ -10,18 +10,20 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use tokenizers::Tokenizer;
 
+#[derive(Clone)]
 pub struct Pretrained {
     pub name: String,
     pub shape: EncoderShape,
     pub tokenizer: Tokenizer,
     pub framing: Framing,
-    pub weights: Vec<(String, Tensor)>,
+    pub weights: Weights,
 }
 
 #[derive(Deserialize)]
 struct Kind {
     model_type: String,
     hidden_act: Option<String>,
+    pad_token_id: Option<usize>,
 }
 
 impl Pretrained {
@@ -34,16 +36,21 @@ impl Pretrained {
         let Kind {
             model_type,
             hidden_act,
+            pad_token_id,
         } = serde_json::from_slice(&config).context("config.json")?;
-        ensure!(
-            model_type == "bert",
-            "it is a {model_type} model; choose a BERT one"
-        );
+        // RoBERTa numbers its positions from just after the padding token.
+        let ([start, end], first_position) = match &*model_type {
+            "bert" => (["[CLS]", "[SEP]"], 0),
+            "roberta" | "xlm-roberta" => (["<s>", "</s>"], pad_token_id.unwrap_or(1) + 1),
+            _ => bail!("it is a {model_type} model; choose a BERT or RoBERTa one"),
+        };
         ensure!(
             hidden_act.is_none_or(|name| name == "gelu"),
             "its activation is not GELU"
         );
-        let shape: EncoderShape = serde_json::from_slice(&config).context("config.json")?;
+        let mut shape: EncoderShape = serde_json::from_slice(&config).context("config.json")?;
+        shape.max_position_embeddings =
+            shape.max_position_embeddings.saturating_sub(first_position);
         let tokenizer = Tokenizer::from_file(file(name, "tokenizer.json")?)
             .map_err(|error| anyhow!("tokenizer.json: {error}"))?;
         let token = |text| {
@@ -53,8 +60,8 @@ impl Pretrained {
         };
         let framing = Framing {
             most_tokens: shape.max_position_embeddings.min(512),
-            start_token: token("[CLS]")?,
-            end_token: token("[SEP]")?,
+            start_token: token(start)?,
+            end_token: token(end)?,
             marker_token: token("*")?,
         };
         ensure!(
@@ -63,7 +70,7 @@ impl Pretrained {
         );
         let tensors =
             candle_core::safetensors::load(file(name, "model.safetensors")?, &Device::Cpu)?;
-        let weights = renamed(&tensors, shape.num_hidden_layers)?;
+        let weights = renamed(&tensors, shape, first_position)?;
         Ok(Self {
             name: Path::new(name)
                 .file_name()
@@ -91,10 +98,15 @@ fn file(name: &str, file: &str) -> Result<PathBuf> {
         .with_context(|| format!("it is not a folder, and Hugging Face did not give its {file}"))
 }
 
-fn renamed(tensors: &HashMap<String, Tensor>, layers: usize) -> Result<Vec<(String, Tensor)>> {
+fn renamed(
+    tensors: &HashMap<String, Tensor>,
+    shape: EncoderShape,
+    first_position: usize,
+) -> Result<Weights> {
     // Checkpoints with a task head prefix their names, and the oldest call a norm's parts γ and β.
     let plain = |name: &str| {
         name.trim_start_matches("bert.")
+            .trim_start_matches("roberta.")
             .replace(".gamma", ".weight")
             .replace(".beta", ".bias")
     };
@@ -113,7 +125,9 @@ fn renamed(tensors: &HashMap<String, Tensor>, layers: usize) -> Result<Vec<(Stri
         (WORDS.into(), get("embeddings.word_embeddings.weight")?),
         (
             "encoder.positions".into(),
-            get("embeddings.position_embeddings.weight")?.broadcast_add(&segment)?,
+            get("embeddings.position_embeddings.weight")?
+                .narrow(0, first_position, shape.max_position_embeddings)?
+                .broadcast_add(&segment)?,
         ),
     ];
     let mut take = |ours: String, theirs: &[String]| -> Result<()> {
@@ -135,7 +149,7 @@ fn renamed(tensors: &HashMap<String, Tensor>, layers: usize) -> Result<Vec<(Stri
         Ok(())
     };
     take("norm".into(), &["embeddings.LayerNorm".into()])?;
-    for layer in 0..layers {
+    for layer in 0..shape.num_hidden_layers {
         for (ours, theirs) in [
             (
                 "qkv",

@@ -1,272 +1,263 @@
 //! Tests of the whole network, on a tiny one with random weights.
 
-use crate::data::docred::Records;
-use crate::data::{Article, Sample, Sources, Splits, Variation, denial};
+use crate::data::{Article, Articles, Sample, Variation};
 use crate::draft::Draft;
 use crate::fit::objective::Objective;
-use crate::network::{EncoderShape, Network, Shape};
+use crate::learner::{Learner, Start};
+use crate::lesson::Lesson;
+use crate::network::{Network, Shape};
 use crate::parameters::{Parameters, WORDS};
 use crate::pretrained::Pretrained;
-use crate::tensors::{StackedTables, Tensors, values};
+use crate::tensors::{Gradients, StackedTables, Tensors, values};
 use crate::{assert_close, random};
-use clap::Parser;
-use relweave_engine::corpus::{DocumentId, EntityId};
+use candle_core::Device;
+use relweave_engine::Model;
+use relweave_engine::corpus::{EntityId, WindowId};
 use relweave_engine::encode::window_inputs;
-use relweave_engine::model::files;
-use relweave_engine::plan::{Atlas, Cutter, Pair};
-use relweave_engine::reason::encoding::Encoding;
+use relweave_engine::model::{Kind, files};
+use relweave_engine::network::Inputs;
+use relweave_engine::plan::Pair;
+use relweave_engine::reason::encoding::Encodings;
 use relweave_engine::reason::graph::{PairGraph, global_inputs};
+use relweave_engine::reason::joint::joint_inputs;
 use relweave_engine::reason::route::{Route, local_inputs};
 use relweave_engine::runtime::Graph;
 
-#[path = "../tests/made_up/mod.rs"]
+#[path = "../tests/it/made_up.rs"]
 mod made_up;
 
-pub const SHAPE: Shape = Shape {
-    encoder: EncoderShape {
-        vocab_size: 30522,
-        hidden_size: 32,
-        intermediate_size: 64,
-        num_hidden_layers: 1,
-        num_attention_heads: 2,
-        max_position_embeddings: 64,
-        layer_norm_eps: 1e-12,
-    },
-    width: 16,
-    relations: 3,
-};
-
-struct Fixture {
-    encoder: Pretrained,
-    splits: Splits,
+pub struct Fixture {
+    pub learner: Learner,
+    pub articles: Vec<Article>,
     parameters: Parameters,
-    cutter: Cutter,
 }
 
-fn fixture() -> Fixture {
-    #[derive(Parser)]
-    struct Arguments {
-        #[command(flatten)]
-        sources: Sources,
+impl Fixture {
+    pub fn new(kind: Kind) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (encoder, articles) = made_up::write(folder.path(), 20);
+        let (relations, articles) = Articles::labelled(&[articles.into()], &[]).unwrap();
+        let start = Start::Encoder(Pretrained::load(&encoder).unwrap().into());
+        let learner = Learner::new(&start, Some(kind), relations, Default::default()).unwrap();
+        let parameters = learner.parameters(0, Vec::new(), &Device::Cpu).unwrap();
+        Self {
+            learner,
+            articles,
+            parameters,
+        }
     }
-    let folder = tempfile::tempdir().unwrap();
-    let (encoder, articles) = made_up::write(folder.path(), 20);
-    let encoder = Pretrained::load(&encoder).unwrap();
-    assert_eq!(encoder.shape, SHAPE.encoder);
-    let splits = Arguments::parse_from(["", "--docred", &articles])
-        .sources
-        .read(0)
-        .unwrap();
-    let parameters = Parameters::new(0, encoder.weights.clone()).unwrap();
-    Fixture {
-        cutter: Cutter::new(encoder.tokenizer.clone(), encoder.framing).unwrap(),
-        encoder,
-        splits,
-        parameters,
+
+    /// One article twice, in halves, so that pairs have several paths of both kinds.
+    fn lesson(&self) -> Lesson {
+        let (mut sample, article) = (Sample::default(), &self.articles[0]);
+        sample.add(article, &Variation::halved(article), true);
+        sample.add(article, &Variation::halved(article), true);
+        sample.sparse = true;
+        sample
+            .lesson(&self.learner.cutter, &mut random::stream(0, "lesson"))
+            .unwrap()
+    }
+
+    fn gradients(&self) -> Gradients {
+        // Scores near the threshold, so that pairs pass the gate.
+        self.parameters
+            .set("local.bias", vec![0.0; 3], &[3])
+            .unwrap();
+        let objective = Objective {
+            learner: &self.learner,
+            parameters: &self.parameters,
+            global: true,
+        };
+        objective
+            .run(&self.lesson(), random::stream(0, "noise"))
+            .unwrap()
+            .unwrap()
+            .gradients
+    }
+
+    fn model(&self) -> Model {
+        Draft::new(&self.learner, &self.parameters)
+            .unwrap()
+            .model()
+            .unwrap()
+    }
+
+    fn on<T>(
+        &self,
+        inputs: Inputs,
+        tables: Option<&StackedTables>,
+        run: impl Fn(Network<Tensors>) -> anyhow::Result<T>,
+    ) -> T {
+        let ops = Tensors::new(&self.parameters, inputs, tables, None).unwrap();
+        run(Network {
+            ops: &ops,
+            shape: self.learner.shape,
+        })
+        .unwrap()
     }
 }
 
-/// One article, and the same again in two halves, so that pairs have several paths of both kinds.
-fn sample(article: &Article) -> Sample {
-    let mut sample = Sample::default();
-    sample.add(article, &Variation::halved(article), true);
-    sample.add(article, &Variation::halved(article), true);
-    sample
+pub fn shape() -> Shape {
+    Fixture::new(Kind::Shared).learner.shape
 }
 
 #[test]
-fn every_parameter_gets_a_gradient() {
-    let Fixture {
-        splits,
-        parameters,
-        cutter,
-        ..
-    } = fixture();
-    // Scores near the threshold, so that pairs pass the gate.
-    parameters.set("local.bias", vec![0.0; 3], &[3]).unwrap();
-    let mut sample = sample(&splits.complete[0]);
-    sample.sparse = true;
-    let objective = Objective {
-        parameters: &parameters,
-        shape: SHAPE,
-        cutter: &cutter,
-        global: true,
-    };
-    let gradients = objective
-        .run(&sample, random::stream(0, "noise"))
-        .unwrap()
-        .unwrap()
-        .gradients;
-    assert!(parameters.all().len() > 60);
-    for (name, tensor) in parameters
-        .all()
-        .into_iter()
-        .filter(|(name, _)| name != WORDS)
-    {
-        let gradient = values(
-            gradients
-                .get(&tensor)
-                .unwrap_or_else(|| panic!("{name} has no gradient")),
-        )
-        .unwrap();
-        assert!(
-            gradient.iter().all(|x| x.is_finite()) && gradient.iter().any(|&x| x != 0.0),
-            "{name}"
-        );
+fn every_parameter_gets_a_gradient_and_the_operators_for_a_gpu_give_the_same() {
+    for kind in [Kind::Shared, Kind::Joint] {
+        let mut fixture = Fixture::new(kind);
+        let gradients = fixture.gradients();
+        fixture.parameters.stock = true;
+        let stock = fixture.gradients();
+        assert!(gradients.len() > 25);
+        for name in fixture
+            .parameters
+            .all()
+            .into_keys()
+            .filter(|name| name != WORDS)
+        {
+            let largest = gradients[&name]
+                .iter()
+                .fold(0.0, |largest, x| x.abs().max(largest));
+            assert!(largest > 0.0, "{name}");
+            assert_close(&stock[&name], &gradients[&name], 0.02 * largest);
+        }
     }
 }
 
 #[test]
 fn onnx_agrees_with_candle() {
-    let Fixture {
-        encoder,
-        splits,
-        parameters,
-        cutter,
-    } = fixture();
-    let export = || {
-        Draft::new(&parameters, SHAPE, &encoder, &splits)
-            .unwrap()
-            .model()
-            .unwrap()
-    };
-    export();
-    // Matrices that int8 holds exactly, so that only the graphs can differ.
-    for (name, tensor) in parameters
-        .all()
-        .into_iter()
-        .filter(|(_, tensor)| tensor.rank() == 2)
-    {
-        let signs = values(&tensor)
-            .unwrap()
-            .iter()
-            .map(|value| 0.15_f32.copysign(*value))
-            .collect();
-        parameters.set(&name, signs, tensor.dims()).unwrap();
-    }
-    let (model, corpus) = (export(), sample(&splits.complete[0]).corpus);
-    let graph = |file| Graph::new(&model, file, false).unwrap();
-    let windows = corpus
-        .documents
-        .iter()
-        .enumerate()
-        .flat_map(|(index, document)| cutter.windows(DocumentId::new(index), document).unwrap());
-    let atlas = Atlas::new(windows.collect(), &corpus.entities);
-    let mut tables = Vec::new();
-    for window in atlas.windows() {
-        let ops = Tensors::new(&parameters, window_inputs(window), None, None).unwrap();
-        let ours = Network {
-            ops: &ops,
-            shape: SHAPE,
+    for kind in [Kind::Shared, Kind::Joint] {
+        let fixture = Fixture::new(kind);
+        fixture.model();
+        // Matrices that int8 holds exactly, so that only the graphs can differ.
+        for (name, tensor) in fixture
+            .parameters
+            .all()
+            .into_iter()
+            .filter(|(_, tensor)| tensor.rank() == 2)
+        {
+            let signs = values(&tensor)
+                .unwrap()
+                .iter()
+                .map(|value| 0.15_f32.copysign(*value))
+                .collect();
+            fixture.parameters.set(&name, signs, tensor.dims()).unwrap();
         }
-        .window()
-        .unwrap();
-        for (file, tolerance) in [(files::WINDOW_FLOAT, 1e-3), (files::WINDOW_INT8, 0.25)] {
-            let [table, attention] = graph(file)
-                .run(window_inputs(window), &Encoding::default())
+        let (model, atlas) = (fixture.model(), fixture.lesson().atlas);
+        let graph = |file| Graph::new(&model, file, false).unwrap();
+        let (head, tail) = (EntityId::new(0), EntityId::new(2));
+        let mut routes = Route::all(
+            &atlas,
+            &Pair {
+                head,
+                tail,
+                paths: atlas.retrieve(head, tail),
+            },
+        );
+        assert!(routes.len() > 1);
+        let encode = |inputs: &dyn Fn() -> Inputs| {
+            let ours = fixture.on(inputs(), None, |network| network.window());
+            let [table, attention] = graph(files::WINDOW_INT8)
+                .run(inputs(), &Encodings::default())
                 .unwrap();
-            assert_close(&table.values, &values(&ours.table).unwrap(), tolerance);
-            assert_close(
-                &attention.values,
-                &values(&ours.attention).unwrap(),
-                tolerance,
-            );
-        }
-        tables.push(ours.table);
-    }
-    let tables = StackedTables::new(&tables.iter().collect::<Vec<_>>()).unwrap();
-    let rows = values(&tables.values).unwrap();
-    let rows = tables.stacking.over(&rows);
-    let (head, tail) = (EntityId::new(0), EntityId::new(2));
-    let routes = Route::all(
-        &atlas,
-        &Pair {
-            head,
-            tail,
-            paths: atlas.retrieve(head, tail),
-        },
-    );
-    assert!(routes.len() > 1);
+            assert_close(&table.values, &values(&ours.table).unwrap(), 0.25);
+            assert_close(&attention.values, &values(&ours.attention).unwrap(), 0.05);
+            ours.table
+        };
+        let tables: Vec<_> = if kind == Kind::Joint {
+            (0..)
+                .zip(&mut routes)
+                .for_each(|(index, route)| route.table = Some(WindowId::new(index)));
+            routes
+                .iter()
+                .map(|route| encode(&|| joint_inputs(&atlas, route, 64)))
+                .collect()
+        } else {
+            atlas
+                .windows()
+                .iter()
+                .map(|window| encode(&|| window_inputs(&[window])))
+                .collect()
+        };
+        let tables = StackedTables::new(&tables.iter().collect::<Vec<_>>()).unwrap();
+        let rows = values(&tables.values).unwrap();
+        let rows = tables.stacking.over(&rows);
 
-    let inputs = || local_inputs(&routes.iter().collect::<Vec<_>>());
-    let ops = Tensors::new(&parameters, inputs(), Some(&tables), None).unwrap();
-    let [scores] = graph(files::LOCAL).run(inputs(), &rows).unwrap();
-    assert_close(
-        &scores.values,
-        &values(
-            &Network {
-                ops: &ops,
-                shape: SHAPE,
+        let inputs = || local_inputs(&routes.iter().collect::<Vec<_>>());
+        let [scores] = graph(files::LOCAL).run(inputs(), &rows).unwrap();
+        assert_close(
+            &scores.values,
+            &values(&fixture.on(inputs(), Some(&tables), |network| network.local())).unwrap(),
+            1e-3,
+        );
+
+        let inputs = || {
+            global_inputs(&[
+                PairGraph::new(&routes, &rows),
+                PairGraph::new(&routes, &rows),
+            ])
+        };
+        let ours = fixture.on(inputs(), Some(&tables), |network| network.global());
+        let [combined, treated] = graph(files::GLOBAL).run(inputs(), &rows).unwrap();
+        assert_close(&combined.values, &values(&ours.combined).unwrap(), 1e-3);
+        assert_close(&treated.values, &values(&ours.treated).unwrap(), 1e-3);
+    }
+}
+
+/// These are listed for the CUDA provider in ONNX Runtime's OperatorKernels.md, at opset 17 and for
+/// the types that export gives them. Any other would run on the CPU, with two copies around it.
+#[test]
+fn the_graphs_for_a_gpu_use_only_operators_that_have_cuda_kernels() {
+    let kernels = "Add Cast Concat Div Exp Gather Gelu Identity LayerNormalization Log MatMul Mul \
+        ReduceSum Relu Reshape Shape Sigmoid Slice Softmax Sub Tanh Transpose";
+    for model in [Kind::Shared, Kind::Joint].map(|kind| Fixture::new(kind).model()) {
+        for file in [files::WINDOW_FLOAT, files::LOCAL, files::GLOBAL] {
+            let graph: crate::onnx::proto::Model =
+                prost::Message::decode(&*model.file(file)).unwrap();
+            for node in graph.graph.unwrap().node {
+                assert!(
+                    kernels.split(' ').any(|kernel| kernel == node.op_type),
+                    "{}",
+                    node.op_type
+                );
             }
-            .local()
-            .unwrap(),
-        )
-        .unwrap(),
-        1e-3,
-    );
-
-    let inputs = || {
-        global_inputs(&[
-            PairGraph::new(&routes, &rows),
-            PairGraph::new(&routes, &rows),
-        ])
-    };
-    let ops = Tensors::new(&parameters, inputs(), Some(&tables), None).unwrap();
-    let ours = Network {
-        ops: &ops,
-        shape: SHAPE,
+        }
     }
-    .global()
-    .unwrap();
-    let [combined, treated] = graph(files::GLOBAL).run(inputs(), &rows).unwrap();
-    assert_close(&combined.values, &values(&ours.combined).unwrap(), 1e-3);
-    assert_close(&treated.values, &values(&ours.treated).unwrap(), 1e-3);
 }
 
 #[test]
-fn a_rewritten_article_keeps_its_mentions_and_loses_what_it_denies() {
-    let article = &fixture().splits.complete[0];
-    let names = |article: &Article| {
-        article
-            .mentions
-            .iter()
-            .map(|mention| article.text[mention.span.range()].to_owned())
-            .collect::<Vec<_>>()
-    };
-    let rewritten: Vec<Article> = (0..40)
-        .filter_map(|seed| denial::rewritten(article, &mut random::stream(seed, "denial")))
-        .collect();
-    assert!(
-        rewritten
-            .iter()
-            .all(|other| names(other) == names(article) && other.text != article.text)
-    );
-    let denied = rewritten
-        .iter()
-        .filter(|other| other.text.contains(" never ") || other.text.contains("It is not true"));
-    assert!(
-        denied.clone().count() > 0
-            && denied
-                .into_iter()
-                .all(|other| other.labels.len() < article.labels.len())
-    );
-}
-
-#[test]
-fn a_bad_article_is_named() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(
-        &file,
-        r#"[{"title": "Odd", "sents": [["a"]], "vertexSet": [[{"sent_id": 0, "pos": [0, 5]}]]}]"#,
+fn a_model_gives_its_weights_back_in_the_order_of_the_new_relations() {
+    let fixture = Fixture::new(Kind::Shared);
+    fixture
+        .parameters
+        .set("local.bias", vec![1.0, 2.0, 3.0], &[3])
+        .unwrap();
+    let mut relations = vec![fixture.learner.relations[2].clone()];
+    crate::data::relations::add(&mut relations, "urn:new", None);
+    let learner = Learner::new(
+        &Start::Model(fixture.model().into()),
+        None,
+        relations,
+        Default::default(),
     )
     .unwrap();
-    let error = Records::read(&[file.path().into()])
-        .unwrap()
-        .articles(&[], false)
-        .err()
-        .unwrap();
-    assert!(
-        format!("{error:#}")
-            .ends_with("article 1 (\"Odd\"): a mention of entity 0 is outside its sentence")
+    let (old, new) = (
+        fixture.parameters.all(),
+        learner
+            .parameters(1, Vec::new(), &Device::Cpu)
+            .unwrap()
+            .all(),
     );
+    assert!(old.keys().eq(new.keys()));
+    assert_close(&values(&new["local.bias"]).unwrap(), &[3.0, -4.0], 0.0);
+    for name in old
+        .keys()
+        .filter(|name| old[*name].dims() == new[*name].dims())
+    {
+        assert_close(
+            &values(&new[name]).unwrap(),
+            &values(&old[name]).unwrap(),
+            0.005,
+        );
+    }
 }

@@ -1,10 +1,12 @@
 //! Sentences: Unicode's boundaries (UAX #29), less those after an abbreviation or inside a name.
 
 use crate::corpus::{ByteSpan, Mention};
+use std::ops::Range;
 use unicode_segmentation::UnicodeSegmentation;
 
-/// Text with no sentence end is cut at a space after this many bytes, so that a quote stays short.
-const LONGEST: usize = 1200;
+/// Text that runs on for more bytes than the first number, as a list does, is cut into parts of up to
+/// the second, so that a quote stays short.
+const RUN_ON: (usize, usize) = (500, 160);
 
 /// Words whose full stop rarely ends a sentence.
 const ABBREVIATIONS: &[&str] = &[
@@ -14,19 +16,28 @@ const ABBREVIATIONS: &[&str] = &[
     "fl", "lit", "no", "vol", "vs",
 ];
 
+/// Words that open a sentence, and hardly ever follow an initial or an abbreviation inside one.
+const OPENERS: &str = "A After Although As At By During From He Her His However In It Its On She Since The Their There These They This When";
+
 /// The sentences of `text`, without the white space around them.
 pub fn sentences(text: &str, mentions: &[Mention]) -> Vec<ByteSpan> {
     let mut names: Vec<ByteSpan> = mentions.iter().map(|mention| mention.span).collect();
     names.sort_unstable();
-    let mut names = names.into_iter().peekable();
+    let mut waiting = names.iter().peekable();
     let (mut found, mut start, mut name_end) = (Vec::new(), 0, 0);
     for (offset, part) in unwrap_lines(text).split_sentence_bound_indices() {
         let end = offset + part.len();
-        while let Some(name) = names.next_if(|name| name.start < end) {
+        while let Some(name) = waiting.next_if(|name| name.start < end) {
             name_end = name_end.max(name.end);
         }
-        if end == text.len() || (name_end <= end && !ends_in_abbreviation(part)) {
-            push_trimmed(text, start..end, &mut found);
+        let next = text[end..].split(' ').next().unwrap_or_default();
+        let goes_on =
+            ends_in_abbreviation(part) && !OPENERS.split(' ').any(|opener| opener == next);
+        if end == text.len() || (name_end <= end && !goes_on) {
+            // A closing quote that stands apart from its full stop.
+            let closes = next == "\"" && text[start..end].matches('"').count() % 2 == 1;
+            let end = end + usize::from(closes);
+            push_trimmed(text, start..end, &names, &mut found);
             start = end;
         }
     }
@@ -66,20 +77,47 @@ fn ends_in_abbreviation(part: &str) -> bool {
         return false;
     };
     let word = before
-        .rsplit(|c: char| !c.is_alphanumeric() && c != '\'')
+        .rsplit(|c: char| !c.is_alphanumeric() && !"'’".contains(c))
         .next()
         .unwrap_or("");
     let initial = word.chars().count() == 1 && word.chars().all(char::is_alphabetic);
-    initial || ABBREVIATIONS.contains(&word)
+    (initial && !before.ends_with("War I")) || ABBREVIATIONS.contains(&word)
 }
 
-fn push_trimmed(text: &str, mut range: std::ops::Range<usize>, found: &mut Vec<ByteSpan>) {
+fn push_trimmed(
+    text: &str,
+    mut range: Range<usize>,
+    names: &[ByteSpan],
+    found: &mut Vec<ByteSpan>,
+) {
+    let longest = if range.len() > RUN_ON.0 {
+        RUN_ON.1
+    } else {
+        RUN_ON.0
+    };
     loop {
         range.start = range.end - text[range.clone()].trim_start().len();
         let rest = &text[range.clone()];
-        let mut length = rest.floor_char_boundary(LONGEST);
+        let mut length = rest.floor_char_boundary(longest);
         if length < rest.len() {
-            length = rest[..length].rfind(char::is_whitespace).unwrap_or(length);
+            // Best after a colon or semicolon, then before a name, and worst inside one.
+            let merit = |&space: &usize| {
+                let next = names.partition_point(|name| name.start <= range.start + space);
+                let outside = names[..next]
+                    .last()
+                    .is_none_or(|name| name.end <= range.start + space);
+                let before_name = names
+                    .get(next)
+                    .is_some_and(|name| name.start == range.start + space + 1);
+                (outside, rest[..space].ends_with([';', ':']), before_name)
+            };
+            let spaces = rest[..length]
+                .match_indices(char::is_whitespace)
+                .map(|(space, _)| space);
+            length = spaces
+                .filter(|&space| space >= longest / 4)
+                .max_by_key(merit)
+                .unwrap_or(length);
         }
         if length == 0 {
             return;
@@ -111,6 +149,22 @@ mod tests {
     }
 
     #[test]
+    fn a_sentence_may_end_in_an_initial_or_a_quote() {
+        assert_eq!(
+            split(
+                "Ida left the U.S. She said \" Go on. \" Karl stayed at Hugh’s. Omar left.",
+                &[]
+            ),
+            [
+                "Ida left the U.S.",
+                "She said \" Go on. \"",
+                "Karl stayed at Hugh’s.",
+                "Omar left."
+            ]
+        );
+    }
+
+    #[test]
     fn a_wrapped_line_goes_on_and_a_paragraph_does_not() {
         assert_eq!(
             split(
@@ -133,10 +187,10 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn only_white_space_is_left_out(part in "[a-cA-Cé語 .!\n\r]{0,40}", times in 1..80usize) {
+        fn only_white_space_is_left_out(part in "[a-cA-Cé語 .!\"\n\r]{0,40}", times in 1..80usize) {
             let text = part.repeat(times);
             let found = split(&text, &[]);
-            prop_assert!(found.iter().all(|s| !s.is_empty() && s.len() <= LONGEST));
+            prop_assert!(found.iter().all(|s| !s.is_empty() && s.len() <= RUN_ON.0));
             let visible = |text: &str| text.split_whitespace().collect::<String>();
             prop_assert_eq!(visible(&found.concat()), visible(&text));
         }

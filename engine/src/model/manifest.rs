@@ -11,15 +11,37 @@ pub const FORMAT: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     pub format: u32,
+    #[serde(default, skip_serializing_if = "Kind::is_default")]
+    pub kind: Kind,
     /// The pretrained encoder that training started from.
     pub encoder: String,
     /// The network's sizes, which only the trainer reads.
     pub network: serde_json::Value,
-    pub framing: Framing,
+    /// A model that has only rules has none.
+    pub framing: Option<Framing>,
     pub decision: Decision,
     /// The SHA-256 of each file in [`super::files::CHECKED`].
     pub files: BTreeMap<String, String>,
     pub relations: Vec<Relation>,
+}
+
+/// How a model reads text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// It encodes each window once, and composes paths of the vectors.
+    #[default]
+    Shared,
+    /// It encodes each path, as the paper does.
+    Joint,
+    /// It reads none, and has no network.
+    Rules,
+}
+
+impl Kind {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,10 +102,21 @@ impl Manifest {
             self.decision.threshold,
             self.decision.threshold_without_rules,
         ];
-        if self.framing.most_tokens < Framing::FEWEST_TOKENS {
+        if self.framing.is_none() != (self.kind == Kind::Rules) {
+            Some("it needs a framing if it reads text, and only then")
+        } else if self
+            .framing
+            .is_some_and(|framing| framing.most_tokens < Framing::FEWEST_TOKENS)
+        {
             Some("its windows are too short")
         } else if names.is_empty() || names.len() < self.relations.len() {
             Some("it needs relations, each with a name of its own")
+        } else if self
+            .relations
+            .iter()
+            .any(|relation| oxiri::Iri::parse(&*relation.iri).is_err())
+        {
+            Some("a relation's IRI is malformed")
         } else if !thresholds
             .iter()
             .all(|threshold| (0.0..=1.0).contains(threshold))

@@ -4,7 +4,7 @@ mod built_in;
 pub mod files;
 mod manifest;
 
-pub use manifest::{Decision, FORMAT, Manifest, Relation};
+pub use manifest::{Decision, FORMAT, Kind, Manifest, Relation};
 
 use crate::error::ModelError;
 use crate::link::Lexicon;
@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
+use tokenizers::Tokenizer;
 
 #[derive(Clone)]
 pub struct Model {
@@ -45,7 +46,10 @@ impl Model {
         let manifest = Manifest::parse(&read(MANIFEST)?)?;
         let rules = RuleTable::parse(&String::from_utf8_lossy(&read(RULES)?), &manifest.relations)?;
         let mut files = BTreeMap::new();
-        for file in CHECKED {
+        for file in CHECKED
+            .into_iter()
+            .filter(|&file| manifest.kind != Kind::Rules || file == files::LEXICON)
+        {
             let bytes = read(file)?;
             if manifest.files.get(file) != Some(&sha256(&bytes)) {
                 return Err(ModelError::Damaged {
@@ -83,8 +87,15 @@ impl Model {
         &self.lexicon
     }
 
-    /// One of [`files::CHECKED`].
-    pub(crate) fn file(&self, name: &str) -> &Arc<[u8]> {
-        &self.files[name]
+    /// One of [`files::CHECKED`]. A model that has only rules has only the lexicon.
+    pub fn file(&self, name: &str) -> Arc<[u8]> {
+        self.files.get(name).cloned().unwrap_or_default()
+    }
+
+    pub fn tokenizer(&self) -> Result<Tokenizer, ModelError> {
+        Tokenizer::from_bytes(self.file(files::TOKENIZER)).map_err(|error| ModelError::Damaged {
+            file: files::TOKENIZER,
+            cause: error.to_string(),
+        })
     }
 }

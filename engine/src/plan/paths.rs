@@ -76,6 +76,29 @@ impl Atlas {
         atlas
     }
 
+    /// The atlas of some windows, which are in order. Its entities are numbered anew, and come with it.
+    pub fn part(&self, windows: &[WindowId]) -> (Self, Vec<EntityId>) {
+        let mut windows: Vec<Window> = windows.iter().map(|&id| self.window(id).clone()).collect();
+        let mut entities: Vec<EntityId> = windows
+            .iter()
+            .flat_map(|window| window.entities.clone())
+            .collect();
+        entities.sort_unstable();
+        entities.dedup();
+        let renumbered = |entity| entities.binary_search(&entity).ok().map(EntityId::new);
+        for window in &mut windows {
+            window.topic = window.topic.and_then(renumbered);
+            window.entities = window
+                .entities
+                .iter()
+                .copied()
+                .filter_map(renumbered)
+                .collect();
+        }
+        let kinds: Vec<EntityKind> = entities.iter().map(|&entity| self.kind(entity)).collect();
+        (Self::new(windows, &kinds), entities)
+    }
+
     pub fn entities(&self) -> usize {
         self.kinds.len()
     }

@@ -17,7 +17,7 @@ static CUTTER: LazyLock<Cutter> = LazyLock::new(|| {
         tokenizer,
         Framing {
             most_tokens: MOST_TOKENS,
-            ..model.manifest().framing
+            ..model.manifest().framing.unwrap()
         },
     )
     .unwrap()

@@ -1,9 +1,12 @@
 //! A window is as much of a document as the encoder reads at once, with a marker token before
 //! each mention. Windows end at a sentence where they can, overlap a little, and leave out nothing.
 
-use crate::corpus::{ByteSpan, Document, DocumentId, EntityId, Mention, Topic};
+use super::Atlas;
+use crate::corpus::{ByteSpan, Corpus, Document, DocumentId, EntityId, Mention, Topic};
 use crate::error::Error;
 use crate::link::sentences;
+use crate::progress::{Progress, Stage};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use tokenizers::Tokenizer;
@@ -125,6 +128,20 @@ impl Cutter {
         // A literal "[SEP]" in a document is text, not a signal to the encoder.
         tokenizer.set_encode_special_tokens(true);
         Ok(Self { tokenizer, framing })
+    }
+
+    pub fn atlas(&self, corpus: &Corpus, progress: &dyn Progress) -> Result<Atlas, Error> {
+        progress.begin(Stage::Plan, corpus.documents.len());
+        let cut = |(index, document): (usize, &Document)| {
+            progress.advance(1)?;
+            self.windows(DocumentId::new(index), document)
+        };
+        let windows = corpus.documents.par_iter().enumerate().map(cut);
+        let windows = windows.collect::<Result<Vec<_>, Error>>()?;
+        Ok(Atlas::new(
+            windows.into_iter().flatten().collect(),
+            &corpus.entities,
+        ))
     }
 
     /// The windows that hold two entities or more. No other can be part of a reasoning path.

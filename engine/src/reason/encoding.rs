@@ -1,12 +1,15 @@
 //! What the window graph leaves of a window, kept for as long as some pair needs it.
 
+use super::joint;
+use super::route::Route;
 use super::table::{Cell, Row, Tables};
 use crate::corpus::WindowId;
-use crate::encode::window_inputs;
+use crate::encode::{masks, most, window_inputs};
 use crate::error::Error;
-use crate::network::Array;
-use crate::plan::{Slot, Window};
+use crate::network::Inputs;
+use crate::plan::{Atlas, Slot, Window};
 use crate::runtime::Graph;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 /// Keeps encodings between runs. When a document changes, its pairs are read again, and without
@@ -20,7 +23,7 @@ pub trait Shelf: Sync {
 
 const DROPPED: u16 = u16::MAX;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Encoding {
     width: usize,
     rows: Vec<f32>,
@@ -32,23 +35,58 @@ pub struct Encoding {
 }
 
 impl Encoding {
-    pub fn new(graph: &Graph, window: &Window) -> Result<Self, Error> {
-        let [
-            Array {
-                shape,
-                values: rows,
-            },
-            attention,
-        ] = graph.run(window_inputs(window), &Self::default())?;
-        let (entities, sentences) = (window.entities.len(), window.sentences.len());
-        match shape[..] {
-            [count, width]
-                if count == Cell::count(entities)
-                    && attention.shape == [entities * entities, sentences] =>
+    /// Only a graph that takes batches may be given more than one window.
+    pub fn batch(graph: &Graph, windows: &[&Window]) -> Result<Vec<Self>, Error> {
+        let mut inputs = window_inputs(windows);
+        inputs.extend(
+            graph
+                .takes_batches()
+                .then(|| masks(windows))
+                .into_iter()
+                .flatten(),
+        );
+        let entities = most(windows, |window| window.entities.len());
+        let padded = Self::run(
+            graph,
+            inputs,
+            [windows.len(), Cell::count(entities)],
+            entities,
+        )?;
+        Ok(match windows {
+            [_] => vec![padded],
+            _ => windows
+                .iter()
+                .enumerate()
+                .map(|(index, window)| padded.part(index, window))
+                .collect(),
+        })
+    }
+
+    /// A joint model's reading of one route.
+    pub(crate) fn joint(
+        graph: &Graph,
+        atlas: &Atlas,
+        route: &Route,
+        most_tokens: usize,
+    ) -> Result<Self, Error> {
+        let inputs = joint::joint_inputs(atlas, route, most_tokens);
+        Self::run(graph, inputs, [1, joint::BRIDGES + route.bridges.len()], 1)
+    }
+
+    fn run(
+        graph: &Graph,
+        inputs: Inputs,
+        rows: [usize; 2],
+        entities: usize,
+    ) -> Result<Self, Error> {
+        let [table, attention] = graph.run(inputs, &Encodings::default())?;
+        match (&table.shape[..], &attention.shape[..]) {
+            (&[windows, count, width], &[_, pairs, sentences])
+                if [windows, count] == rows && pairs == entities * entities =>
             {
                 Ok(Self {
                     width,
-                    rows,
+                    rows: table.values,
                     places: None,
                     entities,
                     sentences,
@@ -61,8 +99,34 @@ impl Encoding {
         }
     }
 
+    /// One window of a batch, without its padding.
+    fn part(&self, index: usize, window: &Window) -> Self {
+        let (entities, sentences) = (window.entities.len(), window.sentences.len());
+        let row =
+            |cell: Cell| self.row(index * Cell::count(self.entities) + cell.index(self.entities));
+        let pairs = (0..entities)
+            .flat_map(|a| (0..entities).map(move |b| [Slot(index * self.entities + a), Slot(b)]));
+        Self {
+            width: self.width,
+            rows: Cell::all(entities).map(row).collect::<Vec<_>>().concat(),
+            places: None,
+            entities,
+            sentences,
+            attention: pairs
+                .flat_map(|[a, b]| &self.attention(a, b)[..sentences])
+                .copied()
+                .collect(),
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.rows[..])
+            + size_of_val(&self.attention[..])
+            + self.places.as_deref().map_or(0, size_of_val)
+    }
+
     /// Drops every row that is not `wanted`.
-    pub(super) fn keeping(self, wanted: &[bool]) -> Self {
+    pub(super) fn keeping(&self, wanted: &[bool]) -> Self {
         let (mut rows, mut places) = (Vec::new(), Vec::new());
         for (row, &wanted) in self.rows.chunks(self.width).zip(wanted) {
             places.push(if wanted {
@@ -78,7 +142,8 @@ impl Encoding {
         Self {
             rows,
             places: Some(places),
-            ..self
+            attention: self.attention.clone(),
+            ..*self
         }
     }
 
@@ -92,19 +157,11 @@ impl Encoding {
         })
     }
 
-    /// Each sentence's weight in the context of two entities.
-    pub fn attention(&self, a: Slot, b: Slot) -> &[f32] {
+    fn attention(&self, a: Slot, b: Slot) -> &[f32] {
         &self.attention[(a.0 * self.entities + b.0) * self.sentences..][..self.sentences]
     }
-}
 
-impl Tables for Encoding {
-    fn width(&self) -> usize {
-        self.width
-    }
-
-    fn row(&self, row: Row) -> &[f32] {
-        let index = row.index as usize;
+    fn row(&self, index: usize) -> &[f32] {
         let place = self
             .places
             .as_ref()
@@ -114,31 +171,45 @@ impl Tables for Encoding {
 }
 
 /// The encodings that a batch of pairs is read from.
-#[derive(Clone, Copy)]
-pub(super) enum Encodings<'a> {
-    One(&'a Encoding),
-    /// One for each window of the job, and the width of their rows.
-    All(&'a [Encoding], usize),
-}
+#[derive(Default)]
+pub struct Encodings<'a>(FxHashMap<WindowId, &'a Encoding>);
 
-impl Encodings<'_> {
-    pub fn of(&self, window: WindowId) -> &Encoding {
-        match self {
-            Self::One(encoding) => encoding,
-            Self::All(encodings, _) => &encodings[window.index()],
+impl<'a> Encodings<'a> {
+    pub fn new(encodings: impl IntoIterator<Item = (WindowId, &'a Encoding)>) -> Self {
+        Self(encodings.into_iter().collect())
+    }
+
+    /// Numbered from zero.
+    pub fn all(encodings: &'a [Encoding]) -> Self {
+        Self::new((0..).map(WindowId::new).zip(encodings))
+    }
+
+    /// The weight of each sentence of one of a route's windows, in the context of two entities.
+    pub(super) fn weights(
+        &self,
+        route: &Route,
+        id: WindowId,
+        window: &Window,
+        [a, b]: [Slot; 2],
+    ) -> &[f32] {
+        let Some(table) = route.table else {
+            return self.0[&id].attention(a, b);
+        };
+        let (both, own) = (&self.0[&table].attention, window.sentences.len());
+        if id == route.head.window {
+            &both[..own]
+        } else {
+            &both[both.len() - own..]
         }
     }
 }
 
 impl Tables for Encodings<'_> {
     fn width(&self) -> usize {
-        match self {
-            Self::One(encoding) => encoding.width,
-            Self::All(_, width) => *width,
-        }
+        self.0.values().next().map_or(0, |encoding| encoding.width)
     }
 
     fn row(&self, row: Row) -> &[f32] {
-        self.of(row.window).row(row)
+        self.0[&row.window].row(row.index as usize)
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 /// The paths that are cited for one statement.
 const MOST_CITED_PATHS: usize = 3;
 /// A sentence is cited if it has this much of the best one's weight.
-const CITED_SHARE: f32 = 0.5;
+const CITED_SHARE: f32 = 0.4;
 
 /// A sentence that is evidence for a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ pub(super) struct PathScores<'a> {
 /// Cites the best path, and the next ones that state the relation by themselves.
 pub(super) fn citations(
     atlas: &Atlas,
-    encodings: Encodings,
+    encodings: &Encodings,
     mut paths: Vec<PathScores>,
 ) -> Vec<Citation> {
     paths.sort_by(|a, b| b.combined.total_cmp(&a.combined));
@@ -55,7 +55,11 @@ pub(super) fn citations(
                 atlas.window(id),
                 (sigmoid(path.local) - sigmoid(treated)).max(0.0),
             );
-            let chosen = weightiest(window, ends, encodings.of(id).attention(ends[0], ends[1]));
+            let chosen = weightiest(
+                window,
+                ends,
+                encodings.weights(path.route, id, window, ends),
+            );
             cited.extend(chosen.into_iter().map(|(sentence, share)| Citation {
                 document: window.document,
                 span: window.sentences[sentence].span,

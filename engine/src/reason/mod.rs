@@ -3,9 +3,11 @@
 //! Each window is encoded once. A pair that has one window as its only path is scored there and
 //! then. The others wait until all windows are encoded, and only the rows that they read are kept.
 
+mod depot;
 pub mod encoding;
 mod evidence;
 pub mod graph;
+pub mod joint;
 mod memo;
 pub mod route;
 mod score;
@@ -15,24 +17,26 @@ pub use encoding::Shelf;
 pub use evidence::Citation;
 pub use memo::Memo;
 
-use crate::corpus::Triple;
+use crate::corpus::{Triple, WindowId};
 use crate::error::Error;
 use crate::plan::{Atlas, Pair, Window};
 use crate::progress::{Progress, Stage};
 use crate::runtime::Graphs;
+use depot::Depot;
 use encoding::{Encoding, Encodings};
 use rayon::prelude::*;
 use route::Route;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use table::{Cell, Tables};
+use table::Cell;
 
 /// Scores at or below this are not kept, and count as this.
 pub const LOWEST_SCORE: f32 = -4.0;
 /// The pairs that go through the local graph together.
 const BATCH: usize = 512;
+const JOINT_BATCH: usize = 8;
 
 /// What LGCR read in the text: a triple with its score, which is a logit, and its evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,15 +53,25 @@ pub(crate) struct Reasoner<'a> {
     pub graphs: &'a Graphs,
     pub relations: usize,
     pub gate: f32,
+    pub vector_budget: usize,
+    /// For a joint model, the tokens that it reads at once.
+    pub joint: Option<usize>,
     pub shelf: Option<&'a dyn Shelf>,
     pub progress: &'a dyn Progress,
 }
 
 /// What is wanted of one window.
 struct Work<'a> {
+    window: WindowId,
     pairs: Vec<&'a Pair>,
     /// For each row of its table, whether a waiting pair reads it. Empty where none does.
     kept: Vec<AtomicBool>,
+}
+
+impl Work<'_> {
+    fn wanted(&self) -> Vec<bool> {
+        self.kept.iter().map(|row| row.load(Relaxed)).collect()
+    }
 }
 
 impl Reasoner<'_> {
@@ -89,72 +103,108 @@ impl Reasoner<'_> {
     }
 
     fn read(&self, pairs: &[&Pair], setup: &str) -> Result<Vec<Statement>, Error> {
+        if let Some(most_tokens) = self.joint {
+            self.progress.begin(Stage::Encode, pairs.len());
+            return self.in_batches(pairs, JOINT_BATCH, |pairs| {
+                self.score_jointly(pairs, most_tokens)
+            });
+        }
         if let Some(shelf) = self.shelf {
             let key = |window: &Window| memo::shelf_key(window, setup);
             shelf.keep_only(&self.atlas.windows().par_iter().map(key).collect::<Vec<_>>());
         }
-        let (work, waiting) = self.divide(pairs);
-        let busy = |work: &Work| !work.pairs.is_empty() || !work.kept.is_empty();
-        self.progress
-            .begin(Stage::Encode, work.iter().filter(|work| busy(work)).count());
-        let windows = self.atlas.windows().par_iter().zip(work).with_max_len(1);
-        let read = windows.map(|(window, work)| {
-            if !busy(&work) {
-                return Ok(Default::default());
-            }
-            self.progress.advance(1)?;
-            self.visit(window, work, setup)
+        let (mut work, waiting) = self.divide(pairs);
+        work.retain(|work| !work.pairs.is_empty() || !work.kept.is_empty());
+        self.progress.begin(Stage::Encode, work.len());
+        let depot = Depot::new(self.atlas.windows().len(), self.vector_budget);
+        let batches = self.graphs.batching.divide(&mut work, |work| {
+            self.atlas.window(work.window).tokens.len()
         });
-        let (mut statements, encodings): (Vec<Vec<Statement>>, Vec<Encoding>) =
-            read.collect::<Result<_, Error>>()?;
+        let read = batches.into_par_iter().with_max_len(1).map(|batch| {
+            self.progress.advance(batch.len())?;
+            self.visit(batch, setup, &depot)
+        });
+        let mut statements = read.collect::<Result<Vec<_>, Error>>()?;
+        drop(work);
 
         self.progress.begin(Stage::Reason, waiting.len());
-        let encodings = Encodings::All(
-            &encodings,
-            encodings.iter().map(Tables::width).max().unwrap_or(0),
-        );
-        let later = waiting.par_chunks(BATCH).with_max_len(1).map(|pairs| {
-            self.progress.advance(pairs.len())?;
-            self.score(pairs, encodings)
-        });
-        statements.extend(later.collect::<Result<Vec<_>, Error>>()?);
+        statements.push(self.in_batches(&waiting, BATCH, |pairs| {
+            let ends = pairs
+                .iter()
+                .flat_map(|pair| &pair.paths)
+                .flat_map(|path| [path.head, path.tail]);
+            let held = ends
+                .collect::<FxHashSet<_>>()
+                .into_iter()
+                .map(|window| Ok((window, depot.get(window)?)));
+            let held = held.collect::<Result<Vec<_>, Error>>()?;
+            self.score(
+                pairs,
+                &Encodings::new(held.iter().map(|(window, encoding)| (*window, &**encoding))),
+            )
+        })?);
         Ok(statements.into_iter().flatten().collect())
     }
 
-    /// The statements about the window's own pairs, and what the waiting pairs need of it.
-    fn visit(
+    fn in_batches(
         &self,
-        window: &Window,
-        work: Work,
-        setup: &str,
-    ) -> Result<(Vec<Statement>, Encoding), Error> {
-        let wanted: Vec<bool> = work.kept.into_iter().map(AtomicBool::into_inner).collect();
-        let key = || memo::shelf_key(window, setup);
-        let shelved = self
-            .shelf
-            .filter(|_| work.pairs.is_empty())
-            .and_then(|shelf| shelf.get(&key()));
-        if let Some(encoding) = shelved.filter(|encoding| encoding.has_kept(&wanted)) {
-            return Ok((Vec::new(), encoding));
+        pairs: &[&Pair],
+        size: usize,
+        score: impl Fn(&[&Pair]) -> Result<Vec<Statement>, Error> + Sync,
+    ) -> Result<Vec<Statement>, Error> {
+        let scored = pairs.par_chunks(size).with_max_len(1).map(|pairs| {
+            self.progress.advance(pairs.len())?;
+            score(pairs)
+        });
+        let scored = scored.collect::<Result<Vec<_>, Error>>()?;
+        Ok(scored.into_iter().flatten().collect())
+    }
+
+    /// The statements about the windows' own pairs. What the waiting pairs need goes to the depot.
+    fn visit(&self, batch: &[Work], setup: &str, depot: &Depot) -> Result<Vec<Statement>, Error> {
+        let window = |work: &Work| self.atlas.window(work.window);
+        let key = |work: &Work| memo::shelf_key(window(work), setup);
+        let mut fresh = Vec::new();
+        for work in batch {
+            let shelved = self
+                .shelf
+                .filter(|_| work.pairs.is_empty())
+                .and_then(|shelf| shelf.get(&key(work)));
+            match shelved.filter(|encoding| encoding.has_kept(&work.wanted())) {
+                Some(encoding) => depot.put(work.window, encoding)?,
+                None => fresh.push(work),
+            }
         }
-        let (encoding, mut statements) = (Encoding::new(&self.graphs.window, window)?, Vec::new());
-        for pairs in work.pairs.chunks(BATCH) {
-            statements.extend(self.score(pairs, Encodings::One(&encoding))?);
+        let windows: Vec<&Window> = fresh.iter().map(|work| window(work)).collect();
+        let encode = |windows: &[&Window]| Encoding::batch(&self.graphs.window, windows);
+        let encoded = self
+            .graphs
+            .batching
+            .run(&windows, |window| window.tokens.len(), encode)?;
+        let encodings = Encodings::new(fresh.iter().map(|work| work.window).zip(&encoded));
+        let pairs: Vec<&Pair> = fresh.iter().flat_map(|work| &work.pairs).copied().collect();
+        let mut statements = Vec::new();
+        for pairs in pairs.chunks(BATCH) {
+            statements.extend(self.score(pairs, &encodings)?);
         }
-        if wanted.is_empty() {
-            return Ok((statements, Encoding::default()));
+        for (work, encoding) in fresh
+            .iter()
+            .zip(&encoded)
+            .filter(|(work, _)| !work.kept.is_empty())
+        {
+            let kept = encoding.keeping(&work.wanted());
+            self.shelf.inspect(|shelf| shelf.put(&key(work), &kept));
+            depot.put(work.window, kept)?;
         }
-        let kept = encoding.keeping(&wanted);
-        self.shelf.inspect(|shelf| shelf.put(&key(), &kept));
-        Ok((statements, kept))
+        Ok(statements)
     }
 
     /// The work for each window, and the pairs that must wait for several.
     fn divide<'a>(&self, pairs: &[&'a Pair]) -> (Vec<Work<'a>>, Vec<&'a Pair>) {
         let windows = self.atlas.windows();
-        let mut work: Vec<Work> = windows
-            .iter()
-            .map(|_| Work {
+        let mut work: Vec<Work> = (0..windows.len())
+            .map(|index| Work {
+                window: WindowId::new(index),
                 pairs: Vec::new(),
                 kept: Vec::new(),
             })

@@ -1,5 +1,6 @@
 //! A route is a path laid over its windows' tables: which rows make each of its vectors.
 
+use super::joint;
 use super::table::{Cell, Recipe, Row, Tables, Term};
 use crate::corpus::{EntityId, WindowId};
 use crate::network::{BRIDGE_NODES, Input, Inputs, Port};
@@ -51,6 +52,8 @@ pub struct Route {
     pub head: Place,
     pub tail: Place,
     pub bridges: Vec<Bridge>,
+    /// In a joint model a route has a table of its own, with this number.
+    pub table: Option<WindowId>,
 }
 
 impl Route {
@@ -61,6 +64,7 @@ impl Route {
                 head: Place::new(atlas, path.head, pair.head)?,
                 tail: Place::new(atlas, path.tail, pair.tail)?,
                 bridges: atlas.bridges(pair.head, pair.tail, path).collect(),
+                table: None,
             })
         };
         pair.paths.iter().filter_map(route).collect()
@@ -70,7 +74,14 @@ impl Route {
         self.head.window == self.tail.window
     }
 
+    /// What taking the bridge away subtracts.
     pub(super) fn term(&self, bridge: Bridge) -> Term {
+        if let Some(table) = self.table {
+            let rank = self
+                .bridges
+                .partition_point(|other| other.entity < bridge.entity);
+            return joint_row(table, joint::BRIDGES + rank);
+        }
         Term::Product(
             self.head
                 .row(Cell::ToBridge(self.head.slot, bridge.near_head)),
@@ -79,12 +90,14 @@ impl Route {
         )
     }
 
-    pub(super) fn node(&self, bridge: Bridge) -> [Term; 2] {
-        [
-            self.head.row(Cell::Node(bridge.near_head)),
-            self.tail.row(Cell::Node(bridge.near_tail)),
-        ]
-        .map(Term::Row)
+    pub(super) fn node(&self, bridge: Bridge) -> impl Iterator<Item = Term> + use<> {
+        let sides = [(self.head, bridge.near_head), (self.tail, bridge.near_tail)];
+        match self.table {
+            Some(_) => [Some(self.term(bridge)), None],
+            None => sides.map(|(place, slot)| Some(Term::Row(place.row(Cell::Node(slot))))),
+        }
+        .into_iter()
+        .flatten()
     }
 
     /// The bridges that become nodes: those with the longest terms.
@@ -110,7 +123,7 @@ impl Route {
         let bridges = self
             .bridges
             .iter()
-            .flat_map(|&bridge| self.node(bridge).into_iter().chain([self.term(bridge)]));
+            .flat_map(|&bridge| self.node(bridge).chain([self.term(bridge)]));
         pairs
             .chain([self.head.node(), self.tail.node()])
             .chain(bridges)
@@ -123,25 +136,46 @@ pub fn local_inputs(routes: &[&Route]) -> Inputs {
     path_inputs(routes, &[routes.len()])
 }
 
+fn joint_row(window: WindowId, index: usize) -> Term {
+    Term::Row(Row {
+        window,
+        index: index as u32,
+    })
+}
+
 pub(super) fn path_inputs(routes: &[&Route], shape: &[usize]) -> Inputs {
+    let recipes = if routes.iter().any(|route| route.table.is_some()) {
+        let rows = |index| {
+            routes
+                .iter()
+                .map(move |route| route.table.map(|table| joint_row(table, index)))
+        };
+        let units = [
+            (Port::Bridged, joint::PATH),
+            (Port::Head, joint::HEAD),
+            (Port::Tail, joint::TAIL),
+        ];
+        units
+            .map(|(port, index)| (port, Recipe::new(shape, rows(index))))
+            .into()
+    } else {
+        shared_recipes(routes, shape)
+    };
+    recipes
+        .into_iter()
+        .map(|(port, recipe)| (port, Input::Mixed(recipe)))
+        .collect()
+}
+
+fn shared_recipes(routes: &[&Route], shape: &[usize]) -> Vec<(Port, Recipe)> {
     let routes = || routes.iter();
     let bridged = routes().map(|route| route.bridges.iter().map(|&bridge| route.term(bridge)));
-    [
+    let forward = routes().map(|route| route.head.pair_with(route.tail));
+    let backward = routes().map(|route| route.tail.pair_with(route.head));
+    vec![
         (Port::Bridged, Recipe::new(shape, bridged)),
-        (
-            Port::Forward,
-            Recipe::new(
-                shape,
-                routes().map(|route| route.head.pair_with(route.tail)),
-            ),
-        ),
-        (
-            Port::Backward,
-            Recipe::new(
-                shape,
-                routes().map(|route| route.tail.pair_with(route.head)),
-            ),
-        ),
+        (Port::Forward, Recipe::new(shape, forward)),
+        (Port::Backward, Recipe::new(shape, backward)),
         (
             Port::Head,
             Recipe::new(shape, routes().map(|route| [route.head.node()])),
@@ -151,7 +185,4 @@ pub(super) fn path_inputs(routes: &[&Route], shape: &[usize]) -> Inputs {
             Recipe::new(shape, routes().map(|route| [route.tail.node()])),
         ),
     ]
-    .into_iter()
-    .map(|(port, recipe)| (port, Input::Mixed(recipe)))
-    .collect()
 }

@@ -1,11 +1,11 @@
 //! Scores a batch of pairs: every path locally, and the promising pairs on their global graph.
 
-use super::encoding::Encodings;
+use super::encoding::{Encoding, Encodings};
 use super::evidence::{PathScores, citations};
 use super::graph::{PairGraph, batches, global_inputs};
 use super::route::{Route, local_inputs};
 use super::{LOWEST_SCORE, Reasoner, Statement};
-use crate::corpus::{RelationId, Triple};
+use crate::corpus::{RelationId, Triple, WindowId};
 use crate::error::Error;
 use crate::network::UNITS;
 use crate::plan::Pair;
@@ -14,30 +14,62 @@ impl Reasoner<'_> {
     pub(super) fn score(
         &self,
         pairs: &[&Pair],
-        encodings: Encodings,
+        encodings: &Encodings,
     ) -> Result<Vec<Statement>, Error> {
         let routes: Vec<Vec<Route>> = pairs
             .iter()
             .map(|pair| Route::all(self.atlas, pair))
             .collect();
+        self.score_routes(&routes, encodings)
+    }
+
+    /// A joint model encodes each path for itself.
+    pub(super) fn score_jointly(
+        &self,
+        pairs: &[&Pair],
+        most_tokens: usize,
+    ) -> Result<Vec<Statement>, Error> {
+        let mut routes: Vec<Vec<Route>> = pairs
+            .iter()
+            .map(|pair| Route::all(self.atlas, pair))
+            .collect();
+        let mut encodings = Vec::new();
+        for route in routes.iter_mut().flatten() {
+            route.table = Some(WindowId::new(encodings.len()));
+
+            encodings.push(Encoding::joint(
+                &self.graphs.window,
+                self.atlas,
+                route,
+                most_tokens,
+            )?);
+        }
+        self.score_routes(&routes, &Encodings::all(&encodings))
+    }
+
+    fn score_routes(
+        &self,
+        routes: &[Vec<Route>],
+        encodings: &Encodings,
+    ) -> Result<Vec<Statement>, Error> {
         let all: Vec<&Route> = routes.iter().flatten().collect();
-        let [local] = self.graphs.local.run(local_inputs(&all), &encodings)?;
+        let [local] = self.graphs.local.run(local_inputs(&all), encodings)?;
         if local.shape != [all.len(), self.relations] {
             return Err(Error::Inference(
                 "the graphs score other relations than the manifest lists".into(),
             ));
         }
         let (mut promising, mut rest) = (Vec::new(), &local.values[..]);
-        for routes in &routes {
+        for routes in routes {
             let local;
             (local, rest) = rest.split_at(routes.len() * self.relations);
             if local.iter().any(|&score| score >= self.gate) {
-                promising.push((PairGraph::new(routes, &encodings), local));
+                promising.push((PairGraph::new(routes, encodings), local));
             }
         }
         let mut statements = Vec::new();
         for (graphs, locals) in batches(promising) {
-            let [combined, treated] = self.graphs.global.run(global_inputs(&graphs), &encodings)?;
+            let [combined, treated] = self.graphs.global.run(global_inputs(&graphs), encodings)?;
             let size = locals[0].len();
             let outputs = combined
                 .values
@@ -64,7 +96,7 @@ impl Reasoner<'_> {
         &self,
         scores: &Scores,
         relation: usize,
-        encodings: Encodings,
+        encodings: &Encodings,
     ) -> Option<Statement> {
         let best = |scores: &[f32]| {
             scores

@@ -25,19 +25,33 @@ impl Cell {
         3 * entities * (1 + entities)
     }
 
+    pub fn all(entities: usize) -> impl Iterator<Item = Self> {
+        let slots = move || (0..entities).map(Slot);
+        let single = [Self::Node, Self::AsHead, Self::AsTail]
+            .into_iter()
+            .flat_map(move |cell| slots().map(cell));
+        let grids = [Self::Pair, Self::ToBridge, Self::FromBridge].into_iter();
+        single.chain(
+            grids.flat_map(move |cell| slots().flat_map(move |a| slots().map(move |b| cell(a, b)))),
+        )
+    }
+
     pub fn row(self, window: WindowId, entities: usize) -> Row {
+        Row {
+            window,
+            index: self.index(entities) as u32,
+        }
+    }
+
+    pub fn index(self, entities: usize) -> usize {
         let grid = |block: usize, a: Slot, b: Slot| (3 + block * entities + a.0) * entities + b.0;
-        let index = match self {
+        match self {
             Self::Node(slot) => slot.0,
             Self::AsHead(slot) => entities + slot.0,
             Self::AsTail(slot) => 2 * entities + slot.0,
             Self::Pair(head, tail) => grid(0, head, tail),
             Self::ToBridge(head, bridge) => grid(1, head, bridge),
             Self::FromBridge(bridge, tail) => grid(2, bridge, tail),
-        };
-        Row {
-            window,
-            index: index as u32,
         }
     }
 }

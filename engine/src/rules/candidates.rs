@@ -85,9 +85,11 @@ impl<'a> Finder<'a> {
         chain.premises().map(|premise| self.grounds[premise])
     }
 
-    pub fn has_text(&self, chain: &Chain) -> bool {
+    /// How many of a chain's premises were read in a text.
+    pub fn readings(&self, chain: &Chain) -> usize {
         self.grounds(chain)
-            .any(|ground| matches!(ground, Ground::Stated(_)))
+            .filter(|ground| matches!(ground, Ground::Stated(_)))
+            .count()
     }
 
     /// The heads worth trying, in order: with `everywhere` all, and otherwise those near the text.

@@ -10,7 +10,7 @@ pub const LONGEST_BODY: usize = 3;
 
 /// A chain does not go on through an entity that has more ways on than this. Such a hub ("all who
 /// live in this country") says nothing about where the chain should end.
-pub(super) const MOST_WAYS_ON: usize = 64;
+pub const MOST_WAYS_ON: usize = 64;
 
 /// One step of a rule's body: a relation, or its inverse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

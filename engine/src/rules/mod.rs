@@ -6,7 +6,7 @@ mod chains;
 mod table;
 
 pub use candidates::{Candidate, Finder, Ground, PREMISE_SCORE};
-pub use chains::{Atom, Bodies, Chain, Edge, LONGEST_BODY, Premise, PremiseGraph};
+pub use chains::{Atom, Bodies, Chain, Edge, LONGEST_BODY, MOST_WAYS_ON, Premise, PremiseGraph};
 pub use table::{Rule, RuleTable, Setting, Weights};
 
 use crate::corpus::Triple;
@@ -17,6 +17,11 @@ use rayon::prelude::*;
 /// A second chain, or a chain beside cited sentences, is shown if it adds this much to the score.
 const NOTABLE_GAIN: f32 = 0.5;
 const MOST_DERIVATIONS: usize = 2;
+/// The weights were fitted on pairs from one article. Between texts that may be strangers, and with
+/// nobody asking, a fact is far less likely: its score is this much lower.
+const STRANGERS: f32 = 3.5;
+/// A chain that joins several statements, for a pair that was not read, needs this score.
+const SURE: f32 = 0.95;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fact {
@@ -40,7 +45,27 @@ pub struct Demand<'a> {
     pub least_confidence: f32,
     /// Also those with no sentence beneath them.
     pub complete: bool,
-    pub wanted: &'a (dyn Fn(&Candidate) -> bool + Sync),
+    pub wanted: &'a (dyn Fn(Triple) -> bool + Sync),
+    /// Where nobody asked for the pairs: whether a pair's windows surely belong together.
+    pub is_close: Option<&'a (dyn Fn(Triple) -> bool + Sync)>,
+}
+
+impl Demand<'_> {
+    /// What a candidate's score loses where it may join strangers. None rules it out.
+    fn doubt(
+        &self,
+        finder: &Finder,
+        candidate: &Candidate,
+        leading: Option<&Chain>,
+    ) -> Option<f32> {
+        match (self.is_close, candidate.setting, leading) {
+            (Some(is_close), Setting::Across, _) if !is_close(candidate.triple) => Some(STRANGERS),
+            (Some(_), Setting::Unread, Some(chain)) if finder.readings(chain) > 1 => {
+                (chain.score >= SURE).then_some(STRANGERS)
+            }
+            _ => Some(0.0),
+        }
+    }
 }
 
 impl RuleTable {
@@ -59,12 +84,17 @@ impl RuleTable {
             + chains.sum::<f32>()
     }
 
-    /// Whether a rule that counts has a chain of at least this score.
-    pub fn has_chain(&self, candidate: &Candidate, score: f32) -> bool {
-        candidate
-            .chains
+    /// The confidence that a rule gives a pair that was not read, from certain premises.
+    pub fn confidence_alone(&self, rule: &Rule) -> f32 {
+        let unread = Setting::Unread as usize;
+        sigmoid(self.biases[rule.head.index()][unread] + rule.weights[unread])
+    }
+
+    /// Whether any rule has a weight beside a text.
+    pub fn bears_on_text(&self) -> bool {
+        self.rules
             .iter()
-            .any(|chain| chain.1.score >= score && self.gain(candidate, chain) > 0.0)
+            .any(|rule| rule.weights[..Setting::Unread as usize] != [0.0; 2])
     }
 
     fn gain(&self, candidate: &Candidate, (rule, chain): &(usize, Chain)) -> f32 {
@@ -94,7 +124,7 @@ impl RuleTable {
             .chains
             .iter()
             .copied()
-            .filter(|(_, chain)| !finder.has_text(chain))
+            .filter(|(_, chain)| finder.readings(chain) == 0)
             .collect();
         let alone = Candidate {
             setting: Setting::Unread,
@@ -109,8 +139,8 @@ impl RuleTable {
     }
 
     fn fact(&self, finder: &Finder, candidate: Candidate, demand: &Demand) -> Option<Fact> {
-        let confidence = sigmoid(self.score(&candidate));
-        if confidence < demand.least_confidence || !(demand.wanted)(&candidate) {
+        let score = self.score(&candidate);
+        if sigmoid(score) < demand.least_confidence || !(demand.wanted)(candidate.triple) {
             return None;
         }
         let gains = candidate
@@ -119,16 +149,16 @@ impl RuleTable {
             .map(|chain| (self.gain(&candidate, chain), chain));
         let mut chains: Vec<_> = gains.filter(|&(gain, _)| gain > 0.0).collect();
         chains.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let leading = chains.first().map(|(_, (_, chain))| chain);
+        let confidence = Some(sigmoid(score - demand.doubt(finder, &candidate, leading)?));
+        let confidence = confidence.filter(|&confidence| confidence >= demand.least_confidence)?;
         // Sentences that LGCR found next to nothing in are no evidence for what a chain derived.
         let statement = candidate
             .statement
             .filter(|_| candidate.score >= PREMISE_SCORE || chains.is_empty());
         if statement.is_none() && !demand.complete {
             // It is written for the text beneath it, so the chain that leads must be one with text.
-
-            chains
-                .first()
-                .filter(|(_, (_, chain))| finder.has_text(chain))?;
+            leading.filter(|chain| finder.readings(chain) > 0)?;
         }
         let notable = chains
             .iter()

@@ -12,7 +12,11 @@ const PREAMBLE: &str = "\
 #   R <- text       the weight times LGCR's score
 #   R <- A/^B       the weight times the best product of probabilities along such a chain (^ is the inverse)
 # The three weights are for a pair that was read within a window, across two windows, or not at all.
+# Put # before a rule to switch it off. A rule of your own needs no weights, and is then taken as certain.
 ";
+
+/// The weight of a rule that is given none: a chain of certain premises outweighs any bias.
+const CERTAIN: f32 = 16.0;
 
 /// How the text was read for a pair. Rules weigh more where the text says less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,17 +88,20 @@ impl RuleTable {
     }
 
     fn add(&mut self, line: &str, relations: &[Relation]) -> Result<(), String> {
+        let line = line.replacen("<-", " <- ", 1);
         let words: Vec<&str> = line.split_whitespace().collect();
-        let [within, across, unread, head, "<-", body @ ..] = &words[..] else {
-            return Err("a line has three weights, a relation, `<-` and a body".into());
-        };
+
         let number = |word: &str| {
             word.parse()
                 .ok()
                 .filter(|x: &f32| x.is_finite())
                 .ok_or(format!("`{word}` is not a number"))
         };
-        let weights = [number(within)?, number(across)?, number(unread)?];
+        let (weights, head, body) = match &words[..] {
+            [within, across, unread, head, "<-", body @ ..] => ([number(within)?, number(across)?, number(unread)?], head, body),
+            [head, "<-", body @ ..] if !matches!(body, ["always" | "text"]) => ([CERTAIN; 3], head, body),
+            _ => return Err("a line has three weights (which a rule may leave out), a relation, `<-` and a body".into()),
+        };
         let relation = |name: &str| {
             let found = relations.iter().position(|relation| relation.name == name);
             found

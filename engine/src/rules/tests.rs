@@ -48,6 +48,7 @@ fn facts(stated: &[(Triple, f32)], known: &[Triple], complete: bool) -> Vec<Fact
             least_confidence: 0.5,
             complete,
             wanted: &|_| true,
+            is_close: None,
         },
     )
 }

@@ -1,8 +1,9 @@
 //! Runs a model's graphs on ONNX Runtime.
 //!
-//! Each worker borrows a session of its own and runs it on one thread. Cores are then filled by
+//! On a CPU, each worker borrows a session of its own and runs it on one thread. Cores are then filled by
 //! windows, and a result does not depend on how many there are.
 
+mod batches;
 mod library;
 
 pub use library::{RUNTIME_VERSION, cached_library};
@@ -11,6 +12,7 @@ use crate::error::Error;
 use crate::model::{Model, files};
 use crate::network::{Array, Input, Inputs};
 use crate::reason::table::Tables;
+pub(crate) use batches::Batching;
 use ort::environment::Environment;
 use ort::ep::{CUDA, ExecutionProvider};
 use ort::logging::LogLevel;
@@ -38,20 +40,29 @@ pub struct Graph {
     onnx: Arc<[u8]>,
     weights: Arc<[u8]>,
     cuda: bool,
+    takes_batches: bool,
     idle: Mutex<Vec<Session>>,
+    /// Each session on a GPU has memory of its own, so workers take turns at two.
+    turns: [Mutex<()>; 2],
 }
 
 impl Graph {
     /// The graph in the model's `file`, on the CPU or on CUDA.
     pub fn new(model: &Model, file: &str, cuda: bool) -> Result<Self, Error> {
-        let (onnx, weights) = (model.file(file).clone(), model.file(files::WEIGHTS).clone());
+        let (onnx, weights) = (model.file(file), model.file(files::WEIGHTS));
         Ok(Self {
             environment: library::environment()?,
             onnx,
             weights,
             cuda,
+            takes_batches: file == files::WINDOW_FLOAT,
             idle: Mutex::default(),
+            turns: Default::default(),
         })
+    }
+
+    pub(crate) fn takes_batches(&self) -> bool {
+        self.takes_batches
     }
 
     fn session(&self) -> Result<Session, Error> {
@@ -63,9 +74,10 @@ impl Graph {
         {
             return Ok(session);
         }
+        // The runtime's default would round float products to ten bits too.
         let providers = self
             .cuda
-            .then(|| CUDA::default().build().error_on_failure());
+            .then(|| CUDA::default().with_tf32(false).build().error_on_failure());
         Ok(Session::builder(&self.environment)?
             .with_log_level(LogLevel::Fatal)?
             .with_intra_threads(1)?
@@ -93,8 +105,12 @@ impl Graph {
             .into_iter()
             .map(|(port, input)| Ok((port.name(), value(input, tables)?)));
         let inputs = inputs.collect::<Result<Vec<_>, Error>>()?;
-        let mut session = self.session()?;
-        let mut arrays = Vec::new();
+        let turn = &self.turns[rayon::current_thread_index().unwrap_or(0) % self.turns.len()];
+        let _turn = self
+            .cuda
+            .then(|| turn.lock().unwrap_or_else(PoisonError::into_inner));
+        // A session that fails is dropped, which frees its memory.
+        let (mut session, mut arrays) = (self.session()?, Vec::new());
         for output in session.run(inputs)?.values() {
             let (shape, values) = output.try_extract_tensor::<f32>()?;
             arrays.push(Array {
@@ -122,15 +138,21 @@ pub(crate) struct Graphs {
     pub window: Graph,
     pub local: Graph,
     pub global: Graph,
+    pub batching: Batching,
     /// Where the graphs run and, after a fall back from CUDA, why.
     pub placement: String,
 }
 
 impl Graphs {
-    pub fn new(model: &Model, device: Device) -> Result<Self, Error> {
+    /// CUDA is taken only if `trial` runs on its window graph.
+    pub fn new(
+        model: &Model,
+        device: Device,
+        trial: impl FnOnce(&Graph) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
         start()?;
         let on_cpu = |placement: String| Self::placed(model, false, placement);
-        // This says only that the provider is compiled in. Whether it works shows in a session.
+        // This says only that the provider is compiled in. Whether it works shows in a run.
         match (device, CUDA::is_available()?) {
             (Device::Cpu, _) | (Device::Auto, false) => on_cpu("the CPU".into()),
             (Device::Cuda, false) => Err(Error::Cuda(
@@ -138,12 +160,11 @@ impl Graphs {
             )),
             (_, true) => {
                 let graphs = Self::placed(model, true, "CUDA".into())?;
-                match graphs.window.session() {
-                    Ok(session) => {
-                        graphs.window.give_back(session);
-                        Ok(graphs)
-                    }
-                    Err(Error::Inference(cause)) if device == Device::Cuda => {
+                match trial(&graphs.window) {
+                    Ok(()) => Ok(graphs),
+                    Err(Error::Inference(cause) | Error::OutOfMemory(cause))
+                        if device == Device::Cuda =>
+                    {
                         Err(Error::Cuda(cause.trim().into()))
                     }
                     Err(error) => on_cpu(format!(
@@ -171,6 +192,7 @@ impl Graphs {
             window: graph(window)?,
             local: graph(files::LOCAL)?,
             global: graph(files::GLOBAL)?,
+            batching: Batching::new(cuda),
             placement,
         })
     }

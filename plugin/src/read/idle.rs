@@ -6,7 +6,9 @@ use crate::error::Result;
 use crate::job::Job;
 use crate::summary::{Notice, counted};
 use oxigraph::model::{NamedNode, Term};
+use relweave_engine::Model;
 use relweave_engine::corpus::{Document, EntityKind};
+use relweave_engine::model::Kind;
 
 /// The property of the longest literal among a store's first quads, if it is as long as a sentence.
 pub fn likely_text_property(view: View) -> Result<Option<NamedNode>> {
@@ -22,7 +24,13 @@ pub fn likely_text_property(view: View) -> Result<Option<NamedNode>> {
     Ok(property)
 }
 
-pub fn reason(input: &Input, job: &Job) -> String {
+pub fn reason(input: &Input, job: &Job, model: &Model) -> String {
+    if model.manifest().kind == Kind::Rules {
+        return format!(
+            "the model has only rules, and they derive nothing from the {} of its relations",
+            counted(input.known.len(), "triple")
+        );
+    }
     let is_named = |entity: usize| input.corpus.entities[entity] == EntityKind::Named;
     let has_entity = |document: &&Document| {
         document.topic.is_some()

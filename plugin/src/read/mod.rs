@@ -26,6 +26,8 @@ use oxigraph::model::{NamedNode, Term, Triple as RdfTriple};
 use oxigraph::sparql::{CancellationToken, QuerySolutionIter};
 use oxigraph::store::Transaction;
 use relweave_engine::corpus::{Corpus, DocumentId, EntityId, EntityKind, RelationId, Triple};
+use relweave_engine::link::Lexicon;
+use relweave_engine::model::Relation;
 use relweave_engine::plan::Question;
 use relweave_engine::{Model, Progress, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -57,15 +59,30 @@ pub struct Input {
     numeric: FxHashSet<EntityId>,
 }
 
+/// What reading needs of a model.
+pub struct Knowledge<'a> {
+    pub relations: &'a [Relation],
+    pub lexicon: &'a Lexicon,
+}
+
+impl<'a> From<&'a Model> for Knowledge<'a> {
+    fn from(model: &'a Model) -> Self {
+        Self {
+            relations: &model.manifest().relations,
+            lexicon: model.lexicon(),
+        }
+    }
+}
+
 /// A row of the user's pairs: head, tail, and the documents of each.
 type Asked = ([EntityId; 2], [Option<Term>; 2]);
 
 impl Input {
-    pub fn read<'a>(
+    pub fn read<'a, 'm>(
         snapshot: &'a Transaction<'a>,
         job: &Job,
         selection: Selection,
-        model: &Model,
+        knowledge: impl Into<Knowledge<'m>>,
         progress: &dyn Progress,
         token: &CancellationToken,
     ) -> Result<Self> {
@@ -81,7 +98,7 @@ impl Input {
             snapshot,
             graphs: &graphs,
         };
-        let relations = &model.manifest().relations;
+        let Knowledge { relations, lexicon } = knowledge.into();
         let (mut entities, properties) = (
             Entities::new(Aliases::read(view)?),
             Properties::read(view, relations)?,
@@ -104,7 +121,7 @@ impl Input {
         progress.begin(Stage::Link, 0);
         let mut linking = Linking {
             view,
-            lexicon: model.lexicon(),
+            lexicon,
             entities: &mut entities,
             notices: &mut notices,
         };

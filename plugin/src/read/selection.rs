@@ -10,6 +10,7 @@ use crate::terms::{is_own, rw};
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Transaction;
 
+#[derive(Default)]
 pub struct Selection {
     pub texts: Vec<Text>,
     /// Whether the graphs may have other texts.

@@ -1,17 +1,14 @@
 //! Reads files in the format of DocRED (Yao et al. 2019), plain or gzipped.
 
+use super::files::read_json;
+use super::relations::relation_iri;
 use super::{Article, Class, Entity, Label};
 use anyhow::{Context, Result, ensure};
-use flate2::read::MultiGzDecoder;
 use relweave_engine::corpus::{ByteSpan, EntityId, Mention, RelationId, Triple};
 use relweave_engine::model::Relation;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
-use std::io::Read;
-use std::path::{Path, PathBuf};
-
-const WIKIDATA: &str = "http://www.wikidata.org/prop/direct/";
+use std::path::PathBuf;
 
 #[derive(Deserialize)]
 pub struct Record {
@@ -39,22 +36,6 @@ struct RecordLabel {
     r: String,
     #[serde(default)]
     evidence: Vec<usize>,
-}
-
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let read = || -> Result<T> {
-        let (mut file, mut text) = (std::fs::File::open(path)?, String::new());
-        if path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
-        {
-            MultiGzDecoder::new(file).read_to_string(&mut text)?;
-        } else {
-            file.read_to_string(&mut text)?;
-        }
-        Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The records of some files.
@@ -95,25 +76,9 @@ impl Records {
     }
 }
 
-/// DocRED calls a relation by its Wikidata property, such as `P17`. Any other needs a full IRI.
-pub fn relation_iri(name: &str) -> Result<String> {
-    if name
-        .strip_prefix('P')
-        .is_some_and(|number| number.parse::<u32>().is_ok())
-    {
-        return Ok(format!("{WIKIDATA}{name}"));
-    }
-    ensure!(
-        name.contains(':')
-            && !name.contains(|c: char| c.is_whitespace() || "<>\"{}|^`\\".contains(c)),
-        "the relation {name:?} is neither a Wikidata property, such as P17, nor a full IRI"
-    );
-    Ok(name.into())
-}
-
 impl Record {
     fn article(&self, relations: &BTreeMap<&str, RelationId>, sparse: bool) -> Result<Article> {
-        let (text, words) = self.text();
+        let (text, words) = running_text(self.sents.iter());
         let (mut mentions, mut entities) = (Vec::new(), Vec::new());
         for (index, cluster) in self.entities.iter().enumerate() {
             let mut name = "";
@@ -181,29 +146,29 @@ impl Record {
             sparse,
         })
     }
-
-    /// The words as running text, and where each one is.
-    fn text(&self) -> (String, Vec<Vec<ByteSpan>>) {
-        let mut text = String::new();
-        let mut append = |word: &String| {
-            let clitic = word == "n't" || (word.len() > 1 && word.starts_with(['\'', '’']));
-            let closes = clitic || word.chars().all(|c| ".,:;!?%)]-".contains(c));
-            if !(closes || text.is_empty() || text.ends_with(['(', '[', '$', '-'])) {
-                text.push(' ');
-            }
-            text.push_str(word);
-            ByteSpan::from(text.len() - word.len()..text.len())
-        };
-        let words = self
-            .sents
-            .iter()
-            .map(|words| words.iter().map(&mut append).collect())
-            .collect();
-        (text, words)
-    }
 }
 
-fn covering(words: &[ByteSpan]) -> Option<ByteSpan> {
+/// The words of some sentences as running text, and where each one is.
+pub(super) fn running_text<'a>(
+    sentences: impl Iterator<Item = &'a Vec<String>>,
+) -> (String, Vec<Vec<ByteSpan>>) {
+    let mut text = String::new();
+    let mut append = |word: &String| {
+        let clitic = word == "n't" || (word.len() > 1 && word.starts_with(['\'', '’']));
+        let closes = clitic || word.chars().all(|c| ".,:;!?%)]-".contains(c));
+        if !(closes || text.is_empty() || text.ends_with(['(', '[', '$', '-'])) {
+            text.push(' ');
+        }
+        text.push_str(word);
+        ByteSpan::from(text.len() - word.len()..text.len())
+    };
+    let words = sentences
+        .map(|words| words.iter().map(&mut append).collect())
+        .collect();
+    (text, words)
+}
+
+pub(super) fn covering(words: &[ByteSpan]) -> Option<ByteSpan> {
     Some((words.first()?.start..words.last()?.end).into())
 }
 

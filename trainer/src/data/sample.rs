@@ -1,18 +1,19 @@
 //! A sample is a small corpus made of articles, with the right answer for each pair.
 
 use super::{Article, Entity, Variation};
+use crate::lesson::{Lesson, Question, Target};
+use crate::random::Random;
 use crate::rules::mining::Implications;
+use anyhow::Result;
+use rand::Rng;
 use relweave_engine::corpus::{
-    ByteSpan, Corpus, Document, DocumentId, EntityId, EntityKind, Mention, RelationId, Topic,
-    Triple,
+    ByteSpan, Corpus, Document, DocumentId, EntityId, EntityKind, Mention, Topic, Triple,
 };
+use relweave_engine::plan::{Cutter, Pair};
 use std::collections::BTreeMap;
 
-#[derive(Default)]
-pub struct Target {
-    pub relations: BTreeMap<RelationId, f32>,
-    pub evidence: Vec<(DocumentId, ByteSpan)>,
-}
+/// The share of unrelated pairs across two articles that is trained on.
+const STRANGERS: f64 = 0.4;
 
 #[derive(Default)]
 pub struct Sample {
@@ -21,11 +22,11 @@ pub struct Sample {
     /// For each entity, the first and the last article that has it.
     articles: Vec<[usize; 2]>,
     added: usize,
-    pub targets: BTreeMap<(EntityId, EntityId), Target>,
-    pub unjudged: Vec<[EntityId; 2]>,
+    targets: BTreeMap<(EntityId, EntityId), Target>,
+    unjudged: Vec<[EntityId; 2]>,
     pub sparse: bool,
-    /// Its articles have kept only a few entities.
-    pub bare: bool,
+    /// For each entity, how much its pairs count.
+    weights: Vec<f32>,
 }
 
 impl Sample {
@@ -41,6 +42,7 @@ impl Sample {
     /// With `merge`, the article's distinctive entities become one with their namesakes so far.
     pub fn add(&mut self, article: &Article, variation: &Variation, merge: bool) {
         let ids = self.add_entities(article, merge);
+        self.weights.resize(self.entities.len(), variation.weight);
         let cut = variation
             .cut
             .map(|sentence| article.sentences[sentence].start);
@@ -139,7 +141,7 @@ impl Sample {
 
     fn label(&mut self, triple: Triple, probability: f32) -> &mut Target {
         let target = self.targets.entry((triple.head, triple.tail)).or_default();
-        let known = target.relations.entry(triple.relation).or_default();
+        let known = target.labels.entry(triple.relation).or_default();
         *known = known.max(probability);
         target
     }
@@ -151,14 +153,45 @@ impl Sample {
             .any(|article| self.articles[b.index()].contains(article))
     }
 
+    pub fn lesson(mut self, cutter: &Cutter, random: &mut Random) -> Result<Lesson> {
+        let (atlas, mut questions) = (cutter.atlas(&self.corpus, &())?, Vec::new());
+        let present: Vec<EntityId> = (0..atlas.entities())
+            .map(EntityId::new)
+            .filter(|&entity| !atlas.homes(entity).is_empty())
+            .collect();
+        for (head, tail) in present
+            .iter()
+            .flat_map(|&head| present.iter().map(move |&tail| (head, tail)))
+        {
+            let target = self.targets.remove(&(head, tail));
+            let spared = target.is_none()
+                && self.are_strangers(head, tail)
+                && !random.random_bool(STRANGERS);
+            if !spared && !self.unjudged.contains(&[head, tail]) {
+                questions.push(Question {
+                    pair: Pair {
+                        head,
+                        tail,
+                        paths: atlas.retrieve(head, tail),
+                    },
+                    target: target.unwrap_or_default(),
+                    weight: self.weights[head.index()].min(self.weights[tail.index()]),
+                });
+            }
+        }
+        let classes = self.entities.iter().map(|entity| entity.class).collect();
+        Ok(Lesson {
+            atlas,
+            questions,
+            classes,
+            sparse: self.sparse,
+        })
+    }
+
     /// The triples that are more likely true than not, in order.
     pub fn facts(&self) -> Vec<Triple> {
         let facts = self.targets.iter().flat_map(|(&(head, tail), target)| {
-            let likely = target
-                .relations
-                .iter()
-                .filter(|&(_, &probability)| probability > 0.5);
-            likely.map(move |(&relation, _)| Triple {
+            target.likely().map(move |relation| Triple {
                 head,
                 tail,
                 relation,

@@ -20,6 +20,8 @@ pub struct Variation {
     pub cut: Option<usize>,
     /// What the second document is said to be about.
     pub topic: Option<EntityId>,
+    /// How much each of its pairs counts.
+    pub weight: f32,
 }
 
 impl Variation {
@@ -28,6 +30,15 @@ impl Variation {
             mentions: article.mentions.clone(),
             cut: None,
             topic: None,
+            weight: 1.0,
+        }
+    }
+
+    /// An article with few entities has few pairs, and would otherwise hardly count.
+    pub fn small(article: &Article) -> Self {
+        Self {
+            weight: 3.0,
+            ..Self::whole(article)
         }
     }
 
@@ -40,7 +51,7 @@ impl Variation {
 
     pub fn random(article: &Article, random: &mut Random) -> Self {
         let mut variation = Self::whole(article);
-        let lead = article.mentions.first().map(|mention| mention.entity);
+        let lead = article.lead();
         if article.sentences.len() > 1 && random.random_bool(CUT) {
             variation.cut = Some(random.random_range(1..article.sentences.len()));
             variation.topic = lead.filter(|_| random.random_bool(HEADED));
@@ -61,8 +72,7 @@ impl Variation {
 
     /// Keeps the first entity and one to five others. A second part is usually headed by the first.
     pub fn bare(article: &Article, random: &mut Random) -> Self {
-        let mut variation = Self::whole(article);
-        let lead = article.mentions.first().map(|mention| mention.entity);
+        let (mut variation, lead) = (Self::small(article), article.lead());
         let count = random.random_range(1..=5);
         let kept = (0..article.entities.len())
             .map(EntityId::new)

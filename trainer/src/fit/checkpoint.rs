@@ -2,26 +2,31 @@
 //! Each file is written whole and then renamed, so a killed run leaves the last good one.
 
 use super::optimizer::Optimizer;
-use crate::parameters::{Parameters, WORDS};
+use crate::parameters::{Parameters, Weights};
 use anyhow::{Context, Result, ensure};
 use candle_core::{Device, Tensor, safetensors};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 const MOMENTS: &str = "moments:";
 const STEP: &str = "step:";
+const DONE: &str = "done:";
 
 pub struct Checkpoints {
     folder: PathBuf,
     _lock: File,
 }
 
+#[derive(Default)]
 pub struct State {
-    pub weights: Vec<(String, Tensor)>,
     pub optimizer: Optimizer,
     /// The next step of the stage.
     pub step: usize,
+    /// The share of the stage that is behind it, in steps or in time.
+    pub done: f32,
 }
 
 impl Checkpoints {
@@ -36,17 +41,31 @@ impl Checkpoints {
             "another run is using {place}; wait for it, or give another --checkpoints"
         );
         let name = folder.join("run");
+        let checkpoints = Self {
+            folder: folder.into(),
+            _lock: lock,
+        };
         if !name.exists() {
-            fs::write(&name, run)?;
+            checkpoints.write(&name, |draft| Ok(fs::write(draft, run)?))?;
         }
         ensure!(
             fs::read_to_string(name)? == run,
             "{place} holds checkpoints of a run with other data or settings; delete it, or give another --checkpoints"
         );
-        Ok(Self {
-            folder: folder.into(),
-            _lock: lock,
-        })
+        Ok(checkpoints)
+    }
+
+    /// Removes the checkpoints, and their folder unless it holds something else.
+    pub fn remove(self) -> Result<()> {
+        for entry in fs::read_dir(&self.folder)? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if ["lock", "run", "draft"].contains(&&*name) || name.starts_with("stage-") {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        _ = fs::remove_dir(&self.folder);
+        Ok(())
     }
 
     fn path(&self, stage: usize, finished: bool) -> PathBuf {
@@ -61,15 +80,12 @@ impl Checkpoints {
         self.path(stage, true).exists()
     }
 
-    pub fn save_running(
-        &self,
-        stage: usize,
-        parameters: &Parameters,
-        optimizer: &Optimizer,
-        step: usize,
-    ) -> Result<()> {
-        let mut extra = HashMap::from([(STEP.into(), Tensor::new(step as i64, &Device::Cpu)?)]);
-        for (name, moments) in &optimizer.moments {
+    pub fn save_running(&self, stage: usize, parameters: &Parameters, state: &State) -> Result<()> {
+        let mut extra = HashMap::from([
+            (STEP.into(), Tensor::new(state.step as i64, &Device::Cpu)?),
+            (DONE.into(), Tensor::new(state.done, &Device::Cpu)?),
+        ]);
+        for (name, moments) in &state.optimizer.moments {
             extra.insert(
                 format!("{MOMENTS}{name}"),
                 Tensor::new(&moments[..], &Device::Cpu)?,
@@ -90,29 +106,43 @@ impl Checkpoints {
         parameters: &Parameters,
         mut tensors: HashMap<String, Tensor>,
     ) -> Result<()> {
-        tensors.extend(
-            parameters
-                .all()
-                .into_iter()
-                .filter(|(name, _)| name != WORDS),
-        );
+        tensors.extend(parameters.trained()?);
+        self.write(path, |draft| Ok(safetensors::save(&tensors, draft)?))
+    }
+
+    /// A result that takes long to work out, so that a resumed run need not do it again.
+    pub fn kept<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let path = self.folder.join(name);
+        if let Some(value) = fs::read(&path)
+            .ok()
+            .and_then(|bytes| postcard::from_bytes(&bytes).ok())
+        {
+            return Ok(value);
+        }
+        let value = work()?;
+        self.write(&path, |draft| {
+            Ok(fs::write(draft, postcard::to_stdvec(&value)?)?)
+        })?;
+        Ok(value)
+    }
+
+    fn write(&self, path: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         let draft = self.folder.join("draft");
-        safetensors::save(&tensors, &draft)
-            .with_context(|| format!("cannot write {}", draft.display()))?;
+        write(&draft).with_context(|| format!("cannot write {}", draft.display()))?;
         File::open(&draft)?.sync_all()?;
         Ok(fs::rename(draft, path)?)
     }
 
-    pub fn load(&self, stage: usize, finished: bool) -> Result<Option<State>> {
+    pub fn load(&self, stage: usize, finished: bool) -> Result<Option<(Weights, State)>> {
         let path = self.path(stage, finished);
         if !path.exists() {
             return Ok(None);
         }
-        let mut state = State {
-            weights: Vec::new(),
-            optimizer: Optimizer::default(),
-            step: 0,
-        };
+        let (mut weights, mut state) = (Weights::new(), State::default());
         let tensors = safetensors::load(&path, &Device::Cpu);
         for (name, tensor) in
             tensors.with_context(|| format!("{} is damaged; delete it", path.display()))?
@@ -125,9 +155,10 @@ impl Checkpoints {
                         .insert(name.into(), tensor.to_vec1()?)
                 }
                 None if name == STEP => state.step = tensor.to_scalar::<i64>()?.try_into()?,
-                None => state.weights.push((name, tensor)),
+                None if name == DONE => state.done = tensor.to_scalar()?,
+                None => weights.push((name, tensor)),
             }
         }
-        Ok(Some(state))
+        Ok(Some((weights, state)))
     }
 }

@@ -1,42 +1,58 @@
 //! The losses, each with its gradient, on plain numbers.
 
-use crate::data::Target;
+use crate::lesson::{Hint, Question, Target};
+use relweave_engine::sigmoid;
 
-/// Equation 18 at threshold 0, on the best path for each relation. `scores` has a row for each
-/// path. A label between 0 and 1 counts on both sides, and is best met by half its logit.
-pub fn circle(
+/// The loss of a pair, on the best path for each relation. `scores` has a row for each path.
+pub fn judge_pair(
     scores: &[f32],
     relations: usize,
-    target: Option<&Target>,
+    question: &Question,
     gradient: &mut [f32],
 ) -> f32 {
-    let mut labels = vec![0.0; relations];
-    for (relation, &probability) in target.iter().flat_map(|target| &target.relations) {
-        labels[relation.index()] = probability;
-    }
+    let Question { target, weight, .. } = question;
     let best = best_paths(scores, relations);
+    let mut slope = |relation: usize, slope: f32| gradient[best[relation]] += weight * slope;
+    let scores: Vec<f32> = best.iter().map(|&at| scores[at]).collect();
+    let mut loss = circle(&scores, target, &mut slope);
+    for (relation, &Hint { if_stated, if_not }) in &target.hints {
+        let stated = sigmoid(scores[relation.index()]);
+        let likelihood = (if_stated * stated + if_not * (1.0 - stated)).max(f32::MIN_POSITIVE);
+        slope(
+            relation.index(),
+            (if_not - if_stated) * stated * (1.0 - stated) / likelihood,
+        );
+        loss -= likelihood.ln();
+    }
+    loss
+}
+
+/// Equation 18 at threshold 0. A label between 0 and 1 counts on both sides, and is best met by half its logit.
+fn circle(scores: &[f32], target: &Target, slope: &mut impl FnMut(usize, f32)) -> f32 {
+    // How far each relation counts as false, and as true.
+    let mut weights = vec![[1.0, 0.0]; scores.len()];
+    for (relation, &label) in &target.labels {
+        weights[relation.index()] = [1.0 - label, label];
+    }
+    target
+        .hints
+        .keys()
+        .for_each(|relation| weights[relation.index()] = [0.0; 2]);
     let mut loss = 0.0;
-    for sign in [1.0, -1.0] {
-        let weight = |relation: usize| {
-            if sign > 0.0 {
-                1.0 - labels[relation]
-            } else {
-                labels[relation]
-            }
+    for (side, sign) in [1.0, -1.0].into_iter().enumerate() {
+        let members = || (0..scores.len()).filter(|&relation| weights[relation][side] > 0.0);
+        let most = members().fold(0.0_f32, |most, relation| most.max(sign * scores[relation]));
+        let term = |relation: usize| {
+            (
+                relation,
+                weights[relation][side] * (sign * scores[relation] - most).exp(),
+            )
         };
-        let side = || {
-            best.iter()
-                .enumerate()
-                .filter(|&(relation, _)| weight(relation) > 0.0)
-        };
-        let most = side().fold(0.0_f32, |most, (_, &at)| most.max(sign * scores[at]));
-        let terms: Vec<(usize, f32)> = side()
-            .map(|(relation, &at)| (at, weight(relation) * (sign * scores[at] - most).exp()))
-            .collect();
+        let terms: Vec<(usize, f32)> = members().map(term).collect();
         let total = (-most).exp() + terms.iter().map(|(_, term)| term).sum::<f32>();
         terms
             .into_iter()
-            .for_each(|(at, term)| gradient[at] += sign * term / total);
+            .for_each(|(relation, term)| slope(relation, sign * term / total));
         loss += most + total.ln();
     }
     loss
@@ -62,18 +78,64 @@ pub fn spread(shares: &[f32], wanted: &[usize], weight: f32, gradient: &mut [f32
 #[cfg(test)]
 mod tests {
     use super::*;
-    use relweave_engine::corpus::RelationId;
+    use relweave_engine::corpus::{EntityId, RelationId};
+    use relweave_engine::plan::Pair;
+
+    fn judged(scores: &[f32], relations: usize, target: Target) -> (f32, Vec<f32>) {
+        let pair = Pair {
+            head: EntityId::new(0),
+            tail: EntityId::new(1),
+            paths: Vec::new(),
+        };
+        let mut gradient = vec![0.0; scores.len()];
+        (
+            judge_pair(
+                scores,
+                relations,
+                &Question {
+                    pair,
+                    target,
+                    weight: 1.0,
+                },
+                &mut gradient,
+            ),
+            gradient,
+        )
+    }
 
     #[test]
     fn equation_18_by_hand() {
         // The best scores are ln 2 (false), ln 4 (true) and 0 (false): ln(1 + 2 + 1) + ln(1 + 1/4).
         let scores = [2.0_f32.ln(), -3.0, -1.0, -5.0, 4.0_f32.ln(), 0.0];
-        let target = Target {
-            relations: [(RelationId::new(1), 1.0)].into(),
-            evidence: Vec::new(),
-        };
-        let mut gradient = [0.0; 6];
-        assert!((circle(&scores, 3, Some(&target), &mut gradient) - 5.0_f32.ln()).abs() < 1e-6);
+        let (loss, gradient) = judged(
+            &scores,
+            3,
+            Target {
+                labels: [(RelationId::new(1), 1.0)].into(),
+                ..Target::default()
+            },
+        );
+        assert!((loss - 5.0_f32.ln()).abs() < 1e-6);
         crate::assert_close(&gradient, &[0.5, 0.0, 0.0, 0.0, -0.2, 0.25], 1e-6);
+    }
+
+    #[test]
+    fn a_missing_triple_lowers_a_doubtful_score_and_leaves_a_sure_one() {
+        let missing = Hint {
+            if_stated: 0.2,
+            if_not: 1.0,
+        };
+        let slope = |score| {
+            judged(
+                &[score],
+                1,
+                Target {
+                    hints: [(RelationId::new(0), missing)].into(),
+                    ..Target::default()
+                },
+            )
+            .1[0]
+        };
+        crate::assert_close(&[slope(0.0), slope(10.0)], &[0.8 * 0.25 / 0.6, 0.0], 1e-3);
     }
 }

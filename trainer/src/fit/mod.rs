@@ -1,136 +1,178 @@
-//! `relweave-train fit`: from labelled articles to a model's folder.
+//! Gradient descent on lessons, a stage at a time, from wherever the checkpoints left off.
 
-mod card;
 mod checkpoint;
-mod finish;
-mod labels;
+mod crowd;
 mod loss;
 pub mod objective;
 mod optimizer;
-mod run;
-mod schedule;
 mod watch;
 
-use crate::data::{Sample, Sources, Variation};
-use crate::network::Shape;
-use crate::pretrained::Pretrained;
-use crate::rules::mining::Implications;
-use anyhow::{Context, Result, ensure};
-use checkpoint::Checkpoints;
-use relweave_engine::model::sha256;
-use run::Run;
-use std::fs;
-use std::path::PathBuf;
+pub use checkpoint::Checkpoints;
 
-/// The width of the head's vectors is half the encoder's, up to this.
-const WIDEST: usize = 192;
+use crate::draft::Draft;
+use crate::learner::Learner;
+use crate::lesson::Lesson;
+use crate::parameters::Weights;
+use crate::random::{self, Random};
+use anyhow::{Context, Result};
+use candle_core::Device;
+use checkpoint::State;
+use objective::{Objective, Outcome};
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use std::time::{Duration, Instant};
+use watch::Watch;
 
-#[derive(clap::Args)]
-pub struct Options {
-    #[command(flatten)]
-    sources: Sources,
-    /// The folder for the model. It must not hold anything yet
-    #[arg(long, value_name = "DIR")]
-    output: PathBuf,
-    /// A BERT encoder: its name on Hugging Face, or a folder
-    #[arg(
-        long,
-        value_name = "NAME_OR_DIR",
-        default_value = "sentence-transformers/all-MiniLM-L6-v2"
-    )]
-    encoder: String,
-    /// Where checkpoints are kept. The same command resumes from them [default: DIR.checkpoints, removed at the end]
-    #[arg(long, value_name = "DIR")]
-    checkpoints: Option<PathBuf>,
-    /// Markdown for the model card, such as the credits for the data
-    #[arg(long, value_name = "FILE")]
-    notes: Option<PathBuf>,
-    /// Multiplies the length of every stage
-    #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = positive)]
-    epoch_scale: f32,
-    /// Multiplies every learning rate
-    #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = positive)]
-    rate_scale: f32,
-    /// The same seed and data give the same model on the same kind of processor
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
+/// They run side by side.
+pub const LESSONS_IN_STEP: usize = 2;
+const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(60);
+const WARM_UP: f32 = 0.06;
+/// The head has more to learn, so its rate is this many times the encoder's.
+const HEAD_RATE: f32 = 5.0;
+/// An encoder that is wider than this learns more slowly, in proportion.
+const NARROW: f32 = 384.0;
+
+pub struct Trainer {
+    pub checkpoints: Checkpoints,
+    pub seed: u64,
+    pub device: Device,
 }
 
-fn positive(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|x: &f32| *x > 0.0 && *x <= 1000.0)
-        .ok_or("give a number above 0 and up to 1000")
+pub struct Stage<'a> {
+    /// Counted from 0. It names the stage's checkpoints.
+    pub index: usize,
+    pub title: String,
+    pub learner: &'a Learner,
+    /// The encoder's peak learning rate.
+    pub rate: f32,
+    /// Whether the global graph is trained too.
+    pub global: bool,
+    /// Whether a parameter, given by name, stays as it is.
+    pub frozen: fn(&str) -> bool,
+    /// The rate falls with the steps or towards this time, whichever runs out first.
+    pub deadline: Option<Instant>,
 }
 
-impl Options {
-    /// Stands for everything that the checkpoints depend on.
-    fn fingerprint(&self) -> Result<String> {
-        let mut text = format!(
-            "{} {} {} {}",
-            self.encoder, self.seed, self.epoch_scale, self.rate_scale
-        );
-        for (role, files) in self.sources.files().into_iter().enumerate() {
-            for file in files {
-                text += &format!(" {role}:{}", sha256(&fs::read(file)?));
+/// The lessons of each step, over `epochs` shuffled lists from `epoch`.
+pub fn in_steps<T>(
+    epochs: f32,
+    random: &mut Random,
+    size: impl Fn(&T) -> usize,
+    mut epoch: impl FnMut(&mut Random) -> Vec<T>,
+) -> Vec<Vec<T>> {
+    let mut steps = Vec::new();
+    for done in 0..epochs.ceil() as usize {
+        let mut lessons = epoch(random);
+        // The lessons of a step run side by side, so they should take equally long.
+        lessons
+            .chunks_mut(64)
+            .for_each(|part| part.sort_by_key(&size));
+        let mut lessons = lessons.into_iter();
+        let next = || {
+            Some(lessons.by_ref().take(LESSONS_IN_STEP).collect::<Vec<_>>())
+                .filter(|step| !step.is_empty())
+        };
+        let mut own: Vec<Vec<T>> = std::iter::from_fn(next).collect();
+        own.shuffle(random);
+        own.truncate(((epochs - done as f32) * own.len() as f32).ceil() as usize);
+        steps.extend(own);
+    }
+    steps
+}
+
+impl Trainer {
+    /// `start` goes over the learner's own weights. A stage that has finished before is not run again.
+    pub fn train<T: Sync>(
+        &self,
+        stage: &Stage,
+        start: Weights,
+        steps: &[Vec<T>],
+        lesson: impl Fn(&T, &mut Random) -> Result<Lesson> + Sync,
+    ) -> Result<()> {
+        if self.checkpoints.is_finished(stage.index) {
+            return Ok(());
+        }
+        let (weights, mut state) = self
+            .checkpoints
+            .load(stage.index, false)?
+            .unwrap_or((start, State::default()));
+        let parameters = stage.learner.parameters(self.seed, weights, &self.device)?;
+        parameters.freeze(stage.frozen);
+        let objective = Objective {
+            learner: stage.learner,
+            parameters: &parameters,
+            global: stage.global,
+        };
+        let (began, behind) = (Instant::now(), state.done);
+        let (mut watch, mut saved) = (Watch::new(&stage.title, behind), began);
+        while let Some(plans) = steps.get(state.step).filter(|_| state.done < 1.0) {
+            let outcomes = plans
+                .par_iter()
+                .enumerate()
+                .with_max_len(1)
+                .map(|(place, plan)| {
+                    let mut random = random::stream(
+                        self.seed,
+                        &format!("sample {} {} {place}", stage.index, state.step),
+                    );
+                    objective.run(&lesson(plan, &mut random)?, random)
+                });
+            let outcomes: Vec<Outcome> = outcomes
+                .filter_map(Result::transpose)
+                .collect::<Result<_>>()?;
+            let by_time = stage.deadline.map_or(0.0, |deadline| {
+                behind
+                    + (1.0 - behind) * began.elapsed().div_duration_f32(deadline - began).min(1.0)
+            });
+            let done = ((state.step + 1) as f32 / steps.len() as f32)
+                .max(by_time)
+                .max(state.done);
+            watch.step(&outcomes, done);
+            let gradients = outcomes
+                .into_iter()
+                .map(|outcome| outcome.gradients)
+                .collect();
+            state.optimizer.step(
+                &parameters,
+                gradients,
+                stage.rates(state.done.midpoint(done)),
+                state.step,
+            )?;
+            (state.step, state.done) = (state.step + 1, done);
+            if saved.elapsed() >= BETWEEN_CHECKPOINTS {
+                self.checkpoints
+                    .save_running(stage.index, &parameters, &state)?;
+                saved = Instant::now();
             }
         }
-        Ok(sha256(text.as_bytes()))
+        self.checkpoints.save_finished(stage.index, &parameters)
+    }
+
+    /// The weights after a stage.
+    pub fn finished(&self, stage: usize) -> Result<Weights> {
+        Ok(self
+            .checkpoints
+            .load(stage, true)?
+            .context("a finished stage's checkpoint is gone")?
+            .0)
+    }
+
+    pub fn draft(&self, learner: &Learner, weights: Weights) -> Result<Draft> {
+        Draft::new(
+            learner,
+            &learner.parameters(self.seed, weights, &Device::Cpu)?,
+        )
     }
 }
 
-pub fn fit(options: &Options) -> Result<()> {
-    let output = &options.output;
-    ensure!(
-        !output.exists() || fs::read_dir(output).is_ok_and(|mut entries| entries.next().is_none()),
-        "{} is in use; move it away, or give another --output",
-        output.display()
-    );
-    let notes = options.notes.as_ref().map(|path| {
-        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
-    });
-    let notes = notes.transpose()?.unwrap_or_default();
-    // Finds a missing ONNX Runtime now, and not after the first stage.
-    relweave_engine::runtime::start()?;
-    let splits = options.sources.read(options.seed)?;
-    let encoder = Pretrained::load(&options.encoder)?;
-    let width = (encoder.shape.hidden_size / 2)
-        .min(WIDEST)
-        .next_multiple_of(4);
-    let shape = Shape {
-        encoder: encoder.shape,
-        width,
-        relations: splits.relations.len(),
-    };
-    let mut stages = schedule::stages(!splits.sparse.is_empty(), !splits.unlabelled.is_empty());
-    for stage in &mut stages {
-        stage.epochs *= options.epoch_scale;
-        stage.rate *= options.rate_scale;
+impl Stage<'_> {
+    /// The encoder's and the head's: a linear rise, then a linear fall.
+    fn rates(&self, done: f32) -> [f32; 2] {
+        let rate = self.rate * (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP));
+        [
+            (NARROW / self.learner.shape.encoder.hidden_size as f32).min(1.0),
+            HEAD_RATE,
+        ]
+        .map(|factor| factor * rate)
     }
-    let folder = options
-        .checkpoints
-        .clone()
-        .unwrap_or_else(|| output.with_added_extension("checkpoints"));
-    let checkpoints = Checkpoints::open(&folder, &options.fingerprint()?)?;
-    let implications =
-        Implications::mine(&Sample::apart(&splits.complete, Variation::whole).facts());
-    let run = Run {
-        implications,
-        splits: &splits,
-        encoder: &encoder,
-        shape,
-        checkpoints: &checkpoints,
-        seed: options.seed,
-    };
-    run.train(&stages)?;
-    let draft = run.finish(stages.len() - 1)?;
-    draft.save(output, &card::card(&draft, &splits, options.seed, &notes)?)?;
-    eprintln!(
-        "wrote the model to {}; its README.md has the scores on dev",
-        output.display()
-    );
-    if options.checkpoints.is_none() {
-        fs::remove_dir_all(folder)?;
-    }
-    Ok(())
 }

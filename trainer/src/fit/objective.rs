@@ -1,106 +1,122 @@
-//! One sample's forward and backward pass, on the engine's own windows, paths and graphs.
+//! One lesson's forward and backward pass, on the engine's own windows, paths and graphs.
 
-use super::loss::{best_paths, circle, spread};
-use crate::data::{Class, Sample, Target};
+use super::crowd::{Scored, crowds};
+use super::loss::{best_paths, judge_pair, spread};
+use crate::data::Class;
+use crate::learner::Learner;
+use crate::lesson::{Lesson, Question};
 use crate::metrics::Tally;
-use crate::network::{Network, Ops, Shape, WindowOutputs};
+use crate::network::{Network, Ops};
 use crate::parameters::{Init, Parameters, Spec};
 use crate::random::Random;
-use crate::tensors::{StackedTables, Tensors, like, values};
+use crate::tensors::{Gradients, StackedTables, Tape, Tensors, like, values};
 use anyhow::Result;
 use candle_core::Tensor;
-use candle_core::backprop::GradStore;
-use rand::Rng;
-use relweave_engine::corpus::{DocumentId, EntityId, RelationId, WindowId};
+use rand::seq::SliceRandom;
+use relweave_engine::corpus::{RelationId, WindowId};
 use relweave_engine::encode::window_inputs;
+use relweave_engine::model::Kind;
 use relweave_engine::network::Inputs;
-use relweave_engine::plan::{Atlas, Cutter, Pair};
 use relweave_engine::reason::graph::{PairGraph, batches, global_inputs};
+use relweave_engine::reason::joint::joint_inputs;
 use relweave_engine::reason::route::{Route, local_inputs};
 use std::cell::RefCell;
 
 /// The weights of the extra targets, against 1 for a pair's relations.
-const EVIDENCE_WEIGHT: f32 = 1.0;
+const EVIDENCE_WEIGHT: f32 = 2.0;
 const CLASS_WEIGHT: f32 = 0.5;
-/// Brings a sample's summed losses to about 1, where the optimizer clips.
+/// Brings a lesson's summed losses to about 1, where the optimizer clips.
 const LOSS_SCALE: f64 = 1.0 / 1000.0;
-/// A sample with few entities has few pairs, and would otherwise hardly count.
-const BARE_WEIGHT: f64 = 3.0;
-/// The share of unrelated pairs across two articles that is trained on.
-const STRANGERS: f64 = 0.4;
-/// The gate in training, and the most pairs of a sample that pass it.
+/// The gate in training, and the most pairs of a lesson that pass it.
 const GATE: f32 = -3.0;
 const MOST_GRAPHS: usize = 128;
+/// A joint model pays an encoder pass for each path, so it takes pairs until it has this many.
+const JOINT_PATHS: usize = 4;
 
 pub struct Objective<'a> {
+    pub learner: &'a Learner,
     pub parameters: &'a Parameters,
-    pub shape: Shape,
-    pub cutter: &'a Cutter,
     /// Whether the global graph is trained too.
     pub global: bool,
 }
 
 pub struct Outcome {
-    pub gradients: GradStore,
-    /// Equation 18 on the local scores, summed over the pairs.
+    pub gradients: Gradients,
+    /// The loss on the local scores, summed over the pairs.
     pub loss: f32,
     pub tally: Tally,
+    pub tokens: usize,
 }
 
 struct Pass<'a> {
     objective: &'a Objective<'a>,
-    sample: &'a Sample,
-    atlas: Atlas,
-    noise: RefCell<Random>,
+    lesson: &'a Lesson,
+    tape: Tape,
     /// Outputs times their gradients. The sum has the gradient of the whole loss.
     terms: RefCell<Vec<Tensor>>,
 }
 
-struct Question<'a> {
-    routes: Vec<Route>,
-    target: Option<&'a Target>,
-}
+type Routed<'a> = (&'a Question, Vec<Route>);
 
 impl Objective<'_> {
-    /// A sample with no pair teaches nothing.
-    pub fn run(&self, sample: &Sample, noise: Random) -> Result<Option<Outcome>> {
-        let mut windows = Vec::new();
-        for (index, document) in sample.corpus.documents.iter().enumerate() {
-            windows.extend(self.cutter.windows(DocumentId::new(index), document)?);
-        }
-        let atlas = Atlas::new(windows, &sample.corpus.entities);
-        let pass = Pass {
-            objective: self,
-            sample,
-            atlas,
-            noise: RefCell::new(noise),
-            terms: RefCell::default(),
-        };
-        let questions = pass.questions();
-        if questions.is_empty() {
+    /// A lesson with no path teaches nothing.
+    pub fn run(&self, lesson: &Lesson, noise: Random) -> Result<Option<Outcome>> {
+        let routed = lesson
+            .questions
+            .iter()
+            .map(|question| (question, Route::all(&lesson.atlas, &question.pair)));
+        let mut routed: Vec<Routed> = routed.filter(|(_, routes)| !routes.is_empty()).collect();
+        if routed.is_empty() {
             return Ok(None);
         }
-        let windows = (0..pass.atlas.windows().len())
-            .map(|index| pass.window(WindowId::new(index), &questions));
-        let windows = windows.collect::<Result<Vec<_>>>()?;
-        let tables = StackedTables::new(
-            &windows
-                .iter()
-                .map(|window| &window.table)
-                .collect::<Vec<_>>(),
-        )?;
-        let (loss, tally, best) = pass.local(&questions, &tables)?;
+        let pass = Pass {
+            objective: self,
+            lesson,
+            tape: Tape::new(noise),
+            terms: RefCell::default(),
+        };
+        let tables = if self.learner.shape.kind == Kind::Joint {
+            routed = few(routed, &mut pass.tape.noise.borrow_mut());
+            pass.joint_tables(&mut routed)?
+        } else {
+            let windows = (0..lesson.atlas.windows().len()).map(WindowId::new);
+            windows
+                .map(|window| pass.window(window, &routed))
+                .collect::<Result<_>>()?
+        };
+        let tokens = tables.iter().map(|(_, tokens)| tokens).sum();
+        let tables =
+            StackedTables::new(&tables.iter().map(|(table, _)| table).collect::<Vec<_>>())?;
+        let (loss, tally, scored) = pass.local(&routed, &tables)?;
         if self.global {
-            pass.global(&questions, &best, &tables)?;
+            pass.global(scored, &tables)?;
         }
-        let total = Tensor::stack(&pass.terms.borrow(), 0)?.sum_all()?;
+        let total = (Tensor::stack(&pass.terms.borrow(), 0)?.sum_all()? * LOSS_SCALE)?;
+        let gradients = pass.tape.backward(&total, self.parameters)?;
         Ok(Some(Outcome {
-            gradients: (total * (LOSS_SCALE * if sample.bare { BARE_WEIGHT } else { 1.0 }))?
-                .backward()?,
+            gradients,
             loss,
             tally,
+            tokens,
         }))
     }
+}
+
+/// Related and unrelated pairs by turns, up to [`JOINT_PATHS`].
+fn few<'a>(mut routed: Vec<Routed<'a>>, random: &mut Random) -> Vec<Routed<'a>> {
+    routed.shuffle(random);
+    let (related, unrelated): (Vec<_>, Vec<_>) = routed
+        .into_iter()
+        .partition(|(question, _)| question.target.likely().next().is_some());
+    let (mut piles, mut chosen, mut paths) = ([related, unrelated], Vec::new(), 0);
+    while paths < JOINT_PATHS
+        && let Some(next) = piles[0].pop().or_else(|| piles[1].pop())
+    {
+        paths += next.1.len();
+        chosen.push(next);
+        piles.reverse();
+    }
+    chosen
 }
 
 impl Pass<'_> {
@@ -110,10 +126,10 @@ impl Pass<'_> {
         tables: Option<&StackedTables>,
         run: impl FnOnce(Network<Tensors>) -> Result<T>,
     ) -> Result<T> {
-        let ops = Tensors::new(self.objective.parameters, inputs, tables, Some(&self.noise))?;
+        let ops = Tensors::new(self.objective.parameters, inputs, tables, Some(&self.tape))?;
         run(Network {
             ops: &ops,
-            shape: self.objective.shape,
+            shape: self.objective.learner.shape,
         })
     }
 
@@ -127,45 +143,37 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn questions(&self) -> Vec<Question<'_>> {
-        let entities = || (0..self.atlas.entities()).map(EntityId::new);
-        let question = |(head, tail)| {
-            let target = self.sample.targets.get(&(head, tail));
-            if target.is_none()
-                && self.sample.are_strangers(head, tail)
-                && !self.noise.borrow_mut().random_bool(STRANGERS)
-            {
-                return None;
-            }
-            if self.sample.unjudged.contains(&[head, tail]) {
-                return None;
-            }
-            let routes = Route::all(
-                &self.atlas,
-                &Pair {
-                    head,
-                    tail,
-                    paths: self.atlas.retrieve(head, tail),
+    /// Each route's own table, and the tokens that it took.
+    fn joint_tables(&self, routed: &mut [Routed]) -> Result<Vec<(Tensor, usize)>> {
+        let most_tokens = self.objective.learner.encoder.framing.most_tokens;
+        let encode = |(index, route): (usize, &mut Route)| {
+            route.table = Some(WindowId::new(index));
+            self.on(
+                joint_inputs(&self.lesson.atlas, route, most_tokens),
+                None,
+                |network| {
+                    let tokens = network
+                        .ops
+                        .input(relweave_engine::network::Port::Tokens, 1)?;
+                    Ok((network.window()?.table, tokens.elem_count()))
                 },
-            );
-            (!routes.is_empty()).then_some(Question { routes, target })
+            )
         };
-        entities()
-            .flat_map(|head| entities().map(move |tail| (head, tail)))
-            .filter_map(question)
+        routed
+            .iter_mut()
+            .flat_map(|(_, routes)| routes)
+            .enumerate()
+            .map(encode)
             .collect()
     }
 
     /// Encodes a window, and sets it two extra targets: evidence sentences and entity classes.
-    fn window(&self, id: WindowId, questions: &[Question]) -> Result<WindowOutputs<Tensor>> {
-        let window = self.atlas.window(id);
-        let (outputs, classes) = self.on(window_inputs(window), None, |network| {
+    fn window(&self, id: WindowId, routed: &[Routed]) -> Result<(Tensor, usize)> {
+        let window = self.lesson.atlas.window(id);
+        let (outputs, classes) = self.on(window_inputs(&[window]), None, |network| {
             let outputs = network.window()?;
-            let classes = network.linear(
-                "classes",
-                &outputs.entities,
-                [network.shape.encoder.hidden_size, Class::COUNT],
-            )?;
+            let shape = [network.shape.encoder.hidden_size, Class::COUNT];
+            let classes = network.linear("classes", &outputs.entities, shape)?;
             Ok((outputs, network.ops.softmax(&classes)?))
         })?;
         self.judge(&classes, |shares, gradient| {
@@ -173,27 +181,27 @@ impl Pass<'_> {
                 .chunks(Class::COUNT)
                 .zip(gradient.chunks_mut(Class::COUNT));
             for (entity, (shares, gradient)) in window.entities.iter().zip(rows) {
-                let class = self.sample.entities[entity.index()]
-                    .class
-                    .map(|class| class as usize);
-                spread(shares, class.as_slice(), CLASS_WEIGHT, gradient);
+                let class = self.lesson.classes.get(entity.index()).copied().flatten();
+                spread(
+                    shares,
+                    class.map(|class| class as usize).as_slice(),
+                    CLASS_WEIGHT,
+                    gradient,
+                );
             }
         })?;
         self.judge(&outputs.attention, |shares, gradient| {
-            for (Question { routes, .. }, target) in questions
-                .iter()
-                .filter_map(|question| Some((question, question.target?)))
-            {
+            for (Question { target, .. }, routes) in routed {
                 let cited = |&index: &usize| {
                     target.evidence.iter().any(|&(document, span)| {
                         document == window.document && span.overlaps(window.sentences[index].span)
                     })
                 };
-                let wanted: Vec<usize> = (0..window.sentences.len()).filter(cited).collect();
                 for route in routes
                     .iter()
                     .filter(|route| route.is_within() && route.head.window == id)
                 {
+                    let wanted: Vec<usize> = (0..window.sentences.len()).filter(cited).collect();
                     let start = (route.head.slot.0 * window.entities.len() + route.tail.slot.0)
                         * window.sentences.len();
                     spread(
@@ -205,22 +213,19 @@ impl Pass<'_> {
                 }
             }
         })?;
-        Ok(outputs)
+        Ok((outputs.table, window.tokens.len()))
     }
 
-    /// The loss, the tally of right answers, and each pair's best score.
-    fn local(
+    /// The loss, the tally of right answers, and each route's best score.
+    fn local<'r>(
         &self,
-        questions: &[Question],
+        routed: &'r [Routed],
         tables: &StackedTables,
-    ) -> Result<(f32, Tally, Vec<f32>)> {
-        let relations = self.objective.shape.relations;
-        let routes: Vec<&Route> = questions
-            .iter()
-            .flat_map(|question| &question.routes)
-            .collect();
+    ) -> Result<(f32, Tally, Vec<Scored<'r>>)> {
+        let relations = self.objective.learner.shape.relations;
+        let routes: Vec<&Route> = routed.iter().flat_map(|(_, routes)| routes).collect();
         let scores = self.on(local_inputs(&routes), Some(tables), |network| {
-            if !self.sample.sparse {
+            if !self.lesson.sparse {
                 return network.local();
             }
             // Absorbs, for each relation, the labels that sparse articles lack.
@@ -233,54 +238,69 @@ impl Pass<'_> {
                 .ops
                 .add(&network.local()?, &network.ops.parameter(&offset)?)
         })?;
-        let (mut loss, mut tally, mut best, mut next) = (0.0, Tally::default(), Vec::new(), 0);
+        let (mut loss, mut tally, mut scored, mut next) = (0.0, Tally::default(), Vec::new(), 0);
         self.judge(&scores, |scores, gradient| {
-            for Question { routes, target } in questions {
+            for (question, routes) in routed {
                 let rows = next..next + routes.len() * relations;
                 next = rows.end;
                 let scores = &scores[rows.clone()];
-                loss += circle(scores, relations, *target, &mut gradient[rows]);
-                best.push(scores.iter().copied().fold(f32::MIN, f32::max));
+                loss += judge_pair(scores, relations, question, &mut gradient[rows]);
+                let best = scores
+                    .chunks(relations)
+                    .map(|path| path.iter().copied().fold(f32::MIN, f32::max));
+                scored.push(Scored {
+                    question,
+                    routes,
+                    best: best.collect(),
+                });
+                let likely: Vec<RelationId> = question.target.likely().collect();
                 for (relation, at) in best_paths(scores, relations).into_iter().enumerate() {
-                    let label =
-                        target.and_then(|target| target.relations.get(&RelationId::new(relation)));
-                    tally.count(scores[at] > 0.0, label.is_some_and(|&label| label > 0.5));
+                    tally.count(
+                        scores[at] > 0.0,
+                        likely.contains(&RelationId::new(relation)),
+                    );
                 }
             }
         })?;
-        Ok((loss, tally, best))
+        Ok((loss, tally, scored))
     }
 
-    fn global(&self, questions: &[Question], best: &[f32], tables: &StackedTables) -> Result<()> {
-        let relations = self.objective.shape.relations;
-        let mut promising: Vec<_> = questions
+    fn global(&self, mut scored: Vec<Scored>, tables: &StackedTables) -> Result<()> {
+        let shape = self.objective.learner.shape;
+        let crowds = match shape.kind {
+            Kind::Joint => Vec::new(),
+            _ => crowds(&scored, &mut self.tape.noise.borrow_mut()),
+        };
+        scored.retain(|one| one.best() >= GATE);
+        scored.sort_by(|a, b| b.best().total_cmp(&a.best()));
+        let own = scored
             .iter()
-            .zip(best)
-            .filter(|&(_, &best)| best >= GATE)
-            .collect();
-        promising.sort_by(|a, b| b.1.total_cmp(a.1));
+            .take(MOST_GRAPHS)
+            .map(|one| (one.question, one.routes));
+        let all = own.chain(
+            crowds
+                .iter()
+                .map(|(question, routes)| (*question, &routes[..])),
+        );
         let rows = values(&tables.values)?;
-        let graphs = promising.iter().take(MOST_GRAPHS);
-        let graphs = graphs.map(|(question, _)| {
+        let graphs = all.map(|(question, routes)| {
             (
-                PairGraph::new(&question.routes, &tables.stacking.over(&rows)),
-                question.target,
+                PairGraph::new(routes, &tables.stacking.over(&rows)),
+                question,
             )
         });
-        for (graphs, targets) in batches(graphs.collect()) {
-            let combined = self
-                .on(global_inputs(&graphs), Some(tables), |network| {
-                    network.global()
-                })?
-                .combined;
-            let size = graphs[0].routes.len() * relations;
-            self.judge(&combined, |scores, gradient| {
-                for ((scores, gradient), target) in scores
+        for (graphs, questions) in batches(graphs.collect()) {
+            let outputs = self.on(global_inputs(&graphs), Some(tables), |network| {
+                network.global()
+            })?;
+            let size = graphs[0].routes.len() * shape.relations;
+            self.judge(&outputs.combined, |scores, gradient| {
+                for ((scores, gradient), question) in scores
                     .chunks(size)
                     .zip(gradient.chunks_mut(size))
-                    .zip(targets)
+                    .zip(questions)
                 {
-                    circle(scores, relations, target, gradient);
+                    judge_pair(scores, shape.relations, question, gradient);
                 }
             })?;
         }

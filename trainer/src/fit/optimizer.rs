@@ -1,10 +1,8 @@
 //! AdamW with gradient clipping.
 
 use crate::parameters::Parameters;
-use crate::tensors::{add_to, sum_by, values, vectorised, with_values};
+use crate::tensors::{Gradients, add_to, sum_by, vectorised, with_values};
 use anyhow::{Result, ensure};
-use candle_core::Tensor;
-use candle_core::backprop::GradStore;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -12,8 +10,6 @@ const BETAS: [f32; 2] = [0.9, 0.999];
 const EPSILON: f32 = 1e-6;
 const WEIGHT_DECAY: f32 = 0.01;
 const LONGEST_GRADIENT: f32 = 1.0;
-/// The head starts from nothing, so it learns this much faster than the encoder.
-const HEAD_RATE: f32 = 5.0;
 
 #[derive(Default)]
 pub struct Optimizer {
@@ -22,12 +18,12 @@ pub struct Optimizer {
 }
 
 impl Optimizer {
-    /// Takes step number `step`, counted from 0, against the sum of the samples' gradients.
+    /// Takes step number `step`, counted from 0, against the sum of the lessons' gradients.
     pub fn step(
         &mut self,
         parameters: &Parameters,
-        samples: &[GradStore],
-        rate: f32,
+        mut lessons: Vec<Gradients>,
+        [encoder_rate, head_rate]: [f32; 2],
         step: usize,
     ) -> Result<()> {
         let tensors = parameters.all();
@@ -37,11 +33,16 @@ impl Optimizer {
                 .or_insert_with(|| vec![0.0; 2 * tensor.elem_count()]);
         }
         let moments: Vec<_> = self.moments.iter_mut().collect();
-        let gradients = moments
-            .par_iter()
+        let parts = moments.iter().map(|(name, moments)| {
+            let parts = lessons.iter_mut().filter_map(|lesson| lesson.remove(*name));
+            (parts.collect(), moments.len() / 2)
+        });
+        let gradients: Vec<_> = parts
+            .collect::<Vec<_>>()
+            .into_par_iter()
             .with_max_len(1)
-            .map(|(name, _)| summed(&tensors[*name], samples));
-        let gradients = gradients.collect::<Result<Vec<_>>>()?;
+            .map(summed)
+            .collect();
         let length = gradients
             .iter()
             .map(|(_, square)| square)
@@ -49,7 +50,7 @@ impl Optimizer {
             .sqrt();
         ensure!(
             length.is_finite(),
-            "training diverged: a gradient is not finite. Start again with another --seed"
+            "training diverged: the loss is not finite. Delete the checkpoints, and start again with --rate-scale 0.3 or another --seed"
         );
         let clip = (LONGEST_GRADIENT / length).min(1.0);
         let [first, second] = BETAS.map(|beta| 1.0 / (1.0 - beta.powi(step as i32 + 1)));
@@ -60,9 +61,9 @@ impl Optimizer {
             .try_for_each(|((name, moments), (mut gradient, _))| {
                 let tensor = &tensors[name];
                 let rate = if name.starts_with("encoder.") {
-                    rate
+                    encoder_rate
                 } else {
-                    rate * HEAD_RATE
+                    head_rate
                 };
                 let kept = if tensor.rank() == 2 {
                     1.0 - rate * WEIGHT_DECAY
@@ -87,15 +88,11 @@ impl Optimizer {
     }
 }
 
-/// A parameter's gradient, summed in the order of the samples, and its squared length.
-fn summed(parameter: &Tensor, samples: &[GradStore]) -> Result<(Vec<f32>, f32)> {
-    let mut parts = samples.iter().filter_map(|sample| sample.get(parameter));
-    let mut sum = parts
-        .next()
-        .map_or_else(|| Ok(vec![0.0; parameter.elem_count()]), values)?;
-    for part in parts {
-        with_values(&[part], |part| vectorised!(add_to(&mut sum, part[0])))?;
-    }
+/// A parameter's gradient, summed in the order of the lessons, and its squared length.
+fn summed((parts, size): (Vec<Vec<f32>>, usize)) -> (Vec<f32>, f32) {
+    let mut parts = parts.into_iter();
+    let mut sum = parts.next().unwrap_or_else(|| vec![0.0; size]);
+    parts.for_each(|part| vectorised!(add_to(&mut sum, &part)));
     let square = vectorised!(sum_by(&sum, &sum, |x, _| x * x));
-    Ok((sum, square))
+    (sum, square)
 }

@@ -3,63 +3,61 @@
 use super::objective::Outcome;
 use crate::metrics::Tally;
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-/// The lines printed in a stage, at most.
-const LINES: u64 = 20;
-const FEWEST_STEPS_IN_LINE: u64 = 20;
+const BETWEEN_LINES: Duration = Duration::from_secs(30);
+const TICKS: f32 = 1000.0;
 
 pub struct Watch<'a> {
     title: &'a str,
     bar: ProgressBar,
-    steps: u64,
-    since: Instant,
-    articles: usize,
+    /// When the last line was printed, and how much was done by then.
+    since: (Instant, f32),
+    lessons: usize,
+    tokens: usize,
     loss: f32,
     tally: Tally,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(title: &'a str, first: usize, steps: usize) -> Self {
-        if first > 0 {
-            eprintln!("{title}: resuming at step {first}");
+    pub fn new(title: &'a str, done: f32) -> Self {
+        if done > 0.0 {
+            eprintln!("{title}: resuming at {:.0}%", 100.0 * done);
         }
-        let bar = ProgressBar::new(steps as u64)
-            .with_position(first as u64)
-            .with_finish(ProgressFinish::AndClear);
+        let bar = ProgressBar::new(TICKS as u64).with_finish(ProgressFinish::AndClear);
         Self {
             title,
             bar,
-            steps: steps as u64,
-            since: Instant::now(),
-            articles: 0,
+            since: (Instant::now(), done),
+            lessons: 0,
+            tokens: 0,
             loss: 0.0,
             tally: Tally::default(),
         }
     }
 
-    pub fn step(&mut self, outcomes: &[Outcome], articles: usize) {
-        self.bar.inc(1);
-        self.articles += articles;
+    pub fn step(&mut self, outcomes: &[Outcome], done: f32) {
+        self.bar.set_position((done * TICKS) as u64);
         for outcome in outcomes {
+            self.lessons += 1;
+            self.tokens += outcome.tokens;
             self.loss += outcome.loss;
             self.tally.add(outcome.tally);
         }
-        let step = self.bar.position();
-        if step.is_multiple_of((self.steps / LINES).max(FEWEST_STEPS_IN_LINE)) || step == self.steps
-        {
-            let articles = std::mem::take(&mut self.articles) as f32;
+        let elapsed = self.since.0.elapsed();
+        if elapsed >= BETWEEN_LINES || done >= 1.0 {
+            let left = elapsed.as_secs_f32() * (1.0 - done) / (done - self.since.1);
             let line = format!(
-                "{}: step {step} of {}, loss {:.1}, training F1 {:.1}, {:.1} articles a second, {} left",
+                "{}: {:.0}%, loss {:.1}, training F1 {:.1}, {:.0} tokens a second, {} left",
                 self.title,
-                self.steps,
-                std::mem::take(&mut self.loss) / articles,
+                100.0 * done,
+                std::mem::take(&mut self.loss) / std::mem::take(&mut self.lessons).max(1) as f32,
                 std::mem::take(&mut self.tally).f1(),
-                articles / self.since.elapsed().as_secs_f32(),
-                HumanDuration(self.bar.eta()),
+                std::mem::take(&mut self.tokens) as f32 / elapsed.as_secs_f32(),
+                HumanDuration(Duration::try_from_secs_f32(left).unwrap_or_default()),
             );
             self.bar.suspend(|| eprintln!("{line}"));
-            self.since = Instant::now();
+            self.since = (Instant::now(), done);
         }
     }
 }

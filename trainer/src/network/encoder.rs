@@ -1,5 +1,6 @@
 //! BERT (equations 2 to 4), with an embedding for each token's role in place of its segment's.
 
+use super::ops::{attend, by_head};
 use super::{Network, Ops, Unary};
 use crate::parameters::{Init, Spec, WORDS};
 use anyhow::Result;
@@ -40,7 +41,7 @@ impl<O: Ops> Network<'_, O> {
         let embed = |name: &str, rows: usize, port: Port| {
             ops.embed(
                 &Spec::new(name.into(), &[rows, hidden], Init::Constant(0.0)),
-                &ops.input(port, 1)?,
+                &ops.input(port, 2)?,
             )
         };
         let words = embed(WORDS, shape.vocab_size, Port::Tokens)?;
@@ -69,5 +70,27 @@ impl<O: Ops> Network<'_, O> {
             x = norm(&name("output_norm"), &ops.add(&x, &output)?)?;
         }
         Ok(Encoded { tokens: x, qkv })
+    }
+
+    /// `[windows, heads, rows, tokens]`: the last layer's attention, from some rows of its `qkv`.
+    pub(super) fn attention_of(
+        &self,
+        encoded: &Encoded<O::Tensor>,
+        rows: &O::Tensor,
+    ) -> Result<O::Tensor> {
+        let (ops, shape) = (self.ops, self.shape.encoder);
+        let (hidden, heads, size) = (
+            shape.hidden_size,
+            shape.num_attention_heads,
+            shape.head_size(),
+        );
+        let queries = by_head(ops, &ops.slice(rows, 2, 0, hidden as isize)?, heads, size)?;
+        let keys = by_head(
+            ops,
+            &ops.slice(&encoded.qkv, 2, hidden, 2 * hidden as isize)?,
+            heads,
+            size,
+        )?;
+        attend(ops, &queries, &keys, size)
     }
 }

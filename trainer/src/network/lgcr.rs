@@ -1,15 +1,18 @@
 //! LGCR's reasoning head (Wu et al. 2023): the local graph and the global graph.
 
 use super::Dim::{Is, Of, Rest};
-use super::{Binary, Network, Ops, Unary};
+use super::{Binary, Network, Ops, Unary, Variant};
 use crate::parameters::{Init, Spec};
 use anyhow::Result;
+use relweave_engine::model::Kind;
 use relweave_engine::network::{EDGE_KINDS, Port, UNITS};
 
 /// The weights of the local, global and treated scores in equation 17.
 const MIX: [f32; 3] = [1.0, 0.8, 0.01];
 /// Effects lie in [0, 1], so their products get a learned scale of up to this before the softmax.
 const SHARPEST: f32 = 30.0;
+/// A path's global scores fall by a learned share of this, times the log of the number of paths.
+const MOST_DISCOUNT: f32 = 2.0;
 
 pub struct GlobalOutputs<T> {
     /// `[pairs, 1, paths, relations]`.
@@ -48,24 +51,32 @@ impl<O: Ops> Network<'_, O> {
         let without_bridges = ops.binary(Binary::Sub, &bridged, &terms?)?;
         let paths = self.path_vector(&ops.concat(&[&bridged, &without_bridges], 1)?, 4)?;
         let (local, treated) = self.treatments(&self.local_parts([&paths, &head, &tail])?)?;
-        let effects = self.effects(&local, &treated)?;
+        let effects = match self.shape.variant {
+            Variant::WithoutEffects => ops.affine(&treated, 0.0, 0.0)?,
+            _ => self.effects(&local, &treated)?,
+        };
         let units = ops.concat(&[&ops.slice(&paths, 1, 0, 1)?, &head, &tail, &bridges?], 1)?;
         let shares = self.unit_shares(&present)?;
         let weights = self.edge_weights(
             &self.nodes(&effects, &shares, self.shape.relations)?,
             &edges?,
         )?;
-        let global = self.global_scores(
-            &units,
-            &self.nodes(&units, &shares, self.shape.width)?,
-            &weights,
-        )?;
+        let global = match self.shape.variant {
+            Variant::WithoutConvolution => ops.affine(&local, 0.0, 0.0)?,
+            _ => {
+                let nodes = self.nodes(&units, &shares, self.shape.width)?;
+                self.global_scores(&self.convolved(&units, &nodes, &weights)?, &present)?
+            }
+        };
         let combined = self.combine(&local, &global, &treated, &present)?;
         Ok(GlobalOutputs { combined, treated })
     }
 
-    /// The second composition layer.
+    /// The second composition layer. A joint encoder has done that work already.
     fn path_vector(&self, bridged: &O::Tensor, rank: usize) -> Result<O::Tensor> {
+        if self.shape.kind == Kind::Joint {
+            return Ok(bridged.clone());
+        }
         let forward = self.ops.input(Port::Forward, rank)?;
         let backward = self.norm("second.norm", &self.ops.input(Port::Backward, rank)?)?;
         let added = self.composed(
@@ -167,14 +178,28 @@ impl<O: Ops> Network<'_, O> {
         let relative = self.shares(&ops.mul(edges, &raised)?, 3)?;
         let shortfall = ops.affine(&ops.mul(&relative, &ops.sum(edges, 3)?)?, -1.0, 1.0)?;
         let keep = ops.affine(&ops.unary(Unary::Relu, &shortfall)?, -1.0, 1.0)?;
-        ops.reshape(
-            &ops.mul(&relative, &ops.select(&keep)?)?,
-            &[Of(edges, 0), Rest, Of(edges, 1)],
-        )
+        let kept = || ops.mul(&relative, &ops.select(&keep)?);
+        let weights = match self.shape.variant {
+            Variant::WithoutSampling => relative.clone(),
+            Variant::WithDegrees => {
+                let degrees = ops.affine(&ops.sum(edges, 3)?, 1.0, 1e-3)?;
+                let roots = ops.unary(
+                    Unary::Exp,
+                    &ops.affine(&ops.unary(Unary::Log, &degrees)?, -0.5, 0.0)?,
+                )?;
+                ops.mul(
+                    &ops.mul(&kept()?, &roots)?,
+                    &ops.permute(&roots, &[0, 3, 2, 1])?,
+                )?
+            }
+            _ => kept()?,
+        };
+        ops.reshape(&weights, &[Of(edges, 0), Rest, Of(edges, 1)])
     }
 
-    /// Equations 15 and 16. The weights of one kind sum to one, and stand for the degree normaliser.
-    fn global_scores(
+    /// Equation 15, and each path's three nodes through all layers. The weights of one kind sum to
+    /// one, and stand for the degree normaliser.
+    fn convolved(
         &self,
         units: &O::Tensor,
         nodes: &O::Tensor,
@@ -205,10 +230,16 @@ impl<O: Ops> Network<'_, O> {
             &[&ops.slice(units, 1, 0, 3)?, &read(&first, width)?, &second],
             3,
         )?;
-        let joined = ops.reshape(
+        ops.reshape(
             &ops.permute(&layers, &[0, 2, 1, 3])?,
             &[Of(units, 0), Is(1), Rest, Is(9 * width)],
-        )?;
+        )
+    }
+
+    /// Equation 16, less a discount for the number of paths. The more there are, the likelier that one
+    /// scores high by chance, and normalised messages cannot count them.
+    fn global_scores(&self, joined: &O::Tensor, present: &O::Tensor) -> Result<O::Tensor> {
+        let (ops, width) = (self.ops, self.shape.width);
         let weight = Spec::new(
             "global.weight".into(),
             &[9 * width, self.shape.relations],
@@ -219,7 +250,21 @@ impl<O: Ops> Network<'_, O> {
             &[self.shape.relations],
             Init::Constant(0.0),
         );
-        ops.linear(&ops.dropout(&joined)?, &weight, Some(&bias))
+        let scores = ops.linear(&ops.dropout(joined)?, &weight, Some(&bias))?;
+        let share = Spec::new(
+            "global.discount".into(),
+            &[9 * width, 1],
+            Init::Constant(0.0),
+        );
+        let share = ops.unary(
+            Unary::Sigmoid,
+            &ops.affine(&ops.linear(joined, &share, None)?, 0.25, -1.0)?,
+        )?;
+        let paths = ops.unary(Unary::Log, &ops.sum(&ops.slice(present, 1, 0, 1)?, 2)?)?;
+        ops.add(
+            &scores,
+            &ops.affine(&ops.mul(&share, &paths)?, -MOST_DISCOUNT, 0.0)?,
+        )
     }
 
     /// Equation 17, before the maximum over paths.
@@ -236,6 +281,9 @@ impl<O: Ops> Network<'_, O> {
             &ops.affine(local, MIX[0], 0.0)?,
             &ops.affine(global, MIX[1], 0.0)?,
         )?;
+        if self.shape.variant == Variant::WithoutTreatment {
+            return Ok(scores);
+        }
         ops.add(&scores, &ops.affine(&treated, MIX[2], 0.0)?)
     }
 }

@@ -1,16 +1,18 @@
 //! The network, written once against [`Ops`].
 
 mod encoder;
+mod joint;
 mod lgcr;
 mod ops;
 mod window;
 
 pub use encoder::EncoderShape;
-pub use ops::{Binary, Dim, Ops, Unary};
+pub use ops::{Binary, Dim, Ops, Unary, plain_attention, plain_compose};
 pub use window::WindowOutputs;
 
 use crate::parameters::{Init, Spec};
 use anyhow::Result;
+use relweave_engine::model::Kind;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +21,23 @@ pub struct Shape {
     /// Of every vector after the encoder.
     pub width: usize,
     pub relations: usize,
+    /// The manifest has this already.
+    #[serde(skip)]
+    pub kind: Kind,
+    #[serde(skip)]
+    pub variant: Variant,
+}
+
+/// The paper's ablations of the global graph, and its degree normaliser.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Variant {
+    #[default]
+    Full,
+    WithoutEffects,
+    WithoutConvolution,
+    WithoutSampling,
+    WithoutTreatment,
+    WithDegrees,
 }
 
 pub struct Network<'a, O> {

@@ -31,7 +31,7 @@ pub enum Dim<'a, T> {
     Rest,
 }
 
-pub trait Ops {
+pub trait Ops: Sized {
     type Tensor: Clone;
 
     fn input(&self, port: Port, rank: usize) -> Result<Self::Tensor>;
@@ -68,12 +68,23 @@ pub trait Ops {
         start: usize,
         end: isize,
     ) -> Result<Self::Tensor>;
-    /// The rows of a matrix.
+    /// The rows of a matrix, for indices of any shape.
     fn gather(&self, x: &Self::Tensor, indices: &Self::Tensor) -> Result<Self::Tensor>;
-    /// Self-attention over `[tokens, 3 × heads × size]`: scaled queries, keys and values.
-    fn attention(&self, qkv: &Self::Tensor, heads: usize, size: usize) -> Result<Self::Tensor>;
-    /// Σ over b of `a[h, b] ⊙ b[b, t]`, for two grids of vectors.
-    fn compose(&self, a: &Self::Tensor, b: &Self::Tensor) -> Result<Self::Tensor>;
+
+    /// Whether the window graph takes batches, and so has padding to mask.
+    fn takes_batches(&self) -> bool {
+        false
+    }
+
+    /// Self-attention over `[windows, tokens, 3 × heads × size]`: scaled queries, keys and values.
+    fn attention(&self, qkv: &Self::Tensor, heads: usize, size: usize) -> Result<Self::Tensor> {
+        plain_attention(self, qkv, heads, size)
+    }
+
+    /// Σ over b of `a[h, b] ⊙ b[b, t]`, for each window's two grids of vectors.
+    fn compose(&self, a: &Self::Tensor, b: &Self::Tensor) -> Result<Self::Tensor> {
+        plain_compose(self, a, b)
+    }
 
     fn dropout(&self, x: &Self::Tensor) -> Result<Self::Tensor> {
         Ok(x.clone())
@@ -91,4 +102,55 @@ pub trait Ops {
     fn mul(&self, a: &Self::Tensor, b: &Self::Tensor) -> Result<Self::Tensor> {
         self.binary(Binary::Mul, a, b)
     }
+}
+
+/// `[windows, heads, rows, size]`, from `[windows, rows, heads × size]`.
+pub fn by_head<O: Ops>(ops: &O, x: &O::Tensor, heads: usize, size: usize) -> Result<O::Tensor> {
+    ops.permute(
+        &ops.reshape(
+            x,
+            &[Dim::Of(x, 0), Dim::Rest, Dim::Is(heads), Dim::Is(size)],
+        )?,
+        &[0, 2, 1, 3],
+    )
+}
+
+/// The attention of queries to keys, which are [`by_head`]. Padding gets none.
+pub fn attend<O: Ops>(
+    ops: &O,
+    queries: &O::Tensor,
+    keys: &O::Tensor,
+    size: usize,
+) -> Result<O::Tensor> {
+    let queries = ops.affine(queries, (size as f32).sqrt().recip(), 0.0)?;
+    let mut scores = ops.matmul(&queries, &ops.permute(keys, &[0, 1, 3, 2])?)?;
+    if ops.takes_batches() {
+        scores = ops.add(&scores, &ops.input(Port::Unseen, 4)?)?;
+    }
+    ops.softmax(&scores)
+}
+
+/// [`Ops::attention`] in simpler operators.
+pub fn plain_attention<O: Ops>(
+    ops: &O,
+    qkv: &O::Tensor,
+    heads: usize,
+    size: usize,
+) -> Result<O::Tensor> {
+    let parts = by_head(ops, qkv, 3 * heads, size)?;
+    let part = |index: usize| ops.slice(&parts, 1, index * heads, ((index + 1) * heads) as isize);
+    let attended = ops.matmul(&attend(ops, &part(0)?, &part(1)?, size)?, &part(2)?)?;
+    ops.reshape(
+        &ops.permute(&attended, &[0, 2, 1, 3])?,
+        &[Dim::Of(qkv, 0), Dim::Rest, Dim::Is(heads * size)],
+    )
+}
+
+/// [`Ops::compose`] in simpler operators.
+pub fn plain_compose<O: Ops>(ops: &O, a: &O::Tensor, b: &O::Tensor) -> Result<O::Tensor> {
+    let by_channel = ops.matmul(
+        &ops.permute(a, &[0, 3, 1, 2])?,
+        &ops.permute(b, &[0, 3, 1, 2])?,
+    )?;
+    ops.permute(&by_channel, &[0, 2, 3, 1])
 }

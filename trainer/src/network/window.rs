@@ -5,39 +5,43 @@ use super::encoder::Encoded;
 use super::{Network, Ops, Unary};
 use crate::parameters::{Init, Spec};
 use anyhow::Result;
+use relweave_engine::model::Kind;
 use relweave_engine::network::{DISTANCES, Port};
 
 /// Each of a composition layer's two factors has this many gates, over equal parts of its width.
 const GATES: usize = 4;
 
 pub struct WindowOutputs<T> {
-    /// `[rows, width]`, in the order of the engine's `Cell`.
+    /// `[windows, rows, width]`, in the order of the engine's `Cell`.
     pub table: T,
-    /// `[entities × entities, sentences]`: each sentence's share of a pair's context.
+    /// `[windows, entities × entities, sentences]`: each sentence's share of a pair's context.
     pub attention: T,
-    /// `[entities, hidden]`, for targets that only training has.
+    /// `[windows, entities, hidden]`, for targets that only training has.
     pub entities: T,
 }
 
 impl<O: Ops> Network<'_, O> {
     pub fn window(&self) -> Result<WindowOutputs<O::Tensor>> {
+        if self.shape.kind == Kind::Joint {
+            return self.joint_window();
+        }
         let (ops, width) = (self.ops, self.shape.width);
         let narrowing = [self.shape.encoder.hidden_size, width];
         let encoded = self.encoder()?;
-        let (markers, members) = (ops.input(Port::Markers, 1)?, ops.input(Port::Members, 2)?);
+        let (markers, members) = (ops.input(Port::Markers, 2)?, ops.input(Port::Members, 3)?);
         // An entity is the log-sum-exp of its markers. They come out of a LayerNorm, so exp is safe.
-        let marked = ops.unary(Unary::Exp, &ops.gather(&encoded.tokens, &markers)?)?;
+        let marked = ops.unary(Unary::Exp, &self.at_markers(&encoded.tokens, &markers, 1)?)?;
         let entities = ops.unary(Unary::Log, &ops.matmul(&members, &marked)?)?;
         let nodes = self.norm("node_norm", &self.linear("node", &entities, narrowing)?)?;
         let weights = self.context_weights(&encoded, &markers, &members)?;
 
-        let down = |x: &O::Tensor| ops.reshape(x, &[Rest, Is(1), Is(width)]);
-        let across = |x: &O::Tensor| ops.reshape(x, &[Is(1), Rest, Is(width)]);
+        let down = |x: &O::Tensor| ops.reshape(x, &[Of(x, 0), Rest, Is(1), Is(width)]);
+        let across = |x: &O::Tensor| ops.reshape(x, &[Of(x, 0), Is(1), Rest, Is(width)]);
         let in_context = |side: &str, own: O::Tensor| {
             let tokens = self.project(&format!("{side}.context"), &encoded.tokens, narrowing)?;
             let context = ops.reshape(
                 &ops.matmul(&weights, &tokens)?,
-                &[Of(&members, 0), Rest, Is(width)],
+                &[Of(&members, 0), Of(&members, 1), Rest, Is(width)],
             )?;
             ops.unary(Unary::Tanh, &ops.add(&context, &own)?)
         };
@@ -52,7 +56,7 @@ impl<O: Ops> Network<'_, O> {
         let both = ops.affine(&ops.mul(&head, &tail)?, 2.0, 0.0)?;
         let pairs = self.linear(
             "pair",
-            &ops.concat(&[&both, &head, &tail], 2)?,
+            &ops.concat(&[&both, &head, &tail], 3)?,
             [3 * width, width],
         )?;
 
@@ -63,36 +67,48 @@ impl<O: Ops> Network<'_, O> {
             &[DISTANCES, width],
             Init::Uniform(0.1),
         );
-        let distances = ops.embed(&distances, &ops.input(Port::Distances, 2)?)?;
+        let distances = ops.embed(&distances, &ops.input(Port::Distances, 3)?)?;
         let pairs = ops.add(
             &ops.add(&ops.add(&pairs, &distances)?, &down(&as_head)?)?,
             &across(&as_tail)?,
         )?;
 
         let x = self.norm("first.norm", &pairs)?;
-        let bridged = ops.compose(&self.gated("first.to", &x)?, &self.gated("first.from", &x)?)?;
+        let mut to_bridge = self.gated("first.to", &x)?;
+        if ops.takes_batches() {
+            to_bridge = ops.mul(&to_bridge, &ops.input(Port::Real, 4)?)?;
+        }
+        let bridged = ops.compose(&to_bridge, &self.gated("first.from", &x)?)?;
         let pairs = ops.add(
             &pairs,
-            &self.composed("first", &bridged, &x, &ops.permute(&x, &[1, 0, 2])?)?,
+            &self.composed("first", &bridged, &x, &ops.permute(&x, &[0, 2, 1, 3])?)?,
         )?;
         let x = self.norm("second.norm", &pairs)?;
 
         let apart = ops.parameter(&Spec::new("apart".into(), &[1, width], Init::Uniform(0.1)))?;
-        let rows = |x: &O::Tensor| ops.reshape(x, &[Rest, Is(width)]);
+        let rows = |x: &O::Tensor| ops.reshape(x, &[Of(&members, 0), Rest, Is(width)]);
         let blocks = [
             &nodes,
             &as_head,
-            &ops.add(&as_tail, &apart)?,
+            &ops.add(&as_tail, &ops.reshape(&apart, &[Is(1), Is(1), Rest])?)?,
             &rows(&pairs)?,
             &rows(&self.gated("second.to", &x)?)?,
             &rows(&self.gated("second.from", &x)?)?,
         ];
-        let attention = ops.matmul(&weights, &ops.input(Port::Sentences, 2)?)?;
+        let attention = ops.matmul(&weights, &ops.input(Port::Sentences, 3)?)?;
         Ok(WindowOutputs {
-            table: ops.concat(&blocks, 0)?,
+            table: ops.concat(&blocks, 1)?,
             attention,
             entities,
         })
+    }
+
+    /// The markers' rows of `x`, which are `times` as wide as the encoder.
+    fn at_markers(&self, x: &O::Tensor, markers: &O::Tensor, times: usize) -> Result<O::Tensor> {
+        let rows = self
+            .ops
+            .reshape(x, &[Rest, Is(times * self.shape.encoder.hidden_size)])?;
+        self.ops.gather(&rows, markers)
     }
 
     /// ATLOP's localised context: for each pair, the tokens that both entities attend to.
@@ -102,35 +118,22 @@ impl<O: Ops> Network<'_, O> {
         markers: &O::Tensor,
         members: &O::Tensor,
     ) -> Result<O::Tensor> {
-        let (ops, shape) = (self.ops, self.shape.encoder);
-        let (hidden, heads, size) = (
-            shape.hidden_size,
-            shape.num_attention_heads,
-            shape.head_size(),
-        );
-        let by_head =
-            |x: &O::Tensor, axes| ops.permute(&ops.reshape(x, &[Rest, Is(heads), Is(size)])?, axes);
-        let queries = ops.slice(&ops.gather(&encoded.qkv, markers)?, 1, 0, hidden as isize)?;
-        let queries = ops.affine(&queries, (size as f32).sqrt().recip(), 0.0)?;
-        let keys = ops.slice(&encoded.qkv, 1, hidden, 2 * hidden as isize)?;
-        let attention = ops.softmax(&ops.matmul(
-            &by_head(&queries, &[1, 0, 2])?,
-            &by_head(&keys, &[1, 2, 0])?,
-        )?)?;
+        let (ops, heads) = (self.ops, self.shape.encoder.num_attention_heads);
+        let attention = self.attention_of(encoded, &self.at_markers(&encoded.qkv, markers, 3)?)?;
         let attention = ops.reshape(
-            &ops.permute(&attention, &[1, 0, 2])?,
-            &[Of(members, 1), Rest],
+            &ops.permute(&attention, &[0, 2, 1, 3])?,
+            &[Of(members, 0), Of(members, 2), Rest],
         )?;
         let attention = ops.reshape(
             &ops.matmul(members, &attention)?,
-            &[Of(members, 0), Is(heads), Rest],
+            &[Of(members, 0), Of(members, 1), Is(heads), Rest],
         )?;
         let joint = ops.matmul(
-            &ops.permute(&attention, &[2, 0, 1])?,
-            &ops.permute(&attention, &[2, 1, 0])?,
+            &ops.permute(&attention, &[0, 3, 1, 2])?,
+            &ops.permute(&attention, &[0, 3, 2, 1])?,
         )?;
-        let joint = ops.reshape(&joint, &[Of(&encoded.tokens, 0), Rest])?;
-        ops.permute(&self.shares(&joint, 0)?, &[1, 0])
+        let joint = ops.reshape(&joint, &[Of(members, 0), Of(&encoded.tokens, 1), Rest])?;
+        ops.permute(&self.shares(&joint, 1)?, &[0, 2, 1])
     }
 
     fn gated(&self, name: &str, x: &O::Tensor) -> Result<O::Tensor> {
@@ -144,6 +147,6 @@ impl<O: Ops> Network<'_, O> {
             &self.linear(&format!("{name}.gate"), x, [width, GATES])?,
         )?;
         let gated = ops.mul(&values, &ops.reshape(&gates, &[Rest, Is(1)])?)?;
-        ops.reshape(&gated, &[Of(x, 0), Rest, Is(width)])
+        ops.reshape(&gated, &[Of(x, 0), Of(x, 1), Rest, Is(width)])
     }
 }

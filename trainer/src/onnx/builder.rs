@@ -2,8 +2,7 @@
 
 use super::proto::{self, Attribute, Graph, Model, Node, OperatorSet, ValueInfo};
 use super::weights::{Scaling, Weights};
-use crate::network::Dim::{self, Is, Rest};
-use crate::network::{Binary, Ops, Unary};
+use crate::network::{Binary, Dim, Ops, Unary};
 use crate::parameters::{Parameters, Spec};
 use crate::tensors::values;
 use anyhow::Result;
@@ -21,12 +20,17 @@ pub enum Arithmetic {
     Int8,
     /// The runtime turns the weights back into floats when it loads the graph.
     Float,
+    /// As `Float`, with linear layers in half precision. For a GPU.
+    Half,
+    /// The weights as trained, to measure what quantising them costs.
+    Exact,
 }
 
 pub struct Builder<'a> {
     parameters: &'a Parameters,
     weights: &'a RefCell<Weights>,
     arithmetic: Arithmetic,
+    pub takes_batches: bool,
     graph: RefCell<Graph>,
 }
 
@@ -40,6 +44,7 @@ impl<'a> Builder<'a> {
             parameters,
             weights,
             arithmetic,
+            takes_batches: false,
             graph: RefCell::default(),
         }
     }
@@ -136,17 +141,20 @@ impl<'a> Builder<'a> {
     }
 
     fn restored(&self, steps: &String, scales: &String) -> String {
-        let steps = self.node(
-            "Cast",
-            &[steps],
-            [Attribute::int("to", proto::FLOAT.into())],
-        );
-        self.node("Mul", &[&steps, scales], [])
+        self.node("Mul", &[&self.cast(steps, proto::FLOAT), scales], [])
+    }
+
+    fn cast(&self, x: &String, to: i32) -> String {
+        self.node("Cast", &[x], [Attribute::int("to", to.into())])
     }
 }
 
 impl Ops for Builder<'_> {
     type Tensor = String;
+
+    fn takes_batches(&self) -> bool {
+        self.takes_batches
+    }
 
     fn input(&self, port: Port, rank: usize) -> Result<String> {
         let (name, mut graph) = (port.name(), self.graph.borrow_mut());
@@ -174,6 +182,9 @@ impl Ops for Builder<'_> {
     }
 
     fn embed(&self, table: &Spec, indices: &String) -> Result<String> {
+        if self.arithmetic == Arithmetic::Exact {
+            return self.gather(&self.parameter(table)?, indices);
+        }
         let [steps, scales] = self.quantised(table, Scaling::Rows)?;
         Ok(self.restored(
             &self.gather(&steps, indices)?,
@@ -182,14 +193,33 @@ impl Ops for Builder<'_> {
     }
 
     fn linear(&self, x: &String, weight: &Spec, bias: Option<&Spec>) -> Result<String> {
-        let [steps, scales] = self.quantised(weight, Scaling::Columns)?;
         let bias = bias.map(|bias| self.parameter(bias)).transpose()?;
-        if self.arithmetic == Arithmetic::Int8 {
-            let (no_zero_point, bias) = (String::new(), bias.unwrap_or_default());
-            let inputs = [x, &steps, &scales, &no_zero_point, &bias];
-            return Ok(self.node_in(RUNTIME_DOMAIN, "DynamicQuantizeMatMul", &inputs, Vec::new()));
-        }
-        let product = self.matmul(x, &self.restored(&steps, &scales))?;
+        let quantised = || self.quantised(weight, Scaling::Columns);
+        let restored = || quantised().map(|[steps, scales]| self.restored(&steps, &scales));
+        let product = match self.arithmetic {
+            Arithmetic::Int8 => {
+                let ([steps, scales], no_zero_point) = (quantised()?, String::new());
+                let inputs = [
+                    x,
+                    &steps,
+                    &scales,
+                    &no_zero_point,
+                    &bias.unwrap_or_default(),
+                ];
+                return Ok(self.node_in(
+                    RUNTIME_DOMAIN,
+                    "DynamicQuantizeMatMul",
+                    &inputs,
+                    Vec::new(),
+                ));
+            }
+            Arithmetic::Float => self.matmul(x, &restored()?)?,
+            Arithmetic::Half => {
+                let [x, weight] = [x, &restored()?].map(|factor| self.cast(factor, proto::HALF));
+                self.cast(&self.matmul(&x, &weight)?, proto::FLOAT)
+            }
+            Arithmetic::Exact => self.matmul(x, &self.parameter(weight)?)?,
+        };
         bias.map_or(Ok(product.clone()), |bias| self.add(&product, &bias))
     }
 
@@ -284,27 +314,5 @@ impl Ops for Builder<'_> {
 
     fn gather(&self, x: &String, indices: &String) -> Result<String> {
         Ok(self.node("Gather", &[x, indices], []))
-    }
-
-    fn attention(&self, qkv: &String, heads: usize, size: usize) -> Result<String> {
-        let by_head = self.permute(
-            &self.reshape(qkv, &[Rest, Is(3 * heads), Is(size)])?,
-            &[1, 0, 2],
-        )?;
-        let part =
-            |index: usize| self.slice(&by_head, 0, index * heads, ((index + 1) * heads) as isize);
-        let queries = self.affine(&part(0)?, (size as f32).sqrt().recip(), 0.0)?;
-        let scores = self.matmul(&queries, &self.permute(&part(1)?, &[0, 2, 1])?)?;
-        let attended = self.matmul(&self.softmax(&scores)?, &part(2)?)?;
-        self.reshape(
-            &self.permute(&attended, &[1, 0, 2])?,
-            &[Rest, Is(heads * size)],
-        )
-    }
-
-    fn compose(&self, a: &String, b: &String) -> Result<String> {
-        let by_channel =
-            self.matmul(&self.permute(a, &[2, 0, 1])?, &self.permute(b, &[2, 0, 1])?)?;
-        self.permute(&by_channel, &[1, 2, 0])
     }
 }

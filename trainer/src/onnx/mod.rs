@@ -1,34 +1,50 @@
 //! Export of the network as ONNX graphs.
 
 mod builder;
-mod proto;
+mod import;
+pub mod proto;
 mod weights;
+
+pub use import::import;
 
 use crate::network::{Network, Shape};
 use crate::parameters::Parameters;
 use anyhow::Result;
 use builder::{Arithmetic, Builder};
+use relweave_engine::model::Kind;
 use relweave_engine::model::files::{GLOBAL, LOCAL, WEIGHTS, WINDOW_FLOAT, WINDOW_INT8};
 use std::cell::RefCell;
 
-/// The graphs and their weights, each with its name in a model's folder.
-pub fn export(parameters: &Parameters, shape: Shape) -> Result<Vec<(&'static str, Vec<u8>)>> {
+/// The graphs and their weights, each with its name in a model's folder. `exact` ones are
+/// not quantised, and are only for measuring.
+pub fn export(
+    parameters: &Parameters,
+    shape: Shape,
+    exact: bool,
+) -> Result<Vec<(&'static str, Vec<u8>)>> {
     let weights = RefCell::default();
-    let builder = |arithmetic| Builder::new(parameters, &weights, arithmetic);
+    let builder = |arithmetic| {
+        Builder::new(
+            parameters,
+            &weights,
+            if exact { Arithmetic::Exact } else { arithmetic },
+        )
+    };
     let mut files = Vec::new();
     for (file, arithmetic) in [
         (WINDOW_INT8, Arithmetic::Int8),
-        (WINDOW_FLOAT, Arithmetic::Float),
+        (WINDOW_FLOAT, Arithmetic::Half),
     ] {
-        let ops = builder(arithmetic);
+        let mut ops = builder(arithmetic);
+        ops.takes_batches = file == WINDOW_FLOAT && shape.kind == Kind::Shared;
         let window = Network { ops: &ops, shape }.window()?;
         files.push((
             file,
             ops.finish(
                 "window",
                 &[
-                    ("table", &window.table, 2),
-                    ("attention", &window.attention, 2),
+                    ("table", &window.table, 3),
+                    ("attention", &window.attention, 3),
                 ],
             ),
         ));

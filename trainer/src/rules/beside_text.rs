@@ -2,13 +2,14 @@
 //! On its own training set it is nearly always right, and the rules would learn nothing.
 
 use super::logistic::{self, Feature};
-use crate::evaluate::Exam;
+use crate::exam::Exam;
 use crate::metrics::best_threshold;
 use crate::random::Random;
+use anyhow::Result;
 use rand::Rng;
-use relweave_engine::Reading;
 use relweave_engine::corpus::Triple;
 use relweave_engine::rules::{Candidate, Finder, RuleTable, Setting};
+use relweave_engine::{Engine, Reading, Request};
 
 /// The ridges on a single rule's or relation's weight that dev chooses among.
 const RIDGES: [f32; 4] = [1.0, 4.0, 16.0, 1e6];
@@ -16,12 +17,24 @@ const RIDGES: [f32; 4] = [1.0, 4.0, 16.0, 1e6];
 const KNOWN: f64 = 0.3;
 
 pub struct Read<'a> {
-    pub exam: &'a Exam,
-    pub reading: Reading,
-    pub setting: Setting,
+    exam: &'a Exam,
+    reading: Reading,
+    setting: Setting,
 }
 
-impl Read<'_> {
+impl<'a> Read<'a> {
+    pub fn new(exam: &'a Exam, engine: &Engine, setting: Setting) -> Result<Self> {
+        let request = Request {
+            questions: exam.questions.as_deref(),
+            ..Request::default()
+        };
+        Ok(Self {
+            exam,
+            reading: engine.read(&exam.atlas, &request, &())?.0,
+            setting,
+        })
+    }
+
     fn examples(&self, table: &RuleTable, known: &[Triple]) -> Vec<(Candidate, bool)> {
         let finder = Finder::new(&self.reading, known, &table.rules);
         let candidates = finder
@@ -29,7 +42,9 @@ impl Read<'_> {
             .into_iter()
             .flat_map(|head| finder.candidates(head));
         let judged = candidates.filter(|candidate| {
-            candidate.setting == self.setting && known.binary_search(&candidate.triple).is_err()
+            candidate.setting == self.setting
+                && (self.exam.judges)(candidate.triple)
+                && known.binary_search(&candidate.triple).is_err()
         });
         judged
             .map(|candidate| {
@@ -43,7 +58,8 @@ impl Read<'_> {
     pub fn calibration(&self) -> (f32, f32) {
         let examples = self.examples(&RuleTable::scaled(0, 1.0, 0.0), &[]);
         let weights = logistic::fit(&text_features(&examples), &labels(&examples));
-        (weights[1], weights[0])
+        // With few examples the scale may come out flat, or even reversed.
+        (weights[1].max(0.1), weights[0])
     }
 }
 

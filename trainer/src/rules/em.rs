@@ -3,11 +3,11 @@
 
 use super::generator::Generator;
 use super::logistic::{self, Feature};
-use super::mining::{BodyCounts, certain};
+use super::mining::{BodyCounts, Facts, certain};
 use crate::random::{self, Random};
 use rand::Rng;
 use rayon::prelude::*;
-use relweave_engine::corpus::{RelationId, Triple};
+use relweave_engine::corpus::{EntityId, RelationId, Triple};
 use relweave_engine::rules::{Atom, Bodies, PremiseGraph, Rule, RuleTable, Setting};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -15,25 +15,58 @@ use std::collections::BTreeMap;
 /// N: the rules in one draw, and the most that a relation keeps.
 const DRAW: usize = 50;
 const ROUNDS: usize = 10;
-/// Each of these shares of the facts serves as the premises once. Users' graphs are incomplete, so
-/// a rule must earn its weight without the others that fire beside it in a complete graph.
-const SHOWN: [f64; 3] = [0.2, 0.5, 0.9];
+
+pub struct Regime {
+    /// Each of these shares of the facts serves as the premises once. Premises are incomplete, so a
+    /// rule must earn its weight without the others that fire beside it in a complete graph.
+    shown: &'static [f64],
+    /// Scales the cost of every weight.
+    caution: f32,
+    /// A sum shares the weight among rules that mostly fire together, so that none makes a fact
+    /// alone. A rule that is right at least this often keeps the weight of its own record.
+    trusted: f32,
+}
+
+/// A text gives few premises, and each rule costs time in every job.
+pub const BESIDE_TEXT: Regime = Regime {
+    shown: &[0.2, 0.5, 0.9],
+    caution: 1.0,
+    trusted: 1.0,
+};
+pub const TO_COMPLETE: Regime = Regime {
+    shown: &[0.7, 0.7, 0.7, 0.8, 0.8, 0.8, 0.9, 0.9, 0.9],
+    caution: 0.3,
+    trusted: 0.8,
+};
+
 /// A body is proposed for a relation once it has come with it this often.
 const LEAST_HITS: usize = 3;
+/// A rule's record is charged this many misses, so that a few lucky hits do not make it.
+const DOUBT: usize = 3;
 /// The bias of a triple that no chain speaks for.
 const BASE_SCORE: f32 = -3.0;
 
-struct Lessons {
+struct Lessons<'a> {
     truth: FxHashSet<Triple>,
     graphs: Vec<PremiseGraph>,
+    heads: Vec<EntityId>,
+    regime: &'a Regime,
 }
 
 /// Rules from a graph in which every true fact is present, and the counts of its chains.
-pub fn learn(facts: &[Triple], counts: &BodyCounts, relations: usize, seed: u64) -> RuleTable {
+pub fn learn(
+    facts: &Facts,
+    counts: &BodyCounts,
+    relations: usize,
+    wanted: &(dyn Fn(RelationId) -> bool + Sync),
+    regime: &Regime,
+    seed: u64,
+) -> RuleTable {
     let mut random = random::stream(seed, "premises");
-    let shown = |share| {
+    let shown = |&share: &f64| {
         certain(
             &facts
+                .all
                 .iter()
                 .copied()
                 .filter(|_| random.random_bool(share))
@@ -41,13 +74,18 @@ pub fn learn(facts: &[Triple], counts: &BodyCounts, relations: usize, seed: u64)
         )
     };
     let lessons = Lessons {
-        graphs: SHOWN.map(shown).into(),
-        truth: facts.iter().copied().collect(),
+        graphs: regime.shown.iter().map(shown).collect(),
+        regime,
+        heads: facts.heads.clone(),
+        truth: facts.all.iter().copied().collect(),
     };
 
     let learned: Vec<(f32, Vec<Rule>)> = (0..relations)
         .into_par_iter()
         .map(|head| {
+            if !wanted(RelationId::new(head)) {
+                return (BASE_SCORE, Vec::new());
+            }
             lessons.learn(
                 RelationId::new(head),
                 counts,
@@ -71,7 +109,7 @@ struct Fitted {
     weights: Vec<f32>,
 }
 
-impl Lessons {
+impl Lessons<'_> {
     fn learn(
         &self,
         head: RelationId,
@@ -109,14 +147,11 @@ impl Lessons {
                 .collect();
             let posterior = fitted.posterior(&priors);
             generator = generator.moved_towards(bodies.iter().map(Vec::as_slice).zip(posterior));
-            let rules = bodies
-                .into_iter()
-                .zip(&fitted.weights)
-                .map(|(body, &weight)| Rule {
-                    head,
-                    body,
-                    weights: [0.0, 0.0, weight],
-                });
+            let rules = bodies.into_iter().enumerate().map(|(index, body)| Rule {
+                head,
+                body,
+                weights: [0.0, 0.0, fitted.weight(index, self.regime.trusted)],
+            });
             kept = rules.filter(|rule| weight(rule) > 0.05).collect();
             kept.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
             kept.truncate(DRAW);
@@ -131,13 +166,30 @@ impl Lessons {
         // A long body has more ways to fit by chance.
         let mut features: Vec<Feature> = bodies
             .iter()
-            .map(|body| Feature::in_favour(0.2, body.len() as f32))
+            .map(|body| {
+                Feature::in_favour(
+                    0.2 * self.regime.caution,
+                    self.regime.caution * body.len() as f32,
+                )
+            })
             .collect();
         let mut labels = Vec::new();
         for graph in &self.graphs {
-            for head in graph.entities() {
+            for &head in &self.heads {
                 let mut examples = FxHashMap::default();
+                // Rules are for the triples that a graph lacks, so one that is shown is no example.
+                let shown = graph.edges(head).iter().filter(|edge| {
+                    edge.atom
+                        == Atom {
+                            relation,
+                            inverse: false,
+                        }
+                });
+                let shown: Vec<EntityId> = shown.map(|edge| edge.to).collect();
                 graph.best_chains(head, &tree, &|_, _| true, &mut |&rule: &usize, chain| {
+                    if shown.binary_search(&chain.tail).is_ok() {
+                        return;
+                    }
                     let example = *examples.entry(chain.tail).or_insert_with(|| {
                         labels.push(self.truth.contains(&Triple {
                             head,
@@ -173,6 +225,21 @@ impl Fitted {
         self.weights[self.weights.len() - 1].min(BASE_SCORE)
     }
 
+    fn weight(&self, rule: usize, trusted: f32) -> f32 {
+        let fired = &self.features[rule].values;
+        let hits = fired
+            .iter()
+            .filter(|&&(example, _)| self.labels[example])
+            .count();
+        let record = hits as f32 / (fired.len() + DOUBT) as f32;
+        let own = if record >= trusted {
+            (record / (1.0 - record)).ln() - self.bias()
+        } else {
+            0.0
+        };
+        own.max(self.weights[rule])
+    }
+
     /// The E-step, averaged over the triples that some rule reaches. For each, a rule's posterior is
     /// its prior times exp(y/2 × weight × rule score); the bias's share is the same for all, and cancels.
     fn posterior(&self, priors: &[f32]) -> Vec<f32> {
@@ -205,7 +272,6 @@ impl Fitted {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use relweave_engine::corpus::EntityId;
 
     fn atom(relation: usize, inverse: bool) -> Atom {
         Atom {
@@ -254,7 +320,8 @@ mod tests {
             add(entity, 5, maps[0][maps[3][maps[2][entity]]]);
             add(entity, 6, maps[4][entity]);
         }
-        let table = learn(&facts, &crate::rules::mining::count(&facts, 3), 7, 0);
+        let facts = Facts::new(facts, 0);
+        let table = learn(&facts, &facts.count(3), 7, &|_| true, &BESIDE_TEXT, 0);
         let convincing = |head: usize| {
             let enough = |rule: &&Rule| {
                 rule.head.index() == head && weight(rule) + table.biases[head][2] > 0.0

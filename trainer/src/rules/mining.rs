@@ -1,7 +1,9 @@
 //! Counts the chains in a graph of true facts, and what each kind of chain comes with.
 
+use crate::random;
+use rand::seq::SliceRandom;
 use relweave_engine::corpus::{EntityId, RelationId, Triple};
-use relweave_engine::rules::{Atom, Bodies, Premise, PremiseGraph};
+use relweave_engine::rules::{Atom, Bodies, MOST_WAYS_ON, Premise, PremiseGraph};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn certain(facts: &[Triple]) -> PremiseGraph {
@@ -21,13 +23,39 @@ pub struct Counts {
 
 pub type BodyCounts = BTreeMap<Vec<Atom>, Counts>;
 
-/// The counts for every body of up to `longest` atoms.
-pub fn count(facts: &[Triple], longest: usize) -> BodyCounts {
-    let graph = certain(facts);
+/// The entities that chains are followed from, at most.
+const MOST_HEADS: usize = 20_000;
+/// The chains that are counted from one entity, at most.
+const MOST_CHAINS: usize = 20_000;
+
+/// A graph of true facts, and the heads whose facts are learned from.
+pub struct Facts {
+    pub all: Vec<Triple>,
+    /// In random order.
+    pub heads: Vec<EntityId>,
+}
+
+impl Facts {
+    pub fn new(all: Vec<Triple>, seed: u64) -> Self {
+        let mut heads = certain(&all).entities();
+        heads.shuffle(&mut random::stream(seed, "heads"));
+        heads.truncate(MOST_HEADS);
+        Self { all, heads }
+    }
+
+    /// The counts for every body of up to `longest` atoms.
+    pub fn count(&self, longest: usize) -> BodyCounts {
+        count(&certain(&self.all), &self.heads, longest)
+    }
+}
+
+fn count(graph: &PremiseGraph, heads: &[EntityId], longest: usize) -> BodyCounts {
     let mut counts = BodyCounts::new();
-    for head in graph.entities() {
+    for &head in heads {
         let mut ends = BTreeSet::new();
-        walk(&graph, &mut vec![head], &mut Vec::new(), longest, &mut ends);
+        // Shorter chains first, so that a crowded place loses only its longest.
+        (1..=longest)
+            .for_each(|length| walk(graph, &mut vec![head], &mut Vec::new(), length, &mut ends));
         for (body, tail) in ends {
             let held = graph
                 .edges(head)
@@ -53,13 +81,21 @@ fn walk(
     left: usize,
     ends: &mut BTreeSet<(Vec<Atom>, EntityId)>,
 ) {
-    for edge in graph.edges(visited[visited.len() - 1]) {
-        if left > 0 && !visited.contains(&edge.to) {
+    let ways = graph
+        .edges(visited[visited.len() - 1])
+        .chunk_by(|a, b| a.atom == b.atom);
+    let at_start = body.is_empty();
+    for edge in ways
+        .filter(|ways| at_start || ways.len() <= MOST_WAYS_ON)
+        .flatten()
+    {
+        if ends.len() < MOST_CHAINS && !visited.contains(&edge.to) {
             visited.push(edge.to);
             body.push(edge.atom);
-            ends.insert((body.clone(), edge.to));
             if left > 1 {
                 walk(graph, visited, body, left - 1, ends);
+            } else {
+                ends.insert((body.clone(), edge.to));
             }
             visited.pop();
             body.pop();
@@ -75,7 +111,8 @@ impl Implications {
     const LEAST_SUPPORT: usize = 8;
 
     pub fn mine(facts: &[Triple]) -> Self {
-        let counts = count(facts, 2);
+        let graph = certain(facts);
+        let counts = count(&graph, &graph.entities(), 2);
         Self(Bodies::new(counts.iter().flat_map(|(body, counts)| {
             let holds = |&(_, &hits): &(&RelationId, &usize)| {
                 hits >= Self::LEAST_SUPPORT

@@ -2,6 +2,7 @@
 
 pub mod beside_text;
 pub mod caution;
+pub mod command;
 pub mod em;
 mod generator;
 mod logistic;

@@ -1,10 +1,15 @@
 //! Lets a plain function on slices, with its derivative, be a candle operator.
 
 use candle_core::{
-    CpuStorage, CustomOp1, CustomOp2, CustomOp3, Error, Layout, Result, Shape, Storage, Tensor,
+    CpuStorage, CustomOp1, CustomOp2, CustomOp3, Device, Error, Layout, Result, Shape, Storage,
+    Tensor,
 };
 
 pub trait Kernel<const N: usize>: Send + Sync + 'static {
+    /// An input whose gradient candle does not get.
+    const SKIPPED: Option<usize> = None;
+
+    /// `output` starts at zero.
     fn forward(&self, inputs: [&[f32]; N], output: &mut [f32]);
 
     /// Fills `gradients`, which start at zero, from the gradient of the output.
@@ -65,11 +70,11 @@ fn slice<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<&'a [f32]> {
     Ok(&storage.as_slice::<f32>()?[start..end])
 }
 
-/// Lends out the values of some tensors.
+/// Lends out the values of some tensors, fetching them if they are on a GPU.
 pub fn with_values<T>(tensors: &[&Tensor], read: impl FnOnce(&[&[f32]]) -> T) -> Result<T> {
     let tensors = tensors
         .iter()
-        .map(|tensor| tensor.contiguous())
+        .map(|tensor| tensor.contiguous()?.to_device(&Device::Cpu))
         .collect::<Result<Vec<_>>>()?;
     let guards: Vec<_> = tensors.iter().map(Tensor::storage_and_layout).collect();
     let slices = guards.iter().map(|(storage, layout)| match &**storage {
@@ -111,7 +116,17 @@ impl<K> Operator<K> {
     where
         K: Kernel<N>,
     {
-        let mut gradients = inputs.map(|input| vec![0.0; input.elem_count()]);
+        let wanted = |index| K::SKIPPED != Some(index);
+        let mut gradients: [_; N] = std::array::from_fn(|index| {
+            vec![
+                0.0;
+                if wanted(index) {
+                    inputs[index].elem_count()
+                } else {
+                    0
+                }
+            ]
+        });
         with_values(&[&inputs[..], &[output, upstream]].concat(), |values| {
             let gradients = gradients.each_mut().map(Vec::as_mut_slice);
             self.kernel.backward(
@@ -122,8 +137,12 @@ impl<K> Operator<K> {
             );
         })?;
         let mut tensors = [const { None }; N];
-        for ((tensor, gradient), input) in tensors.iter_mut().zip(gradients).zip(inputs) {
-            *tensor = Some(Tensor::from_vec(gradient, input.shape(), input.device())?);
+        for (index, gradient) in gradients
+            .into_iter()
+            .enumerate()
+            .filter(|&(index, _)| wanted(index))
+        {
+            tensors[index] = Some(super::like(inputs[index], gradient).map_err(Error::msg)?);
         }
         Ok(tensors)
     }

@@ -1,27 +1,30 @@
-//! [`Ops`] on candle tensors. The heavy operators are our own kernels: candle's stock ones are
-//! several times slower on a CPU, and its fused ones pass no gradient.
+//! [`Ops`] on candle tensors. On a CPU the heavy operators are our own kernels: candle's stock
+//! ones are several times slower there, and its fused ones pass no gradient.
 
+#[cfg(target_arch = "x86_64")]
+mod bfloat;
 mod kernel;
 mod pointwise;
 mod products;
 mod rows;
+mod stock;
+mod tape;
 
 pub(crate) use kernel::vectorised;
 pub use kernel::{add_to, sum_by, with_values};
 pub use rows::Stacking;
+pub use tape::{Gradients, Tape};
 
-use crate::network::{Binary, Dim, Ops, Unary};
+use crate::network::{Binary, Dim, Ops, Unary, plain_attention, plain_compose};
 use crate::parameters::{Parameters, Spec};
-use crate::random::Random;
 use anyhow::{Context, Result};
-use candle_core::{D, Device, Tensor};
+use candle_core::{D, Tensor};
 use kernel::Operator;
 use pointwise::{LayerNorm, Softmax};
-use products::{Attention, Product};
+use products::{Attention, Linear, Product};
 use rand::Rng;
 use relweave_engine::network::{Input, Inputs, Port};
 use rows::{Axis, Compose, Mix, Repeat, Sum};
-use std::cell::RefCell;
 
 const DROPOUT: f32 = 0.2;
 /// λ of equation 13.
@@ -34,11 +37,12 @@ pub struct StackedTables {
 }
 
 impl StackedTables {
+    /// Each is `[1, rows, width]`.
     pub fn new(tables: &[&Tensor]) -> Result<Self> {
         let starts = tables.iter().scan(0, |next, table| {
-            Some(std::mem::replace(next, *next + table.dims()[0]))
+            Some(std::mem::replace(next, *next + table.dims()[1]))
         });
-        let values = Tensor::cat(tables, 0)?;
+        let values = Tensor::cat(tables, 1)?.squeeze(0)?;
         Ok(Self {
             stacking: Stacking {
                 starts: starts.collect(),
@@ -52,8 +56,8 @@ impl StackedTables {
 pub struct Tensors<'a> {
     parameters: &'a Parameters,
     inputs: Vec<(Port, Tensor)>,
-    /// Training draws dropout and edge samples from this.
-    noise: Option<&'a RefCell<Random>>,
+    /// In training.
+    tape: Option<&'a Tape>,
 }
 
 impl<'a> Tensors<'a> {
@@ -61,15 +65,22 @@ impl<'a> Tensors<'a> {
         parameters: &'a Parameters,
         inputs: Inputs,
         tables: Option<&StackedTables>,
-        noise: Option<&'a RefCell<Random>>,
+        tape: Option<&'a Tape>,
     ) -> Result<Self> {
         let tensor = |input| -> Result<Tensor> {
             Ok(match input {
-                Input::Indices(array) => Tensor::from_vec(array.values, array.shape, &Device::Cpu)?,
-                Input::Values(array) => Tensor::from_vec(array.values, array.shape, &Device::Cpu)?,
+                Input::Indices(array) => {
+                    Tensor::from_vec(array.values, array.shape, &parameters.device)?
+                }
+                Input::Values(array) => {
+                    Tensor::from_vec(array.values, array.shape, &parameters.device)?
+                }
                 Input::Mixed(recipe) => {
                     let StackedTables { values, stacking } =
                         tables.context("a recipe needs tables")?;
+                    if parameters.stock {
+                        return Ok(stock::mix(values, &recipe, stacking)?);
+                    }
                     let shape = recipe.shape(stacking.width);
                     values.contiguous()?.apply_op1(Operator::new(
                         Mix {
@@ -88,7 +99,7 @@ impl<'a> Tensors<'a> {
         Ok(Self {
             parameters,
             inputs,
-            noise,
+            tape,
         })
     }
 }
@@ -142,19 +153,28 @@ impl Ops for Tensors<'_> {
     }
 
     fn embed(&self, table: &Spec, indices: &Tensor) -> Result<Tensor> {
-        let rows = self.gather(&self.parameter(table)?, &indices.flatten_all()?)?;
-        Ok(rows.reshape([indices.dims(), &table.shape[1..]].concat())?)
+        self.gather(&self.parameter(table)?, indices)
     }
 
     fn linear(&self, x: &Tensor, weight: &Spec, bias: Option<&Spec>) -> Result<Tensor> {
+        if self.parameters.stock {
+            let bias = bias.map(|bias| self.parameter(bias)).transpose()?;
+            return Ok(stock::linear(x, &self.parameter(weight)?, bias.as_ref())?);
+        }
         let (inner, columns) = (weight.shape[0], weight.shape[1]);
-        let product = Product {
-            rows: x.elem_count() / inner,
-            inner,
-            columns,
-        };
-        let operator = Operator::new(product, &with_size(x.dims(), x.rank() - 1, columns));
-        let (x, weight) = (x.contiguous()?, self.parameter(weight)?);
+        let (x, name, weight) = (x.contiguous()?, &weight.name, self.parameter(weight)?);
+        let sink = self
+            .tape
+            .filter(|_| weight.is_variable())
+            .map(|tape| tape.sink(name));
+        let operator = Operator::new(
+            Linear {
+                inner,
+                columns,
+                sink,
+            },
+            &with_size(x.dims(), x.rank() - 1, columns),
+        );
         Ok(match bias {
             Some(bias) => x.apply_op3(&weight, &self.parameter(bias)?, operator)?,
             None => x.apply_op2(&weight, operator)?,
@@ -162,22 +182,35 @@ impl Ops for Tensors<'_> {
     }
 
     fn layer_norm(&self, x: &Tensor, scale: &Spec, shift: &Spec, epsilon: f32) -> Result<Tensor> {
-        let operator = Operator::new(LayerNorm { epsilon }, x.dims());
-        Ok(x.contiguous()?
-            .apply_op3(&self.parameter(scale)?, &self.parameter(shift)?, operator)?)
+        let (scale, shift) = (self.parameter(scale)?, self.parameter(shift)?);
+        if self.parameters.stock {
+            return Ok(stock::layer_norm(x, &scale, &shift, epsilon)?);
+        }
+        Ok(x.contiguous()?.apply_op3(
+            &scale,
+            &shift,
+            Operator::new(LayerNorm { epsilon }, x.dims()),
+        )?)
     }
 
     fn unary(&self, op: Unary, x: &Tensor) -> Result<Tensor> {
+        if self.parameters.stock {
+            return Ok(stock::unary(op, x)?);
+        }
         Ok(x.contiguous()?.apply_op1(Operator::new(op, x.dims()))?)
     }
 
     fn binary(&self, op: Binary, a: &Tensor, b: &Tensor) -> Result<Tensor> {
-        let (a, b) = (broadcast(a, b)?, broadcast(b, a)?);
+        let (a, b) = if self.parameters.stock {
+            (a.clone(), b.clone())
+        } else {
+            (broadcast(a, b)?, broadcast(b, a)?)
+        };
         Ok(match op {
-            Binary::Add => a.add(&b),
-            Binary::Sub => a.sub(&b),
-            Binary::Mul => a.mul(&b),
-            Binary::Div => a.div(&b),
+            Binary::Add => a.broadcast_add(&b),
+            Binary::Sub => a.broadcast_sub(&b),
+            Binary::Mul => a.broadcast_mul(&b),
+            Binary::Div => a.broadcast_div(&b),
         }?)
     }
 
@@ -188,6 +221,9 @@ impl Ops for Tensors<'_> {
     }
 
     fn softmax(&self, x: &Tensor) -> Result<Tensor> {
+        if self.parameters.stock {
+            return Ok(stock::softmax(x)?);
+        }
         Ok(x.contiguous()?.apply_op1(Operator::new(
             Softmax {
                 width: x.dim(D::Minus1)?,
@@ -197,6 +233,9 @@ impl Ops for Tensors<'_> {
     }
 
     fn sum(&self, x: &Tensor, axis: usize) -> Result<Tensor> {
+        if self.parameters.stock {
+            return Ok(x.sum_keepdim(axis)?);
+        }
         Ok(x.contiguous()?.apply_op1(Operator::new(
             Sum(axis_of(x.dims(), axis)),
             &with_size(x.dims(), axis, 1),
@@ -204,6 +243,9 @@ impl Ops for Tensors<'_> {
     }
 
     fn matmul(&self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
+        if self.parameters.stock {
+            return Ok(a.contiguous()?.matmul(&b.contiguous()?)?);
+        }
         let product = Product {
             rows: a.dim(D::Minus2)?,
             inner: a.dim(D::Minus1)?,
@@ -247,18 +289,25 @@ impl Ops for Tensors<'_> {
     }
 
     fn gather(&self, x: &Tensor, indices: &Tensor) -> Result<Tensor> {
-        Ok(x.contiguous()?.index_select(indices, 0)?)
+        let rows = x.contiguous()?.index_select(&indices.flatten_all()?, 0)?;
+        Ok(rows.reshape([indices.dims(), &x.dims()[1..]].concat())?)
     }
 
     fn attention(&self, qkv: &Tensor, heads: usize, size: usize) -> Result<Tensor> {
+        if self.parameters.stock {
+            return plain_attention(self, qkv, heads, size);
+        }
         Ok(qkv.contiguous()?.apply_op1(Operator::new(
             Attention::new(heads, size),
-            &[qkv.dim(0)?, heads * size],
+            &[1, qkv.dim(1)?, heads * size],
         ))?)
     }
 
     fn compose(&self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
-        let (entities, _, width) = a.dims3()?;
+        if self.parameters.stock {
+            return plain_compose(self, a, b);
+        }
+        let (_, entities, _, width) = a.dims4()?;
         Ok(a.contiguous()?.apply_op2(
             &b.contiguous()?,
             Operator::new(Compose { entities, width }, a.dims()),
@@ -266,7 +315,7 @@ impl Ops for Tensors<'_> {
     }
 
     fn dropout(&self, x: &Tensor) -> Result<Tensor> {
-        let Some(noise) = self.noise else {
+        let Some(Tape { noise, .. }) = self.tape else {
             return Ok(x.clone());
         };
         let mut draws = vec![0u8; x.elem_count()];
@@ -279,7 +328,7 @@ impl Ops for Tensors<'_> {
 
     /// Equations 12 to 14: a hard Gumbel sample, with the gradient of the soft one.
     fn select(&self, keep: &Tensor) -> Result<Tensor> {
-        let Some(noise) = self.noise else {
+        let Some(Tape { noise, .. }) = self.tape else {
             return Ok(keep.clone());
         };
         let logit = |p: f32| (p / (1.0 - p)).ln();

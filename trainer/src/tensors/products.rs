@@ -1,14 +1,16 @@
-//! Kernels made of matrix products. Each runs on one thread: samples are what runs in parallel.
+//! Kernels made of matrix products.
 
 use super::kernel::{Kernel, add_to, vectorised};
 use super::pointwise::{softmax, softmax_backward};
-use std::sync::OnceLock;
+use rayon::prelude::*;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 #[derive(Clone, Copy)]
-struct Matrix<'a> {
+pub(super) struct Matrix<'a> {
     values: &'a [f32],
-    shape: [usize; 2],
-    strides: [usize; 2],
+    pub shape: [usize; 2],
+    /// One of them is 1.
+    pub strides: [usize; 2],
 }
 
 impl<'a> Matrix<'a> {
@@ -20,15 +22,20 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    fn columns(self, start: usize, count: usize) -> Self {
+    /// Of a matrix whose rows are contiguous.
+    pub fn row(self, row: usize) -> &'a [f32] {
+        &self.values[row * self.strides[0]..][..self.shape[1]]
+    }
+
+    pub fn columns(self, start: usize, count: usize) -> Self {
         Self {
-            values: &self.values[start..],
+            values: &self.values[start * self.strides[1]..],
             shape: [self.shape[0], count],
             ..self
         }
     }
 
-    fn transposed(self) -> Self {
+    pub fn transposed(self) -> Self {
         let ([rows, columns], [down, across]) = (self.shape, self.strides);
         Self {
             shape: [columns, rows],
@@ -37,7 +44,36 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    /// Writes `scale × self · other` to `output`, whose rows are `stride` apart.
+    /// Adds `self · other` to `output`. Cores that no lesson is using each take some of the rows.
+    fn product(self, other: Self, output: &mut [f32]) {
+        const FEWEST_ROWS: usize = 64;
+        let parts = (rayon::current_num_threads() / crate::fit::LESSONS_IN_STEP)
+            .min(self.shape[0] / FEWEST_ROWS);
+        if parts < 2 {
+            return self.mixed_product(other, output);
+        }
+        let rows = self.shape[0].div_ceil(parts);
+        output
+            .par_chunks_mut(rows * other.shape[1])
+            .enumerate()
+            .for_each(|(part, output)| {
+                let own = self
+                    .transposed()
+                    .columns(part * rows, output.len() / other.shape[1]);
+                own.transposed().mixed_product(other, output);
+            });
+    }
+
+    /// In mixed precision where that is faster.
+    fn mixed_product(self, other: Self, output: &mut [f32]) {
+        #[cfg(target_arch = "x86_64")]
+        if super::bfloat::product(self, other, output) {
+            return;
+        }
+        self.times(other, 1.0, output, other.shape[1]);
+    }
+
+    /// Adds `scale × self · other` to `output`, whose rows are `stride` apart.
     #[expect(unsafe_code, reason = "gemm takes raw pointers")]
     fn times(self, other: Self, scale: f32, output: &mut [f32], stride: usize) {
         let ([rows, inner], [other_inner, columns]) = (self.shape, other.shape);
@@ -63,14 +99,14 @@ impl<'a> Matrix<'a> {
                 output.as_mut_ptr(),
                 1,
                 stride as isize,
-                false,
+                true,
                 self.values.as_ptr(),
                 self.strides[1] as isize,
                 self.strides[0] as isize,
                 other.values.as_ptr(),
                 other.strides[1] as isize,
                 other.strides[0] as isize,
-                0.0,
+                1.0,
                 scale,
                 false,
                 false,
@@ -81,7 +117,7 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// A stack of `[rows, inner] · [inner, columns]`, with a bias where there is a third input.
+/// A stack of `[rows, inner] · [inner, columns]`.
 pub struct Product {
     pub rows: usize,
     pub inner: usize,
@@ -110,7 +146,7 @@ impl Kernel<2> for Product {
             .factors(a, b)
             .zip(output.chunks_mut(self.rows * self.columns))
         {
-            a.times(b, 1.0, output, self.columns);
+            a.product(b, output);
         }
     }
 
@@ -128,18 +164,58 @@ impl Kernel<2> for Product {
             .chunks(self.rows * self.columns)
             .map(|upstream| Matrix::new(upstream, self.columns));
         for (((a, b), (da, db)), upstream) in self.factors(a, b).zip(gradients).zip(upstream) {
-            upstream.times(b.transposed(), 1.0, da, self.inner);
-            a.transposed().times(upstream, 1.0, db, self.columns);
+            upstream.product(b.transposed(), da);
+            a.transposed().product(upstream, db);
         }
     }
 }
 
-impl Kernel<3> for Product {
+/// Where a weight matrix's gradient is summed. It is empty until something is added.
+pub type Sink = Arc<Mutex<Vec<f32>>>;
+
+/// `x · weight`, with a bias where there is a third input. The weight's gradient goes straight to
+/// its sink: candle would copy it four times, which takes half as long as working it out.
+pub struct Linear {
+    pub inner: usize,
+    pub columns: usize,
+    /// A frozen weight has none.
+    pub sink: Option<Sink>,
+}
+
+impl Kernel<2> for Linear {
+    const SKIPPED: Option<usize> = Some(1);
+
+    fn forward(&self, [x, weight]: [&[f32]; 2], output: &mut [f32]) {
+        Matrix::new(x, self.inner).product(Matrix::new(weight, self.columns), output);
+    }
+
+    fn backward(
+        &self,
+        [x, weight]: [&[f32]; 2],
+        _: &[f32],
+        upstream: &[f32],
+        [dx, _]: [&mut [f32]; 2],
+    ) {
+        let upstream = Matrix::new(upstream, self.columns);
+        upstream.product(Matrix::new(weight, self.columns).transposed(), dx);
+        if let Some(sink) = &self.sink {
+            let mut sum = sink.lock().unwrap_or_else(PoisonError::into_inner);
+            sum.resize(weight.len(), 0.0);
+            Matrix::new(x, self.inner)
+                .transposed()
+                .product(upstream, &mut sum);
+        }
+    }
+}
+
+impl Kernel<3> for Linear {
+    const SKIPPED: Option<usize> = Some(1);
+
     fn forward(&self, [x, weight, bias]: [&[f32]; 3], output: &mut [f32]) {
+        output
+            .chunks_mut(self.columns)
+            .for_each(|row| row.copy_from_slice(bias));
         self.forward([x, weight], output);
-        vectorised!(for row in output.chunks_mut(self.columns) {
-            add_to(row, bias);
-        });
     }
 
     fn backward(
@@ -229,6 +305,7 @@ impl Kernel<1> for Attention {
                 &mut dqkv[dv..],
                 stride,
             );
+            dscores.fill(0.0);
             upstream.times(values.transposed(), 1.0, &mut dscores, tokens);
             softmax_backward(probabilities, &mut dscores, tokens);
             let dscores = Matrix::new(&dscores, tokens);

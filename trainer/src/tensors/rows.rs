@@ -132,8 +132,12 @@ pub struct Stacking {
 }
 
 impl Stacking {
+    pub(super) fn index(&self, row: Row) -> usize {
+        self.starts[row.window.index()] + row.index as usize
+    }
+
     fn range(&self, row: Row) -> std::ops::Range<usize> {
-        let start = (self.starts[row.window.index()] + row.index as usize) * self.width;
+        let start = self.index(row) * self.width;
         start..start + self.width
     }
 

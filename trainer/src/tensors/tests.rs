@@ -1,6 +1,7 @@
 use super::*;
 use crate::parameters::Init;
 use crate::{assert_close, random};
+use candle_core::Device;
 
 fn spec(name: &str, shape: &[usize]) -> Spec {
     Spec::new(name.into(), shape, Init::Uniform(1.0))
@@ -9,9 +10,10 @@ fn spec(name: &str, shape: &[usize]) -> Spec {
 /// Compares the gradient of every parameter that `function` uses with finite differences.
 #[track_caller]
 fn check(function: impl Fn(&Tensors, &dyn Fn(&str, &[usize]) -> Tensor) -> Result<Tensor>) {
-    let parameters = Parameters::new(1, []).unwrap();
+    let parameters = Parameters::new(1, [], &Device::Cpu).unwrap();
+    let tape = Tape::new(random::stream(0, "noise"));
     let loss = || {
-        let ops = Tensors::new(&parameters, Vec::new(), None, None).unwrap();
+        let ops = Tensors::new(&parameters, Vec::new(), None, Some(&tape)).unwrap();
         let output = function(&ops, &|name, shape| {
             ops.parameter(&spec(name, shape)).unwrap()
         })
@@ -25,7 +27,7 @@ fn check(function: impl Fn(&Tensors, &dyn Fn(&str, &[usize]) -> Tensor) -> Resul
             .sum_all()
             .unwrap()
     };
-    let gradients = loss().backward().unwrap();
+    let gradients = tape.backward(&loss(), &parameters).unwrap();
     for (name, tensor) in parameters.all() {
         let original = values(&tensor).unwrap();
         let nudged = |index: usize, step: f32| {
@@ -38,11 +40,7 @@ fn check(function: impl Fn(&Tensors, &dyn Fn(&str, &[usize]) -> Tensor) -> Resul
             .map(|index| (nudged(index, 0.005) - nudged(index, -0.005)) / 0.01)
             .collect();
         nudged(0, 0.0);
-        assert_close(
-            &values(gradients.get(&tensor).unwrap()).unwrap(),
-            &numeric,
-            0.01,
-        );
+        assert_close(&gradients[&name], &numeric, 0.01);
     }
 }
 
@@ -64,9 +62,9 @@ fn gradients_match_finite_differences() {
             1e-5,
         )
     });
-    check(|ops, x| ops.attention(&x("qkv", &[5, 24]), 2, 4));
+    check(|ops, x| ops.attention(&x("qkv", &[1, 5, 24]), 2, 4));
     check(|ops, x| ops.softmax(&x("x", &[3, 19])));
-    check(|ops, x| ops.compose(&x("a", &[3, 3, 4]), &x("b", &[3, 3, 4])));
+    check(|ops, x| ops.compose(&x("a", &[1, 3, 3, 4]), &x("b", &[1, 3, 3, 4])));
     check(|ops, x| ops.sum(&ops.mul(&x("a", &[3, 1, 4]), &x("b", &[1, 2, 1]))?, 1));
     check(|ops, x| ops.unary(Unary::Log, &ops.affine(&x("x", &[9]), 1.0, 2.0)?));
     for op in [
@@ -97,16 +95,22 @@ fn a_recipes_gradient_matches_finite_differences() {
             Port::Bridged,
             Input::Mixed(Recipe::new(&[2], terms.into_iter())),
         )];
-        let tables = StackedTables::new(&[&x("first", &[2, 3]), &x("second", &[2, 3])])?;
-        Tensors::new(&Parameters::new(0, [])?, inputs, Some(&tables), None)?.input(Port::Bridged, 2)
+        let tables = StackedTables::new(&[&x("first", &[1, 2, 3]), &x("second", &[1, 2, 3])])?;
+        Tensors::new(
+            &Parameters::new(0, [], &Device::Cpu)?,
+            inputs,
+            Some(&tables),
+            None,
+        )?
+        .input(Port::Bridged, 2)
     });
 }
 
 #[test]
 fn equations_12_to_14_keep_an_edge_with_its_probability_and_pass_a_gradient() {
     let (parameters, noise) = (
-        Parameters::new(0, []).unwrap(),
-        RefCell::new(random::stream(0, "edges")),
+        Parameters::new(0, [], &Device::Cpu).unwrap(),
+        Tape::new(random::stream(0, "edges")),
     );
     let ops = Tensors::new(&parameters, Vec::new(), None, Some(&noise)).unwrap();
     let keep = ops
@@ -130,4 +134,36 @@ fn equations_12_to_14_keep_an_edge_with_its_probability_and_pass_a_gradient() {
         .sum_all()
         .unwrap();
     assert_close(&[slope.to_scalar().unwrap()], &[1.0], 0.1);
+}
+
+#[test]
+fn large_products_agree_with_candle_on_any_number_of_cores() {
+    for (threads, [rows, inner, columns]) in
+        [(1, [49, 301, 70]), (6, [203, 64, 129]), (6, [50, 257, 48])]
+    {
+        let run = |stock| {
+            let mut parameters = Parameters::new(1, [], &Device::Cpu).unwrap();
+            parameters.stock = stock;
+            let tape = Tape::new(random::stream(0, "noise"));
+            let ops = Tensors::new(&parameters, Vec::new(), None, Some(&tape)).unwrap();
+            let [x, upstream] = [("x", inner), ("upstream", columns)]
+                .map(|(name, width)| ops.parameter(&spec(name, &[rows, width])).unwrap());
+            let y = ops
+                .linear(
+                    &x,
+                    &spec("w", &[inner, columns]),
+                    Some(&spec("b", &[columns])),
+                )
+                .unwrap();
+            let gradients = tape
+                .backward(&y.mul(&upstream).unwrap().sum_all().unwrap(), &parameters)
+                .unwrap();
+            gradients.into_values().flatten().collect::<Vec<f32>>()
+        };
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        assert_close(&pool.install(|| run(false)), &run(true), 0.1);
+    }
 }

@@ -27,6 +27,7 @@ fn check(
         parameters
             .iter()
             .map(|(name, tensor)| ((*name).into(), tensor.clone())),
+        &Device::Cpu,
     )
     .unwrap();
     let ops = Tensors::new(&parameters, Vec::new(), None, None).unwrap();
@@ -35,7 +36,7 @@ fn check(
         shape: Shape {
             width: 1,
             relations: 1,
-            ..crate::tests::SHAPE
+            ..crate::tests::shape()
         },
     };
     assert_close(&values(&compute(&network).unwrap()).unwrap(), wanted, 1e-4);
@@ -129,13 +130,29 @@ fn equations_15_and_16_convolve_twice_and_read_three_nodes() {
         (1.0 + 2.0 * 3.0 + 3.0 * 4.0) + (4.0 * 2.0 + 5.0 * 8.0) + (7.0 * 4.0 + 9.0 * 3.0) + 0.5;
     let nodes = [1.0, 2.0, 4.0, 0.0, 0.0, 0.0, 0.0, 0.0];
     let scores = |network: &Network<Tensors>| {
-        network.global_scores(
+        let joined = network.convolved(
             &units(&nodes[..7]),
             &tensor(&[1, 8, 1], &nodes),
             &tensor(&[1, 48, 8], &weights),
-        )
+        )?;
+        network.global_scores(&joined, &units(&[1.0; 7]))
     };
     check(&parameters, scores, &[wanted]);
+}
+
+#[test]
+fn more_paths_lower_the_global_scores() {
+    let scores = |network: &Network<Tensors>| {
+        network.global_scores(
+            &tensor(&[1, 1, 2, 9], &[0.0; 18]),
+            &tensor(&[1, 1, 2, 1], &[1.0; 2]),
+        )
+    };
+    check(
+        &[],
+        scores,
+        &[-2.0 * relweave_engine::sigmoid(-1.0) * 2.0_f32.ln(); 2],
+    );
 }
 
 #[test]

@@ -1,75 +1,88 @@
-//! The stages of training, and the order in which each one sees its articles.
+//! The stages of training on articles, and the order in which each one sees them.
 
 use crate::data::Article;
+use crate::fit::in_steps;
 use crate::random::Random;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rustc_hash::FxHashMap;
-
-const ARTICLES_IN_STEP: usize = 4;
-const WARM_UP: f32 = 0.06;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Diet {
     /// The sparse articles, closed under rules, and the complete ones twice.
     Sparse,
     Complete,
-    /// The sparse and unlabelled articles as the last stage labels them, and the complete ones twice.
+    /// The sparse and unlabelled articles as the latest models label them, and the complete ones twice.
     Relabelled,
     /// The complete articles, with those that were held out for the rules three times.
     Everything,
 }
 
 #[derive(Clone, Copy)]
-pub struct Stage {
+pub struct Round {
     pub diet: Diet,
     pub epochs: f32,
-    /// The encoder's peak learning rate.
     pub rate: f32,
     pub hardship: Hardship,
+    /// It trains the larger model, whose only use is to label articles.
+    pub teacher: bool,
 }
 
 /// How unlike DocRED the samples are made. Each level adds to the one before. The early stages
-/// only make teachers, which have no use for it.
+/// only make teachers, which have little use for it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Hardship {
     None,
-    /// Some articles get denials, and the linker's mentions.
+    /// Some articles are cut in two, or lose some entities.
+    Cut,
+    /// Some get denials, and the linker's mentions.
     Rewritten,
     /// Some keep only a few entities, as in a graph that knows few of a text's names.
     Bare,
+    /// Rare names are swapped, and each sample has a few excerpts.
+    Varied,
 }
 
 /// The last stage is always [`Diet::Everything`].
-pub fn stages(sparse: bool, unlabelled: bool) -> Vec<Stage> {
-    let stage = |diet, epochs, rate, hardship| Stage {
+pub fn rounds(sparse: bool, unlabelled: bool, teacher: bool) -> Vec<Round> {
+    use Hardship::{Bare, Cut, Rewritten, Varied};
+    let round = |diet, epochs, rate, hardship| Round {
         diet,
         epochs,
         rate,
         hardship,
+        teacher: false,
     };
-    let mut stages = if sparse {
+    let relabelled = |epochs, hardship| {
+        [
+            round(Diet::Relabelled, epochs, 1.5e-4, hardship),
+            round(Diet::Complete, 1.0, 4e-5, hardship),
+        ]
+    };
+    let mut rounds = if sparse {
         vec![
-            stage(Diet::Sparse, 2.0, 2e-4, Hardship::None),
-            stage(Diet::Complete, 4.0, 1e-4, Hardship::None),
+            round(Diet::Sparse, 2.0, 2e-4, Cut),
+            round(Diet::Complete, 4.0, 1e-4, Cut),
         ]
     } else {
-        vec![stage(Diet::Complete, 24.0, 2e-4, Hardship::Bare)]
+        vec![round(Diet::Complete, 24.0, 2e-4, Varied)]
     };
     if sparse || unlabelled {
-        for hardship in [
-            Hardship::None,
-            Hardship::Rewritten,
-            Hardship::Rewritten,
-            Hardship::Bare,
-        ] {
-            stages.extend([
-                stage(Diet::Relabelled, 2.0, 1.5e-4, hardship),
-                stage(Diet::Complete, 1.0, 4e-5, hardship),
-            ]);
+        rounds.extend(
+            [Cut, Rewritten, Rewritten, Bare]
+                .into_iter()
+                .flat_map(|hardship| relabelled(2.0, hardship)),
+        );
+        if teacher {
+            let own = [
+                round(Diet::Relabelled, 1.5, 1.4e-4, Hardship::None),
+                round(Diet::Complete, 3.0, 7e-5, Hardship::None),
+            ];
+            rounds.extend(own.map(|round| Round { teacher, ..round }));
         }
+        rounds.extend(relabelled(3.0, Varied));
     }
-    stages.push(stage(Diet::Everything, 1.0, 4e-5, Hardship::Bare));
-    stages
+    rounds.push(round(Diet::Everything, 1.0, 4e-5, Varied));
+    rounds
 }
 
 impl Diet {
@@ -86,50 +99,27 @@ impl Diet {
 /// The articles of one sample.
 pub type Group<'a> = Vec<&'a Article>;
 
-impl Stage {
-    /// Sparse labels cannot tell which paths are irrelevant, so they train the local scores only.
+impl Round {
+    /// Sparse labels cannot tell which paths are irrelevant, and a teacher reads whole articles.
     pub fn trains_graph(self) -> bool {
-        self.diet != Diet::Sparse
+        self.diet != Diet::Sparse && !self.teacher
     }
 
-    /// A linear rise, then a linear fall.
-    pub fn rate_at(self, step: usize, steps: usize) -> f32 {
-        let done = (step as f32 + 0.5) / steps as f32;
-        self.rate * (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP))
+    pub fn is_large(self) -> bool {
+        matches!(self.diet, Diet::Sparse | Diet::Relabelled)
     }
 
     /// The samples of each step.
     pub fn steps<'a>(self, articles: &[&'a Article], random: &mut Random) -> Vec<Vec<Group<'a>>> {
-        let size = if self.trains_graph() { 2 } else { 1 };
-        let wanted =
-            (self.epochs * articles.len() as f32 / ARTICLES_IN_STEP as f32).ceil() as usize;
-        let mut steps = Vec::new();
-        while steps.len() < wanted {
+        let size = |group: &Group| group.iter().map(|article| article.text.len()).sum();
+        in_steps(self.epochs, random, size, |random| {
             let mut articles = articles.to_vec();
             articles.shuffle(random);
-            let mut groups = if size == 2 {
-                couples(&articles, random)
-            } else {
-                articles.chunks(1).map(<[_]>::to_vec).collect()
-            };
-            // The samples of a step run side by side, so they should take equally long.
-            for part in groups.chunks_mut(64) {
-                part.sort_by_key(|group| {
-                    group
-                        .iter()
-                        .map(|article| article.text.len())
-                        .sum::<usize>()
-                });
+            match self.trains_graph() {
+                true => couples(&articles, random),
+                false => articles.chunks(2).map(<[_]>::to_vec).collect(),
             }
-            let mut epoch: Vec<Vec<Group>> = groups
-                .chunks(ARTICLES_IN_STEP / size)
-                .map(<[_]>::to_vec)
-                .collect();
-            epoch.shuffle(random);
-            steps.extend(epoch);
-        }
-        steps.truncate(wanted);
-        steps
+        })
     }
 }
 

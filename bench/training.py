@@ -1,0 +1,54 @@
+"""Retraining on a store, rules from a graph, the papers' experiments, and the speed of training."""
+
+import re
+import statistics
+import time
+from pathlib import Path
+
+from harness import Bench, Word, enrich, measured, output, report
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def retraining(bench: Bench) -> None:
+    for command, corpus in [("rules", "dwie"), ("fit", "cdr")]:
+        model, source = bench.fresh("model"), bench.store_of(f"{corpus}-train")
+        cost, printed = measured("relweave-train", command, "--location", source, "--output", model)
+        speeds = [int(speed) for speed in re.findall(r"(\d+) tokens a second", printed)]
+        if speeds:
+            cost |= {"tokens_a_second": statistics.median(speeds), "pytorch": pytorch()}
+        store = bench.store_of(f"{corpus}-test")
+        enrich(store, "--model", model)
+        report(corpus, **cost, score=bench.score(f"{corpus}-test", store))
+
+
+def pytorch(length: int = 300, steps: int = 15) -> dict[str, int]:
+    """Tokens a second for the encoder alone, with no padding, dropout or head, and frozen word embeddings."""
+    import torch
+    from transformers import AutoModel
+
+    model = AutoModel.from_pretrained(ENCODER).eval()
+    model.embeddings.word_embeddings.requires_grad_(False)
+    optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], 1e-5, fused=True)
+    tokens, speeds = torch.randint(1000, 20000, (4, length)), {}
+    for name, mixed in [("float", False), ("bfloat16", True)]:
+        for step in range(steps + 2):
+            if step == 2:
+                start = time.perf_counter()
+            with torch.autocast("cpu", enabled=mixed):
+                loss = model(tokens).last_hidden_state[..., 0].mean()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+        speeds[name] = round(steps * tokens.numel() / (time.perf_counter() - start))
+    return speeds
+
+
+def ablations(bench: Bench) -> None:
+    """The joint model starts from the built-in model's encoder, and gets five minutes."""
+    data, joint = bench.suite.parent / "data/docred", bench.fresh("joint")
+    files: list[Word] = ["--docred", data / "train-complete.json.gz", "--dev", data / "dev.json.gz"]
+    default = Path(__file__).resolve().parent.parent / "models/default"
+    output("relweave-train", "fit", *files, "--from", default, "--joint", "--minutes", "5", "--output", joint)
+    print(output("relweave-train", "ablate", *files, "--unlabelled", data / "unlabelled.json.gz", "--joint", joint))

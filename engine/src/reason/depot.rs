@@ -1,0 +1,85 @@
+//! Holds the encodings that waiting pairs will read: in memory up to a budget, and then in a
+//! temporary file, so that a corpus may be larger than memory.
+
+use super::encoding::Encoding;
+use crate::corpus::WindowId;
+use crate::error::Error;
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+enum Held {
+    InMemory(Box<Encoding>),
+    InFile { start: u64, length: usize },
+}
+
+pub(super) struct Depot {
+    windows: Vec<OnceLock<Held>>,
+    /// The bytes that are left of the budget.
+    room: AtomicUsize,
+    /// It has no name, so it goes with the process.
+    file: Mutex<Option<File>>,
+}
+
+impl Depot {
+    pub fn new(windows: usize, budget: usize) -> Self {
+        Self {
+            windows: (0..windows).map(|_| OnceLock::new()).collect(),
+            room: budget.into(),
+            file: Mutex::default(),
+        }
+    }
+
+    pub fn put(&self, window: WindowId, encoding: Encoding) -> Result<(), Error> {
+        let held = match self
+            .room
+            .try_update(Relaxed, Relaxed, |room| room.checked_sub(encoding.bytes()))
+        {
+            Ok(_) => Held::InMemory(encoding.into()),
+            Err(_) => {
+                let bytes = postcard::to_stdvec(&encoding)
+                    .map_err(|error| Error::Spill(io::Error::other(error)))?;
+                let start = self.in_file(|file| {
+                    let start = file.seek(SeekFrom::End(0))?;
+                    file.write_all(&bytes).map(|()| start)
+                })?;
+                Held::InFile {
+                    start,
+                    length: bytes.len(),
+                }
+            }
+        };
+        _ = self.windows[window.index()].set(held);
+        Ok(())
+    }
+
+    pub fn get(&self, window: WindowId) -> Result<Cow<'_, Encoding>, Error> {
+        match self.windows[window.index()]
+            .get()
+            .expect("a window is encoded before its pairs are read")
+        {
+            Held::InMemory(encoding) => Ok(Cow::Borrowed(encoding)),
+            &Held::InFile { start, length } => {
+                let mut bytes = vec![0; length];
+                self.in_file(|file| {
+                    file.seek(SeekFrom::Start(start))
+                        .and_then(|_| file.read_exact(&mut bytes))
+                })?;
+                postcard::from_bytes(&bytes)
+                    .map(Cow::Owned)
+                    .map_err(|error| Error::Spill(io::Error::other(error)))
+            }
+        }
+    }
+
+    fn in_file<T>(&self, work: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T, Error> {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let open = file
+            .take()
+            .map_or_else(tempfile::tempfile, Ok)
+            .map_err(Error::Spill)?;
+        work(file.insert(open)).map_err(Error::Spill)
+    }
+}

@@ -1,0 +1,123 @@
+//! The paper's joint encoder: the snippets around a path's head and tail are read together.
+//!
+//! The window graph of a joint model takes one path. Its table has a row for each unit: the first
+//! token for the path, then the means of the head's, the tail's and each bridge's tokens.
+
+use super::route::Route;
+use crate::network::{Array, Input, Inputs, Port};
+use crate::plan::{Atlas, Role, Slot, Window};
+use std::ops::Range;
+
+/// The rows of a joint table. The bridges follow, in the route's order.
+pub(super) const PATH: usize = 0;
+pub(super) const HEAD: usize = 1;
+pub(super) const TAIL: usize = 2;
+pub(super) const BRIDGES: usize = 3;
+
+#[derive(Default)]
+struct Sequence {
+    tokens: Vec<u32>,
+    roles: Vec<Role>,
+    /// Rows of the table, each with a token that it is the mean of.
+    members: Vec<(usize, usize)>,
+    /// Tokens, each with its sentence. The tail's window's are counted after the head's.
+    sentences: Vec<(usize, usize)>,
+    sentence_count: usize,
+}
+
+/// The inputs of a joint model's window graph.
+pub fn joint_inputs(atlas: &Atlas, route: &Route, most_tokens: usize) -> Inputs {
+    let ends = [route.head, route.tail];
+    let ends = &ends[..if route.is_within() { 1 } else { 2 }];
+    let mut sequence = Sequence::default();
+    sequence.push(atlas.window(route.head.window).tokens[0], Role::Plain);
+    sequence.members.push((PATH, 0));
+    for end in ends {
+        let window = atlas.window(end.window);
+        let room = (most_tokens - 1) / ends.len() - 1;
+        sequence.append(window, snippet(window, end.slot, room), route);
+    }
+    sequence.inputs(BRIDGES + route.bridges.len())
+}
+
+/// Up to `room` tokens around an entity's first mention, without the window's first and last.
+fn snippet(window: &Window, around: Slot, room: usize) -> Range<usize> {
+    let last = window.tokens.len() - 1;
+    let centre = window.markers_of(around).next().unwrap_or(0);
+    let start = centre
+        .saturating_sub(room / 2)
+        .min(last.saturating_sub(room))
+        .max(1);
+    start..last.min(start + room)
+}
+
+impl Sequence {
+    fn push(&mut self, token: u32, role: Role) {
+        self.tokens.push(token);
+        self.roles.push(role);
+    }
+
+    /// Only the route's own entities keep their markers, whose roles tell head, tail and bridge apart.
+    fn append(&mut self, window: &Window, snippet: Range<usize>, route: &Route) {
+        let unit = |slot: Slot| match window.entities[slot.0] {
+            entity if entity == route.head.entity => Some((HEAD, Role::LeadMarker)),
+            entity if entity == route.tail.entity => Some((TAIL, Role::FirstMarker)),
+            entity => {
+                let rank = route.bridges.iter().position(|one| one.entity == entity)?;
+                Some((BRIDGES + rank, Role::LaterMarker))
+            }
+        };
+        let (mut open, mut after_marker) = (Vec::new(), false);
+        for at in snippet {
+            let marker = window.markers.iter().find(|marker| marker.token == at);
+            let mut role = window.roles[at];
+            if role != Role::InMention && !after_marker {
+                open.clear();
+            }
+            after_marker = marker.is_some();
+            match marker.map(|marker| unit(marker.slot)) {
+                Some(None) => continue,
+                Some(Some((row, marker))) => {
+                    open.push(row);
+                    role = marker;
+                }
+                None => {}
+            }
+            let here = self.tokens.len();
+            self.members.extend(open.iter().map(|&row| (row, here)));
+            let sentence = window
+                .sentences
+                .iter()
+                .position(|one| one.tokens.contains(&at));
+            self.sentences
+                .extend(sentence.map(|sentence| (here, self.sentence_count + sentence)));
+            self.push(window.tokens[at], role);
+        }
+        self.push(window.tokens[window.tokens.len() - 1], Role::Plain);
+        self.sentence_count += window.sentences.len();
+    }
+
+    fn inputs(self, rows: usize) -> Inputs {
+        let length = self.tokens.len();
+        let members = self
+            .members
+            .into_iter()
+            .map(|(row, token)| ([0, row, token], 1.0));
+        let sentences = self
+            .sentences
+            .into_iter()
+            .map(|(token, sentence)| ([0, token, sentence], 1.0));
+        let mut inputs = crate::encode::token_inputs(&[(&self.tokens, &self.roles)]);
+        inputs.extend([
+            (
+                Port::Members,
+                Input::Values(Array::with([1, rows, length], members)),
+            ),
+            (
+                Port::Sentences,
+                Input::Values(Array::with([1, length, self.sentence_count], sentences)),
+            ),
+        ]);
+        inputs
+    }
+}

@@ -1,0 +1,179 @@
+//! What a trainer can learn from a store: its texts, its own triples and people's verdicts.
+//! Nothing that a job wrote is among it.
+
+use crate::error::Result;
+use crate::job::Job;
+use crate::read::entities::normal_form;
+use crate::read::labels::NAMES;
+use crate::read::view::View;
+use crate::read::{Input, Knowledge, Selection};
+use crate::review::Verdicts;
+use crate::schema::Properties;
+use crate::terms::{foaf, itsrdf, nif, oa, owl, prov, schema};
+use oxigraph::model::vocab::{rdf, rdfs};
+use oxigraph::model::{NamedNode, Term};
+use oxigraph::sparql::CancellationToken;
+use oxigraph::store::Store;
+use relweave_engine::corpus::{Corpus, RelationId, Triple};
+use relweave_engine::link::Lexicon;
+use relweave_engine::model::Relation;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A property that joins entities, or gives them dates or numbers.
+pub struct Property {
+    pub iri: String,
+    pub label: Option<String>,
+    pub triples: usize,
+}
+
+/// Whether a property describes a schema, an annotation or a document, and not the world.
+fn is_plumbing(property: &NamedNode) -> bool {
+    let samples = [
+        rdf::TYPE,
+        rdfs::LABEL,
+        owl::SAME_AS,
+        nif::BEGIN,
+        itsrdf::IDENT_REF,
+        oa::START,
+        prov::USED,
+    ];
+    let mut namespaces = samples
+        .iter()
+        .filter_map(|sample| sample.as_str().split_inclusive('#').next());
+    let links = [
+        &schema::MENTIONS[..],
+        &schema::ABOUT,
+        &[foaf::PRIMARY_TOPIC],
+        &NAMES,
+    ]
+    .concat();
+    namespaces.any(|namespace| property.as_str().starts_with(namespace))
+        || links.contains(&property.as_ref())
+}
+
+/// The properties of the user's graphs, in the order of their IRIs.
+pub fn properties(store: &Store) -> Result<Vec<Property>> {
+    let snapshot = store.start_transaction()?;
+    let view = View::whole(&snapshot);
+    let mut counts = BTreeMap::<NamedNode, Option<usize>>::new();
+    for quad in view.quads(None, None, None) {
+        let quad = quad?;
+        let count = counts
+            .entry(quad.predicate)
+            .or_insert_with_key(|property| (!is_plumbing(property)).then_some(0));
+        if let Some(count) = count.as_mut().filter(|_| quad.subject.is_named_node()) {
+            *count += usize::from(match &quad.object {
+                Term::Literal(value) => value.value().len() < 40 && normal_form(value).is_some(),
+                other => other.is_named_node(),
+            });
+        }
+    }
+    let used = counts
+        .into_iter()
+        .filter_map(|(iri, count)| Some((iri, count.filter(|&count| count > 0)?)));
+    used.map(|(iri, triples)| {
+        let labels = view
+            .objects(&iri, &NAMES)?
+            .into_iter()
+            .filter_map(|label| match label {
+                Term::Literal(label)
+                    if label.language().is_none_or(crate::read::texts::is_english) =>
+                {
+                    Some(label.value().to_owned())
+                }
+                _ => None,
+            });
+        Ok(Property {
+            label: labels.min(),
+            iri: iri.into_string(),
+            triples,
+        })
+    })
+    .collect()
+}
+
+/// The properties that say the same as one of `relations`, in any vocabulary or by the graph's own word.
+pub fn equivalents(store: &Store, relations: &[Relation]) -> Result<BTreeMap<String, RelationId>> {
+    let snapshot = store.start_transaction()?;
+    let properties = Properties::read(View::whole(&snapshot), relations)?;
+    let forms = properties.all().flat_map(|(relation, forms)| {
+        forms
+            .same
+            .iter()
+            .map(move |form| (form.property.as_str().into(), relation))
+    });
+    Ok(forms.collect())
+}
+
+/// A store as a job would read it, with its triples of some relations.
+pub struct Examples {
+    input: Input,
+    pub accepted: BTreeSet<Triple>,
+    pub rejected: BTreeSet<Triple>,
+}
+
+impl Examples {
+    /// Of `job`, the choice of documents and graphs counts.
+    pub fn read(
+        store: &Store,
+        job: &Job,
+        with_texts: bool,
+        relations: &[Relation],
+        lexicon: &Lexicon,
+    ) -> Result<Self> {
+        let (snapshot, token) = (store.start_transaction()?, CancellationToken::new());
+        let selection = with_texts
+            .then(|| Selection::read(&snapshot, job, &token))
+            .transpose()?;
+        let mut input = Input::read(
+            &snapshot,
+            job,
+            selection.unwrap_or(Selection {
+                partial: true,
+                ..Selection::default()
+            }),
+            Knowledge { relations, lexicon },
+            &(),
+            &token,
+        )?;
+        let mut accepted = BTreeSet::new();
+        for triple in Verdicts::read(&snapshot, relations)?.accepted {
+            let ends = input
+                .entities
+                .id(&triple.subject.into())
+                .zip(input.entities.id(&triple.object));
+            let forms = input
+                .properties
+                .readable()
+                .filter(|(_, form)| form.property == triple.predicate);
+            accepted.extend(forms.filter_map(|(relation, form)| {
+                let (head, tail) = ends.map(|(subject, object)| form.turn(subject, object))?;
+                Some(Triple {
+                    head,
+                    tail,
+                    relation,
+                })
+            }));
+        }
+        let rejected = input.rejected.drain().collect();
+        Ok(Self {
+            input,
+            accepted,
+            rejected,
+        })
+    }
+
+    pub fn corpus(&self) -> &Corpus {
+        &self.input.corpus
+    }
+
+    /// The user's own triples, in order.
+    pub fn known(&self) -> impl Iterator<Item = Triple> {
+        self.input.known.keys().copied()
+    }
+
+    /// Whether the graph's domains and ranges allow a triple.
+    pub fn admits(&self, triple: Triple) -> bool {
+        self.input.admits(triple)
+    }
+}

@@ -1,0 +1,76 @@
+//! Chooses how a model's scores become facts.
+
+use crate::draft::Draft;
+use crate::exam::Exam;
+use crate::metrics::Marks;
+use crate::rules::beside_text::Read;
+use anyhow::Result;
+use relweave_engine::Extraction;
+use relweave_engine::reason::LOWEST_SCORE;
+use relweave_engine::rules::{PREMISE_SCORE, RuleTable};
+
+/// The share of dev's right facts that the gate may lose.
+const GATE_LOSS: f32 = 0.005;
+
+/// Makes the scores probabilities, with no rules beside them.
+pub fn calibrate(draft: &mut Draft, read: &Read) {
+    let decision = &mut draft.manifest.decision;
+    (decision.scale, decision.shift) = read.calibration();
+    draft.rules = RuleTable::scaled(
+        draft.manifest.relations.len(),
+        decision.scale,
+        decision.shift,
+    );
+}
+
+/// Sets the thresholds with the best F1, and the gate that nearly all right facts pass. Returns
+/// each exam's marks with rules and, if they have a part in what is read, without.
+pub fn choose(draft: &mut Draft, exams: &[&Exam]) -> Result<Vec<Marks>> {
+    let engine = draft.engine()?;
+    let has_rules = draft.rules.bears_on_text();
+    let sit = |no_rules| {
+        let extractions = exams
+            .iter()
+            .map(|exam| exam.extract(&engine, no_rules))
+            .collect::<Result<Vec<_>>>()?;
+        let mut marks: Vec<Marks> = exams
+            .iter()
+            .zip(&extractions)
+            .map(|(exam, extraction)| exam.marked(extraction, no_rules, 0.0))
+            .collect();
+        let threshold = Marks::best(&marks).0;
+        marks
+            .iter_mut()
+            .for_each(|marks| marks.threshold = threshold);
+        anyhow::Ok((marks, threshold, gate(exams, &extractions, threshold)))
+    };
+    let (mut marks, threshold, gate) = sit(false)?;
+    let decision = &mut draft.manifest.decision;
+    (
+        decision.threshold,
+        decision.threshold_without_rules,
+        decision.gate,
+    ) = (threshold, threshold, gate);
+    if has_rules {
+        let (plain, threshold, _) = sit(true)?;
+        decision.threshold_without_rules = threshold;
+        marks.extend(plain);
+    }
+    Ok(marks)
+}
+
+fn gate(exams: &[&Exam], extractions: &[Extraction], threshold: f32) -> f32 {
+    let mut scores = Vec::new();
+    for (exam, Extraction { facts, reading, .. }) in exams.iter().zip(extractions) {
+        let right = facts
+            .iter()
+            .filter(|fact| fact.confidence >= threshold && exam.gold.contains(&fact.triple));
+        scores
+            .extend(right.filter_map(|fact| Some(reading.statements[fact.statement?].best_local)));
+    }
+    scores.sort_by(f32::total_cmp);
+    // Statements below the threshold are premises, and a gate above them would starve the rules.
+    scores
+        .get((GATE_LOSS * scores.len() as f32) as usize)
+        .map_or(LOWEST_SCORE, |score| score.min(PREMISE_SCORE))
+}

@@ -1,0 +1,280 @@
+//! Distant supervision: lessons whose labels are a store's triples and verdicts, and, for the
+//! relations that the store says little about, what the starting model reads.
+
+use super::held_out::{Dev, Readable};
+use super::labels::soft_label;
+use crate::data::Graph;
+use crate::lesson::{Hint, Lesson, Question, Target};
+use crate::random::Random;
+use anyhow::Result;
+use rand::Rng;
+use rand::seq::{IndexedRandom, SliceRandom};
+use relweave_engine::corpus::{EntityId, RelationId, Triple, WindowId};
+use relweave_engine::plan::{Pair, Path};
+use relweave_engine::{Engine, Request};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+/// How likely the graph is to lack a triple that the text states: where the head or tail has another
+/// of that relation, and where the graph knows nothing of either.
+const MISSED: [f32; 2] = [0.03, 0.15];
+/// How likely a known triple is to rest on its paths outside a lesson, were they all outside.
+const ELSEWHERE: f32 = 0.5;
+/// A verdict counts as this many labels, and its window comes up this often in an epoch.
+const VERDICT_WEIGHT: f32 = 4.0;
+const VERDICT_COPIES: usize = 2;
+/// For a relation with verdicts, the starting model's word counts only this far from its threshold.
+/// Nearer, it would teach the very mistakes that the verdicts correct.
+const SURE: f32 = 2.0;
+/// The share of windows that are joined by another path of one of their facts.
+const WITH_OTHER_PATH: f64 = 0.3;
+
+pub struct Supervisor<'a> {
+    graph: &'a Graph,
+    readable: &'a Readable,
+    dev: &'a Dev,
+    /// The relations whose labels are the graph's triples.
+    surveyed: &'a BTreeSet<RelationId>,
+    /// The starting model. Its relations are the first.
+    old: Option<&'a Engine>,
+    reviewed: BTreeSet<RelationId>,
+    /// The heads, and the tails, that have a triple of a relation.
+    covered: [FxHashSet<(EntityId, RelationId)>; 2],
+    /// For each window of training, the examples that have a path from it.
+    examples: FxHashMap<WindowId, Vec<Triple>>,
+}
+
+impl<'a> Supervisor<'a> {
+    pub fn new(
+        graph: &'a Graph,
+        readable: &'a Readable,
+        dev: &'a Dev,
+        surveyed: &'a BTreeSet<RelationId>,
+        old: Option<&'a Engine>,
+        examples: &[Triple],
+    ) -> Self {
+        let mut supervisor = Self {
+            graph,
+            readable,
+            dev,
+            surveyed,
+            old,
+            reviewed: graph.verdicts().map(|verdict| verdict.relation).collect(),
+            covered: [
+                graph
+                    .known
+                    .iter()
+                    .map(|fact| (fact.head, fact.relation))
+                    .collect(),
+                graph
+                    .known
+                    .iter()
+                    .map(|fact| (fact.tail, fact.relation))
+                    .collect(),
+            ],
+            examples: FxHashMap::default(),
+        };
+        for &example in examples
+            .iter()
+            .filter(|example| !dev.pairs.contains(&(example.head, example.tail)))
+        {
+            for path in supervisor.paths(example) {
+                supervisor
+                    .examples
+                    .entry(path.head)
+                    .or_default()
+                    .push(example);
+            }
+        }
+        supervisor
+    }
+
+    fn trains(&self, window: WindowId) -> bool {
+        self.dev.windows.get(window.index()) == Some(&false)
+    }
+
+    fn paths(&self, triple: Triple) -> Vec<Path> {
+        let paths = self
+            .readable
+            .paths(triple.head, triple.tail)
+            .iter()
+            .copied();
+        paths
+            .filter(|path| self.trains(path.head) && self.trains(path.tail))
+            .collect()
+    }
+
+    fn has_verdict(&self, triple: &Triple) -> bool {
+        self.graph.accepted.contains(triple) || self.graph.rejected.contains(triple)
+    }
+
+    /// The windows of each lesson: all that have an example, and up to as many others.
+    pub fn epoch(&self, random: &mut Random) -> Vec<Vec<WindowId>> {
+        let all = (0..self.dev.windows.len())
+            .map(WindowId::new)
+            .filter(|&window| self.trains(window));
+        let (mut windows, others): (Vec<_>, Vec<_>) =
+            all.partition(|window| self.examples.contains_key(window));
+        let reviewed = windows.iter().copied().filter(|window| {
+            self.examples[window]
+                .iter()
+                .any(|example| self.has_verdict(example))
+        });
+        windows.extend(reviewed.collect::<Vec<_>>().repeat(VERDICT_COPIES - 1));
+        windows.extend(others.choose_multiple(random, windows.len()));
+        windows.shuffle(random);
+        let mut lessons = Vec::new();
+        while let Some(window) = windows.pop() {
+            let mut lesson = vec![window];
+            lesson.extend(self.companion(window, random).or_else(|| windows.pop()));
+            lesson.sort_unstable();
+            lesson.dedup();
+            lessons.push(lesson);
+        }
+        lessons
+    }
+
+    /// The far end of an example's path across windows, or at times another window that has the example.
+    fn companion(&self, window: WindowId, random: &mut Random) -> Option<WindowId> {
+        let paths = self.paths(*self.examples.get(&window)?.choose(random)?);
+        let across = paths
+            .iter()
+            .find(|path| path.head == window && !path.is_within());
+        let other = across.or_else(|| {
+            paths
+                .choose(random)
+                .filter(|_| random.random_bool(WITH_OTHER_PATH))
+        })?;
+        Some(other.tail).filter(|&other| other != window)
+    }
+
+    pub fn lesson(&self, windows: &[WindowId]) -> Result<Lesson> {
+        let (atlas, entities) = self.readable.atlas.part(windows);
+        let mut pairs = atlas.chosen_pairs();
+        let local = |entity| entities.binary_search(&entity).ok().map(EntityId::new);
+        let examples = windows
+            .iter()
+            .filter_map(|window| self.examples.get(window))
+            .flatten();
+        let ends = examples.filter_map(|example| local(example.head).zip(local(example.tail)));
+        pairs.extend(ends.map(|(head, tail)| Pair {
+            head,
+            tail,
+            paths: atlas.retrieve(head, tail),
+        }));
+        pairs.sort_by_key(|pair| (pair.head, pair.tail));
+        pairs.dedup_by_key(|pair| (pair.head, pair.tail));
+        let mut opinions = FxHashMap::<_, Vec<(RelationId, f32)>>::default();
+        if let Some(old) = self.old {
+            let request = Request {
+                min_confidence: Some(0.0),
+                ..Request::default()
+            };
+            for statement in old.read(&atlas, &request, &())?.0.statements {
+                let Triple {
+                    head,
+                    tail,
+                    relation,
+                } = statement.triple;
+                opinions
+                    .entry((head, tail))
+                    .or_default()
+                    .push((relation, statement.score));
+            }
+        }
+        let question = |pair: Pair| {
+            let opinions = opinions.remove(&(pair.head, pair.tail)).unwrap_or_default();
+            self.question(
+                [pair.head, pair.tail].map(|entity| entities[entity.index()]),
+                pair,
+                &opinions,
+            )
+        };
+        let questions = pairs.into_iter().filter_map(question).collect();
+        Ok(Lesson {
+            atlas,
+            questions,
+            classes: Vec::new(),
+            sparse: false,
+        })
+    }
+
+    fn question(
+        &self,
+        [head, tail]: [EntityId; 2],
+        pair: Pair,
+        opinions: &[(RelationId, f32)],
+    ) -> Option<Question> {
+        let everywhere = self.readable.paths(head, tail);
+        // A job reads such a pair only in the windows that name both.
+        let misplaced = !pair.paths.first()?.is_within()
+            && everywhere.first().is_some_and(|path| path.is_within());
+        if misplaced || self.dev.pairs.contains(&(head, tail)) {
+            return None;
+        }
+        let (mut target, mut weight) = (Target::default(), 1.0);
+        for &(relation, score) in opinions {
+            target
+                .labels
+                .extend(soft_label(score).map(|label| (relation, label)));
+            target.hints.extend(
+                (self.reviewed.contains(&relation) && score.abs() < SURE)
+                    .then_some((relation, Hint::NONE)),
+            );
+        }
+        let absent = 1.0 - (pair.paths.len() as f32 / everywhere.len() as f32).min(1.0);
+        let known = Hint {
+            if_stated: 1.0,
+            if_not: ELSEWHERE * absent,
+        };
+        for &relation in self.surveyed.union(&self.reviewed) {
+            let triple = Triple {
+                head,
+                tail,
+                relation,
+            };
+            let hint = if self.has_verdict(&triple) {
+                weight = VERDICT_WEIGHT;
+                Some(if self.graph.rejected.contains(&triple) {
+                    Hint {
+                        if_stated: 0.0,
+                        if_not: 1.0,
+                    }
+                } else {
+                    known
+                })
+            } else if self.graph.known.contains(&triple) {
+                Some(known)
+            } else {
+                self.missing(triple)
+            };
+            target.hints.extend(hint.map(|hint| (relation, hint)));
+        }
+        Some(Question {
+            pair,
+            target,
+            weight,
+        })
+    }
+
+    /// What the lack of a triple says. For an old relation it outweighs the starting model only
+    /// where the head has another value.
+    fn missing(&self, triple: Triple) -> Option<Hint> {
+        let Triple {
+            head,
+            tail,
+            relation,
+        } = triple;
+        let [has_head, has_tail] = [(0, head), (1, tail)]
+            .map(|(end, entity)| self.covered[end].contains(&(entity, relation)));
+        let is_old = self
+            .old
+            .is_some_and(|old| relation.index() < old.model().manifest().relations.len());
+        let if_stated = MISSED[usize::from(is_old || !(has_head || has_tail))];
+        (self.surveyed.contains(&relation) && (has_head || !is_old) && self.graph.admits(triple))
+            .then_some(Hint {
+                if_stated,
+                if_not: 1.0,
+            })
+    }
+}

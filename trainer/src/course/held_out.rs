@@ -1,0 +1,158 @@
+//! Finds which of a store's facts its texts could state, and holds some texts out as dev.
+
+use crate::data::Graph;
+use crate::exam::Exam;
+use crate::random;
+use rand::seq::SliceRandom;
+use relweave_engine::corpus::{EntityId, RelationId, Triple, WindowId};
+use relweave_engine::plan::{Atlas, Pair, Path};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+/// Dev takes one example in this many, or in the second number while there are few.
+const HELD_OUT: [usize; 2] = [10, 5];
+const FEW_EXAMPLES: usize = 500;
+/// A document goes to one side whole, or a long one in runs of this many windows.
+const RUN: usize = 4;
+/// Of the pairs that have paths on both sides, dev takes one in this many.
+const SHARED: u64 = 4;
+
+/// A store's windows, and the pairs that a job would read in them or that have a verdict.
+pub struct Readable {
+    pub atlas: Atlas,
+    /// Ordered by head and tail.
+    pairs: Vec<Pair>,
+}
+
+pub struct Dev {
+    /// For each window.
+    pub windows: Vec<bool>,
+    /// Training leaves these out, in whichever window they are. So no fact is on both sides.
+    pub pairs: FxHashSet<(EntityId, EntityId)>,
+}
+
+impl Readable {
+    pub fn new(atlas: Atlas, graph: &Graph) -> Self {
+        let mut pairs = atlas.chosen_pairs();
+        pairs.extend(graph.verdicts().map(|Triple { head, tail, .. }| Pair {
+            head,
+            tail,
+            paths: atlas.retrieve(head, tail),
+        }));
+        pairs.sort_by_key(|pair| (pair.head, pair.tail));
+        pairs.dedup_by_key(|pair| (pair.head, pair.tail));
+        Self { atlas, pairs }
+    }
+
+    pub fn paths(&self, head: EntityId, tail: EntityId) -> &[Path] {
+        let found = self
+            .pairs
+            .binary_search_by_key(&(head, tail), |pair| (pair.head, pair.tail));
+        found.map_or(&[], |index| &self.pairs[index].paths)
+    }
+
+    /// Those of `triples` that have a path.
+    pub fn among(&self, triples: impl Iterator<Item = Triple>) -> impl Iterator<Item = Triple> {
+        triples.filter(|triple| !self.paths(triple.head, triple.tail).is_empty())
+    }
+
+    pub fn everything(&self) -> Dev {
+        Dev {
+            windows: vec![true; self.atlas.windows().len()],
+            pairs: self
+                .pairs
+                .iter()
+                .map(|pair| (pair.head, pair.tail))
+                .collect(),
+        }
+    }
+
+    pub fn hold_out(&self, examples: &[Triple], most_windows: usize, seed: u64) -> Dev {
+        let ids: Vec<WindowId> = (0..self.atlas.windows().len()).map(WindowId::new).collect();
+        let documents =
+            ids.chunk_by(|&a, &b| self.atlas.window(a).document == self.atlas.window(b).document);
+        let mut runs: Vec<&[WindowId]> =
+            documents.flat_map(|windows| windows.chunks(RUN)).collect();
+        runs.shuffle(&mut random::stream(seed, "dev"));
+        let mut shares = vec![0.0; ids.len()];
+        for paths in examples
+            .iter()
+            .map(|example| self.paths(example.head, example.tail))
+        {
+            paths
+                .iter()
+                .for_each(|path| shares[path.head.index()] += 1.0 / paths.len() as f32);
+        }
+        let mut wanted =
+            examples.len() as f32 / HELD_OUT[usize::from(examples.len() < FEW_EXAMPLES)] as f32;
+        let (mut windows, mut taken) = (vec![false; ids.len()], 0);
+        while wanted > 0.0
+            && taken < most_windows
+            && let Some(run) = runs.pop()
+        {
+            for window in run {
+                (windows[window.index()], wanted, taken) =
+                    (true, wanted - shares[window.index()], taken + 1);
+            }
+        }
+        let is_dev = |pair: &&Pair| {
+            let on = |side: bool| {
+                pair.paths.iter().any(|path| {
+                    windows[path.head.index()] == side && windows[path.tail.index()] == side
+                })
+            };
+            on(true)
+                && (!on(false)
+                    || FxBuildHasher
+                        .hash_one((pair.head.min(pair.tail), pair.head.max(pair.tail)))
+                        .is_multiple_of(SHARED))
+        };
+        Dev {
+            pairs: self
+                .pairs
+                .iter()
+                .filter(is_dev)
+                .map(|pair| (pair.head, pair.tail))
+                .collect(),
+            windows,
+        }
+    }
+
+    /// Of the `surveyed` relations, every answer that the graph lacks counts as wrong. Of the others,
+    /// only those with a verdict count.
+    pub fn exam(
+        &self,
+        name: &str,
+        graph: &Arc<Graph>,
+        dev: &Dev,
+        surveyed: BTreeSet<RelationId>,
+    ) -> Exam {
+        let windows = self
+            .atlas
+            .windows()
+            .iter()
+            .zip(&dev.windows)
+            .filter(|(_, is_dev)| **is_dev);
+        let atlas = Atlas::new(
+            windows.map(|(window, _)| window.clone()).collect(),
+            &graph.corpus().entities,
+        );
+        let (own, pairs) = (graph.clone(), dev.pairs.clone());
+        let judges = move |triple: Triple| {
+            let has_verdict = own.accepted.contains(&triple) || own.rejected.contains(&triple);
+            pairs.contains(&(triple.head, triple.tail))
+                && own.admits(triple)
+                && (has_verdict || surveyed.contains(&triple.relation))
+        };
+        let gold = self
+            .among(graph.facts())
+            .filter(|&fact| judges(fact))
+            .collect();
+        Exam {
+            judges: Box::new(judges),
+            ..Exam::new(name, atlas, gold)
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Fills in the labels that sparse articles lack.
+
+use crate::data::{Article, Label, Sample, Variation};
+use crate::rules::mining::Implications;
+use anyhow::Result;
+use relweave_engine::corpus::{EntityId, Triple};
+use relweave_engine::reason::{LOWEST_SCORE, Statement};
+use relweave_engine::{Engine, Request, sigmoid};
+use std::collections::BTreeMap;
+
+/// A model's label is kept from this probability up.
+const FAINTEST: f32 = 0.01;
+
+/// Adds what the rules imply.
+pub fn closed(article: &Article, implications: &Implications) -> Article {
+    let facts: Vec<Triple> = article.labels.iter().map(|label| label.triple).collect();
+    let implied = implications.consequences(&facts).into_iter();
+    let mut article = article.clone();
+    article.labels.extend(implied.map(|triple| Label {
+        triple,
+        probability: 1.0,
+        evidence: Vec::new(),
+    }));
+    article
+}
+
+/// For each article, a teacher's scores.
+pub type Opinions = Vec<Vec<(Triple, f32)>>;
+
+pub fn opinions(articles: &[Article], teacher: &Engine) -> Result<Opinions> {
+    let atlas = teacher.atlas(&Sample::apart(articles, Variation::whole).corpus, &())?;
+    let (reading, _) = teacher.read(&atlas, &Request::default(), &())?;
+    let (mut rest, mut first) = (&reading.statements[..], 0);
+    let own = |article: &Article| {
+        let (start, statements);
+        (start, first) = (first, first + article.entities.len());
+        (statements, rest) =
+            rest.split_at(rest.partition_point(|statement| statement.triple.head.index() < first));
+        let own = |entity: EntityId| EntityId::new(entity.index() - start);
+        let scores = statements.iter().map(|Statement { triple, score, .. }| {
+            (
+                Triple {
+                    head: own(triple.head),
+                    tail: own(triple.tail),
+                    ..*triple
+                },
+                *score,
+            )
+        });
+        scores.collect()
+    };
+    Ok(articles.iter().map(own).collect())
+}
+
+/// The label that asks a learner for a teacher's score: the loss is least at half a label's logit.
+pub fn soft_label(score: f32) -> Option<f32> {
+    Some(sigmoid(2.0 * score)).filter(|&label| label >= FAINTEST)
+}
+
+/// Adds soft labels, from the mean of the teachers' scores.
+pub fn relabel(articles: &mut [Article], teachers: &[Opinions]) {
+    for (index, article) in articles.iter_mut().enumerate() {
+        let mut scores = BTreeMap::new();
+        for &(triple, score) in teachers.iter().flat_map(|opinions| &opinions[index]) {
+            *scores.entry(triple).or_insert(LOWEST_SCORE) +=
+                (score - LOWEST_SCORE) / teachers.len() as f32;
+        }
+        let label = |(triple, score)| {
+            Some(Label {
+                triple,
+                probability: soft_label(score)?,
+                evidence: Vec::new(),
+            })
+        };
+        article.labels.extend(scores.into_iter().filter_map(label));
+        article.sparse = false;
+    }
+}

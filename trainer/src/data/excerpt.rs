@@ -1,0 +1,206 @@
+//! Single sentences with a few entities, as short notes and sparse graphs have them. They cost
+//! little, so rare relations, denials and silence can be shown far more often than articles show them.
+
+use super::wordings::{self, SILENT};
+use super::{Article, Class, Label, denial};
+use crate::random::Random;
+use rand::Rng;
+use rand::seq::{IndexedRandom, IteratorRandom};
+use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention, RelationId};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The shares of excerpts that are about any two entities of their sentence, that only name a
+/// related pair, and (of the others) that are rewritten.
+const ARBITRARY: f64 = 0.2;
+const SILENCED: f64 = 0.08;
+const REWRITTEN: f64 = 0.6;
+/// The share of a sentence's other named entities that stay.
+const BYSTANDERS: f64 = 0.25;
+
+/// An article, one of its sentences, and a pair that it states something about.
+type Place<'a> = (&'a Article, usize, [EntityId; 2]);
+
+/// For each relation, the places that state it.
+pub struct Excerpts<'a>(Vec<Vec<Place<'a>>>);
+
+impl<'a> Excerpts<'a> {
+    pub fn new(articles: &[&'a Article]) -> Self {
+        let mut places = BTreeMap::<RelationId, Vec<Place>>::new();
+        for &article in articles {
+            let named: Vec<_> = (0..article.sentences.len())
+                .map(|sentence| entities_in(article, sentence))
+                .collect();
+            for label in article
+                .labels
+                .iter()
+                .filter(|label| label.probability > 0.9)
+            {
+                let pair = [label.triple.head, label.triple.tail];
+                let mut stating = (0..named.len()).filter(|sentence| {
+                    pair.iter().all(|entity| named[*sentence].contains(entity))
+                        && (label.evidence.is_empty() || label.evidence.contains(sentence))
+                });
+                // Of several sentences that name both, it is not known which one states the fact.
+                if let (Some(sentence), None) = (stating.next(), stating.next()) {
+                    places
+                        .entry(label.triple.relation)
+                        .or_default()
+                        .push((article, sentence, pair));
+                }
+            }
+        }
+        Self(places.into_values().collect())
+    }
+
+    pub fn draw(&self, random: &mut Random) -> Option<Article> {
+        let places = self
+            .0
+            .choose_weighted(random, |places| (places.len() as f32).powf(0.35))
+            .ok()?;
+        let &(article, sentence, pair) = places.choose(random)?;
+        if random.random_bool(SILENCED) {
+            return silent(article, pair, random);
+        }
+        let present = entities_in(article, sentence);
+        let core = match random.random_bool(ARBITRARY) {
+            true => present.iter().copied().choose_multiple(random, 2),
+            false => pair.into(),
+        };
+        let stays = |entity: &EntityId| {
+            core.contains(entity)
+                || article.entities[entity.index()].kind() != EntityKind::Named
+                || random.random_bool(BYSTANDERS)
+        };
+        let excerpt = excerpt(
+            article,
+            sentence,
+            &present.into_iter().filter(stays).collect(),
+        );
+        Some(
+            random
+                .random_bool(REWRITTEN)
+                .then(|| denial::rewritten(&excerpt, random))
+                .flatten()
+                .unwrap_or(excerpt),
+        )
+    }
+}
+
+/// The first "he", "she" or "it" of a sentence that does not name the article's subject.
+fn pronoun(article: &Article, sentence: ByteSpan) -> Option<Mention> {
+    let entity = article.lead()?;
+    let pronouns = match article.entities[entity.index()].class? {
+        Class::Person => &["He", "She", "he", "she"][..],
+        _ => &["It"],
+    };
+    let span = article
+        .words(sentence)
+        .take(4)
+        .find(|word| pronouns.contains(&&article.text[word.range()]))?;
+    let is_named = article
+        .mentions
+        .iter()
+        .any(|mention| mention.entity == entity && mention.span.overlaps(sentence));
+    (!is_named && !article.is_mentioned(span)).then_some(Mention { span, entity })
+}
+
+fn entities_in(article: &Article, sentence: usize) -> BTreeSet<EntityId> {
+    let span = article.sentences[sentence];
+    let mentions = article
+        .mentions
+        .iter()
+        .copied()
+        .filter(|mention| mention.span.overlaps(span));
+    mentions
+        .chain(pronoun(article, span))
+        .map(|mention| mention.entity)
+        .collect()
+}
+
+/// The sentence alone, with its subject's name in place of a pronoun.
+fn excerpt(article: &Article, sentence: usize, kept: &BTreeSet<EntityId>) -> Article {
+    let span = article.sentences[sentence];
+    let mut excerpt = Article {
+        sentences: vec![span],
+        labels: Vec::new(),
+        ..article.clone()
+    };
+    let pronoun = pronoun(article, span);
+    excerpt.mentions.extend(pronoun);
+    excerpt
+        .mentions
+        .retain(|mention| mention.span.overlaps(span) && kept.contains(&mention.entity));
+    excerpt.mentions.sort_unstable();
+    for label in &article.labels {
+        let pair = [label.triple.head, label.triple.tail];
+        if !pair.iter().all(|entity| kept.contains(entity)) {
+            continue;
+        }
+        if label.evidence.is_empty() || label.evidence.contains(&sentence) {
+            excerpt.labels.push(Label {
+                evidence: Vec::new(),
+                ..*label
+            });
+        } else {
+            excerpt.unjudged.push(pair);
+        }
+    }
+    let name = pronoun.map(|mention| {
+        (
+            mention.span,
+            article.entities[mention.entity.index()].name.clone(),
+        )
+    });
+    let ends = [0..span.start, span.end..article.text.len()]
+        .map(|outside| (!outside.is_empty()).then(|| (outside.into(), String::new())));
+    let [before, after] = ends;
+    excerpt.edited(
+        &[before, name, after]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>(),
+    )
+}
+
+/// Between places, the labels themselves rest on names alone, so those get no such sentence.
+fn silent(article: &Article, mut pair: [EntityId; 2], random: &mut Random) -> Option<Article> {
+    let entities = pair.map(|entity| &article.entities[entity.index()]);
+    if entities
+        .iter()
+        .all(|entity| entity.class == Some(Class::Place))
+        || entities
+            .iter()
+            .any(|entity| entity.kind() != EntityKind::Named)
+    {
+        return None;
+    }
+    pair.rotate_left(random.random_range(0..2));
+    let text = wordings::draw(&SILENT, random);
+    let mention = |slot: &str, entity| {
+        text.find(slot).map(|start| Mention {
+            span: (start..start + slot.len()).into(),
+            entity,
+        })
+    };
+    let mentions = vec![mention("{a}", pair[0])?, mention("{b}", pair[1])?];
+    let edits: Vec<_> = mentions
+        .iter()
+        .map(|mention| {
+            (
+                mention.span,
+                article.entities[mention.entity.index()].name.clone(),
+            )
+        })
+        .collect();
+    let sentences = vec![(0..text.len()).into()];
+    Some(
+        Article {
+            text,
+            sentences,
+            mentions,
+            labels: Vec::new(),
+            ..article.clone()
+        }
+        .edited(&edits),
+    )
+}

@@ -1,0 +1,67 @@
+//! Swaps rare names between articles, so that a model must read a fact and cannot recall it.
+
+use super::{Article, Class};
+use crate::random::Random;
+use rand::seq::IndexedRandom;
+use relweave_engine::corpus::EntityKind;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A word is rare while at most this many articles have it, in any case.
+const MOST_ARTICLES: usize = 2;
+
+/// The rare words of names, by the class of what they name.
+pub struct RareNames {
+    classes: BTreeMap<String, Class>,
+    pools: [Vec<String>; Class::COUNT],
+}
+
+impl RareNames {
+    pub fn new<'a>(articles: impl Iterator<Item = &'a Article>) -> Self {
+        let (mut counts, mut classes) = (BTreeMap::<String, usize>::new(), BTreeMap::new());
+        for article in articles {
+            let words = article.words((0..article.text.len()).into());
+            let words: BTreeSet<String> = words
+                .map(|word| article.text[word.range()].to_lowercase())
+                .collect();
+            words
+                .into_iter()
+                .for_each(|word| *counts.entry(word).or_default() += 1);
+            for mention in &article.mentions {
+                let entity = &article.entities[mention.entity.index()];
+                let words = article
+                    .words(mention.span)
+                    .map(|word| &article.text[word.range()]);
+                let names =
+                    words.filter(|word| word.len() > 3 && word.starts_with(char::is_uppercase));
+                let class = entity.class.filter(|_| entity.kind() == EntityKind::Named);
+                classes.extend(names.filter_map(|name| Some((name.to_owned(), class?))));
+            }
+        }
+        classes.retain(|word, _| {
+            counts
+                .get(&word.to_lowercase())
+                .is_some_and(|&count| count <= MOST_ARTICLES)
+        });
+        let mut pools = [const { Vec::new() }; Class::COUNT];
+        classes
+            .iter()
+            .for_each(|(word, &class)| pools[class as usize].push(word.clone()));
+        Self { classes, pools }
+    }
+
+    /// A word becomes the same other word throughout, so a family keeps one surname.
+    pub fn swapped(&self, article: &Article, random: &mut Random) -> Article {
+        let mut chosen = BTreeMap::new();
+        let edits = article
+            .words((0..article.text.len()).into())
+            .filter_map(|span| {
+                let word = &article.text[span.range()];
+                let pool = &self.pools[*self.classes.get(word)? as usize];
+                Some((
+                    span,
+                    (*chosen.entry(word).or_insert_with(|| pool.choose(random)))?.clone(),
+                ))
+            });
+        article.edited(&edits.collect::<Vec<_>>())
+    }
+}

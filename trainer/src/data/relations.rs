@@ -1,0 +1,76 @@
+//! Makes a model's list of relations.
+
+use anyhow::{Result, ensure};
+use relweave_engine::corpus::{EntityKind, RelationId};
+use relweave_engine::model::Relation;
+use relweave_plugin::terms::wdt;
+use std::collections::BTreeMap;
+
+/// A relation takes a kind of tail that at least one of this many labels has.
+const RARE_TAIL: usize = 5;
+
+/// DocRED and CodRED call a relation by its Wikidata property, such as `P17`. Any other needs a full IRI.
+pub fn relation_iri(name: &str) -> Result<String> {
+    if name
+        .strip_prefix('P')
+        .is_some_and(|number| number.parse::<u32>().is_ok())
+    {
+        return Ok(format!("{}{name}", wdt::NAMESPACE.as_str()));
+    }
+    ensure!(
+        oxigraph::model::NamedNodeRef::new(name).is_ok(),
+        "the relation {name:?} is neither a Wikidata property, such as P17, nor a full IRI"
+    );
+    Ok(name.into())
+}
+
+pub fn find(relations: &[Relation], iri: &str) -> Option<RelationId> {
+    relations
+        .iter()
+        .position(|relation| relation.iri == iri)
+        .map(RelationId::new)
+}
+
+/// Adds a relation, unless it is there already.
+pub fn add(relations: &mut Vec<Relation>, iri: &str, label: Option<&str>) -> RelationId {
+    find(relations, iri).unwrap_or_else(|| {
+        let local = iri
+            .rsplit(['/', '#', ':'])
+            .find(|part| !part.is_empty())
+            .unwrap_or("relation");
+        let mut name = local.to_owned();
+        // These two words have a meaning of their own in the rules file.
+        while ["always", "text"].contains(&&*name)
+            || relations.iter().any(|relation| relation.name == name)
+        {
+            name.push('_');
+        }
+        relations.push(Relation {
+            label: label.unwrap_or(local).into(),
+            name,
+            iri: iri.into(),
+            tails: Vec::new(),
+        });
+        RelationId::new(relations.len() - 1)
+    })
+}
+
+/// Sets the kinds of tail of the relations that have none yet, from those of their labels.
+pub fn set_tails(
+    relations: &mut [Relation],
+    labels: impl Iterator<Item = (RelationId, EntityKind)>,
+) {
+    let mut counts = vec![BTreeMap::<EntityKind, usize>::new(); relations.len()];
+    labels.for_each(|(relation, kind)| *counts[relation.index()].entry(kind).or_default() += 1);
+    for (relation, counts) in relations
+        .iter_mut()
+        .zip(counts)
+        .filter(|(relation, _)| relation.tails.is_empty())
+    {
+        let total: usize = counts.values().sum();
+        let usual = counts
+            .into_iter()
+            .filter(|&(_, count)| count * RARE_TAIL >= total);
+        relation.tails = usual.map(|(kind, _)| kind).collect();
+    }
+}

@@ -1,0 +1,137 @@
+//! Scores a model on labelled data, through the engine as users run it.
+
+use crate::data::{Article, Sample, Variation};
+use crate::metrics::{Answer, Marks};
+use anyhow::Result;
+use relweave_engine::corpus::{EntityId, Triple};
+use relweave_engine::plan::{Atlas, Cutter, Question};
+use relweave_engine::{Engine, Extraction, Request};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Answers are ranked from this confidence up.
+const LEAST_RANKED: f32 = 0.02;
+
+pub struct Exam {
+    pub name: String,
+    pub atlas: Arc<Atlas>,
+    /// Without any, the engine chooses the pairs.
+    pub questions: Option<Vec<Question>>,
+    /// Premises for the rules.
+    pub known: Vec<Triple>,
+    pub gold: BTreeSet<Triple>,
+    /// An answer that this refuses is neither right nor wrong.
+    pub judges: Box<dyn Fn(Triple) -> bool + Sync>,
+}
+
+impl Exam {
+    pub fn new(name: &str, atlas: impl Into<Arc<Atlas>>, gold: BTreeSet<Triple>) -> Self {
+        Self {
+            name: name.into(),
+            atlas: atlas.into(),
+            questions: None,
+            known: Vec::new(),
+            gold,
+            judges: Box::new(|_| true),
+        }
+    }
+
+    /// Every pair of each whole article.
+    pub fn within(articles: &[Article], cutter: &Cutter) -> Result<Self> {
+        let sample = Sample::apart(articles, Variation::whole);
+        Ok(Self::new(
+            "within an article",
+            cutter.atlas(&sample.corpus, &())?,
+            sample.facts().into_iter().collect(),
+        ))
+    }
+
+    /// Each article in two halves that share an entity, among whole `others`, and the pairs of
+    /// its halves that share no document.
+    pub fn across(articles: &[Article], others: &[Article], cutter: &Cutter) -> Result<Self> {
+        let (mut sample, mut pairs) = (Sample::default(), BTreeSet::new());
+        let entities = |sample: &Sample, index: usize| -> BTreeSet<EntityId> {
+            sample.corpus.documents[index]
+                .mentions
+                .iter()
+                .map(|mention| mention.entity)
+                .collect()
+        };
+        for article in articles {
+            let start = sample.corpus.documents.len();
+            sample.add(article, &Variation::halved(article), true);
+            let [first, second] =
+                [start, sample.corpus.documents.len() - 1].map(|half| entities(&sample, half));
+            for &a in first
+                .difference(&second)
+                .filter(|_| !first.is_disjoint(&second))
+            {
+                pairs.extend(second.difference(&first).flat_map(|&b| [(a, b), (b, a)]));
+            }
+        }
+        let facts = sample.facts();
+        others
+            .iter()
+            .for_each(|article| sample.add(article, &Variation::whole(article), true));
+        let atlas = cutter.atlas(&sample.corpus, &())?;
+        pairs.retain(|&(head, tail)| {
+            atlas
+                .homes(head)
+                .iter()
+                .all(|&home| atlas.window(home).slot(tail).is_none())
+        });
+        let gold = facts
+            .into_iter()
+            .filter(|fact| pairs.contains(&(fact.head, fact.tail)));
+        let questions = pairs.iter().map(|&(head, tail)| Question {
+            head,
+            tail,
+            documents: [None; 2],
+        });
+        Ok(Self {
+            questions: Some(questions.collect()),
+            ..Self::new("across its halves", atlas, gold.collect())
+        })
+    }
+
+    /// All that is worth ranking.
+    pub fn extract(&self, engine: &Engine, no_rules: bool) -> Result<Extraction> {
+        let request = Request {
+            questions: self.questions.as_deref(),
+            known: &self.known,
+            min_confidence: Some(LEAST_RANKED),
+            no_rules,
+            ..Request::default()
+        };
+        let mut extraction = engine.extract(&self.atlas, &request, &())?;
+        extraction.facts.retain(|fact| (self.judges)(fact.triple));
+        Ok(extraction)
+    }
+
+    pub fn marks(&self, engine: &Engine, no_rules: bool) -> Result<Marks> {
+        let threshold = engine.threshold(&Request {
+            no_rules,
+            ..Request::default()
+        });
+        Ok(self.marked(&self.extract(engine, no_rules)?, no_rules, threshold))
+    }
+
+    pub fn marked(&self, extraction: &Extraction, no_rules: bool, threshold: f32) -> Marks {
+        let name = format!(
+            "{}{}",
+            self.name,
+            if no_rules { ", without rules" } else { "" }
+        );
+        let answers = extraction.facts.iter().map(|fact| Answer {
+            confidence: fact.confidence,
+            relation: fact.triple.relation,
+            right: self.gold.contains(&fact.triple),
+        });
+        Marks::new(
+            name,
+            threshold,
+            answers.collect(),
+            self.gold.iter().map(|fact| fact.relation).collect(),
+        )
+    }
+}

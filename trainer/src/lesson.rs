@@ -1,0 +1,63 @@
+//! A lesson is what one pass of training sees: a few windows, and pairs with their right answers.
+
+use crate::data::Class;
+use relweave_engine::corpus::{ByteSpan, DocumentId, RelationId};
+use relweave_engine::plan::{Atlas, Pair};
+use std::collections::BTreeMap;
+
+pub struct Lesson {
+    pub atlas: Atlas,
+    pub questions: Vec<Question>,
+    /// For each entity. It may be empty.
+    pub classes: Vec<Option<Class>>,
+    /// Many true facts have no label.
+    pub sparse: bool,
+}
+
+pub struct Question {
+    pub pair: Pair,
+    pub target: Target,
+    pub weight: f32,
+}
+
+/// A relation that has neither a label nor a hint does not hold.
+#[derive(Clone, Default)]
+pub struct Target {
+    /// Probabilities.
+    pub labels: BTreeMap<RelationId, f32>,
+    /// These take the place of labels.
+    pub hints: BTreeMap<RelationId, Hint>,
+    pub evidence: Vec<(DocumentId, ByteSpan)>,
+}
+
+/// Something that bears on a relation and does not settle it, such as a graph's having or lacking
+/// the triple: how likely it is if the paths state the relation, and if they do not.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hint {
+    pub if_stated: f32,
+    pub if_not: f32,
+}
+
+impl Hint {
+    pub const NONE: Self = Self {
+        if_stated: 1.0,
+        if_not: 1.0,
+    };
+}
+
+impl Target {
+    /// The relations that are more likely to hold than not.
+    pub fn likely(&self) -> impl Iterator<Item = RelationId> {
+        let labelled = self
+            .labels
+            .iter()
+            .filter(|(relation, label)| **label > 0.5 && !self.hints.contains_key(relation));
+        let hinted = self
+            .hints
+            .iter()
+            .filter(|(_, hint)| hint.if_stated > hint.if_not);
+        labelled
+            .map(|(&relation, _)| relation)
+            .chain(hinted.map(|(&relation, _)| relation))
+    }
+}

@@ -1,0 +1,196 @@
+//! What a model is and how it scores: as its card, in the terminal, and as a page with plots.
+
+mod page;
+mod table;
+
+pub use table::Table;
+
+use crate::draft::Draft;
+use crate::metrics::{Marks, Tally};
+use anyhow::Result;
+use relweave_engine::Model;
+use relweave_engine::corpus::RelationId;
+use relweave_engine::model::{Kind, Relation, files};
+use relweave_engine::rules::Rule;
+use std::cmp::Reverse;
+use std::io::Write;
+use std::path::Path;
+
+const PAGE: &str = "report.html";
+const BEST_RULES: usize = 15;
+
+pub struct Report {
+    about: String,
+    /// The first is the one whose relations are listed, and that `before` is for.
+    marks: Vec<Marks>,
+    /// The starting model's.
+    before: Option<Marks>,
+    tables: Vec<(&'static str, Table)>,
+}
+
+impl Report {
+    pub fn new(model: &Model, about: String, marks: Vec<Marks>, mut before: Option<Marks>) -> Self {
+        let manifest = model.manifest();
+        let network = match manifest.kind {
+            Kind::Shared => format!(
+                "LGCR with a shared encoder, fine-tuned from {}, and ",
+                manifest.encoder
+            ),
+            Kind::Joint => format!(
+                "LGCR with a joint encoder, fine-tuned from {}, and ",
+                manifest.encoder
+            ),
+            Kind::Rules => String::new(),
+        };
+        let about = format!(
+            "{network}{} LogiRE rules. Relations: {}. It writes a fact from a confidence of {:.2} up. {about} All scores are percentages.",
+            model.rules().rules.len(),
+            manifest.relations.len(),
+            manifest.decision.threshold
+        );
+        before
+            .iter_mut()
+            .for_each(|before| before.name = format!("{}, by the starting model", before.name));
+        let mut tables = vec![
+            ("Scores", totals(marks.iter().chain(&before))),
+            (
+                "Each relation",
+                by_relation(&manifest.relations, &marks[0], before.as_ref()),
+            ),
+            ("The surest rules", best_rules(model, &marks[0])),
+        ];
+        tables.retain(|(_, table)| !table.rows.is_empty());
+        Self {
+            about,
+            marks,
+            before,
+            tables,
+        }
+    }
+
+    pub fn markdown(&self) -> String {
+        let sections = self
+            .tables
+            .iter()
+            .map(|(title, table)| format!("\n## {title}\n\n{}", table.markdown()));
+        format!(
+            "# A relweave model\n\n{}\n{}",
+            table::plain(&self.about),
+            sections.collect::<String>()
+        )
+    }
+
+    /// Saves the model with its card and page, and prints the card.
+    pub fn deliver(&self, draft: &Draft, folder: &Path) -> Result<()> {
+        draft.save(
+            folder,
+            [
+                (files::CARD, self.markdown()),
+                (PAGE, page::page(self).into_string()),
+            ],
+        )?;
+        // The model is safe, so a reader that has gone is no failure.
+        _ = std::io::stdout().write_all(self.markdown().as_bytes());
+        eprintln!(
+            "wrote the model to {}; {} has these scores with plots",
+            folder.display(),
+            folder.join(PAGE).display()
+        );
+        Ok(())
+    }
+}
+
+fn cells(name: String, tally: Tally, more: impl IntoIterator<Item = f32>) -> Vec<String> {
+    let scores = [tally.precision(), tally.recall(), tally.f1()]
+        .into_iter()
+        .chain(more);
+    [name, tally.wanted.to_string()]
+        .into_iter()
+        .chain(scores.map(|score| format!("{score:.1}")))
+        .collect()
+}
+
+fn totals<'a>(all: impl Iterator<Item = &'a Marks>) -> Table {
+    let row = |marks: &Marks| {
+        let ranked = [
+            Marks::best([marks]).1.f1(),
+            marks.auc(),
+            marks.precision_at(500),
+            marks.precision_at(1000),
+            marks.calibration_error(),
+        ];
+        cells(marks.name.clone(), marks.tally(|_| true), ranked)
+    };
+    Table::new(
+        &[
+            "on",
+            "labelled facts",
+            "precision",
+            "recall",
+            "F1",
+            "best F1",
+            "AUC",
+            "P@500",
+            "P@1000",
+            "calibration error",
+        ],
+        all.map(row),
+    )
+}
+
+fn by_relation(relations: &[Relation], marks: &Marks, before: Option<&Marks>) -> Table {
+    let tally = |marks: &Marks, index: usize| marks.tally(|relation| relation.index() == index);
+    let mut tallies: Vec<(usize, Tally)> = (0..relations.len())
+        .map(|index| (index, tally(marks, index)))
+        .collect();
+    tallies.retain(|(_, tally)| tally.wanted + tally.found > 0);
+    tallies.sort_by_key(|(_, tally)| Reverse(tally.wanted));
+    let row = |(index, own): (usize, Tally)| {
+        let Relation { name, label, .. } = &relations[index];
+        let name = if name == label {
+            name.clone()
+        } else {
+            format!("{name} {label}")
+        };
+        cells(name, own, before.map(|before| tally(before, index).f1()))
+    };
+    let headers = [
+        "relation",
+        "labelled facts",
+        "precision",
+        "recall",
+        "F1",
+        "F1 before",
+    ];
+    Table::new(
+        &headers[..5 + usize::from(before.is_some())],
+        tallies.into_iter().map(row),
+    )
+}
+
+/// The surest rule of each of the most frequent relations, by the confidence that it gives alone.
+fn best_rules(model: &Model, marks: &Marks) -> Table {
+    let table = model.rules();
+    let label = |relation: RelationId| model.manifest().relations[relation.index()].label.clone();
+    let confidence = |rule: &Rule| table.confidence_alone(rule);
+    let mut rules: Vec<_> = table
+        .rules
+        .iter()
+        .filter(|rule| confidence(rule) >= model.manifest().decision.threshold)
+        .collect();
+    rules.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
+    rules.sort_by_cached_key(|rule| {
+        (
+            Reverse(marks.tally(|relation| relation == rule.head).wanted),
+            rule.head,
+        )
+    });
+    rules.dedup_by_key(|rule| rule.head);
+    let rows = rules.iter().take(BEST_RULES).map(|rule| {
+        vec![
+            rule.spelled(label),
+            format!("{:.1}", 100.0 * confidence(rule)),
+        ]
+    });
+    Table::new(&["rule", "confidence alone"], rows)
+}

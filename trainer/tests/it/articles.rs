@@ -1,0 +1,71 @@
+use crate::{Desk, figure};
+
+const FIT: &str = "relweave-train fit --docred articles.json --encoder encoder --rate-scale 10";
+
+fn assert_reads_two_documents(desk: &Desk, model: &str) {
+    desk.write(
+        "graph.ttl",
+        r#"<urn:a> <https://schema.org/text> "Rosa was born in Graz." . <urn:b> <https://schema.org/text> "Graz is in Peru." .
+        @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+        <urn:rosa> rdfs:label "Rosa" . <urn:graz> rdfs:label "Graz" . <urn:peru> rdfs:label "Peru" ."#,
+    );
+    let facts = desk.run(&format!(
+        "relweave enrich --file graph.ttl --model {model} --dry-run"
+    ));
+    for fact in [
+        "<urn:rosa> <WDT/P19> <urn:graz>",
+        "<urn:graz> <WDT/P17> <urn:peru>",
+        "<urn:rosa> <WDT/P27> <urn:peru>",
+    ] {
+        assert!(
+            facts.contains(&fact.replace("WDT", "http://www.wikidata.org/prop/direct")),
+            "{facts}"
+        );
+    }
+}
+
+#[test]
+fn a_tiny_model_is_trained_resumed_and_used() {
+    let desk = Desk::new();
+    let fit = format!("{FIT} --epoch-scale 3 --checkpoints state --output");
+    desk.run(&format!("{fit} model"));
+    let report = desk.run("relweave-train evaluate --docred articles.json --model model");
+    assert_eq!(figure(&report, "within an article", "F1"), 100.0);
+    assert_reads_two_documents(&desk, "model");
+
+    std::fs::remove_file(desk.path("state/stage-2.safetensors")).unwrap();
+    assert!(!desk.run(&format!("{fit} resumed")).contains("stage 1"));
+    for file in ["manifest.json", "rules.txt"] {
+        assert_eq!(
+            desk.read(&format!("model/{file}")),
+            desk.read(&format!("resumed/{file}"))
+        );
+    }
+    desk.refuses(&format!("{fit} model"), "is in use");
+    desk.refuses(&format!("{fit} other --seed 1"), "other data or settings");
+
+    let tables = desk.run("relweave-train ablate --docred articles.json --model model");
+    assert_eq!(
+        figure(&tables, "without causal effects", "within, best F1"),
+        100.0
+    );
+}
+
+#[test]
+fn a_teacher_labels_the_sparse_articles() {
+    let log = Desk::new().run(&format!(
+        "{FIT} --epoch-scale 0.5 --sparse articles.json --teacher encoder --output model"
+    ));
+    assert!(
+        log.contains("the teacher on complete labels: on dev"),
+        "{log}"
+    );
+    assert_eq!(figure(&log, "within an article", "F1"), 100.0);
+}
+
+#[test]
+fn a_diverging_run_says_what_to_do_and_leaves_no_model() {
+    let desk = Desk::new();
+    desk.refuses("relweave-train fit --docred articles.json --encoder encoder --rate-scale 100000 --output model", "--rate-scale");
+    assert!(!desk.path("model").exists());
+}

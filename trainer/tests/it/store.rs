@@ -1,0 +1,131 @@
+use crate::{Desk, figure};
+use std::process::Stdio;
+
+const SUPPLIERS: &str = include_str!("../../../examples/suppliers.ttl");
+
+fn desk_with(graph: &str) -> Desk {
+    let desk = Desk::new();
+    desk.write("graph.trig", graph);
+    desk.run("relweave load --location db --file graph.trig");
+    desk
+}
+
+fn without(part: &str) -> String {
+    SUPPLIERS
+        .lines()
+        .filter(|line| !line.contains(part))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+#[test]
+fn a_store_that_cannot_teach_says_why() {
+    let fit = "relweave-train fit --location db --output model";
+    desk_with(&without("schema:text")).refuses(fit, "relweave-train rules");
+    let desk = desk_with(SUPPLIERS);
+    desk.refuses(
+        &format!("{fit} --property http://example.org/basedIn"),
+        "<http://example.org/basedIn> has 0. A property needs 20",
+    );
+    desk.refuses(
+        &format!("{fit} --property http://example.org/suplies"),
+        "check the IRI",
+    );
+    desk.refuses(&format!("{fit} --minutes 0.01"), "give more --minutes");
+    desk.refuses(
+        "relweave-train fit --location nowhere --output model",
+        "relweave load",
+    );
+    assert!(!desk.path("model").exists());
+}
+
+#[test]
+fn what_a_job_wrote_is_no_label() {
+    let triples: String = SUPPLIERS
+        .lines()
+        .filter(|line| line.contains("ex:supplies"))
+        .collect();
+    let desk = desk_with(&format!(
+        "{}\nGRAPH <urn:relweave:facts> {{ {triples} }}",
+        without("ex:supplies")
+    ));
+    desk.refuses(
+        "relweave-train fit --location db --output model",
+        "too few examples",
+    );
+}
+
+#[test]
+fn a_killed_run_leaves_no_model_and_then_finishes() {
+    let desk = desk_with(&SUPPLIERS.replace(
+        "ex:liesIn ex:Northmark .",
+        "ex:liesIn ex:Northmark . ex:supplies rdfs:label \"<b>|</b>\" .",
+    ));
+    let fit = "relweave-train fit --location db --encoder encoder --output model";
+    let mut run = desk
+        .command(fit)
+        .stderr(Stdio::null())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while !desk.path("model.checkpoints/run").exists() {
+        assert!(run.try_wait().unwrap().is_none());
+    }
+    run.kill().unwrap();
+    run.wait().unwrap();
+    assert!(!desk.path("model").exists());
+    desk.run(fit);
+    assert!(!desk.path("model.checkpoints").exists());
+    assert!(desk.read("model/README.md").contains("not calibrated"));
+    assert!(
+        desk.read("model/report.html")
+            .contains("&lt;b&gt;|&lt;/b&gt;")
+    );
+}
+
+/// The built-in model takes "studied at" for an education. This curator does not.
+#[test]
+fn verdicts_change_their_relation_and_no_other() {
+    let (mut graph, mut verdicts) = (
+        "PREFIX s: <https://schema.org/> PREFIX r: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>"
+            .to_owned(),
+        String::new(),
+    );
+    let people = ["Ida", "Karl", "Rosa", "Omar", "Nina", "Paul"]
+        .iter()
+        .flat_map(|first| {
+            ["Voss", "Lind", "Hale", "Roth", "Dahl"].map(|last| format!("{first} {last}"))
+        });
+    for (number, name) in people.enumerate() {
+        let (verb, verdict) =
+            [("graduated from", "Accepted"), ("studied at", "Rejected")][number % 2];
+        graph += &format!(
+            r#"<urn:d{number}> s:text "{name} (born 3 May 19{}) is a painter. {name} {verb} Skarvik University." .
+            <urn:p{number}> s:name "{name}" . <urn:school> s:name "Skarvik University" ."#,
+            40 + number
+        );
+        if number < 28 {
+            verdicts += &format!(
+                "[] r:subject <urn:p{number}> ; r:predicate <http://www.wikidata.org/prop/direct/P69> ; r:object <urn:school> ; <urn:relweave:verdict> <urn:relweave:{verdict}> ."
+            );
+        }
+    }
+    let desk = desk_with(&format!(
+        "{graph} GRAPH <urn:relweave:review> {{ {verdicts} }}"
+    ));
+    let written = |model: &str| {
+        let facts = desk.run(&format!("relweave enrich --location db --dry-run {model}"));
+        [(28, "P69"), (29, "P69"), (29, "P569")].map(|(person, relation)| {
+            facts.contains(&format!(
+                "<urn:p{person}> <http://www.wikidata.org/prop/direct/{relation}>"
+            ))
+        })
+    };
+    assert_eq!(written(""), [true; 3]);
+    let report = desk.run("relweave-train fit --location db --epoch-scale 0.4 --output model");
+    assert_eq!(written("--model model"), [true, false, true], "{report}");
+    assert!(
+        figure(&report, "held-out texts", "F1")
+            > figure(&report, "held-out texts, by the starting model", "F1")
+    );
+}
