@@ -21,6 +21,8 @@ pub struct Gate {
     turn: RwLock<()>,
     /// Counts the changes to what jobs read.
     generation: AtomicU64,
+    /// Counts those that were more than verdicts.
+    corpus_generation: AtomicU64,
     flushes_asked: AtomicU64,
     flushes_served: Mutex<u64>,
 }
@@ -31,6 +33,7 @@ impl Gate {
             store,
             turn: RwLock::default(),
             generation: 0.into(),
+            corpus_generation: 0.into(),
             flushes_asked: 0.into(),
             flushes_served: Mutex::default(),
         }
@@ -50,26 +53,37 @@ impl Gate {
         self.generation.load(SeqCst)
     }
 
+    pub fn corpus_generation(&self) -> u64 {
+        self.corpus_generation.load(SeqCst)
+    }
+
     /// Commits all of `change`, or none of it if it fails.
     pub fn write<T>(&self, change: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.commit(change, 0)
+        self.commit(change, &[])
     }
 
     /// As [`Self::write`], for a change to what jobs read.
     pub fn write_input<T>(&self, change: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.commit(change, 1)
+        self.commit(change, &[&self.generation, &self.corpus_generation])
+    }
+
+    /// As [`Self::write_input`], for a change to verdicts alone.
+    pub fn write_review<T>(&self, change: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.commit(change, &[&self.generation])
     }
 
     fn commit<T>(
         &self,
         change: impl FnOnce(&mut Transaction) -> Result<T>,
-        generations: u64,
+        counters: &[&AtomicU64],
     ) -> Result<T> {
         let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
         let mut transaction = self.store.start_transaction()?;
         let result = change(&mut transaction)?;
         transaction.commit()?;
-        self.generation.fetch_add(generations, SeqCst);
+        for counter in counters {
+            counter.fetch_add(1, SeqCst);
+        }
         Ok(result)
     }
 

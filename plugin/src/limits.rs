@@ -6,6 +6,8 @@ use crate::error::{Error, Result};
 pub const DOCUMENT_BYTES: usize = 16 << 20;
 /// The pairs that one query or update may put to `rw:extract`.
 pub const INLINE_PAIRS: usize = 100_000;
+/// The bytes of a text that is given to `rw:extract`.
+pub const INLINE_TEXT_BYTES: usize = 64 << 10;
 /// The jobs that may wait at once.
 pub const QUEUED_JOBS: usize = 1000;
 /// How deep the brackets of a query or update may nest.

@@ -6,9 +6,9 @@ use crate::job::Job;
 use crate::jobs::{self, Bell, Record};
 use crate::memos::Memos;
 use crate::models::Models;
-use crate::prepared::Prepared;
 use crate::review;
 use crate::run::Run;
+use crate::sparql::kept::Kept;
 use crate::sparql::reach::Reach;
 use crate::summary::Summary;
 use crate::write::Mode;
@@ -47,8 +47,7 @@ pub(crate) struct Shared {
     pub running: Mutex<()>,
     pub bell: Bell,
     pub sole_writer: bool,
-    /// With the generation that it was read at.
-    pub prepared: Mutex<Option<(u64, Arc<Prepared>)>>,
+    pub kept: Kept,
 }
 
 impl Relweave {
@@ -65,7 +64,7 @@ impl Relweave {
             running: Mutex::default(),
             bell: Bell::default(),
             sole_writer: settings.sole_writer,
-            prepared: Mutex::default(),
+            kept: Kept::default(),
         };
         Self {
             shared: Arc::new(shared),
@@ -130,7 +129,7 @@ impl Relweave {
             if let Some(fault) = faults(transaction, reach)?.difference(&old_faults).next() {
                 return Err(Error::Invalid(fault.clone()));
             }
-            if reach == Reach::Verdicts {
+            if reach.touches_verdicts() {
                 self.enforce_verdicts(transaction)?;
             }
             jobs::dispatch(
@@ -144,10 +143,10 @@ impl Relweave {
             Ok(result)
         };
         let gate = &self.shared.gate;
-        let result = if reach == Reach::Jobs {
-            gate.write(whole)
-        } else {
-            gate.write_input(whole)
+        let result = match reach {
+            Reach::Jobs => gate.write(whole),
+            Reach::Review => gate.write_review(whole),
+            Reach::Input | Reach::Verdicts => gate.write_input(whole),
         }?;
         self.shared.bell.ring();
         gate.flush()?;
@@ -169,7 +168,7 @@ impl Relweave {
 }
 
 fn faults(snapshot: &Transaction, reach: Reach) -> Result<BTreeSet<String>> {
-    let verdicts = if reach == Reach::Verdicts {
+    let verdicts = if reach.touches_verdicts() {
         review::faults(snapshot)?
     } else {
         Vec::new()

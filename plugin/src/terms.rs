@@ -100,6 +100,9 @@ vocabulary!(
     START = "start",
     END = "end",
     QUOTE = "quote",
+    MENTION = "mention",
+    PATH = "path",
+    SIDE = "side",
 );
 vocabulary!(
     dbo,

@@ -24,7 +24,7 @@ pub enum Vocabulary {
 }
 
 impl Vocabulary {
-    const ALL: [Self; 3] = [Self::Wikidata, Self::Schema, Self::Dbpedia];
+    pub(crate) const ALL: [Self; 3] = [Self::Wikidata, Self::Schema, Self::Dbpedia];
 }
 
 impl fmt::Display for Vocabulary {

@@ -1,8 +1,11 @@
 //! One use of `rw:extract`: what its patterns ask, and the table that answers them.
 
 use crate::error::{Error, Result};
+use crate::limits::INLINE_TEXT_BYTES;
+use crate::read::texts::is_english;
 use crate::terms::rw;
-use oxigraph::model::{NamedNodeRef, Term, Variable};
+use oxigraph::model::vocab::rdfs;
+use oxigraph::model::{Literal, NamedNodeRef, Term, Variable};
 use rustc_hash::FxHashSet;
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern, TriplePattern};
@@ -18,17 +21,61 @@ pub const EVIDENCE: [NamedNodeRef; 6] = [
     rw::EFFECT,
     rw::BRIDGE,
 ];
-const OTHERS: [NamedNodeRef; 3] = [rw::CONFIDENCE, rw::RULE, rw::MIN_CONFIDENCE];
+const OTHERS: [NamedNodeRef; 4] = [rw::CONFIDENCE, rw::RULE, rw::MIN_CONFIDENCE, rw::TEXT];
+/// A stretch of a document.
+pub const PLACE: [NamedNodeRef; 4] = [rw::DOCUMENT, rw::START, rw::END, rw::QUOTE];
+
+/// What a call has a row for.
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Facts,
+    Mentions,
+    Paths,
+    Relations,
+}
+
+impl Subject {
+    /// The property that asks for each subject but facts.
+    const MARKS: [(NamedNodeRef<'static>, Self); 3] = [
+        (rw::MENTION, Self::Mentions),
+        (rw::PATH, Self::Paths),
+        (rdfs::LABEL, Self::Relations),
+    ];
+
+    fn properties(self) -> Vec<NamedNodeRef<'static>> {
+        match self {
+            Self::Facts => [&QUESTION[..], &EVIDENCE, &OTHERS].concat(),
+            Self::Mentions => [&PLACE[..], &[rw::MENTION, rw::TEXT]].concat(),
+            Self::Paths => [
+                &PLACE[..],
+                &[rw::PATH, rw::HEAD, rw::TAIL, rw::SIDE, rw::BRIDGE],
+            ]
+            .concat(),
+            Self::Relations => vec![rw::RELATION, rdfs::LABEL],
+        }
+    }
+}
 
 /// One answer: a value for some of the properties.
 pub type Row = Vec<(NamedNodeRef<'static>, Term)>;
 
-pub struct Call(Vec<(NamedNodeRef<'static>, TermPattern)>);
+pub struct Call {
+    pub subject: Subject,
+    patterns: Vec<(NamedNodeRef<'static>, TermPattern)>,
+}
 
 impl Call {
     pub fn parse(patterns: &[TriplePattern]) -> Result<Self> {
-        let known = [&QUESTION[..], &EVIDENCE, &OTHERS].concat();
-        let mut call = Self(Vec::new());
+        let mark = Subject::MARKS.into_iter().find(|&(mark, _)| {
+            patterns
+                .iter()
+                .any(|pattern| pattern.predicate == NamedNodePattern::NamedNode(mark.into()))
+        });
+        let mut call = Self {
+            subject: mark.map_or(Subject::Facts, |(_, subject)| subject),
+            patterns: Vec::new(),
+        };
+        let known = call.subject.properties();
         for TriplePattern {
             subject,
             predicate,
@@ -38,24 +85,28 @@ impl Call {
             let property = known
                 .iter()
                 .find(|&&known| *predicate == NamedNodePattern::NamedNode(known.into()));
-            let &property = property
-                .ok_or_else(|| Error::Invalid(format!("rw:extract has no property {predicate}")))?;
+            let &property = property.ok_or_else(|| {
+                let beside = mark
+                    .map(|(mark, _)| format!(" beside {mark}"))
+                    .unwrap_or_default();
+                Error::Invalid(format!("rw:extract has no property {predicate}{beside}"))
+            })?;
             if *subject != patterns[0].subject || call.has(property) {
                 return Err(Error::Invalid(
                     "the patterns in rw:extract need one subject, and each property once".into(),
                 ));
             }
-            call.0.push((property, object.clone()));
+            call.patterns.push((property, object.clone()));
         }
         Ok(call)
     }
 
     pub fn has(&self, property: NamedNodeRef) -> bool {
-        self.0.iter().any(|(own, _)| *own == property)
+        self.patterns.iter().any(|(own, _)| *own == property)
     }
 
     fn pattern(&self, property: NamedNodeRef) -> Option<&TermPattern> {
-        self.0
+        self.patterns
             .iter()
             .find(|(own, _)| *own == property)
             .map(|(_, pattern)| pattern)
@@ -88,10 +139,30 @@ impl Call {
             .transpose()
     }
 
+    /// The text to read in place of the store's documents.
+    pub fn text(&self) -> Result<Option<&Literal>> {
+        match self.pattern(rw::TEXT) {
+            None => Ok(None),
+            Some(TermPattern::Literal(text)) if text.value().len() > INLINE_TEXT_BYTES => {
+                Err(Error::TooLarge(format!(
+                    "rw:text takes up to {} KiB; store a longer text as a document, and start a job",
+                    INLINE_TEXT_BYTES >> 10
+                )))
+            }
+            Some(TermPattern::Literal(text)) if !text.language().is_none_or(is_english) => {
+                Err(Error::Invalid("rw:text needs an English text".into()))
+            }
+            Some(TermPattern::Literal(text)) => Ok(Some(text)),
+            Some(other) => Err(Error::Invalid(format!(
+                "rw:text needs the text itself, in quotes, not {other}"
+            ))),
+        }
+    }
+
     /// The rows that fit the call's constants, as `VALUES` for its variables.
     pub fn table(&self, rows: impl Iterator<Item = Row>) -> GraphPattern {
         let mut variables: Vec<Variable> = self
-            .0
+            .patterns
             .iter()
             .filter_map(|(_, pattern)| as_variable(pattern))
             .cloned()

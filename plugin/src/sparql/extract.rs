@@ -150,6 +150,10 @@ impl Inline<'_> {
             (Some(head), Some(tail)) => id(head).zip(id(tail)).into_iter().collect(),
             (Some(head), None) => partners(head).map(|pair| (pair.head, pair.tail)).collect(),
             (None, Some(tail)) => partners(tail).map(|pair| (pair.tail, pair.head)).collect(),
+            (None, None) if self.call.has(rw::TEXT) => {
+                let pairs = self.prepared.atlas.chosen_pairs().into_iter();
+                pairs.map(|pair| (pair.head, pair.tail)).collect()
+            }
             (None, None) => return Err(Error::Unbound),
         })
     }

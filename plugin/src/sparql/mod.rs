@@ -3,6 +3,9 @@
 mod call;
 pub mod evaluation;
 mod extract;
+pub mod kept;
+mod mentions;
+mod paths;
 pub mod reach;
 mod rewrite;
 mod service;
@@ -104,8 +107,7 @@ impl Relweave {
         let reach = operations
             .iter()
             .map(Reach::of)
-            .max()
-            .unwrap_or(Reach::Jobs);
+            .fold(Reach::Jobs, Reach::and);
         self.change(reach, |transaction| {
             let (mut budget, mut changed) = (INLINE_PAIRS, false);
             for mut operation in operations {

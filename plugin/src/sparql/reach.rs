@@ -10,12 +10,27 @@ use spargebra::term::{GraphNamePattern, NamedNodePattern};
 pub enum Reach {
     /// Only `rw:jobs`.
     Jobs,
+    /// Only `rw:review`, and perhaps `rw:jobs`.
+    Review,
     /// What jobs read, but not what a verdict applies to.
     Input,
     Verdicts,
 }
 
 impl Reach {
+    /// The reach of two changes together.
+    pub fn and(self, other: Self) -> Self {
+        match (self.min(other), self.max(other)) {
+            (Self::Review, Self::Input) => Self::Verdicts,
+            (_, further) => further,
+        }
+    }
+
+    /// Whether the verdicts must be checked and applied again.
+    pub fn touches_verdicts(self) -> bool {
+        matches!(self, Self::Review | Self::Verdicts)
+    }
+
     pub fn of(operation: &GraphUpdateOperation) -> Self {
         let reaches: Vec<Self> = match operation {
             GraphUpdateOperation::InsertData { data } => data
@@ -46,7 +61,7 @@ impl Reach {
             }
             _ => vec![Self::Verdicts],
         };
-        reaches.into_iter().max().unwrap_or(Self::Jobs)
+        reaches.into_iter().fold(Self::Jobs, Self::and)
     }
 
     fn of_quad(graph: &GraphNamePattern, predicate: Option<&NamedNode>) -> Self {
@@ -58,6 +73,7 @@ impl Reach {
         ];
         match graph {
             GraphNamePattern::NamedNode(graph) if *graph == rw::JOBS => Self::Jobs,
+            GraphNamePattern::NamedNode(graph) if *graph == rw::REVIEW => Self::Review,
             GraphNamePattern::NamedNode(graph) if OWN_GRAPHS.contains(&graph.as_ref()) => {
                 Self::Verdicts
             }

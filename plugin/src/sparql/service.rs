@@ -1,16 +1,22 @@
 //! Finds what a use of `rw:extract` is asked, and the documents to answer it from.
 
-use super::SparqlOptions;
-use super::call::{Call, QUESTION};
+use super::call::{Call, QUESTION, Row, Subject};
 use super::evaluation::{in_time, prepare};
 use super::extract::{Asked, Inline, too_many};
+use super::kept::{Age, Need};
 use super::rewrite::{Outer, refuse_in_exists, rewrite};
+use super::{SparqlOptions, mentions, paths};
 use crate::error::{Error, Result};
-use crate::gate::lock;
 use crate::job::Job;
 use crate::plugin::Relweave;
 use crate::prepared::Prepared;
+use crate::read::texts::{Home, Text};
+use crate::read::view::{View, as_iri};
 use crate::read::{Input, Selection};
+use crate::schema::{Properties, Vocabulary};
+use crate::terms::rw;
+use oxigraph::model::vocab::rdfs;
+use oxigraph::model::{BlankNode, Literal, NamedNode, Term};
 use oxigraph::sparql::QueryResults;
 use oxigraph::store::Transaction;
 use oxiri::Iri;
@@ -18,6 +24,7 @@ use relweave_engine::Engine;
 use spargebra::Query;
 use spargebra::algebra::{GraphPattern, QueryDataset};
 use spargebra::term::TriplePattern;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Answers the uses of `rw:extract` in one pattern.
@@ -42,15 +49,75 @@ impl Service<'_> {
 
     fn answer(&mut self, patterns: &[TriplePattern], outer: GraphPattern) -> Result<GraphPattern> {
         let call = Call::parse(patterns)?;
-        let asked = self.asked(&call, outer)?;
-        let engine = self.relweave.shared.models.engine(None)?;
+        let rows = match call.subject {
+            Subject::Facts => self.facts(&call, outer)?,
+            Subject::Mentions => self.mentions(&call)?,
+            Subject::Paths => {
+                let asked = self.asked(&call, outer)?;
+                *self.budget -= asked.len();
+                paths::rows(&*self.prepared(Need::Corpus)?, &asked, self.options)?
+            }
+            Subject::Relations => self.relations()?,
+        };
+        Ok(call.table(rows.into_iter()))
+    }
+
+    fn facts(&mut self, call: &Call, outer: GraphPattern) -> Result<Vec<Row>> {
+        let (text, asked) = (call.text()?, self.asked(call, outer)?);
+        let prepared = match text {
+            Some(literal) => Arc::new(self.prepare(Some(given_text(call, literal)))?),
+            None => self.prepared(Need::Verdicts)?,
+        };
         let inline = Inline {
-            engine: &engine,
-            prepared: &*self.prepared(&engine)?,
-            call: &call,
+            engine: &*self.engine()?,
+            prepared: &prepared,
+            call,
             progress: self.options,
         };
-        Ok(call.table(inline.rows(&asked, self.budget)?.into_iter()))
+        inline.rows(&asked, self.budget)
+    }
+
+    fn mentions(&self, call: &Call) -> Result<Vec<Row>> {
+        let texts = match (call.text()?, call.constant(rw::DOCUMENT)) {
+            (Some(literal), _) => vec![given_text(call, literal)],
+            (None, Some(Term::NamedNode(document))) => match self.kept(Need::Corpus) {
+                Some(prepared) => return Ok(mentions::among(&prepared.input, &document)),
+                None => self.read(|snapshot| mentions::texts_of(snapshot, &document))?,
+            },
+            _ => {
+                return Err(Error::Invalid(
+                    "rw:mention needs an IRI as rw:document, or an rw:text".into(),
+                ));
+            }
+        };
+        let engine = self.engine()?;
+        self.read(|snapshot| mentions::linked(snapshot, &texts, engine.model().lexicon()))
+    }
+
+    /// Every property that a job may write. Only a model's own have a label.
+    fn relations(&self) -> Result<Vec<Row>> {
+        let relations = self.relweave.shared.models.relations()?;
+        let properties =
+            self.read(|snapshot| Properties::read(View::whole(snapshot), &relations))?;
+        let written: BTreeSet<_> = properties
+            .all()
+            .flat_map(|(relation, _)| {
+                Vocabulary::ALL.map(|vocabulary| properties.written(relation, vocabulary))
+            })
+            .flatten()
+            .map(|form| &form.property)
+            .collect();
+        let row = |property: &NamedNode| {
+            let own = relations
+                .iter()
+                .find(|relation| relation.iri == property.as_str());
+            let label = own.map(|relation| (rdfs::LABEL, Literal::from(&*relation.label).into()));
+            [(rw::RELATION, property.clone().into())]
+                .into_iter()
+                .chain(label)
+                .collect()
+        };
+        Ok(written.into_iter().map(row).collect())
     }
 
     fn asked(&self, call: &Call, outer: GraphPattern) -> Result<Vec<Asked>> {
@@ -102,36 +169,74 @@ impl Service<'_> {
         Ok(asked)
     }
 
-    fn prepared(&self, engine: &Engine) -> Result<Arc<Prepared>> {
-        let shared = &self.relweave.shared;
-        let (generation, keep) = (
-            shared.gate.generation(),
-            shared.sole_writer && !self.changed,
-        );
-        if let Some((_, prepared)) = lock(&shared.prepared)
-            .as_ref()
-            .filter(|(then, _)| keep && *then == generation)
-        {
-            return Ok(prepared.clone());
+    fn engine(&self) -> Result<Arc<Engine>> {
+        self.relweave.shared.models.engine(None)
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        match self.transaction {
+            Some(transaction) => read(transaction),
+            None => read(&self.relweave.shared.gate.snapshot()?),
         }
-        let read = |snapshot: &Transaction| {
-            let (job, token) = (Job::default(), &self.options.cancellation);
+    }
+
+    fn may_keep(&self) -> bool {
+        self.relweave.shared.sole_writer && !self.changed
+    }
+
+    fn kept(&self, need: Need) -> Option<Arc<Prepared>> {
+        let shared = &self.relweave.shared;
+        shared
+            .kept
+            .get(Age::of(&shared.gate), need)
+            .filter(|_| self.may_keep())
+    }
+
+    /// All of the store's documents.
+    fn prepared(&self, need: Need) -> Result<Arc<Prepared>> {
+        if let Some(prepared) = self.kept(need) {
+            return Ok(prepared);
+        }
+        let shared = &self.relweave.shared;
+        let age = Age::of(&shared.gate);
+        let prepared = Arc::new(self.prepare(None)?);
+        if self.may_keep() {
+            shared.kept.put(age, prepared.clone());
+        }
+        Ok(prepared)
+    }
+
+    /// Reads one text, or else the store's.
+    fn prepare(&self, text: Option<Text>) -> Result<Prepared> {
+        let (engine, job, token) = (self.engine()?, Job::default(), &self.options.cancellation);
+        let input = self.read(|snapshot| {
+            let selection = match text {
+                Some(text) => Selection {
+                    texts: vec![text],
+                    partial: true,
+                    notices: Default::default(),
+                },
+                None => Selection::read(snapshot, &job, token)?,
+            };
             Input::read(
                 snapshot,
                 &job,
-                Selection::read(snapshot, &job, token)?,
+                selection,
                 engine.model(),
                 self.options,
                 token,
             )
-        };
-        let input = self
-            .transaction
-            .map_or_else(|| read(&shared.gate.snapshot()?), read)?;
-        let prepared = Arc::new(Prepared::new(input, engine, self.options)?);
-        if keep {
-            *lock(&shared.prepared) = Some((generation, prepared.clone()));
-        }
-        Ok(prepared)
+        })?;
+        Prepared::new(input, &engine, self.options)
+    }
+}
+
+/// With an IRI as `rw:document`, the text is read with that document's topic, links and annotations.
+fn given_text(call: &Call, literal: &Literal) -> Text {
+    let document = call.constant(rw::DOCUMENT).and_then(as_iri);
+    Text {
+        node: document.map_or_else(|| BlankNode::default().into(), Into::into),
+        literal: literal.clone(),
+        home: Home::Computed,
     }
 }

@@ -1,0 +1,66 @@
+//! Answers `rw:mention`: the entities, dates and numbers that a job would find in a text.
+
+use super::call::{PLACE, Row};
+use crate::error::Result;
+use crate::read::entities::Entities;
+use crate::read::texts::{Text, texts};
+use crate::read::view::View;
+use crate::read::{Aliases, Input, Linking, annotations};
+use crate::summary::Notices;
+use crate::terms::rw;
+use oxigraph::model::{Literal, NamedNode, Term};
+use oxigraph::store::Transaction;
+use relweave_engine::corpus::Document;
+use relweave_engine::link::Lexicon;
+
+pub fn texts_of(snapshot: &Transaction, document: &NamedNode) -> Result<Vec<Text>> {
+    let mut texts = texts(View::whole(snapshot), None, &mut Notices::default())?;
+    texts.retain(|text| text.document() == *document);
+    Ok(texts)
+}
+
+/// Links these texts alone.
+pub fn linked(snapshot: &Transaction, texts: &[Text], lexicon: &Lexicon) -> Result<Vec<Row>> {
+    let view = View::whole(snapshot);
+    let mut entities = Entities::new(Aliases::read(view)?);
+    let mut linking = Linking {
+        view,
+        lexicon,
+        entities: &mut entities,
+        notices: &mut Notices::default(),
+    };
+    let (documents, _) = linking.documents(texts, annotations(view, texts, true)?)?;
+    let linked = texts.iter().zip(&documents);
+    Ok(linked
+        .flat_map(|(text, document)| rows(text, document, &entities))
+        .collect())
+}
+
+/// From documents that are linked already.
+pub fn among(input: &Input, wanted: &NamedNode) -> Vec<Row> {
+    let linked = input.texts.iter().zip(&input.corpus.documents);
+    linked
+        .filter(|(text, _)| text.document() == *wanted)
+        .flat_map(|(text, document)| rows(text, document, &input.entities))
+        .collect()
+}
+
+fn rows(text: &Text, document: &Document, entities: &Entities) -> Vec<Row> {
+    let (name, mut mentions) = (text.document(), document.mentions.clone());
+    mentions.sort_unstable();
+    let (mut rows, mut byte, mut start) = (Vec::new(), 0, 0);
+    for mention in mentions {
+        start += document.text[byte..mention.span.start].chars().count() as u64;
+        byte = mention.span.start;
+        let quote = &document.text[mention.span.range()];
+        let place: [Term; 4] = [
+            name.clone().into(),
+            Literal::from(start).into(),
+            Literal::from(start + quote.chars().count() as u64).into(),
+            Literal::from(quote).into(),
+        ];
+        let entity = (rw::MENTION, entities.term(mention.entity).clone());
+        rows.push(PLACE.into_iter().zip(place).chain([entity]).collect());
+    }
+    rows
+}

@@ -1,0 +1,82 @@
+//! Answers `rw:path`: the reasoning paths that the store's documents offer for a pair. No model runs.
+
+use super::call::{PLACE, Row};
+use super::extract::Asked;
+use crate::error::{Error, Result};
+use crate::prepared::Prepared;
+use crate::terms::rw;
+use crate::write::passages::quotes;
+use oxigraph::model::{Literal, Term};
+use relweave_engine::Progress;
+use relweave_engine::corpus::WindowId;
+use relweave_engine::plan::Path;
+
+pub fn rows(prepared: &Prepared, asked: &[Asked], progress: &dyn Progress) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for row in asked {
+        let [Some(head), Some(tail), _] = row else {
+            return Err(Error::Invalid(
+                "rw:path needs both rw:head and rw:tail bound, before the service".into(),
+            ));
+        };
+        progress.advance(1)?;
+        rows.extend(of_pair(prepared, head, tail));
+    }
+    Ok(rows)
+}
+
+/// A path within one window has one row. One across two has a row for each side and bridge.
+fn of_pair(prepared: &Prepared, head: &Term, tail: &Term) -> Vec<Row> {
+    let (atlas, entities) = (&prepared.atlas, &prepared.input.entities);
+    let Some((from, to)) = entities.id(head).zip(entities.id(tail)) else {
+        return Vec::new();
+    };
+    let of_path = |(path, number): (Path, u64)| {
+        let start = [
+            (rw::HEAD, head.clone()),
+            (rw::TAIL, tail.clone()),
+            (rw::PATH, Literal::from(number).into()),
+        ];
+        let row = |window| [&start[..], &place(prepared, window)].concat();
+        if path.is_within() {
+            return vec![row(path.head)];
+        }
+        let sides = [(rw::HEAD, row(path.head)), (rw::TAIL, row(path.tail))];
+        let mut rows = Vec::new();
+        for bridge in atlas.bridges(from, to, path) {
+            for (side, row) in &sides {
+                let bridge = entities.term(bridge.entity).clone();
+                rows.push(
+                    [
+                        &row[..],
+                        &[(rw::SIDE, (*side).into()), (rw::BRIDGE, bridge)],
+                    ]
+                    .concat(),
+                );
+            }
+        }
+        rows
+    };
+    atlas
+        .retrieve(from, to)
+        .into_iter()
+        .zip(1..)
+        .flat_map(of_path)
+        .collect()
+}
+
+fn place(prepared: &Prepared, window: WindowId) -> Row {
+    let window = prepared.atlas.window(window);
+    let ends = window.sentences.first().zip(window.sentences.last());
+    let places =
+        ends.map(|(first, last)| (window.document, (first.span.start..last.span.end).into()));
+    let values = quotes(&prepared.input, Vec::from_iter(places))
+        .into_values()
+        .flat_map(|quote| {
+            let literals = [quote.start.into(), quote.end.into(), quote.text.into()];
+            [quote.document.into()]
+                .into_iter()
+                .chain(literals.map(Term::Literal))
+        });
+    PLACE.into_iter().zip(values).collect()
+}
