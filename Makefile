@@ -4,7 +4,7 @@ RELEASE = $(or $(CARGO_TARGET_DIR),$(shell $(CARGO) metadata --no-deps --format-
 	python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])'))/release
 DIST = relweave-$(shell $(RELEASE)/relweave --version | cut -d' ' -f2)-$(shell uname -sm | tr 'A-Z ' 'a-z-')
 
-.PHONY: build demo test lint dist packages
+.PHONY: build demo test lint dist page bench-page packages page-packages
 
 build: packages
 	$(CARGO) build --release --locked
@@ -16,16 +16,26 @@ demo: build
 	$(RELEASE)/relweave enrich --location "$$store" && echo && \
 	$(RELEASE)/relweave explain --location "$$store"
 
-test: build
+test: build page-packages
 	$(CARGO) test --release --locked
+	RELWEAVE="$(abspath $(RELEASE)/relweave)" npm --prefix web test
 
-lint: packages
+lint: packages page-packages
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --all-targets -- --deny warnings
+	npm --prefix web run lint
+
+# The bundle is committed, so that building needs no Node.js.
+page: page-packages
+	npm --prefix web run build
+
+bench-page: build page-packages
+	RELWEAVE="$(abspath $(RELEASE)/relweave)" npm --prefix web run bench
 
 dist: build
 	rm -rf dist/$(DIST) && mkdir -p dist/$(DIST)/onnxruntime
 	cp -R $(RELEASE)/relweave $(RELEASE)/relweave-train README.md LICENSE-* docs queries dist/$(DIST)
+	cp web/dist/licences.txt dist/$(DIST)/review-page-licences.txt
 	cp "$$(dirname "$$($(RELEASE)/relweave setup)")"/* dist/$(DIST)/onnxruntime
 	mv dist/$(DIST)/onnxruntime/lib* dist/$(DIST)
 	tar -C dist -czf dist/$(DIST).tar.gz $(DIST) && rm -r dist/$(DIST)
@@ -40,3 +50,16 @@ packages:
 	[ -n "$$missing" ] || exit 0; \
 	[ "$$(id -u)" = 0 ] || sudo=sudo; \
 	$$sudo apt-get update && $$sudo apt-get install --yes --no-install-recommends $$missing
+
+# What working on the review page needs: Node.js 20 or later, Chromium, and web/'s packages.
+page-packages:
+	@command -v dpkg-query >/dev/null || exit 0; missing=; \
+	command -v npm >/dev/null || missing="nodejs npm"; \
+	[ -n "$$CHROMIUM" ] || command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
+		command -v google-chrome >/dev/null || missing="$$missing chromium fonts-dejavu-core"; \
+	[ -n "$$missing" ] || exit 0; \
+	[ "$$(id -u)" = 0 ] || sudo=sudo; \
+	$$sudo apt-get update && $$sudo apt-get install --yes --no-install-recommends $$missing
+	@node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' || \
+		{ echo "the review page's tools need Node.js 20 or later" >&2; exit 1; }
+	@[ web/node_modules/.package-lock.json -nt web/package-lock.json ] || npm --prefix web ci

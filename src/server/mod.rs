@@ -1,9 +1,10 @@
-//! `relweave serve`: the SPARQL 1.1 Protocol and Graph Store Protocol, with a worker for jobs.
+//! `relweave serve`: the SPARQL 1.1 Protocol and Graph Store Protocol, the review page, and a worker for jobs.
 
 mod exchange;
 mod graph_store;
 mod guard;
 mod metrics;
+mod page;
 mod protocol;
 mod routes;
 

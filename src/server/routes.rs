@@ -4,7 +4,7 @@ use super::exchange::{Answer, Refusal, Request, Response, Spooled, respond, text
 use super::guard::Guard;
 use super::metrics::{self, Metrics};
 use super::protocol::Operation;
-use super::{Options, graph_store, protocol};
+use super::{Options, graph_store, page, protocol};
 use oxhttp::model::header::{
     ALLOW, CONNECTION, RETRY_AFTER, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS,
 };
@@ -24,8 +24,7 @@ const GRACE: Duration = Duration::from_secs(10);
 /// The body of a refused request is read to its end, to keep the connection, up to this size.
 const MOST_DRAINED: u64 = 1 << 20;
 
-const ROUTES: [(&str, &str); 8] = [
-    ("/", "GET, HEAD"),
+const ROUTES: [(&str, &str); 7] = [
     ("/query", "GET, HEAD, POST"),
     ("/update", "GET, HEAD, POST"),
     ("/sparql", "GET, HEAD, POST"),
@@ -90,6 +89,7 @@ impl App {
             Instant::now(),
             ROUTES
                 .into_iter()
+                .chain(page::paths().map(|path| (path, "GET, HEAD")))
                 .find(|(path, _)| *path == request.uri().path()),
         );
         let mut response = self
@@ -153,11 +153,9 @@ impl App {
                 ));
             }
             "/health" => return self.health(),
-            "/" => {
-                return Ok(text(
-                    StatusCode::OK,
-                    "relweave: SPARQL is at /query, /update and /sparql, and graphs are at /store",
-                ));
+            // Another site may link to the page. Its token is asked for now, so that a browser prompts once.
+            _ if let Some(file) = page::file(path) => {
+                return self.guard.check_token(request).map(|()| file);
             }
             _ => Guard::check_site(request).and_then(|()| self.guard.check_token(request))?,
         }

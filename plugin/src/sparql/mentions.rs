@@ -9,12 +9,27 @@ use crate::read::{Aliases, Input, Linking, annotations};
 use crate::summary::Notices;
 use crate::terms::rw;
 use oxigraph::model::{Literal, NamedNode, Term};
+use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Transaction;
 use relweave_engine::corpus::Document;
 use relweave_engine::link::Lexicon;
 
 pub fn texts_of(snapshot: &Transaction, document: &NamedNode) -> Result<Vec<Text>> {
-    let mut texts = texts(View::whole(snapshot), None, &mut Notices::default())?;
+    let view = View::whole(snapshot);
+    // A blank node is known by its text, so only a look at all texts finds it.
+    let is_blank = document.as_str().starts_with(rw::NAMESPACE.as_str());
+    let query = format!("SELECT ?document {{ VALUES ?document {{ {document} }} }}");
+    let selection = (!is_blank)
+        .then(|| {
+            view.select(
+                "documents",
+                &query,
+                &["document"],
+                &CancellationToken::new(),
+            )
+        })
+        .transpose()?;
+    let mut texts = texts(view, selection, &mut Notices::default())?;
     texts.retain(|text| text.document() == *document);
     Ok(texts)
 }

@@ -1,0 +1,50 @@
+//! The review page: the files that `web/` is bundled into.
+
+use super::exchange::{Response, respond};
+use oxhttp::model::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, X_FRAME_OPTIONS};
+use oxhttp::model::{HeaderValue, StatusCode};
+
+/// Only the page's own files run, they reach only this server, and no string becomes markup.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'";
+
+macro_rules! bundled {
+    ($name:literal) => {
+        include_bytes!(concat!("../../web/dist/", $name))
+    };
+}
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+/// Each file's path, media type and content.
+static FILES: [(&str, &str, &[u8]); 6] = [
+    ("/", "text/html; charset=utf-8", bundled!("index.html")),
+    ("/page.js", SCRIPT, bundled!("page.js")),
+    ("/editor.js", SCRIPT, bundled!("editor.js")),
+    ("/page.css", "text/css; charset=utf-8", bundled!("page.css")),
+    ("/icon.svg", "image/svg+xml", bundled!("icon.svg")),
+    (
+        "/licences.txt",
+        "text/plain; charset=utf-8",
+        bundled!("licences.txt"),
+    ),
+];
+
+pub fn paths() -> impl Iterator<Item = &'static str> {
+    FILES.iter().map(|&(path, ..)| path)
+}
+
+pub fn file(path: &str) -> Option<Response> {
+    let &(_, media_type, content) = FILES.iter().find(|(own, ..)| *own == path)?;
+    let mut response = respond(StatusCode::OK, Some(media_type), content);
+    let headers = [
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (X_FRAME_OPTIONS, "DENY"),
+        (CACHE_CONTROL, "no-cache"),
+    ];
+    response
+        .headers_mut()
+        .extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    Some(response)
+}

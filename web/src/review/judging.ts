@@ -1,0 +1,145 @@
+// Verdicts as a person gives them: shown at once, written one after the other, and undoable.
+
+import { useEffect } from "preact/hooks";
+import { distinctBy } from "../collections";
+import { Observable, useObserved } from "../observable";
+import { inWords } from "../parts/claim";
+import { messageOf } from "../parts/load";
+import { announce, complain } from "../parts/notices";
+import { keyOf, type Triple } from "../sparql/terms";
+import { whenEnded } from "../store/jobs";
+import { loadStandings, type Standing, setVerdict, type Verdict } from "../store/verdicts";
+
+/** A "returning" fact waits for its job to run again. An "absent" triple is not in `rw:facts`. */
+export type State = Verdict | "undecided" | "returning" | "absent";
+
+/** Counts the times that the store has changed through a verdict. */
+export const changes = new Observable(0);
+
+const redraws = new Observable(0);
+const standings = new Map<string, Standing>();
+const unwritten = new Map<string, { verdict?: Verdict }>();
+const returning = new Set<string>();
+const watched = new Set<Triple[]>();
+const given: { triple: Triple; before?: Verdict }[] = [];
+let queue: Promise<unknown> = Promise.resolve();
+
+function enqueue<T>(task: () => Promise<T>): Promise<T> {
+  const result = queue.then(task).finally(() => redraws.value++);
+  queue = result.catch(() => undefined);
+  return result;
+}
+
+export const allWritten = () => queue;
+
+/** All that is on the screen, because a rejection takes along what rested on it. */
+async function refresh() {
+  const triples = distinctBy([...watched].flat(), keyOf);
+  const found = triples.length > 0 ? await loadStandings(triples) : [];
+  standings.clear();
+  for (const [key, standing] of found) standings.set(key, standing);
+}
+
+/** Where this fails, the views' own loads fail too, and say why. */
+const tryRefresh = () => refresh().catch(() => standings.clear());
+
+async function write(triple: Triple, verdict?: Verdict) {
+  const [key, result] = [keyOf(triple), await setVerdict(triple, verdict)];
+  standings.set(key, {
+    isFact: verdict === "accepted" || (!verdict && result.before !== "rejected"),
+    verdict,
+  });
+  if (result.rerun.length > 0) {
+    returning.add(key);
+    const ended = async () => {
+      await tryRefresh();
+      returning.delete(key);
+      changes.value++;
+    };
+    whenEnded(result.rerun)
+      .catch(() => undefined)
+      .then(() => enqueue(ended));
+  }
+  if (unwritten.size <= 1) await tryRefresh();
+  changes.value++;
+  return result;
+}
+
+const stillAway = (before: Verdict | undefined, verdict: Verdict | undefined, rerun: unknown[]) =>
+  before !== "rejected" || verdict
+    ? ""
+    : rerun.length > 0
+      ? " Its job runs again to bring it back."
+      : " Run its job to bring it back.";
+
+export function judge(triple: Triple, verdict?: Verdict) {
+  const [key, intent] = [keyOf(triple), { verdict }];
+  unwritten.set(key, intent);
+  redraws.value++;
+  enqueue(async () => {
+    try {
+      const { before, rerun } = await write(triple, verdict);
+      if (before === verdict) return;
+      given.push({ triple, before });
+      const done = verdict === "accepted" ? "Accepted" : verdict === "rejected" ? "Rejected" : "Cleared";
+      announce({ text: `${done}: ${inWords(triple)}.${stillAway(before, verdict, rerun)}`, undo });
+    } catch (error) {
+      complain(`The verdict on “${inWords(triple)}” was not saved. ${messageOf(error)}`);
+    } finally {
+      if (unwritten.get(key) === intent) unwritten.delete(key);
+    }
+  });
+}
+
+/** The triple whose verdict was last taken back. */
+export const undone = new Observable<Triple | undefined>(undefined);
+
+export function undo() {
+  enqueue(async () => {
+    const last = given.at(-1);
+    if (!last)
+      return announce({
+        text: "There is nothing to undo. To lift an older verdict, choose its fact and press c.",
+      });
+    try {
+      const { before, rerun } = await write(last.triple, last.before);
+      given.pop();
+      undone.value = last.triple;
+      announce({ text: `Undone: ${inWords(last.triple)}.${stillAway(before, last.before, rerun)}` });
+    } catch (error) {
+      complain(`The verdict on “${inWords(last.triple)}” was not undone. ${messageOf(error)}`);
+    }
+  });
+}
+
+/** Undefined until the store has said. */
+function stateOf(triple: Triple): State | undefined {
+  const key = keyOf(triple);
+  const standing = standings.get(key);
+  const { verdict } = unwritten.get(key) ?? standing ?? {};
+  if (verdict || !standing) return verdict;
+  if (standing.isFact) return "undecided";
+  return returning.has(key) || unwritten.has(key) ? "returning" : "absent";
+}
+
+/** Keeps the states of these triples up to date for as long as they are drawn. */
+export function useStates(triples: Triple[]): typeof stateOf {
+  useObserved(redraws);
+  useEffect(() => {
+    watched.add(triples);
+    if (triples.some((triple) => !standings.has(keyOf(triple))) || watched.size === 1) enqueue(tryRefresh);
+    return () => void watched.delete(triples);
+  }, [triples.map(keyOf).join()]);
+  return stateOf;
+}
+
+/** A key that is held down gives one verdict, not a page of them. */
+export function verdictKeys(give: (verdict?: Verdict) => void) {
+  const once = (action: () => void) => (event: KeyboardEvent) => event.repeat || action();
+  return {
+    a: once(() => give("accepted")),
+    r: once(() => give("rejected")),
+    c: once(() => give()),
+    u: once(undo),
+  };
+}

@@ -1,0 +1,12 @@
+import type { State } from "./judging";
+
+const WORDS = {
+  accepted: "✓ accepted",
+  rejected: "✕ rejected",
+  returning: "returning…",
+  absent: "withdrawn",
+};
+
+export function StateBadge({ state }: { state?: State }) {
+  return state && state !== "undecided" ? <span class={`badge ${state}`}>{WORDS[state]}</span> : null;
+}
