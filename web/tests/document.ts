@@ -1,5 +1,5 @@
 import { test } from "node:test";
-import { eventually, fixture, visit } from "./visit";
+import { EX, eventually, fixture, visit } from "./visit";
 
 test("a document shows its mentions and the facts that came from it", async (t) => {
   const { page, open, shows } = await visit(t, { trig: fixture("provenance") });
@@ -37,4 +37,17 @@ test("a blank node's text, and one under the user's own property, are shown too"
     await page.getByRole("link", { name: words }).click();
     await shows(".text mark", [head, "Oslo"]);
   }
+});
+
+test("a link into a long document opens at its place", async (t) => {
+  const [filler, sentence] = ["The tide came in. ".repeat(4000), "Jon Moe saw Oslo."];
+  const trig = `${fixture("painter")} ex:log schema:text "Ida Voss slept. ${filler}${sentence} ${filler}" .`;
+  const { page, open, shows } = await visit(t, { trig });
+  const start = `Ida Voss slept. ${filler}`.length;
+  await open("document", { iri: `${EX}log`, at: `${start}-${start + sentence.length}` });
+  await shows(".pointed", [sentence]);
+  await shows(".text mark", ["Jon Moe", "Oslo"]);
+  for (let portion = 0; portion < 4; portion++)
+    await page.getByRole("button", { name: "Show earlier text" }).click();
+  await shows(".text mark", ["Ida Voss", "Jon Moe", "Oslo"]);
 });

@@ -67,13 +67,17 @@ test("pages skip and repeat nothing, in a store too large to sort and while verd
     await press(key);
     await eventually(async () => (await facts()).some((fact) => before.includes(fact)), false);
   };
+  const named = (end: string) => `EXISTS { ${end} rdfs:label ?name FILTER(CONTAINS(LCASE(?name), "lo")) }`;
   const cases: [Record<string, string>, string][] = [
-    [{ max: "0.3" }, "FILTER(?confidence <= 0.3)"],
-    [{ novelty: "known", order: "surest", min: "0.7" }, "?support rw:known true FILTER(?confidence >= 0.7)"],
+    [{ search: "lo", max: "0.3" }, `FILTER(?confidence <= 0.3 && (${named("?s")} || ${named("?o")}))`],
+    [
+      { novelty: "known", order: "surest", min: "0.7" },
+      "GRAPH rw:provenance { ?support rw:known true } FILTER(?confidence >= 0.7)",
+    ],
   ];
   for (const [params, condition] of cases) {
     const expected = await select(`SELECT ?s ?p ?o { GRAPH rw:provenance {
-      ?support rw:confidence ?confidence ; rw:supports [ rdf:subject ?s ; rdf:predicate ?p ; rdf:object ?o ] . ${condition} } }`);
+      ?support rw:confidence ?confidence ; rw:supports [ rdf:subject ?s ; rdf:predicate ?p ; rdf:object ?o ] } ${condition} }`);
     await page.goto("about:blank");
     await open("facts", params);
     const seen = await facts();

@@ -85,6 +85,8 @@ async function measureAll(page: Page, url: string) {
     await until(page, ".caption", "The documents offer");
   };
   const leave = () => page.goto("about:blank");
+  // The browser's own start is not the page's time.
+  await page.goto(`${url}health`);
   console.log("| what | first, s | median, s |\n| --- | --: | --: |");
   await measure("the list, on a server that has just started", () => open(""), leave, 1);
   await measure("then the first fact's sentences", () => until(page, ".cited"), undefined, 1);

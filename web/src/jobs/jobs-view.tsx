@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { useLoad } from "../parts/load";
 import { Empty, Loaded } from "../parts/states";
 import { isWaiting, type Job, loadJobs } from "../store/jobs";
@@ -8,12 +8,20 @@ import { JobForm } from "./job-form";
 const POLL_MS = { busy: 500, idle: 3000 };
 
 export function JobsView() {
-  const load = useLoad("", loadJobs);
-  useEffect(() => {
-    if (!load.value && !load.error) return;
-    const timer = setTimeout(load.reload, load.value?.some(isWaiting) ? POLL_MS.busy : POLL_MS.idle);
-    return () => clearTimeout(timer);
-  }, [load.value, load.error]);
+  const [polls, setPolls] = useState(0);
+  const poll = async (signal: AbortSignal) => {
+    let jobs: Job[] = [];
+    try {
+      jobs = await loadJobs(signal);
+      return jobs;
+    } finally {
+      setTimeout(
+        () => signal.aborted || setPolls(polls + 1),
+        jobs.some(isWaiting) ? POLL_MS.busy : POLL_MS.idle,
+      );
+    }
+  };
+  const load = useLoad("", poll, polls);
   const list = (jobs: Job[]) =>
     jobs.length === 0 ? (
       <Empty title="No jobs yet">

@@ -30,6 +30,8 @@ function enqueue<T>(task: () => Promise<T>): Promise<T> {
   return result;
 }
 
+addEventListener("beforeunload", (event) => unwritten.size > 0 && event.preventDefault());
+
 export const allWritten = () => queue;
 
 /** All that is on the screen, because a rejection takes along what rested on it. */
