@@ -60,7 +60,7 @@ packages:
 	[ "$$(id -u)" = 0 ] || sudo=sudo; \
 	$$sudo apt-get update && $$sudo apt-get install --yes --no-install-recommends $$missing
 
-# What working on the review page needs: Node.js 20 or later, Chromium, and web/'s packages.
+# What working on the review page needs: Node.js 18 or later, Chromium, and web/'s packages.
 page-packages:
 	@command -v dpkg-query >/dev/null || exit 0; missing=; \
 	command -v npm >/dev/null || missing="nodejs npm"; \
@@ -69,6 +69,6 @@ page-packages:
 	[ -n "$$missing" ] || exit 0; \
 	[ "$$(id -u)" = 0 ] || sudo=sudo; \
 	$$sudo apt-get update && $$sudo apt-get install --yes --no-install-recommends $$missing
-	@node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' || \
-		{ echo "the review page's tools need Node.js 20 or later" >&2; exit 1; }
+	@node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)' || \
+		{ echo "the review page's tools need Node.js 18 or later" >&2; exit 1; }
 	@[ web/node_modules/.package-lock.json -nt web/package-lock.json ] || npm --prefix web ci

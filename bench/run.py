@@ -25,6 +25,7 @@ PARTS = {
         scale.many,
         scale.long,
         training.retraining,
+        training.verdicts,
         training.ablations,
     )
 }

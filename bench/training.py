@@ -1,13 +1,18 @@
 """Retraining on a store, rules from a graph, the papers' experiments, and the speed of training."""
 
+import csv
+import json
+import random
 import re
 import statistics
 import time
 from pathlib import Path
 
-from harness import Bench, Word, enrich, measured, output, report
+from harness import ROOT, Bench, Word, enrich, measured, output, report
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+REVIEWED = ("/P131", "/P27")
+Fact = tuple[str, ...]
 
 
 def retraining(bench: Bench) -> None:
@@ -20,6 +25,40 @@ def retraining(bench: Bench) -> None:
         store = bench.store_of(f"{corpus}-test")
         enrich(store, "--model", model)
         report(corpus, **cost, score=bench.score(f"{corpus}-test", store))
+
+
+def verdicts(bench: Bench) -> None:
+    """A curator who knows within-dev's labels judges 400 facts of two relations. The scores are on within-test."""
+    store, model = bench.store_of("within-dev"), bench.fresh("model")
+    enrich(store)
+    right = gold(bench, "within-dev")
+    facts = sorted(fact for fact in written(bench, store) if fact[1].endswith(REVIEWED))
+    statements = [
+        "[] rdf:subject <{}> ; rdf:predicate <{}> ; rdf:object <{}> ; rw:verdict rw:".format(*fact)
+        + ("Accepted ." if fact in right else "Rejected .")
+        for fact in random.Random(0).sample(facts, 400)
+    ]
+    update = bench.file("verdicts.ru", f"INSERT DATA {{ GRAPH rw:review {{ {' '.join(statements)} }} }}")
+    output("relweave", "update", "--location", store, "--update-file", update)
+    cost, _ = measured("relweave-train", "fit", "--location", store, "--output", model)
+    models: list[tuple[str, list[Word]]] = [("before", []), ("after", ["--model", model])]
+    for name, options in models:
+        store = bench.store_of("within-test")
+        enrich(store, *options)
+        sides = [written(bench, store), gold(bench, "within-test")]
+        for kind, reviewed in [("reviewed", True), ("others", False)]:
+            found, wanted = ({fact for fact in side if fact[1].endswith(REVIEWED) == reviewed} for side in sides)
+            cost[f"{kind}_f1_{name}"] = round(200 * len(found & wanted) / (len(found) + len(wanted)), 1)
+    report("verdicts", **cost)
+
+
+def gold(bench: Bench, corpus: str) -> set[Fact]:
+    return set(map(tuple, json.loads((bench.corpus(corpus) / "gold.json").read_text())["facts"]))
+
+
+def written(bench: Bench, store: Path) -> set[Fact]:
+    with bench.table(store, "facts").open(newline="", encoding="utf-8") as file:
+        return {(row["s"], row["p"], row["o"]) for row in csv.DictReader(file)}
 
 
 def pytorch(length: int = 300, steps: int = 15) -> dict[str, int]:
@@ -46,9 +85,9 @@ def pytorch(length: int = 300, steps: int = 15) -> dict[str, int]:
 
 
 def ablations(bench: Bench) -> None:
-    """The joint model starts from the built-in model's encoder, and gets five minutes."""
+    """The joint model starts from the built-in model's encoder, and gets ten minutes."""
     data, joint = bench.suite.parent / "data/docred", bench.fresh("joint")
     files: list[Word] = ["--docred", data / "train-complete.json.gz", "--dev", data / "dev.json.gz"]
-    default = Path(__file__).resolve().parent.parent / "models/default"
-    output("relweave-train", "fit", *files, "--from", default, "--joint", "--minutes", "5", "--output", joint)
+    default = ROOT / "models/default"
+    output("relweave-train", "fit", *files, "--from", default, "--joint", "--minutes", "10", "--output", joint)
     print(output("relweave-train", "ablate", *files, "--unlabelled", data / "unlabelled.json.gz", "--joint", joint))

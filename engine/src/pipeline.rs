@@ -102,7 +102,16 @@ impl Engine {
         request: &Request,
         progress: &dyn Progress,
     ) -> Result<Extraction, Error> {
-        let (reading, memo) = self.read(atlas, request, progress)?;
+        // With no rules to stand on them, premises need not be read.
+        let no_rules = request.no_rules || self.model.rules().rules.is_empty();
+        let (reading, memo) = self.read(
+            atlas,
+            &Request {
+                no_rules,
+                ..*request
+            },
+            progress,
+        )?;
         progress.begin(Stage::Rules, 0);
         let decision = self.model.manifest().decision;
         let plain;

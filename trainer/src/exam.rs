@@ -101,6 +101,7 @@ impl Exam {
             known: &self.known,
             min_confidence: Some(LEAST_RANKED),
             no_rules,
+            complete: self.atlas.windows().is_empty(),
             ..Request::default()
         };
         let mut extraction = engine.extract(&self.atlas, &request, &())?;

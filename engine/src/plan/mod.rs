@@ -6,7 +6,7 @@ mod ties;
 mod window;
 
 pub use pairs::Question;
-pub use paths::{Atlas, Bridge, MOST_PATHS, Pair, Path};
+pub use paths::{Atlas, Bridge, MOST_HOMES, MOST_PATHS, Pair, Path};
 pub use window::{Cutter, Framing, Marker, Role, Sentence, Slot, Window};
 
 #[cfg(test)]

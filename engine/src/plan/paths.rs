@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 pub const MOST_PATHS: usize = 16;
 
 /// The windows of one entity that a search looks at. It bounds the work at hubs.
-const MOST_HOMES: usize = 64;
+pub const MOST_HOMES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path {

@@ -104,9 +104,7 @@ impl<'a> Finder<'a> {
             heads.extend(self.graph.entities());
         } else {
             for _ in 1..super::LONGEST_BODY {
-                let ways = heads
-                    .iter()
-                    .flat_map(|&entity| self.graph.edges(entity).chunk_by(|a, b| a.atom == b.atom));
+                let ways = heads.iter().flat_map(|&entity| self.graph.ways(entity));
                 let next: Vec<EntityId> = ways
                     .filter(|ways| ways.len() <= MOST_WAYS_ON)
                     .flatten()

@@ -145,6 +145,15 @@ impl PremiseGraph {
         self.edges.get(&from).map_or(&[], Vec::as_slice)
     }
 
+    /// An entity's edges, atom by atom. The time does not grow with the edges of a hub.
+    pub fn ways(&self, from: EntityId) -> impl Iterator<Item = &[Edge]> {
+        let mut rest = self.edges(from);
+        std::iter::from_fn(move || {
+            let atom = rest.first()?.atom;
+            rest.split_off(..rest.partition_point(|edge| edge.atom == atom))
+        })
+    }
+
     /// Reports, for each body and each tail that it reaches from `head`, the best chain among
     /// those whose every step `passes`.
     pub fn best_chains<T>(
@@ -174,10 +183,8 @@ impl PremiseGraph {
     ) {
         let mut steps = Vec::<(Atom, Chain)>::new();
         for chain in frontier {
-            let mut rest = self.edges(chain.tail);
-            while let Some(&Edge { atom, .. }) = rest.first() {
-                let ways;
-                (ways, rest) = rest.split_at(rest.partition_point(|edge| edge.atom == atom));
+            for ways in self.ways(chain.tail) {
+                let atom = ways[0].atom;
                 if bodies.longer.contains_key(&atom)
                     && (chain.length == 0 || ways.len() <= MOST_WAYS_ON)
                 {

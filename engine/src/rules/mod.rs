@@ -16,6 +16,8 @@ use rayon::prelude::*;
 
 /// A second chain, or a chain beside cited sentences, is shown if it adds this much to the score.
 const NOTABLE_GAIN: f32 = 0.5;
+/// Across windows no sentence states the fact, and the best chain says how the cited ones fit together.
+const TELLING_GAIN: f32 = 0.05;
 const MOST_DERIVATIONS: usize = 2;
 /// The weights were fitted on pairs from one article. Between texts that may be strangers, and with
 /// nobody asking, a fact is far less likely: its score is this much lower.
@@ -164,7 +166,11 @@ impl RuleTable {
             .iter()
             .take_while(|&&(gain, _)| gain >= NOTABLE_GAIN)
             .count();
-        let shown = notable.clamp(usize::from(statement.is_none()), MOST_DERIVATIONS);
+        let tells = candidate.setting == Setting::Across
+            && chains
+                .first()
+                .is_some_and(|&(gain, _)| gain >= TELLING_GAIN);
+        let shown = notable.clamp(usize::from(statement.is_none() || tells), MOST_DERIVATIONS);
         let derivation = |&(_, (rule, chain)): &(f32, &(usize, Chain))| Derivation {
             rule: *rule,
             premises: finder.grounds(chain).collect(),

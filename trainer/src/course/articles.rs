@@ -22,12 +22,11 @@ use anyhow::Result;
 use relweave_engine::corpus::{EntityId, Triple};
 use relweave_engine::model::Kind;
 use relweave_engine::rules::{LONGEST_BODY, Setting};
-use relweave_engine::{Device, Engine};
 use std::path::PathBuf;
 use std::time::Duration;
 
 /// A joint model is scored on this many articles, since each pair costs it an encoder pass.
-const JOINT_EXAM: usize = 8;
+const JOINT_EXAM: usize = 4;
 /// The rules and thresholds take about this many times as long as one pass over dev.
 const FINISH: u32 = 16;
 /// The strangers among an exam's halves, for each of its articles.
@@ -100,10 +99,7 @@ pub(super) fn fit(course: &Course, files: &[PathBuf]) -> Result<Finished> {
     };
     run.train(course)?;
     let (draft, exams) = run.finish()?;
-    let before = course.start.model().map(|model| {
-        let engine = Engine::new(model.clone(), Device::Cpu)?;
-        Exam::within(&splits.dev, &run.own.cutter)?.marks(&engine, false)
-    });
+    let before = course.before(&Exam::within(&splits.dev, &run.own.cutter)?)?;
     let about = format!(
         "It was trained with seed {} on {} completely labelled articles, {} sparsely labelled ones and {} without labels. \
          The last two kinds are also model-labelled in training. The scores are on the {} dev articles that chose the threshold.",
@@ -113,7 +109,7 @@ pub(super) fn fit(course: &Course, files: &[PathBuf]) -> Result<Finished> {
         splits.unlabelled.len(),
         splits.dev.len(),
     );
-    let report = Report::new(&draft.model()?, about, exams, before.transpose()?);
+    let report = Report::new(&draft.model()?, about, exams, before);
     Ok((draft, report, trainer))
 }
 
@@ -309,14 +305,14 @@ impl Run<'_> {
         );
         let mut random = random::stream(seed, "known");
         for (index, setting) in [Setting::Within, Setting::Across].into_iter().enumerate() {
-            let held_out = Read::new(&held_out[index], &unspoiled, setting)?;
+            let held_out = Read::new(&held_out[index], &unspoiled, setting, true)?;
             if setting == Setting::Within {
                 decision::calibrate(&mut draft, &held_out);
             }
             rules = beside_text::fit(
                 rules,
                 &held_out,
-                &Read::new(&dev[index], &unspoiled, setting)?,
+                &Read::new(&dev[index], &unspoiled, setting, true)?,
                 &mut random,
             );
         }

@@ -98,7 +98,7 @@ pub(super) fn fit(course: &Course, folder: &Folder) -> Result<Finished> {
     })?;
 
     let mut draft = trainer.draft(&learner, trainer.finished(0)?)?;
-    let read = Read::new(&closed, &draft.engine()?, Setting::Across)?;
+    let read = Read::new(&closed, &draft.engine()?, Setting::Across, false)?;
     decision::calibrate(&mut draft, &read);
     let mut marks = decision::choose(&mut draft, &[&closed])?;
     marks.push(open.marks(&draft.engine()?, false)?);
@@ -107,7 +107,7 @@ pub(super) fn fit(course: &Course, folder: &Folder) -> Result<Finished> {
         options.seed,
         pairs.len()
     );
-    let report = Report::new(&draft.model()?, about, marks, None);
+    let report = Report::new(&draft.model()?, about, marks, course.before(&closed)?);
     Ok((draft, report, trainer))
 }
 

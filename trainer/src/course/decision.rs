@@ -2,7 +2,7 @@
 
 use crate::draft::Draft;
 use crate::exam::Exam;
-use crate::metrics::Marks;
+use crate::metrics::{Marks, Tally};
 use crate::rules::beside_text::Read;
 use anyhow::Result;
 use relweave_engine::Extraction;
@@ -11,6 +11,8 @@ use relweave_engine::rules::{PREMISE_SCORE, RuleTable};
 
 /// The share of dev's right facts that the gate may lose.
 const GATE_LOSS: f32 = 0.005;
+/// A difference in F1 that dev cannot tell from chance.
+const CHANCE: f32 = 0.5;
 
 /// Makes the scores probabilities, with no rules beside them.
 pub fn calibrate(draft: &mut Draft, read: &Read) {
@@ -38,7 +40,7 @@ pub fn choose(draft: &mut Draft, exams: &[&Exam]) -> Result<Vec<Marks>> {
             .zip(&extractions)
             .map(|(exam, extraction)| exam.marked(extraction, no_rules, 0.0))
             .collect();
-        let threshold = Marks::best(&marks).0;
+        let threshold = steady_threshold(&mut marks);
         marks
             .iter_mut()
             .for_each(|marks| marks.threshold = threshold);
@@ -57,6 +59,22 @@ pub fn choose(draft: &mut Draft, exams: &[&Exam]) -> Result<Vec<Marks>> {
         marks.extend(plain);
     }
     Ok(marks)
+}
+
+/// F1 is flat near its peak, so where dev has it is mostly chance. For true probabilities it is at half
+/// the best F1 (Lipton et al. 2014), and that is taken unless dev speaks against it.
+fn steady_threshold(marks: &mut [Marks]) -> f32 {
+    let (peak, best) = Marks::best(&*marks);
+    let (half, mut tally) = (best.f1() / 200.0, Tally::default());
+    for marks in marks {
+        marks.threshold = half;
+        tally.add(marks.tally(|_| true));
+    }
+    if best.right > 0 && tally.f1() >= best.f1() - CHANCE {
+        half
+    } else {
+        peak
+    }
 }
 
 fn gate(exams: &[&Exam], extractions: &[Extraction], threshold: f32) -> f32 {

@@ -10,7 +10,8 @@ use anyhow::Result;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use relweave_engine::corpus::{EntityId, RelationId, Triple, WindowId};
-use relweave_engine::plan::{Pair, Path};
+use relweave_engine::model::Kind;
+use relweave_engine::plan::{self, Pair, Path};
 use relweave_engine::{Engine, Request};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -28,6 +29,9 @@ const VERDICT_COPIES: usize = 2;
 const SURE: f32 = 2.0;
 /// The share of windows that are joined by another path of one of their facts.
 const WITH_OTHER_PATH: f64 = 0.3;
+
+/// Beside its examples, a joint lesson has this many pairs, since each costs an encoder pass.
+const JOINT_PAIRS: usize = 4;
 
 pub struct Supervisor<'a> {
     graph: &'a Graph,
@@ -148,9 +152,15 @@ impl<'a> Supervisor<'a> {
         Some(other.tail).filter(|&other| other != window)
     }
 
-    pub fn lesson(&self, windows: &[WindowId]) -> Result<Lesson> {
+    pub fn lesson(&self, windows: &[WindowId], kind: Kind, random: &mut Random) -> Result<Lesson> {
         let (atlas, entities) = self.readable.atlas.part(windows);
         let mut pairs = atlas.chosen_pairs();
+        if kind == Kind::Joint {
+            pairs = pairs
+                .choose_multiple(random, JOINT_PAIRS)
+                .cloned()
+                .collect();
+        }
         let local = |entity| entities.binary_search(&entity).ok().map(EntityId::new);
         let examples = windows
             .iter()
@@ -166,7 +176,14 @@ impl<'a> Supervisor<'a> {
         pairs.dedup_by_key(|pair| (pair.head, pair.tail));
         let mut opinions = FxHashMap::<_, Vec<(RelationId, f32)>>::default();
         if let Some(old) = self.old {
+            let asked = pairs.iter().map(|&Pair { head, tail, .. }| plan::Question {
+                head,
+                tail,
+                documents: [None; 2],
+            });
             let request = Request {
+                questions: Some(&asked.collect::<Vec<_>>()),
+                no_rules: true,
                 min_confidence: Some(0.0),
                 ..Request::default()
             };

@@ -92,6 +92,10 @@ impl Readable {
             && taken < most_windows
             && let Some(run) = runs.pop()
         {
+            // In a large store with few examples, runs that have none would fill dev.
+            if 2 * taken >= most_windows && run.iter().all(|window| shares[window.index()] == 0.0) {
+                continue;
+            }
             for window in run {
                 (windows[window.index()], wanted, taken) =
                     (true, wanted - shares[window.index()], taken + 1);

@@ -16,17 +16,19 @@ pub use held_out::Readable;
 
 use crate::data::Articles;
 use crate::draft::Draft;
+use crate::exam::Exam;
 use crate::fit::{Checkpoints, Trainer};
 use crate::learner::Start;
+use crate::metrics::Marks;
 use crate::pretrained::Pretrained;
 use crate::report::Report;
 use crate::source::{self, Source};
 use anyhow::{Context, Result, ensure};
 use budget::Budget;
 use oxigraph::model::NamedNode;
-use relweave_engine::Model;
 use relweave_engine::corpus::{Corpus, Triple};
 use relweave_engine::model::Kind;
+use relweave_engine::{Engine, Model};
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 
@@ -128,8 +130,21 @@ pub fn open_model(folder: Option<&Path>) -> Result<Model> {
     )
 }
 
+impl Options {
+    fn checkpoint_folder(&self) -> PathBuf {
+        self.checkpoints
+            .clone()
+            .unwrap_or_else(|| self.output.with_added_extension("checkpoints"))
+    }
+}
+
 pub fn fit(options: &Options) -> Result<()> {
     check_unused(&options.output)?;
+    ensure!(
+        !std::path::absolute(options.checkpoint_folder())?
+            .starts_with(std::path::absolute(&options.output)?),
+        "the checkpoints would lie inside the model's folder; give a new folder as --output, or --checkpoints outside it"
+    );
     let device = match options.device {
         Device::Cpu => candle_core::Device::Cpu,
         Device::Auto => candle_core::Device::new_cuda(0).unwrap_or(candle_core::Device::Cpu),
@@ -174,6 +189,17 @@ impl Course<'_> {
         self.options.joint.then_some(Kind::Joint)
     }
 
+    /// The starting model's marks, for an exam in relations that start with its own.
+    fn before(&self, exam: &Exam) -> Result<Option<Marks>> {
+        let marks = |model: &Model| {
+            exam.marks(
+                &Engine::new(model.clone(), relweave_engine::Device::Cpu)?,
+                false,
+            )
+        };
+        self.start.model().map(marks).transpose()
+    }
+
     /// Opens the checkpoints, which must be of the same texts, facts and settings.
     fn trainer(&self, data: &[(&Corpus, Vec<Triple>)]) -> Result<Trainer> {
         let Options {
@@ -185,7 +211,6 @@ impl Course<'_> {
             teacher,
             encoder,
             property,
-            output,
             ..
         } = self.options;
         let model = self.start.model().map(Model::id);
@@ -199,12 +224,11 @@ impl Course<'_> {
                 .for_each(|document| hash.update(format!("{document:?}")));
             hash.update(postcard::to_stdvec(facts)?);
         }
-        let folder = self
-            .options
-            .checkpoints
-            .clone()
-            .unwrap_or_else(|| output.with_added_extension("checkpoints"));
-        let checkpoints = Checkpoints::open(&folder, &hex::encode(hash.finalize()))?;
+
+        let checkpoints = Checkpoints::open(
+            &self.options.checkpoint_folder(),
+            &hex::encode(hash.finalize()),
+        )?;
         eprintln!(
             "training on {}",
             if self.device.is_cpu() {

@@ -79,7 +79,11 @@ pub fn rounds(sparse: bool, unlabelled: bool, teacher: bool) -> Vec<Round> {
             ];
             rounds.extend(own.map(|round| Round { teacher, ..round }));
         }
-        rounds.extend(relabelled(3.0, Varied));
+        rounds.extend(
+            [3.0, 1.5]
+                .into_iter()
+                .flat_map(|epochs| relabelled(epochs, Varied)),
+        );
     }
     rounds.push(round(Diet::Everything, 1.0, 4e-5, Varied));
     rounds

@@ -16,7 +16,7 @@ const DENIED: f64 = 0.25;
 const RELINKED: f64 = 0.25;
 const BARE: f64 = 0.2;
 const SWAPPED: f64 = 0.5;
-const EXCERPTS: usize = 3;
+const EXCERPTS: usize = 5;
 
 pub struct Sampler<'a> {
     learner: &'a Learner,

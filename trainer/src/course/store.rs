@@ -34,8 +34,8 @@ const CORRECTING: (f32, f32) = (3.0, 4e-5);
 /// A small store gets more epochs, up to this many steps or times as many.
 const FEWEST_STEPS: f32 = 200.0;
 const MOST_STRETCH: f32 = 5.0;
-/// Dev's windows for each minute of the budget, and at most.
-const DEV_WINDOWS: (f32, usize) = (100.0, 1000);
+/// The most windows of dev: for a shared model, and for a joint one.
+const DEV_WINDOWS: [usize; 2] = [500, 12];
 /// The last work takes about this many times as long as one export and pass over dev.
 const FINISH: u32 = 6;
 
@@ -83,24 +83,23 @@ pub(super) fn fit(course: &Course, store: Store, job: &Job) -> Result<Finished> 
         .filter(|fact| surveyed.contains(&fact.relation));
     let examples: BTreeSet<Triple> = readable.among(stated.chain(graph.verdicts())).collect();
     let examples = Vec::from_iter(examples);
-    let most_windows = DEV_WINDOWS.0 * course.budget.minutes().unwrap_or_default()
-        / if learner.shape.kind == Kind::Joint {
-            100.0
-        } else {
-            1.0
-        };
-    let dev = readable.hold_out(
-        &examples,
-        (most_windows.ceil() as usize).min(DEV_WINDOWS.1),
-        options.seed,
-    );
+    let most_windows = DEV_WINDOWS[usize::from(learner.shape.kind == Kind::Joint)];
+    // A few verdicts are worth more as labels than as an exam.
+    let spare = if surveyed.is_empty() && examples.len() < FEWEST_EXAMPLES {
+        &[]
+    } else {
+        &examples[..]
+    };
+    let dev = readable.hold_out(spare, most_windows, options.seed);
     let exam = readable.exam("held-out texts", &graph, &dev, surveyed.clone());
     let supervisor = Supervisor::new(&graph, &readable, &dev, &surveyed, old.as_ref(), &examples);
-    let known = old
+    // A model of another kind gives its labels, and not its head.
+    let continued = old
         .as_ref()
-        .map_or(0, |old| old.model().manifest().relations.len());
+        .filter(|old| old.model().manifest().kind == learner.shape.kind);
+    let known = continued.map_or(0, |old| old.model().manifest().relations.len());
     let is_new = |relation: RelationId| relation.index() >= known;
-    let (epochs, rate) = if surveyed.iter().copied().any(is_new) {
+    let (epochs, rate) = if continued.is_none() || surveyed.iter().copied().any(is_new) {
         LEARNING
     } else {
         CORRECTING
@@ -150,14 +149,11 @@ pub(super) fn fit(course: &Course, store: Store, job: &Job) -> Result<Finished> 
         frozen: |_| false,
         deadline: course.budget.deadline(1.0, FINISH * pass),
     };
-    trainer.train(&stage, Weights::new(), &steps, |windows, _| {
-        supervisor.lesson(windows)
+    trainer.train(&stage, Weights::new(), &steps, |windows, random| {
+        supervisor.lesson(windows, learner.shape.kind, random)
     })?;
 
-    let (draft, marks) = match old
-        .as_ref()
-        .filter(|old| old.model().manifest().kind == learner.shape.kind)
-    {
+    let (draft, marks) = match continued {
         Some(old) => beside_old(&trainer, &learner, old, &exam, &rules)?,
         None => alone(&trainer, &learner, &exam, &rules)?,
     };
@@ -262,7 +258,7 @@ fn alone(
     rules: &RuleTable,
 ) -> Result<(Draft, Vec<Marks>)> {
     let mut draft = trainer.draft(learner, trainer.finished(0)?)?;
-    let read = Read::new(exam, &draft.engine()?, Setting::Within)?;
+    let read = Read::new(exam, &draft.engine()?, Setting::Within, false)?;
     decision::calibrate(&mut draft, &read);
     caution::adopt(&mut draft.rules, rules);
     let marks = decision::choose(&mut draft, &[exam])?;

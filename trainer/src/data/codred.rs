@@ -8,15 +8,11 @@ use relweave_engine::corpus::{
     Corpus, Document, DocumentId, EntityId, EntityKind, Mention, Triple,
 };
 use relweave_engine::model::Relation;
-use relweave_engine::plan::Question;
+use relweave_engine::plan::{MOST_HOMES, Question};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-
-/// Beside the documents that the paths name, each asked entity brings up to this many for the open
-/// setting. Retrieval looks at no more, and all of Wikipedia would not fit in memory.
-const MOST_HOMES: usize = 64;
 
 /// A pair, the titles of its head's and tail's documents, and a relation or "n/a".
 type Row = (String, String, String, String);
@@ -126,6 +122,8 @@ impl Paths {
         id
     }
 
+    /// For the `open` setting, each asked entity also brings as many documents as retrieval looks at.
+    /// All of Wikipedia would not fit in memory.
     fn read_pages(
         &mut self,
         folder: &Path,

@@ -10,7 +10,7 @@ use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind};
 use std::collections::BTreeSet;
 
 /// The share of rewrites that change the words and keep the meaning, so that a change alone says nothing.
-const HARMLESS: f64 = 0.3;
+const HARMLESS: f64 = 0.35;
 /// The share that wraps the whole sentence, where it is one clause.
 const WRAPPED: f64 = 0.4;
 

@@ -11,9 +11,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The shares of excerpts that are about any two entities of their sentence, that only name a
 /// related pair, and (of the others) that are rewritten.
-const ARBITRARY: f64 = 0.2;
+const ARBITRARY: f64 = 0.15;
 const SILENCED: f64 = 0.08;
-const REWRITTEN: f64 = 0.6;
+const REWRITTEN: f64 = 0.55;
 /// The share of a sentence's other named entities that stay.
 const BYSTANDERS: f64 = 0.25;
 
@@ -33,7 +33,7 @@ impl<'a> Excerpts<'a> {
             for label in article
                 .labels
                 .iter()
-                .filter(|label| label.probability > 0.9)
+                .filter(|label| label.probability > 0.8)
             {
                 let pair = [label.triple.head, label.triple.tail];
                 let mut stating = (0..named.len()).filter(|sentence| {
@@ -55,7 +55,7 @@ impl<'a> Excerpts<'a> {
     pub fn draw(&self, random: &mut Random) -> Option<Article> {
         let places = self
             .0
-            .choose_weighted(random, |places| (places.len() as f32).powf(0.35))
+            .choose_weighted(random, |places| (places.len() as f32).powf(0.25))
             .ok()?;
         let &(article, sentence, pair) = places.choose(random)?;
         if random.random_bool(SILENCED) {

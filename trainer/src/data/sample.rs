@@ -10,6 +10,7 @@ use relweave_engine::corpus::{
     ByteSpan, Corpus, Document, DocumentId, EntityId, EntityKind, Mention, Topic, Triple,
 };
 use relweave_engine::plan::{Cutter, Pair};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// The share of unrelated pairs across two articles that is trained on.
@@ -22,6 +23,8 @@ pub struct Sample {
     /// For each entity, the first and the last article that has it.
     articles: Vec<[usize; 2]>,
     added: usize,
+    /// For each distinctive name, the first entity that has it.
+    first_called: FxHashMap<Entity, usize>,
     targets: BTreeMap<(EntityId, EntityId), Target>,
     unjudged: Vec<[EntityId; 2]>,
     pub sparse: bool,
@@ -108,22 +111,26 @@ impl Sample {
     }
 
     fn add_entities(&mut self, article: &Article, merge: bool) -> Vec<EntityId> {
-        let (number, earlier) = (self.added, if merge { self.entities.len() } else { 0 });
+        let number = self.added;
         self.added += 1;
         let add = |entity: &Entity| {
-            let same = |&index: &usize| {
-                self.entities[index] == *entity && self.articles[index][1] != number
-            };
-            let index = (0..earlier)
-                .find(same)
-                .filter(|_| entity.is_distinctive())
-                .unwrap_or_else(|| {
-                    self.entities.push(entity.clone());
-                    // Dates and numbers too are annotated with entities, as in a NIF corpus.
-                    self.corpus.entities.push(EntityKind::Named);
-                    self.articles.push([number; 2]);
-                    self.entities.len() - 1
-                });
+            let namesake = self
+                .first_called
+                .get(entity)
+                .copied()
+                .filter(|&index| merge && self.articles[index][1] != number);
+            let index = namesake.unwrap_or_else(|| {
+                if entity.is_distinctive() {
+                    self.first_called
+                        .entry(entity.clone())
+                        .or_insert(self.entities.len());
+                }
+                self.entities.push(entity.clone());
+                // Dates and numbers too are annotated with entities, as in a NIF corpus.
+                self.corpus.entities.push(EntityKind::Named);
+                self.articles.push([number; 2]);
+                self.entities.len() - 1
+            });
             self.articles[index][1] = number;
             EntityId::new(index)
         };

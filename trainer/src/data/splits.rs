@@ -52,8 +52,9 @@ impl Articles {
         known: &[Relation],
     ) -> Result<(Vec<Relation>, Vec<Article>)> {
         let records = Records::read(files)?;
-        let relations = named(known, records.relation_names(), &BTreeMap::new())?;
+        let mut relations = named(known, records.relation_names(), &BTreeMap::new())?;
         let articles = records.articles(&relations, false)?;
+        set_tails(&mut relations, articles.iter());
         Ok((relations, articles))
     }
 
@@ -81,15 +82,7 @@ impl Articles {
             complete.len()
         );
         let sparse = records[1].articles(&relations, true)?;
-        let tails = complete.iter().chain(&sparse).flat_map(|article| {
-            article.labels.iter().map(|label| {
-                (
-                    label.triple.relation,
-                    article.entities[label.triple.tail.index()].kind(),
-                )
-            })
-        });
-        relations::set_tails(&mut relations, tails);
+        set_tails(&mut relations, complete.iter().chain(&sparse));
         complete.shuffle(&mut random::stream(seed, "splits"));
         let share = complete.len() / HELD_OUT;
         let mut dev = records[3].articles(&relations, false)?;
@@ -130,4 +123,16 @@ fn named<'a>(
         );
     }
     Ok(relations)
+}
+
+fn set_tails<'a>(relations: &mut [Relation], articles: impl Iterator<Item = &'a Article>) {
+    let tails = articles.flat_map(|article| {
+        article.labels.iter().map(|label| {
+            (
+                label.triple.relation,
+                article.entities[label.triple.tail.index()].kind(),
+            )
+        })
+    });
+    relations::set_tails(relations, tails);
 }

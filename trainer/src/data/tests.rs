@@ -40,8 +40,8 @@ fn a_rewritten_article_keeps_its_mentions_and_loses_what_it_denies() {
     };
     assert_eq!(
         (
-            labels(" never born"),
-            labels("was also born").or(labels("was indeed born"))
+            labels(" never in"),
+            labels("is also in").or(labels("is indeed in"))
         ),
         (Some(2), Some(3))
     );

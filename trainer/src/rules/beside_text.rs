@@ -23,9 +23,15 @@ pub struct Read<'a> {
 }
 
 impl<'a> Read<'a> {
-    pub fn new(exam: &'a Exam, engine: &Engine, setting: Setting) -> Result<Self> {
+    pub fn new(
+        exam: &'a Exam,
+        engine: &Engine,
+        setting: Setting,
+        with_premises: bool,
+    ) -> Result<Self> {
         let request = Request {
             questions: exam.questions.as_deref(),
+            no_rules: !with_premises,
             ..Request::default()
         };
         Ok(Self {
@@ -57,19 +63,27 @@ impl<'a> Read<'a> {
     /// The scale and shift that make LGCR's scores probabilities.
     pub fn calibration(&self) -> (f32, f32) {
         let examples = self.examples(&RuleTable::scaled(0, 1.0, 0.0), &[]);
-        let weights = logistic::fit(&text_features(&examples), &labels(&examples));
+        let weights = logistic::fit(&text_features(&examples, &[]), &labels(&examples));
         // With few examples the scale may come out flat, or even reversed.
         (weights[1].max(0.1), weights[0])
     }
+}
+
+fn gain(candidate: &Candidate, weights: &[f32]) -> f32 {
+    candidate
+        .chains
+        .iter()
+        .map(|(rule, chain)| weights[*rule] * chain.score)
+        .sum()
 }
 
 fn labels(examples: &[(Candidate, bool)]) -> Vec<bool> {
     examples.iter().map(|&(_, right)| right).collect()
 }
 
-/// A constant, and LGCR's score.
-fn text_features(examples: &[(Candidate, bool)]) -> Vec<Feature> {
-    let column = |value: fn(&Candidate) -> f32| {
+/// A constant, and LGCR's score with what the rules add to it at least.
+fn text_features(examples: &[(Candidate, bool)], least: &[f32]) -> Vec<Feature> {
+    let column = |value: &dyn Fn(&Candidate) -> f32| {
         examples
             .iter()
             .map(|(candidate, _)| value(candidate))
@@ -78,11 +92,11 @@ fn text_features(examples: &[(Candidate, bool)]) -> Vec<Feature> {
     };
     vec![
         Feature {
-            values: column(|_| 1.0),
+            values: column(&|_| 1.0),
             ..Feature::free(1.0)
         },
         Feature {
-            values: column(|candidate| candidate.score),
+            values: column(&|candidate| candidate.score + gain(candidate, least)),
             ..Feature::free(1.0)
         },
     ]
@@ -130,18 +144,18 @@ fn fitted(
         .iter()
         .map(|rule| rule.weights[Setting::Unread as usize])
         .collect();
+    // Across windows the text says less, so a rule counts no less than it does within one.
+    let within = Setting::Within as usize;
+    let least = table
+        .rules
+        .iter()
+        .map(|rule| rule.weights[within] / table.text[rule.head.index()][within]);
+    let least: Vec<f32> = least.collect();
     let mut shared = Feature::in_favour(1.0, 0.0);
     let mut relations = vec![Feature::free(4.0 * ridge); table.biases.len()];
     let mut rules = vec![Feature::in_favour(ridge, 1.0); alone.len()];
     for (example, (candidate, _)) in examples.iter().enumerate() {
-        shared.values.push((
-            example,
-            candidate
-                .chains
-                .iter()
-                .map(|(rule, chain)| alone[*rule] * chain.score)
-                .sum(),
-        ));
+        shared.values.push((example, gain(candidate, &alone)));
         relations[candidate.triple.relation.index()]
             .values
             .push((example, 1.0));
@@ -151,7 +165,13 @@ fn fitted(
             .for_each(|(rule, chain)| rules[*rule].values.push((example, chain.score)));
     }
     let weights = logistic::fit(
-        &[text_features(examples), vec![shared], relations, rules].concat(),
+        &[
+            text_features(examples, &least),
+            vec![shared],
+            relations,
+            rules,
+        ]
+        .concat(),
         &labels(examples),
     );
     let (&[shift, scale, factor], rest) = weights
@@ -161,8 +181,9 @@ fn fitted(
     for ((bias, text), own) in table.biases.iter_mut().zip(&mut table.text).zip(shifts) {
         (bias[setting as usize], text[setting as usize]) = (shift + own, scale);
     }
-    for ((rule, alone), extra) in table.rules.iter_mut().zip(alone).zip(extras) {
-        rule.weights[setting as usize] = factor * alone + extra;
+    for (index, rule) in table.rules.iter_mut().enumerate() {
+        rule.weights[setting as usize] =
+            scale.max(0.0) * least[index] + factor * alone[index] + extras[index];
     }
     table
 }

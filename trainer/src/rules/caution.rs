@@ -11,8 +11,8 @@ use relweave_engine::rules::{LONGEST_BODY, RuleTable, Setting};
 /// Low enough that several weak chains do not add up to a fact.
 const BIAS: f32 = -8.0;
 const LEAST_PRECISION: f32 = 0.7;
-/// Every rule is charged this many misses, so that a few lucky hits make no rule.
-const DOUBT: usize = 3;
+/// Rules that go with a network are learned from this many heads, so that they take little of its time.
+const HEADS_BESIDE_NETWORK: usize = 3000;
 
 pub fn stand_alone(table: &mut RuleTable, counts: &BodyCounts) {
     let unread = Setting::Unread as usize;
@@ -24,7 +24,7 @@ pub fn stand_alone(table: &mut RuleTable, counts: &BodyCounts) {
         let record = counts
             .get(&rule.body)
             .and_then(|counts| Some((*counts.heads.get(&rule.head)?, counts.pairs)));
-        let precision = record.map_or(0.0, |(hits, pairs)| hits as f32 / (pairs + DOUBT) as f32);
+        let precision = record.map_or(0.0, |(hits, pairs)| em::record(hits, pairs));
         rule.weights[unread] = if precision < LEAST_PRECISION {
             0.0
         } else {
@@ -44,7 +44,8 @@ pub fn learn(
     seed: u64,
 ) -> RuleTable {
     let any = facts.iter().any(|fact| wanted(fact.relation));
-    let facts = Facts::new(if any { facts } else { Vec::new() }, seed);
+    let mut facts = Facts::new(if any { facts } else { Vec::new() }, seed);
+    facts.heads.truncate(HEADS_BESIDE_NETWORK);
     let counts = facts.count(LONGEST_BODY);
     let mut table = em::learn(&facts, &counts, relations, wanted, &em::TO_COMPLETE, seed);
     stand_alone(&mut table, &counts);

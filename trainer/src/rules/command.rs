@@ -120,6 +120,10 @@ pub fn rules(options: &Options) -> Result<()> {
             .iter()
             .all(|relation| relation.iri != iri.as_str())
     }) {
+        ensure!(
+            from.is_none(),
+            "{iri} is not the IRI of a relation in the model's manifest.json; give one that is, or leave out --from"
+        );
         bail!(
             "there is no triple of {iri} between entities, or with a date or number; check the IRI"
         );
@@ -154,20 +158,26 @@ pub fn rules(options: &Options) -> Result<()> {
         !draft.rules.rules.is_empty(),
         "no chain of up to {LONGEST_BODY} triples predicts another in this graph; it may be too small, or its entities not linked"
     );
-    let mut marks = exam.marks(&draft.engine()?, false)?;
-    marks.threshold = from.as_ref().map_or_else(
-        || Marks::best([&marks]).0,
-        |model| model.manifest().decision.threshold,
-    );
-    draft.manifest.decision.threshold = marks.threshold;
-    if let Some(model) = &from {
-        let learned = std::mem::replace(&mut draft, Draft::copy_of(model)).rules;
-        caution::adopt(&mut draft.rules, &learned);
-    }
+    let (marks, before) = match &from {
+        Some(model) => {
+            let learned = std::mem::replace(&mut draft, Draft::copy_of(model)).rules;
+            caution::adopt(&mut draft.rules, &learned);
+            (
+                exam.marks(&draft.engine()?, false)?,
+                Some(exam.marks(&Draft::copy_of(model).engine()?, false)?),
+            )
+        }
+        None => {
+            let mut marks = exam.marks(&draft.engine()?, false)?;
+            marks.threshold = Marks::best([&marks]).0;
+            draft.manifest.decision.threshold = marks.threshold;
+            (marks, None)
+        }
+    };
     let about = format!(
         "Its rules were learned with seed {seed} from {} triples. For the scores, a fifth of the triples were hidden, and those of held-out subjects asked for. \
          It is not calibrated: a right fact that the graph lacks counts as wrong.",
         facts.all.len()
     );
-    Report::new(&draft.model()?, about, vec![marks], None).deliver(&draft, &options.output)
+    Report::new(&draft.model()?, about, vec![marks], before).deliver(&draft, &options.output)
 }

@@ -8,7 +8,7 @@ use crate::random::{self, Random};
 use rand::Rng;
 use rayon::prelude::*;
 use relweave_engine::corpus::{EntityId, RelationId, Triple};
-use relweave_engine::rules::{Atom, Bodies, PremiseGraph, Rule, RuleTable, Setting};
+use relweave_engine::rules::{Atom, Bodies, LONGEST_BODY, PremiseGraph, Rule, RuleTable, Setting};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -22,27 +22,25 @@ pub struct Regime {
     shown: &'static [f64],
     /// Scales the cost of every weight.
     caution: f32,
-    /// A sum shares the weight among rules that mostly fire together, so that none makes a fact
-    /// alone. A rule that is right at least this often keeps the weight of its own record.
-    trusted: f32,
 }
 
 /// A text gives few premises, and each rule costs time in every job.
 pub const BESIDE_TEXT: Regime = Regime {
     shown: &[0.2, 0.5, 0.9],
     caution: 1.0,
-    trusted: 1.0,
 };
 pub const TO_COMPLETE: Regime = Regime {
     shown: &[0.7, 0.7, 0.7, 0.8, 0.8, 0.8, 0.9, 0.9, 0.9],
     caution: 0.3,
-    trusted: 0.8,
 };
 
 /// A body is proposed for a relation once it has come with it this often.
 const LEAST_HITS: usize = 3;
 /// A rule's record is charged this many misses, so that a few lucky hits do not make it.
 const DOUBT: usize = 3;
+/// A sum shares the weight among rules that mostly fire together, so that none makes a fact alone and
+/// some get none. A rule that is right at least this often keeps the weight of its own record.
+const TRUSTED: f32 = 0.8;
 /// The bias of a triple that no chain speaks for.
 const BASE_SCORE: f32 = -3.0;
 
@@ -123,8 +121,18 @@ impl Lessons<'_> {
                 .filter(|&&hits| hits >= LEAST_HITS)? as f32;
             Some((&body[..], hits * (hits / counts.pairs as f32).powi(2)))
         });
-        let mut generator = Generator::fit(chains);
-        let (mut kept, mut bias) = (Vec::<Rule>::new(), BASE_SCORE);
+        let mut generator = Generator::fit(chains.clone());
+        // The plainest rules are tried for certain, since a draw may miss them.
+        let mut short: Vec<_> = chains
+            .filter(|(body, _)| body.len() < LONGEST_BODY)
+            .collect();
+        short.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let plainest = short.iter().take(DRAW).map(|(body, _)| Rule {
+            head,
+            body: body.to_vec(),
+            weights: [0.0; 3],
+        });
+        let (mut kept, mut bias) = (Vec::from_iter(plainest), BASE_SCORE);
         for _ in 0..ROUNDS {
             let drawn = (0..DRAW).map(|_| generator.draw(random));
             let mut bodies: Vec<Vec<Atom>> = drawn
@@ -150,7 +158,7 @@ impl Lessons<'_> {
             let rules = bodies.into_iter().enumerate().map(|(index, body)| Rule {
                 head,
                 body,
-                weights: [0.0, 0.0, fitted.weight(index, self.regime.trusted)],
+                weights: [0.0, 0.0, fitted.weight(index)],
             });
             kept = rules.filter(|rule| weight(rule) > 0.05).collect();
             kept.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
@@ -216,6 +224,11 @@ impl Lessons<'_> {
     }
 }
 
+/// How often a rule is right.
+pub fn record(hits: usize, tries: usize) -> f32 {
+    hits as f32 / (tries + DOUBT) as f32
+}
+
 fn weight(rule: &Rule) -> f32 {
     rule.weights[Setting::Unread as usize]
 }
@@ -225,14 +238,14 @@ impl Fitted {
         self.weights[self.weights.len() - 1].min(BASE_SCORE)
     }
 
-    fn weight(&self, rule: usize, trusted: f32) -> f32 {
+    fn weight(&self, rule: usize) -> f32 {
         let fired = &self.features[rule].values;
         let hits = fired
             .iter()
             .filter(|&&(example, _)| self.labels[example])
             .count();
-        let record = hits as f32 / (fired.len() + DOUBT) as f32;
-        let own = if record >= trusted {
+        let record = record(hits, fired.len());
+        let own = if record >= TRUSTED {
             (record / (1.0 - record)).ln() - self.bias()
         } else {
             0.0

@@ -57,10 +57,10 @@ fn count(graph: &PremiseGraph, heads: &[EntityId], longest: usize) -> BodyCounts
         (1..=longest)
             .for_each(|length| walk(graph, &mut vec![head], &mut Vec::new(), length, &mut ends));
         for (body, tail) in ends {
-            let held = graph
-                .edges(head)
-                .iter()
-                .filter(|edge| edge.to == tail && !edge.atom.inverse);
+            let outward = graph.ways(head).filter(|ways| !ways[0].atom.inverse);
+            let held = outward.filter_map(|ways| {
+                Some(ways[ways.binary_search_by_key(&tail, |edge| edge.to).ok()?])
+            });
             let held: Vec<RelationId> = held
                 .filter(|edge| body != [edge.atom])
                 .map(|edge| edge.atom.relation)
@@ -81,9 +81,7 @@ fn walk(
     left: usize,
     ends: &mut BTreeSet<(Vec<Atom>, EntityId)>,
 ) {
-    let ways = graph
-        .edges(visited[visited.len() - 1])
-        .chunk_by(|a, b| a.atom == b.atom);
+    let ways = graph.ways(visited[visited.len() - 1]);
     let at_start = body.is_empty();
     for edge in ways
         .filter(|ways| at_start || ways.len() <= MOST_WAYS_ON)

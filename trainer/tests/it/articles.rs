@@ -66,6 +66,10 @@ fn a_teacher_labels_the_sparse_articles() {
 #[test]
 fn a_diverging_run_says_what_to_do_and_leaves_no_model() {
     let desk = Desk::new();
-    desk.refuses("relweave-train fit --docred articles.json --encoder encoder --rate-scale 100000 --output model", "--rate-scale");
+    desk.write(
+        "encoder/config.json",
+        &desk.read("encoder/config.json").replace("1e-12", "-1e9"),
+    );
+    desk.refuses(&format!("{FIT} --output model"), "--rate-scale");
     assert!(!desk.path("model").exists());
 }
