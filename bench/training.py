@@ -6,6 +6,7 @@ import random
 import re
 import statistics
 import time
+from itertools import product
 from pathlib import Path
 
 from harness import ROOT, Bench, Word, enrich, measured, output, report
@@ -28,28 +29,28 @@ def retraining(bench: Bench) -> None:
 
 
 def verdicts(bench: Bench) -> None:
-    """A curator who knows within-dev's labels judges 400 facts of two relations. The scores are on within-test."""
+    """A curator who knows within-dev's labels judges 400 facts of two relations, and retrains."""
     store, model = bench.store_of("within-dev"), bench.fresh("model")
     enrich(store)
     right = gold(bench, "within-dev")
-    facts = sorted(fact for fact in written(bench, store) if fact[1].endswith(REVIEWED))
+    judged = random.Random(0).sample(sorted(fact for fact in written(bench, store) if fact[1].endswith(REVIEWED)), 400)
     statements = [
         "[] rdf:subject <{}> ; rdf:predicate <{}> ; rdf:object <{}> ; rw:verdict rw:".format(*fact)
         + ("Accepted ." if fact in right else "Rejected .")
-        for fact in random.Random(0).sample(facts, 400)
+        for fact in judged
     ]
     update = bench.file("verdicts.ru", f"INSERT DATA {{ GRAPH rw:review {{ {' '.join(statements)} }} }}")
     output("relweave", "update", "--location", store, "--update-file", update)
-    cost, _ = measured("relweave-train", "fit", "--location", store, "--output", model)
+    report("verdicts", **measured("relweave-train", "fit", "--location", store, "--output", model)[0])
     models: list[tuple[str, list[Word]]] = [("before", []), ("after", ["--model", model])]
-    for name, options in models:
-        store = bench.store_of("within-test")
+    for corpus, (name, options) in product(["within-dev", "within-test"], models):
+        store, scores = bench.store_of(corpus), {}
         enrich(store, *options)
-        sides = [written(bench, store), gold(bench, "within-test")]
+        sides = [facts.difference(judged) for facts in (written(bench, store), gold(bench, corpus))]
         for kind, reviewed in [("reviewed", True), ("others", False)]:
             found, wanted = ({fact for fact in side if fact[1].endswith(REVIEWED) == reviewed} for side in sides)
-            cost[f"{kind}_f1_{name}"] = round(200 * len(found & wanted) / (len(found) + len(wanted)), 1)
-    report("verdicts", **cost)
+            scores[kind] = round(200 * len(found & wanted) / (len(found) + len(wanted)), 1)
+        report(f"F1 on unjudged facts, {name}", corpus=corpus, **scores)
 
 
 def gold(bench: Bench, corpus: str) -> set[Fact]:
@@ -85,9 +86,9 @@ def pytorch(length: int = 300, steps: int = 15) -> dict[str, int]:
 
 
 def ablations(bench: Bench) -> None:
-    """The joint model starts from the built-in model's encoder, and gets ten minutes."""
+    """The joint model starts from the built-in model's encoder, and gets six minutes."""
     data, joint = bench.suite.parent / "data/docred", bench.fresh("joint")
     files: list[Word] = ["--docred", data / "train-complete.json.gz", "--dev", data / "dev.json.gz"]
     default = ROOT / "models/default"
-    output("relweave-train", "fit", *files, "--from", default, "--joint", "--minutes", "10", "--output", joint)
+    output("relweave-train", "fit", *files, "--from", default, "--joint", "--minutes", "6", "--output", joint)
     print(output("relweave-train", "ablate", *files, "--unlabelled", data / "unlabelled.json.gz", "--joint", joint))

@@ -54,6 +54,8 @@ pub enum Port {
     Terms,
     /// `[B, UNITS, P, 1]`, 0 for a bridge that a path lacks.
     Present,
+    /// `[B, 1, 1, 1]`, how many of the paths are independent of each other.
+    Independent,
     /// `[B, N, EDGE_KINDS, N]`, 1 for an edge.
     Edges,
 }

@@ -1,6 +1,6 @@
 //! An index of the graph's names, by their words.
 
-use super::lexicon::LEGAL_FORMS;
+use super::lexicon::{LEGAL_FORMS, TITLES};
 use super::words::{Word, is_listed, words};
 use crate::corpus::EntityId;
 use rayon::prelude::*;
@@ -34,6 +34,11 @@ fn forms(name: &str) -> Vec<String> {
         .rsplit_once(' ')
         .filter(|(_, last)| is_legal_form(last))
         .map(|(rest, _)| rest.trim_end_matches(','));
+    // A text has "Duke John III of Holt" for "John III, Duke of Holt".
+    let untitled = name.split_once(", ").and_then(|(person, rest)| {
+        let (title, land) = rest.split_once(" of ")?;
+        is_listed(TITLES, title).then(|| format!("{person} of {land}"))
+    });
     let letters: String = name.chars().filter(|&c| c != '.').take(5).collect();
     let initials =
         (2..5).contains(&letters.len()) && letters.chars().all(|c| c.is_ascii_uppercase());
@@ -50,6 +55,7 @@ fn forms(name: &str) -> Vec<String> {
         .chain(informal)
         .map(String::from)
         .chain(other_initials)
+        .chain(untitled)
         .collect()
 }
 

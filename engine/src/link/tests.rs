@@ -51,6 +51,11 @@ fn check(text: &str, labels: &[&str], wanted: &[&str]) {
 
 #[test]
 fn spelling_may_differ() {
+    check(
+        "She married Duke John III of Holt.",
+        &["John III, Duke of Holt"],
+        &["John III of Holt=John III, Duke of Holt"],
+    );
     check("They met IDA VOSS.", &["Ida Voss"], &["IDA VOSS=Ida Voss"]);
     check(
         "In Tromso and Malmo\u{308}.",

@@ -1,11 +1,12 @@
 //! LGCR's global graph (section III-C): a node for each unit of each path, an aggregate node, and
 //! six kinds of edge.
 
-use super::route::{Route, path_inputs};
+use super::route::{Place, Route, path_inputs};
 use super::table::{Recipe, Tables};
 use crate::corpus::EntityId;
 use crate::network::{Array, BRIDGE_NODES, EDGE_KINDS, Input, Inputs, Port, UNITS};
 use crate::plan::Bridge;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Node {
@@ -80,6 +81,19 @@ impl<'a> PairGraph<'a> {
         units.chain([Node::Aggregate]).collect()
     }
 
+    /// Paths that share an end err together, as those from one document to a hub's many do.
+    fn independent_paths(&self) -> usize {
+        let distinct = |end: fn(&Route) -> Place| {
+            let places = self
+                .routes
+                .iter()
+                .map(end)
+                .map(|place| (place.window, place.slot.0));
+            places.collect::<BTreeSet<_>>().len()
+        };
+        distinct(|route| route.head).min(distinct(|route| route.tail))
+    }
+
     fn bridge_nodes(&self) -> impl Iterator<Item = Option<(&Route, Bridge)>> {
         (0..BRIDGE_NODES).flat_map(move |rank| {
             self.routes
@@ -137,6 +151,16 @@ pub fn global_inputs(graphs: &[PairGraph]) -> Inputs {
             Input::Values(Array {
                 shape: vec![pairs, UNITS, paths, 1],
                 values: present,
+            }),
+        ),
+        (
+            Port::Independent,
+            Input::Values(Array {
+                shape: vec![pairs, 1, 1, 1],
+                values: graphs
+                    .iter()
+                    .map(|graph| graph.independent_paths() as f32)
+                    .collect(),
             }),
         ),
         (

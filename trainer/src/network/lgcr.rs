@@ -11,7 +11,7 @@ use relweave_engine::network::{EDGE_KINDS, Port, UNITS};
 const MIX: [f32; 3] = [1.0, 0.8, 0.01];
 /// Effects lie in [0, 1], so their products get a learned scale of up to this before the softmax.
 const SHARPEST: f32 = 30.0;
-/// A path's global scores fall by a learned share of this, times the log of the number of paths.
+/// A path's global scores fall by a learned share of this, times the log of the independent paths.
 const MOST_DISCOUNT: f32 = 2.0;
 
 pub struct GlobalOutputs<T> {
@@ -61,11 +61,12 @@ impl<O: Ops> Network<'_, O> {
             &self.nodes(&effects, &shares, self.shape.relations)?,
             &edges?,
         )?;
+        let independent = ops.input(Port::Independent, 4)?;
         let global = match self.shape.variant {
             Variant::WithoutConvolution => ops.affine(&local, 0.0, 0.0)?,
             _ => {
                 let nodes = self.nodes(&units, &shares, self.shape.width)?;
-                self.global_scores(&self.convolved(&units, &nodes, &weights)?, &present)?
+                self.global_scores(&self.convolved(&units, &nodes, &weights)?, &independent)?
             }
         };
         let combined = self.combine(&local, &global, &treated, &present)?;
@@ -236,9 +237,9 @@ impl<O: Ops> Network<'_, O> {
         )
     }
 
-    /// Equation 16, less a discount for the number of paths. The more there are, the likelier that one
-    /// scores high by chance, and normalised messages cannot count them.
-    fn global_scores(&self, joined: &O::Tensor, present: &O::Tensor) -> Result<O::Tensor> {
+    /// Equation 16, less a discount for the number of independent paths. The more there are, the likelier
+    /// that one scores high by chance, and normalised messages cannot count them.
+    fn global_scores(&self, joined: &O::Tensor, independent: &O::Tensor) -> Result<O::Tensor> {
         let (ops, width) = (self.ops, self.shape.width);
         let weight = Spec::new(
             "global.weight".into(),
@@ -260,7 +261,7 @@ impl<O: Ops> Network<'_, O> {
             Unary::Sigmoid,
             &ops.affine(&ops.linear(joined, &share, None)?, 0.25, -1.0)?,
         )?;
-        let paths = ops.unary(Unary::Log, &ops.sum(&ops.slice(present, 1, 0, 1)?, 2)?)?;
+        let paths = ops.unary(Unary::Log, independent)?;
         ops.add(
             &scores,
             &ops.affine(&ops.mul(&share, &paths)?, -MOST_DISCOUNT, 0.0)?,

@@ -135,7 +135,7 @@ fn equations_15_and_16_convolve_twice_and_read_three_nodes() {
             &tensor(&[1, 8, 1], &nodes),
             &tensor(&[1, 48, 8], &weights),
         )?;
-        network.global_scores(&joined, &units(&[1.0; 7]))
+        network.global_scores(&joined, &units(&[1.0]))
     };
     check(&parameters, scores, &[wanted]);
 }
@@ -143,10 +143,7 @@ fn equations_15_and_16_convolve_twice_and_read_three_nodes() {
 #[test]
 fn more_paths_lower_the_global_scores() {
     let scores = |network: &Network<Tensors>| {
-        network.global_scores(
-            &tensor(&[1, 1, 2, 9], &[0.0; 18]),
-            &tensor(&[1, 1, 2, 1], &[1.0; 2]),
-        )
+        network.global_scores(&tensor(&[1, 1, 2, 9], &[0.0; 18]), &units(&[2.0]))
     };
     check(
         &[],
