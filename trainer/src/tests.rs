@@ -63,13 +63,26 @@ impl Fixture {
         self.parameters
             .set("local.bias", vec![0.0; 3], &[3])
             .unwrap();
+        // A joint model takes only some pairs, and these have paths enough to use the whole graph.
+        let mut lesson = self.lesson();
+        lesson.questions.retain(|question| {
+            self.learner.shape.kind == Kind::Shared
+                || question
+                    .pair
+                    .paths
+                    .iter()
+                    .filter(|path| path.is_within())
+                    .count()
+                    > 1
+                || question.pair.head == EntityId::new(0) && question.pair.tail == EntityId::new(2)
+        });
         let objective = Objective {
             learner: &self.learner,
             parameters: &self.parameters,
             global: true,
         };
         objective
-            .run(&self.lesson(), random::stream(0, "noise"))
+            .run(&lesson, random::stream(0, "noise"))
             .unwrap()
             .unwrap()
             .gradients

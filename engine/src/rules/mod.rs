@@ -31,7 +31,7 @@ pub struct Fact {
     pub confidence: f32,
     /// The position in [`Reading::statements`] of its cited sentences.
     pub statement: Option<usize>,
-    /// The strongest first. A fact without a statement has at least one.
+    /// The best first. A fact without a statement has at least one.
     pub derivations: Vec<Derivation>,
 }
 
@@ -150,7 +150,9 @@ impl RuleTable {
             .iter()
             .map(|chain| (self.gain(&candidate, chain), chain));
         let mut chains: Vec<_> = gains.filter(|&(gain, _)| gain > 0.0).collect();
-        chains.sort_by(|a, b| b.0.total_cmp(&a.0));
+        // A chain that gains much from a doubtful premise is a poor thing to show.
+        let merit = |(gain, (_, chain)): &(f32, &(usize, Chain))| gain * chain.score * chain.score;
+        chains.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         let leading = chains.first().map(|(_, (_, chain))| chain);
         let confidence = Some(sigmoid(score - demand.doubt(finder, &candidate, leading)?));
         let confidence = confidence.filter(|&confidence| confidence >= demand.least_confidence)?;

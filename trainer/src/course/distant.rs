@@ -152,7 +152,14 @@ impl<'a> Supervisor<'a> {
         Some(other.tail).filter(|&other| other != window)
     }
 
-    pub fn lesson(&self, windows: &[WindowId], kind: Kind, random: &mut Random) -> Result<Lesson> {
+    /// `gaps` is the share of lessons that take a missing triple as a hint, where the graph knows neither end.
+    pub fn lesson(
+        &self,
+        windows: &[WindowId],
+        kind: Kind,
+        gaps: f32,
+        random: &mut Random,
+    ) -> Result<Lesson> {
         let (atlas, entities) = self.readable.atlas.part(windows);
         let mut pairs = atlas.chosen_pairs();
         if kind == Kind::Joint {
@@ -199,12 +206,14 @@ impl<'a> Supervisor<'a> {
                     .push((relation, statement.score));
             }
         }
+        let gaps = gaps >= 1.0 || random.random_bool(gaps.into());
         let question = |pair: Pair| {
             let opinions = opinions.remove(&(pair.head, pair.tail)).unwrap_or_default();
             self.question(
                 [pair.head, pair.tail].map(|entity| entities[entity.index()]),
                 pair,
                 &opinions,
+                gaps,
             )
         };
         let questions = pairs.into_iter().filter_map(question).collect();
@@ -221,6 +230,7 @@ impl<'a> Supervisor<'a> {
         [head, tail]: [EntityId; 2],
         pair: Pair,
         opinions: &[(RelationId, f32)],
+        gaps: bool,
     ) -> Option<Question> {
         let everywhere = self.readable.paths(head, tail);
         // A job reads such a pair only in the windows that name both.
@@ -263,7 +273,7 @@ impl<'a> Supervisor<'a> {
             } else if self.graph.known.contains(&triple) {
                 Some(known)
             } else {
-                self.missing(triple)
+                self.missing(triple, gaps)
             };
             target.hints.extend(hint.map(|hint| (relation, hint)));
         }
@@ -276,7 +286,7 @@ impl<'a> Supervisor<'a> {
 
     /// What the lack of a triple says. For an old relation it outweighs the starting model only
     /// where the head has another value.
-    fn missing(&self, triple: Triple) -> Option<Hint> {
+    fn missing(&self, triple: Triple, gaps: bool) -> Option<Hint> {
         let Triple {
             head,
             tail,
@@ -287,7 +297,12 @@ impl<'a> Supervisor<'a> {
         let is_old = self
             .old
             .is_some_and(|old| relation.index() < old.model().manifest().relations.len());
-        let if_stated = MISSED[usize::from(is_old || !(has_head || has_tail))];
+        let unknown = !(has_head || has_tail);
+        let if_stated = if unknown && !gaps {
+            1.0
+        } else {
+            MISSED[usize::from(is_old || unknown)]
+        };
         (self.surveyed.contains(&relation) && (has_head || !is_old) && self.graph.admits(triple))
             .then_some(Hint {
                 if_stated,

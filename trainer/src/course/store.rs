@@ -128,6 +128,12 @@ pub(super) fn fit(course: &Course, store: Store, job: &Job) -> Result<Finished> 
     course.budget.check(FINISH * pass)?;
 
     let stretch = (2.0 * FEWEST_STEPS / (epochs * lessons as f32)).clamp(1.0, MOST_STRETCH);
+    // Over its many epochs, a small store would teach by heart that the facts it lacks are false.
+    let gaps = if stretch > 1.0 {
+        1.0 / (epochs * stretch)
+    } else {
+        1.0
+    };
     let size = |windows: &Vec<WindowId>| {
         windows
             .iter()
@@ -150,7 +156,7 @@ pub(super) fn fit(course: &Course, store: Store, job: &Job) -> Result<Finished> 
         deadline: course.budget.deadline(1.0, FINISH * pass),
     };
     trainer.train(&stage, Weights::new(), &steps, |windows, random| {
-        supervisor.lesson(windows, learner.shape.kind, random)
+        supervisor.lesson(windows, learner.shape.kind, gaps, random)
     })?;
 
     let (draft, marks) = match continued {
