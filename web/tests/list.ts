@@ -88,7 +88,7 @@ test("pages skip and repeat nothing, in a store too large to sort and while verd
       seen.push(...(await facts()));
     }
     assert.ok(expected.length > 100);
-    assert.deepEqual(seen.toSorted(), expected.toSorted());
+    assert.deepEqual([...seen].sort(), [...expected].sort());
     const last = await facts();
     await turn("p");
     await page.goBack();

@@ -69,7 +69,10 @@ test("the page works with a token, behind a proxy that puts it under a path", as
     );
     asked.pipe(forwarded.on("error", () => answer.destroy()));
   }).listen(0, "127.0.0.1");
-  t.after(() => proxy.close().closeAllConnections());
+  t.after(() => {
+    proxy.close();
+    proxy.closeAllConnections();
+  });
   await once(proxy, "listening");
 
   assert.equal((await fetch(server.url)).status, 401);

@@ -57,7 +57,7 @@ async function measure(
     await action();
     times.push((performance.now() - started) / 1000);
   }
-  const median = times.toSorted((a, b) => a - b)[repeats >> 1];
+  const median = [...times].sort((a, b) => a - b)[repeats >> 1];
   console.log(`| ${name} | ${times[0]?.toFixed(2)} | ${median?.toFixed(2)} |`);
 }
 
