@@ -6,13 +6,16 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use oxigraph::io::{RdfFormat, RdfParseError, RdfParser};
-use oxigraph::model::{GraphName, Literal, NamedNode, Quad};
+use oxigraph::model::{BlankNode, GraphName, Literal, NamedNode, NamedOrBlankNode, Quad, Term};
 use oxigraph::store::Store;
+use relweave_engine::model::sha256;
 use relweave_plugin::limits::DOCUMENT_BYTES;
 use relweave_plugin::terms::schema;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
+use url::Url;
 
 fn is_text_format(name: &str) -> bool {
     ["txt", "text", "md", "markdown"].contains(&&*name.to_lowercase())
@@ -101,7 +104,12 @@ fn open(path: Option<&Path>) -> Result<(Box<dyn Read>, String)> {
 
 /// The text of a file, or of standard input.
 pub fn read_text(path: Option<&Path>, most_bytes: usize) -> Result<String> {
-    let ((reader, name), mut bytes) = (open(path)?, Vec::new());
+    let (reader, name) = open(path)?;
+    text_of(reader, &name, most_bytes)
+}
+
+pub fn text_of(reader: impl Read, name: &str, most_bytes: usize) -> Result<String> {
+    let mut bytes = Vec::new();
     reader
         .take((most_bytes as u64).saturating_add(1))
         .read_to_end(&mut bytes)
@@ -175,8 +183,18 @@ pub struct Reading {
     lenient: bool,
 }
 
+type Quads = Box<dyn Iterator<Item = Result<Quad>>>;
+
+struct Source {
+    reader: Box<dyn Read>,
+    /// For messages.
+    name: String,
+    extension: Option<String>,
+    url: Option<Url>,
+}
+
 enum Content {
-    Graph(Box<dyn Iterator<Item = Result<Quad>>>),
+    Graph(Quads),
     Document(Quad),
 }
 
@@ -193,7 +211,7 @@ impl Reading {
             .map(|path| Some(path.as_path()))
             .chain(files.is_empty().then_some(None));
         let (mut documents, mut count) = (Vec::new(), 0);
-        let quads = paths.flat_map(|path| match self.content(path) {
+        let quads = paths.flat_map(|path| match self.file(path) {
             Ok(Content::Graph(quads)) => quads,
             Ok(Content::Document(quad)) => {
                 documents.push(quad);
@@ -236,48 +254,106 @@ impl Reading {
             .is_some_and(|format| is_text_format(&format))
     }
 
-    fn content(&self, path: Option<&Path>) -> Result<Content> {
+    fn file(&self, path: Option<&Path>) -> Result<Content> {
         let (reader, name) = open(path)?;
-        let Some(format) = self.format.clone().or_else(|| extension(path?)) else {
+        let url = path.and_then(|path| Url::from_file_path(path.canonicalize().ok()?).ok());
+        let source = Source {
+            reader,
+            name,
+            extension: path.and_then(extension),
+            url,
+        };
+        self.content(source, RdfParser::rename_blank_nodes)
+    }
+
+    /// A pattern for the URLs of the files that have a statement on each line.
+    pub fn line_files(&self) -> &'static str {
+        match self.format.as_deref().map(rdf_format) {
+            None => r"(?i)\.(nt|nq)(\.gz|\.bz2)?$",
+            Some(Ok(RdfFormat::NTriples | RdfFormat::NQuads)) => "^",
+            Some(_) => "^$",
+        }
+    }
+
+    /// The quads of a file that a cluster has read, or of some unpacked `lines` of it. Its blank nodes
+    /// get labels that no other file has, and that are the same each time.
+    pub fn piece(&self, url: &Url, bytes: Vec<u8>, lines: bool) -> Result<Quads> {
+        let lowered = url.path().to_lowercase();
+        let path = Path::new(lowered.trim_end_matches(".bz2"));
+        let bytes = io::Cursor::new(bytes);
+        let source = Source {
+            reader: if is_gzip(path) && !lines {
+                Box::new(decoded(MultiGzDecoder::new(bytes)))
+            } else {
+                Box::new(decoded(bytes))
+            },
+            name: format!("{}{url}", if lines { "a part of " } else { "" }),
+            extension: extension(path),
+            url: Some(url.clone()),
+        };
+        let quads = match self.content(source, |parser| parser)? {
+            Content::Graph(quads) => quads,
+            Content::Document(quad) => return Ok(Box::new(std::iter::once(Ok(quad)))),
+        };
+        let file = sha256(url.as_str().as_bytes());
+        let mut numbers = HashMap::new();
+        // A parser draws the labels of anonymous nodes at random, and only whole files have those.
+        let mut label = move |node: &mut BlankNode| {
+            let next = numbers.len();
+            *node = BlankNode::new_unchecked(match lines {
+                true => format!("{file:.24}-{}", node.as_str()),
+                false => format!("{file:.24}-{}", numbers.entry(node.clone()).or_insert(next)),
+            });
+        };
+        Ok(Box::new(quads.map(move |quad| {
+            let mut quad = quad?;
+            if let NamedOrBlankNode::BlankNode(node) = &mut quad.subject {
+                label(node);
+            }
+            if let Term::BlankNode(node) = &mut quad.object {
+                label(node);
+            }
+            if let GraphName::BlankNode(node) = &mut quad.graph_name {
+                label(node);
+            }
+            Ok(quad)
+        })))
+    }
+
+    fn content(&self, source: Source, adjusted: fn(RdfParser) -> RdfParser) -> Result<Content> {
+        let Source {
+            reader,
+            name,
+            extension,
+            url,
+        } = source;
+        let Some(format) = self.format.clone().or(extension) else {
             bail!("the format of {name} is not known; give --format")
         };
-        let url = path.and_then(|path| url::Url::from_file_path(path.canonicalize().ok()?).ok());
-        // URLs may hold these characters, and IRIs may not.
-        let url = url.map(|url| {
-            ["[", "]", "|", "^"].iter().fold(url.to_string(), |url, c| {
-                url.replace(c, &format!("%{:X}", c.as_bytes()[0]))
-            })
-        });
-        let url = url.and_then(|url| NamedNode::new(url).ok());
+        let base = self.base.clone().or_else(|| as_iri(&url?));
         let graph = self
             .graph
             .clone()
             .map_or(GraphName::DefaultGraph, Into::into);
         if is_text_format(&format) {
-            let document = self
-                .base
-                .clone()
-                .or(url)
-                .with_context(|| format!("give --base, to name the document in {name}"))?;
+            let document =
+                base.with_context(|| format!("give --base, to name the document in {name}"))?;
+            let text = Literal::from(text_of(reader, &name, DOCUMENT_BYTES)?);
             return Ok(Content::Document(Quad::new(
                 document,
                 schema::TEXT[0],
-                Literal::from(read_text(path, DOCUMENT_BYTES)?),
+                text,
                 graph,
             )));
         }
         let format = rdf_format(&format).ok().with_context(|| format!("{name} is neither RDF nor text; convert it, or give --format ttl, trig, nt, nq, rdf, n3, jsonld or txt"))?;
-        let mut parser = RdfParser::from_format(format)
-            .with_default_graph(graph)
-            .rename_blank_nodes();
-        if let Some(base) = self.base.clone().or(url) {
+        let mut parser = adjusted(RdfParser::from_format(format)).with_default_graph(graph);
+        if let Some(base) = base {
             parser = parser.with_base_iri(base.as_str())?;
         }
-        let parser = if self.lenient {
-            parser.lenient()
-        } else {
-            parser
-        };
+        if self.lenient {
+            parser = parser.lenient();
+        }
         let explained = move |error| match error {
             RdfParseError::Io(error) => anyhow!("cannot read {name}: {error}"),
             RdfParseError::Syntax(error) => {
@@ -290,4 +366,12 @@ impl Reading {
                 .map(move |quad| quad.map_err(&explained)),
         )))
     }
+}
+
+/// URLs may hold these characters, and IRIs may not.
+fn as_iri(url: &Url) -> Option<NamedNode> {
+    let escaped = ["[", "]", "|", "^"].iter().fold(url.to_string(), |url, c| {
+        url.replace(c, &format!("%{:X}", c.as_bytes()[0]))
+    });
+    NamedNode::new(escaped).ok()
 }

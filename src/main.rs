@@ -6,6 +6,7 @@
 mod commands;
 mod endpoint;
 mod files;
+mod job;
 mod place;
 mod progress;
 mod results;
@@ -14,7 +15,7 @@ mod stored;
 
 use anyhow::{Result, anyhow};
 use clap::Parser;
-use commands::{backup, dump, enrich, explain, load, query, rules, setup, update};
+use commands::{backup, cluster, dump, enrich, explain, load, query, rules, setup, update};
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -42,6 +43,9 @@ enum Command {
     Serve(server::Options),
     /// Fetch ONNX Runtime into the user's cache, and print its path
     Setup(setup::Options),
+    /// What cluster/enrich.py runs
+    #[command(hide = true)]
+    Cluster(Box<cluster::Options>),
 }
 
 fn run(command: Command) -> Result<()> {
@@ -55,6 +59,7 @@ fn run(command: Command) -> Result<()> {
         Command::Dump(options) => dump::run(&options),
         Command::Backup(options) => backup::run(&options),
         Command::Serve(options) => server::run(&options),
+        Command::Cluster(options) => cluster::run(*options),
         Command::Setup(options) => setup::run(&options),
     }
 }

@@ -98,7 +98,7 @@ enum DeviceName {
 pub struct Running {
     /// A model's folder, to use in place of the built-in model. Jobs may name further ones by their folder's name
     #[arg(long = "model", value_name = "DIR")]
-    models: Vec<PathBuf>,
+    pub models: Vec<PathBuf>,
     /// `cuda` fails where CUDA does not work; `auto` says which it took
     #[arg(long, value_enum, default_value_t)]
     device: DeviceName,

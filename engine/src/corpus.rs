@@ -100,6 +100,15 @@ pub struct Corpus {
     pub entities: Vec<EntityKind>,
 }
 
+impl Corpus {
+    pub fn mentions(&self) -> usize {
+        self.documents
+            .iter()
+            .map(|document| document.mentions.len())
+            .sum()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Triple {
     pub head: EntityId,

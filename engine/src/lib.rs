@@ -14,14 +14,17 @@ pub mod plan;
 mod progress;
 mod reading;
 pub mod reason;
+pub mod renumber;
+mod request;
 pub mod rules;
 pub mod runtime;
 
 pub use error::{Error, ModelError};
 pub use model::Model;
-pub use pipeline::{Engine, Extraction, Request};
+pub use pipeline::{Engine, Extraction};
 pub use progress::{Progress, Stage};
-pub use reading::Reading;
+pub use reading::{ReadPair, Reading};
+pub use request::Request;
 pub use runtime::Device;
 
 pub fn sigmoid(x: f32) -> f32 {

@@ -1,44 +1,24 @@
 //! The stages in order: plan, encode, reason, apply rules.
 
-use crate::corpus::{Corpus, Document, EntityId, EntityKind, Mention, Triple};
+use crate::corpus::{Corpus, Document, EntityId, EntityKind, Mention, WindowId};
 use crate::error::Error;
 use crate::model::{Kind, Model};
-use crate::plan::{Atlas, Cutter, Framing, Question};
+use crate::plan::{Atlas, Cutter, Framing, Pair};
 use crate::progress::{Progress, Stage};
-use crate::reading::Reading;
+use crate::reading::{ReadPair, Reading};
 use crate::reason::encoding::Encoding;
 use crate::reason::route::Route;
-use crate::reason::{LOWEST_SCORE, Memo, Reasoner, Shelf};
-use crate::rules::{Demand, Fact, RuleTable};
+use crate::reason::{Depot, Memo, Order, Reasoner, Statement};
+use crate::request::Request;
+use crate::rules::{Fact, Finder};
 use crate::runtime::{Device, Graph, Graphs};
-use rustc_hash::FxHashSet;
+use rayon::prelude::*;
 
 #[cfg(test)]
 mod tests;
 
 /// The bytes of vectors that wait in memory for pairs with several windows.
 const VECTOR_BUDGET: usize = 256 << 20;
-
-/// What to extract. The default is every fact that the model is sure enough of.
-#[derive(Clone, Copy, Default)]
-pub struct Request<'a> {
-    /// Only these pairs. Otherwise the engine chooses.
-    pub questions: Option<&'a [Question]>,
-    /// The user's own triples, which rules take as certain.
-    pub known: &'a [Triple],
-    /// In place of the model's threshold.
-    pub min_confidence: Option<f32>,
-    pub no_rules: bool,
-    /// Also what rules derive from `known` alone.
-    pub complete: bool,
-    /// What an earlier request read.
-    pub memo: Option<&'a Memo>,
-    pub shelf: Option<&'a dyn Shelf>,
-    /// The bytes of waiting vectors beyond which they go to a temporary file, in place of the default.
-    pub vector_budget: Option<usize>,
-    /// A triple that this refuses is neither a fact nor a premise.
-    pub admits: Option<&'a (dyn Fn(Triple) -> bool + Sync)>,
-}
 
 pub struct Extraction {
     /// Ordered by triple.
@@ -102,53 +82,15 @@ impl Engine {
         request: &Request,
         progress: &dyn Progress,
     ) -> Result<Extraction, Error> {
-        // With no rules to stand on them, premises need not be read.
-        let no_rules = request.no_rules || self.model.rules().rules.is_empty();
-        let (reading, memo) = self.read(
-            atlas,
-            &Request {
-                no_rules,
-                ..*request
-            },
-            progress,
-        )?;
+        let (reading, memo) = self.read(atlas, &request.for_reading(&self.model), progress)?;
         progress.begin(Stage::Rules, 0);
-        let decision = self.model.manifest().decision;
-        let plain;
-        let table = if request.no_rules {
-            plain = RuleTable::scaled(
-                self.model.manifest().relations.len(),
-                decision.scale,
-                decision.shift,
-            );
-            &plain
-        } else {
-            self.model.rules()
-        };
-        let asked: Option<FxHashSet<(EntityId, EntityId)>> = request.questions.map(|questions| {
-            questions
-                .iter()
-                .map(|question| (question.head, question.tail))
-                .collect()
-        });
-        let wanted = |triple: Triple| {
-            asked
-                .as_ref()
-                .is_none_or(|asked| asked.contains(&(triple.head, triple.tail)))
-                && self.admits(atlas, request, triple)
-        };
-        let is_close = |triple: Triple| atlas.is_close(triple.head, triple.tail);
-        let least_confidence = request.min_confidence.unwrap_or(self.threshold(request));
-        let facts = table.conclude(
-            &reading,
-            request.known,
-            &Demand {
-                least_confidence,
-                complete: request.complete || self.network.is_none(),
-                wanted: &wanted,
-                is_close: asked.is_none().then_some(&is_close),
-            },
-        );
+        let table = request.rules(&self.model);
+        let finder = Finder::new(&reading, request.known, &table.rules);
+        let heads = finder.heads(request.completes(&self.model));
+        let candidates = heads
+            .into_par_iter()
+            .flat_map_iter(|head| finder.candidates(head));
+        let facts = request.facts(&self.model, atlas, &finder, candidates);
         Ok(Extraction {
             facts,
             reading,
@@ -163,28 +105,75 @@ impl Engine {
         request: &Request,
         progress: &dyn Progress,
     ) -> Result<(Reading, Memo), Error> {
-        let Some((_, graphs)) = &self.network else {
-            return Ok((Reading::new(atlas, &[], Vec::new()), Memo::default()));
+        let Some(reasoner) = self.reasoner(atlas, request, progress) else {
+            return Ok((Reading::new(atlas, Vec::new(), Vec::new()), Memo::default()));
         };
         let pairs = match request.questions {
             Some(questions) => atlas.asked_pairs(questions, !request.no_rules),
             None => atlas.chosen_pairs(),
         };
-        let manifest = self.model.manifest();
-        // The gate is set for the model's own threshold, and would hide the facts below it.
-        let eager = request
-            .min_confidence
-            .is_some_and(|least| least < self.threshold(request));
-        let gate = if eager {
-            LOWEST_SCORE
-        } else {
-            manifest.decision.gate
+        let (mut statements, memo) =
+            reasoner.statements(&pairs, request.memo.unwrap_or(&Memo::default()))?;
+        let refused = request.sift(&self.model, atlas, &mut statements);
+        let pairs = pairs.par_iter().map(|pair| ReadPair::new(atlas, pair));
+        let mut reading = Reading::new(atlas, pairs.collect(), statements);
+        reading.refused = refused;
+        Ok((reading, memo))
+    }
+
+    /// The first half of LGCR, where a corpus is divided. It scores the `pairs` that have one window
+    /// as their only path, and keeps the rows that `orders` ask for.
+    pub fn encode(
+        &self,
+        atlas: &Atlas,
+        request: &Request,
+        pairs: &[Pair],
+        orders: &[Order],
+    ) -> Result<(Vec<Statement>, Depot), Error> {
+        match self.reasoner(atlas, request, &()) {
+            Some(reasoner) => reasoner.encode(&Vec::from_iter(pairs), orders),
+            None => Ok((Vec::new(), Depot::new(0, 0))),
+        }
+    }
+
+    /// The second half: it scores the other pairs, with the rows that they ordered.
+    pub fn score(
+        &self,
+        atlas: &Atlas,
+        request: &Request,
+        pairs: &[Pair],
+        encodings: Vec<(WindowId, Encoding)>,
+    ) -> Result<Vec<Statement>, Error> {
+        let Some(reasoner) = self.reasoner(atlas, request, &()) else {
+            return Ok(Vec::new());
         };
-        let reasoner = Reasoner {
+        let depot = Depot::new(atlas.windows().len(), usize::MAX);
+        for (window, encoding) in encodings {
+            depot.put(window, encoding)?;
+        }
+        reasoner.score_waiting(&crate::reason::by_paths(pairs), &depot)
+    }
+
+    fn reasoner<'a>(
+        &'a self,
+        atlas: &'a Atlas,
+        request: &Request<'a>,
+        progress: &'a dyn Progress,
+    ) -> Option<Reasoner<'a>> {
+        let (_, graphs) = self.network.as_ref()?;
+        let manifest = self.model.manifest();
+        let gate = request.gate(&self.model);
+        Some(Reasoner {
             atlas,
             graphs,
             relations: manifest.relations.len(),
             gate,
+            setup: format!(
+                "{} {} {gate} {}",
+                env!("CARGO_PKG_VERSION"),
+                self.model.id(),
+                graphs.on_cuda()
+            ),
             vector_budget: request.vector_budget.unwrap_or(VECTOR_BUDGET),
             joint: manifest
                 .framing
@@ -192,42 +181,7 @@ impl Engine {
                 .map(|framing| framing.most_tokens),
             shelf: request.shelf,
             progress,
-        };
-        let (mut statements, memo) = reasoner.statements(
-            &pairs,
-            self.model.id(),
-            request.memo.unwrap_or(&Memo::default()),
-        )?;
-        let refused = statements.extract_if(.., |statement| {
-            !self.admits(atlas, request, statement.triple)
-        });
-        let refused = refused
-            .filter(|statement| statement.score > 0.0)
-            .map(|statement| statement.triple)
-            .collect();
-        let mut reading = Reading::new(atlas, &pairs, statements);
-        reading.refused = refused;
-        Ok((reading, memo))
-    }
-
-    /// The least confidence that the model asks for.
-    pub fn threshold(&self, request: &Request) -> f32 {
-        let decision = self.model.manifest().decision;
-        if request.no_rules {
-            decision.threshold_without_rules
-        } else {
-            decision.threshold
-        }
-    }
-
-    /// A value is no head, and is a tail only where the relation takes its kind. An annotation may
-    /// give a date an IRI, so a named tail is the caller's to judge.
-    fn admits(&self, atlas: &Atlas, request: &Request, triple: Triple) -> bool {
-        let [head, tail] = [triple.head, triple.tail].map(|entity| atlas.kind(entity));
-        let tails = &self.model.manifest().relations[triple.relation.index()].tails;
-        head == EntityKind::Named
-            && (tail == EntityKind::Named || tails.contains(&tail))
-            && request.admits.is_none_or(|admits| admits(triple))
+        })
     }
 }
 

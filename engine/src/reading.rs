@@ -2,6 +2,7 @@ use crate::corpus::{EntityId, EntityKind, Triple};
 use crate::plan::{Atlas, Pair};
 use crate::reason::Statement;
 use crate::rules::Setting;
+use serde::{Deserialize, Serialize};
 
 /// What LGCR made of a corpus, which is all that the rules need to know of it.
 #[derive(Clone, Debug, Default)]
@@ -10,9 +11,33 @@ pub struct Reading {
     pub statements: Vec<Statement>,
     /// What the text seemed to state, and the request did not admit.
     pub refused: Vec<Triple>,
-    /// Every pair that was read, in order.
-    pairs: Vec<(EntityId, EntityId, Setting)>,
+    pairs: Vec<ReadPair>,
     junctions: Vec<Junction>,
+}
+
+/// A pair that was read, and how.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ReadPair {
+    pub head: EntityId,
+    pub tail: EntityId,
+    pub setting: Setting,
+    /// Whether the windows of some path surely belong together.
+    pub close: bool,
+}
+
+impl ReadPair {
+    pub fn new(atlas: &Atlas, pair: &Pair) -> Self {
+        Self {
+            head: pair.head,
+            tail: pair.tail,
+            setting: if pair.is_within() {
+                Setting::Within
+            } else {
+                Setting::Across
+            },
+            close: atlas.is_close(pair),
+        }
+    }
 }
 
 /// What an entity is to a chain that goes through it.
@@ -25,25 +50,22 @@ pub(crate) enum Junction {
 
 /// The pairs with one head.
 #[derive(Clone, Copy)]
-pub struct Settings<'a>(&'a [(EntityId, EntityId, Setting)]);
+pub struct Settings<'a>(&'a [ReadPair]);
 
 impl Settings<'_> {
     pub fn of(self, tail: EntityId) -> Setting {
-        self.0
-            .binary_search_by_key(&tail, |pair| pair.1)
-            .map_or(Setting::Unread, |found| self.0[found].2)
+        self.pair(tail).map_or(Setting::Unread, |pair| pair.setting)
+    }
+
+    pub(crate) fn pair(self, tail: EntityId) -> Option<ReadPair> {
+        let found = self.0.binary_search_by_key(&tail, |pair| pair.tail);
+        found.ok().map(|found| self.0[found])
     }
 }
 
 impl Reading {
-    pub(crate) fn new(atlas: &Atlas, pairs: &[Pair], statements: Vec<Statement>) -> Self {
-        let setting = |pair: &Pair| {
-            if pair.paths.iter().any(|path| path.is_within()) {
-                Setting::Within
-            } else {
-                Setting::Across
-            }
-        };
+    /// `pairs` and `statements` are in order.
+    pub fn new(atlas: &Atlas, pairs: Vec<ReadPair>, statements: Vec<Statement>) -> Self {
         let junction = |entity| match atlas.kind(entity) {
             EntityKind::Named if atlas.is_telling(entity) => Junction::Telling,
             EntityKind::Named => Junction::Hub,
@@ -52,10 +74,7 @@ impl Reading {
         Self {
             statements,
             refused: Vec::new(),
-            pairs: pairs
-                .iter()
-                .map(|pair| (pair.head, pair.tail, setting(pair)))
-                .collect(),
+            pairs,
             junctions: (0..atlas.entities())
                 .map(EntityId::new)
                 .map(junction)
@@ -63,14 +82,13 @@ impl Reading {
         }
     }
 
-    /// Every pair that was read, and how.
-    pub fn pairs(&self) -> &[(EntityId, EntityId, Setting)] {
+    pub fn pairs(&self) -> &[ReadPair] {
         &self.pairs
     }
 
     pub fn settings_from(&self, head: EntityId) -> Settings<'_> {
-        let rest = &self.pairs[self.pairs.partition_point(|pair| pair.0 < head)..];
-        Settings(&rest[..rest.partition_point(|pair| pair.0 == head)])
+        let rest = &self.pairs[self.pairs.partition_point(|pair| pair.head < head)..];
+        Settings(&rest[..rest.partition_point(|pair| pair.head == head)])
     }
 
     pub(crate) fn junction(&self, entity: EntityId) -> Junction {

@@ -1,7 +1,9 @@
 use crate::error::{Error, Result};
 use crate::schema::Vocabulary;
+use crate::terms::is_own;
 use crate::write::node::content_iri;
 use oxigraph::model::NamedNode;
+use relweave_engine::Request;
 
 /// What to enrich, and how. The default reads every document and lets relweave choose the pairs.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -52,6 +54,16 @@ impl Job {
         graphs
     }
 
+    /// What it asks of the engine, whatever the input.
+    pub(crate) fn request(&self) -> Request<'static> {
+        Request {
+            min_confidence: self.min_confidence,
+            no_rules: self.no_rules,
+            complete: self.complete,
+            ..Request::default()
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if let Some(least) = self
             .min_confidence
@@ -59,6 +71,11 @@ impl Job {
         {
             return Err(Error::Invalid(format!(
                 "the least confidence is {least}; give a number from 0 to 1"
+            )));
+        }
+        if let Some(graph) = self.from_graphs.iter().find(|&graph| is_own(graph.into())) {
+            return Err(Error::Invalid(format!(
+                "{graph} is relweave's own graph, and no job reads it"
             )));
         }
         if self.no_rules && self.complete {

@@ -37,24 +37,15 @@ impl Prepared {
         earlier: Earlier,
         progress: &dyn Progress,
     ) -> Result<Extraction> {
-        let Job {
-            min_confidence,
-            no_rules,
-            complete,
-            ..
-        } = *job;
         let Earlier { memo, shelf } = earlier;
         let admits = |triple| self.input.admits(triple);
         let request = Request {
             questions,
             known: &self.known,
-            min_confidence,
-            no_rules,
-            complete,
             memo,
             shelf,
             admits: Some(&admits),
-            ..Request::default()
+            ..job.request()
         };
         Ok(engine.extract(&self.atlas, &request, progress)?)
     }

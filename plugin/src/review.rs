@@ -8,7 +8,7 @@ use crate::schema::Properties;
 use crate::terms::{prov, rw};
 use crate::write::ledger::Ledger;
 use crate::write::node::Node;
-use crate::write::support::support_of;
+use crate::write::support::acceptance;
 use crate::write::withdraw::{Loss, withdraw};
 use oxigraph::model::{NamedOrBlankNode, Quad, Term, Triple};
 use oxigraph::store::Transaction;
@@ -138,9 +138,7 @@ pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<
         .collect();
     let mut quads = Vec::new();
     for triple in verdicts.accepted.iter().collect::<FxHashSet<_>>() {
-        let support = support_of(triple, 1.0)
-            .value(prov::WAS_GENERATED_BY, rw::REVIEW)
-            .named("support");
+        let support = acceptance(triple);
         let fact = triple.clone().in_graph(rw::FACTS);
         if !earlier.remove(&support.iri) || !transaction.contains(&fact)? {
             quads.push(fact);

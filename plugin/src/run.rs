@@ -12,9 +12,10 @@ use crate::write::{Changes, Mode, Writer};
 use oxigraph::model::Triple;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{StorageError, Transaction};
+use relweave_engine::plan::Question;
 use relweave_engine::rules::Setting;
 use relweave_engine::{Engine, Extraction, Progress, Stage};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -186,48 +187,19 @@ fn summary(
     extraction: &Extraction,
     changes: Changes,
 ) -> Summary {
-    let (mut notices, mut pairs) = (input.notices.clone(), extraction.reading.pairs().len());
+    let mut notices = input.notices.clone();
+    let mut pairs = extraction.reading.pairs().len();
     if let Some(questions) = &input.questions {
-        let mut asked: Vec<_> = questions
-            .iter()
-            .map(|question| (question.head, question.tail))
-            .collect();
-        asked.sort_unstable();
-        asked.dedup();
-        pairs = asked.len();
-        for (head, tail) in asked.into_iter().filter(|&(head, tail)| {
-            extraction.reading.settings_from(head).of(tail) == Setting::Unread
-        }) {
-            notices.add(
-                Notice::PairWithoutPath,
-                format_args!(
-                    "{} {}",
-                    input.entities.term(head),
-                    input.entities.term(tail)
-                ),
-            );
-            pairs -= 1;
+        let asked: FxHashSet<_> = questions.iter().map(Question::ends).collect();
+        let (read, unread): (Vec<_>, Vec<_>) = asked.into_iter().partition(|&(head, tail)| {
+            extraction.reading.settings_from(head).of(tail) != Setting::Unread
+        });
+        pairs = read.len();
+        for (head, tail) in unread {
+            notices.add_pathless(input.entities.term(head), input.entities.term(tail));
         }
     }
-    for &triple in extraction
-        .reading
-        .refused
-        .iter()
-        .filter(|&&triple| !input.constraints.allow(triple))
-    {
-        let property = &input
-            .properties
-            .standard(triple.relation, Default::default())
-            .property;
-        notices.add(
-            Notice::RuledOut,
-            format_args!(
-                "{} {property} {}",
-                input.entities.term(triple.head),
-                input.entities.term(triple.tail)
-            ),
-        );
-    }
+    input.note_ruled_out(&extraction.reading.refused, &mut notices);
     changes
         .misfits
         .iter()
@@ -243,12 +215,7 @@ fn summary(
         job: job.iri(),
         placement: engine.placement().into(),
         documents: input.texts.len(),
-        mentions: input
-            .corpus
-            .documents
-            .iter()
-            .map(|document| document.mentions.len())
-            .sum(),
+        mentions: input.corpus.mentions(),
         idle: (pairs == 0 && facts == 0).then(|| idle::reason(input, job, engine.model())),
         pairs,
         facts,

@@ -1,9 +1,10 @@
-use oxigraph::model::{NamedNode, Triple};
+use oxigraph::model::{NamedNode, Term, Triple};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
 
 /// Something that a job passed over or put right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Notice {
     ForeignText,
@@ -40,19 +41,41 @@ impl fmt::Display for Notice {
 }
 
 /// For each kind of notice, how often it came and the first case in the order of their spelling.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Notices(BTreeMap<Notice, (usize, String)>);
 
 impl Notices {
     pub(crate) fn add(&mut self, notice: Notice, case: impl fmt::Display) {
-        let case = case.to_string();
+        self.add_some(notice, 1, case.to_string());
+    }
+
+    pub(crate) fn add_pathless(&mut self, head: &Term, tail: &Term) {
+        self.add(Notice::PairWithoutPath, format_args!("{head} {tail}"));
+    }
+
+    pub(crate) fn absorb(&mut self, other: Self) {
+        for (notice, (count, first)) in other.0 {
+            self.add_some(notice, count, first);
+        }
+    }
+
+    fn add_some(&mut self, notice: Notice, some: usize, case: String) {
         let (count, first) = self.0.entry(notice).or_insert_with(|| (0, case.clone()));
-        *count += 1;
+        *count += some;
         *first = case.min(std::mem::take(first));
     }
 
     pub fn count(&self, notice: Notice) -> usize {
         self.0.get(&notice).map_or(0, |&(count, _)| count)
+    }
+}
+
+/// A line for each kind.
+impl fmt::Display for Notices {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|(notice, (count, first))| {
+            writeln!(formatter, "{notice}: {count}, such as {first}")
+        })
     }
 }
 
@@ -120,9 +143,7 @@ impl fmt::Display for Summary {
                 counted(*pairs, "pair")
             )?;
         }
-        for (notice, (count, first)) in &self.notices.0 {
-            writeln!(formatter, "{notice}: {count}, such as {first}")?;
-        }
+        self.notices.fmt(formatter)?;
         if let Some(idle) = &self.idle {
             writeln!(formatter, "nothing to work on: {idle}")?;
         }

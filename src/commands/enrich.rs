@@ -1,13 +1,13 @@
-use crate::files::{Reading, extension, iri, rdf_format, read_text, write_output};
+use crate::files::{Reading, extension, rdf_format, write_output};
+use crate::job::JobOptions;
 use crate::place::{Place, Running, Target};
 use crate::progress::Bar;
 use crate::results::write_quads;
 use anyhow::{Result, bail, ensure};
 use oxigraph::io::RdfFormat;
-use oxigraph::model::NamedNode;
 use oxigraph::store::Store;
 use relweave_plugin::terms::rw;
-use relweave_plugin::{Job, Relweave, Summary, Vocabulary};
+use relweave_plugin::{Relweave, Summary};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -21,30 +21,8 @@ pub struct Options {
     /// With --file: where to write, as TriG or, by its extension, N-Quads [default: standard output]
     #[arg(short, long, value_name = "FILE", conflicts_with_all = ["location", "endpoint"])]
     output: Option<PathBuf>,
-    /// A SELECT that binds ?head and ?tail, and may bind ?headDocument and ?tailDocument
-    #[arg(long, value_name = "FILE.rq")]
-    pairs: Option<PathBuf>,
-    /// A SELECT that binds ?document, and ?text where the text is under a property of your own
-    #[arg(long, value_name = "FILE.rq")]
-    documents: Option<PathBuf>,
-    /// Read only this named graph. May be repeated
-    #[arg(long, value_name = "IRI", value_parser = iri)]
-    from_graph: Vec<NamedNode>,
-    /// Name the job. Unnamed runs that select alike are one job
-    #[arg(long, value_name = "IRI", value_parser = iri)]
-    job: Option<NamedNode>,
-    /// The least confidence of a fact [default: the model's, chosen for best F1]
-    #[arg(long, value_name = "X")]
-    min_confidence: Option<f32>,
-    /// Use LGCR alone
-    #[arg(long, conflicts_with = "complete")]
-    no_rules: bool,
-    /// Also write what rules derive from your triples alone
-    #[arg(long)]
-    complete: bool,
-    /// The properties to write: wikidata, schema or dbpedia
-    #[arg(long, default_value_t)]
-    vocabulary: Vocabulary,
+    #[command(flatten)]
+    job: JobOptions,
     /// List what would be added (+) and withdrawn (-), and change nothing
     #[arg(long, conflicts_with_all = ["endpoint", "output"])]
     dry_run: bool,
@@ -57,38 +35,9 @@ pub struct Options {
     reading: Reading,
 }
 
-impl Options {
-    fn job(&self) -> Result<Job> {
-        let query = |path: &Option<PathBuf>| {
-            path.as_deref()
-                .map(|path| read_text(Some(path), usize::MAX))
-                .transpose()
-        };
-        let models = self.running.model_names();
-        ensure!(models.len() <= 1, "enrich takes one --model");
-        let job = Job {
-            name: self.job.clone(),
-            pairs: query(&self.pairs)?,
-            documents: query(&self.documents)?,
-            from_graphs: self.from_graph.clone(),
-            model: models.into_iter().next(),
-            min_confidence: self.min_confidence,
-            no_rules: self.no_rules,
-            complete: self.complete,
-            vocabulary: self.vocabulary,
-        };
-        for (query, path) in [(&job.pairs, &self.pairs), (&job.documents, &self.documents)] {
-            if let (Some(query), Some(path)) = (query, path) {
-                relweave_plugin::check_query(query)
-                    .map_err(super::named(&path.display().to_string()))?;
-            }
-        }
-        Ok(job)
-    }
-}
-
 pub fn run(options: &Options) -> Result<()> {
-    let (job, started) = (options.job()?, Instant::now());
+    let job = options.job.job(&options.running)?;
+    let started = Instant::now();
     let relweave = if options.file.is_empty() {
         ensure!(
             options.reading == Reading::default(),

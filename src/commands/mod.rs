@@ -1,6 +1,7 @@
 //! One file for each command. `serve` is in `server/`.
 
 pub mod backup;
+pub mod cluster;
 pub mod dump;
 pub mod enrich;
 pub mod explain;
@@ -24,7 +25,7 @@ fn sparql(text: Option<&str>, file: Option<&Path>, what: &str) -> Result<(String
 }
 
 /// Puts the name of the SPARQL on an error in its syntax.
-fn named(name: &str) -> impl Fn(relweave_plugin::Error) -> anyhow::Error {
+pub fn named(name: &str) -> impl Fn(relweave_plugin::Error) -> anyhow::Error {
     move |error| match error {
         relweave_plugin::Error::Syntax(error) => {
             anyhow::anyhow!("{name} is not valid SPARQL: {error}")

@@ -110,10 +110,11 @@ impl Exam {
     }
 
     pub fn marks(&self, engine: &Engine, no_rules: bool) -> Result<Marks> {
-        let threshold = engine.threshold(&Request {
+        let threshold = Request {
             no_rules,
             ..Request::default()
-        });
+        }
+        .threshold(engine.model());
         Ok(self.marked(&self.extract(engine, no_rules)?, no_rules, threshold))
     }
 

@@ -82,6 +82,26 @@ impl Sieve {
         words.iter().map(|word| extended(0, word)).chain(pairs)
     }
 
+    /// What the corpus holds, for asking an index of labels by their [`Self::clues`].
+    pub fn contents(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().copied()
+    }
+
+    /// A sieve that a label passes holds one of these. Long words stand in for rare ones.
+    pub fn clues(label: &str) -> Vec<u64> {
+        let clue = |form: &String| {
+            let words = words(form, &[]);
+            let stretches = words.windows(words.len().clamp(1, 2));
+            let longest = stretches
+                .max_by_key(|pair| pair.iter().map(|word| word.folded.len()).sum::<usize>());
+            longest.map(|pair| pair.iter().fold(0, extended))
+        };
+        forms(split_label(label).0)
+            .iter()
+            .filter_map(clue)
+            .collect()
+    }
+
     pub fn passes(&self, label: &str) -> bool {
         forms(split_label(label).0)
             .iter()

@@ -3,11 +3,11 @@
 //! A *path* for a pair is a window that mentions both entities or, where there is none, a window
 //! with the head and a window with the tail that share a *bridge*: a third, named entity.
 
-use super::window::{Slot, Window};
+use super::atlas::Atlas;
+use super::window::Slot;
 use crate::corpus::{DocumentId, EntityId, EntityKind, WindowId};
-use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
-use std::sync::OnceLock;
 
 /// The paper's limit on the paths of one pair.
 pub const MOST_PATHS: usize = 16;
@@ -15,7 +15,7 @@ pub const MOST_PATHS: usize = 16;
 /// The windows of one entity that a search looks at. It bounds the work at hubs.
 pub const MOST_HOMES: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Path {
     pub head: WindowId,
     pub tail: WindowId,
@@ -42,94 +42,7 @@ pub struct Bridge {
     pub near_tail: Slot,
 }
 
-/// The windows of a job, and for each entity its *homes*: the windows that mention it.
-pub struct Atlas {
-    windows: Vec<Window>,
-    kinds: Vec<EntityKind>,
-    /// Those with the most mentions first.
-    homes: Vec<Vec<WindowId>>,
-    /// For each window. These two are worked out when they are first needed.
-    pub(super) ties: Vec<OnceLock<Vec<WindowId>>>,
-    pub(super) word_weights: OnceLock<FxHashMap<u32, f32>>,
-}
-
 impl Atlas {
-    /// `windows` are in the order of their documents.
-    pub fn new(windows: Vec<Window>, kinds: &[EntityKind]) -> Self {
-        let mut homes = vec![Vec::new(); kinds.len()];
-        for (index, window) in windows.iter().enumerate() {
-            for entity in &window.entities {
-                homes[entity.index()].push(WindowId::new(index));
-            }
-        }
-        let mut atlas = Self {
-            ties: vec![OnceLock::new(); windows.len()],
-            word_weights: OnceLock::new(),
-            windows,
-            kinds: kinds.to_vec(),
-            homes: Vec::new(),
-        };
-        for (entity, homes) in homes.iter_mut().enumerate() {
-            homes.sort_by_cached_key(|&home| Reverse(atlas.mentions(home, EntityId::new(entity))));
-        }
-        atlas.homes = homes;
-        atlas
-    }
-
-    /// The atlas of some windows, which are in order. Its entities are numbered anew, and come with it.
-    pub fn part(&self, windows: &[WindowId]) -> (Self, Vec<EntityId>) {
-        let mut windows: Vec<Window> = windows.iter().map(|&id| self.window(id).clone()).collect();
-        let mut entities: Vec<EntityId> = windows
-            .iter()
-            .flat_map(|window| window.entities.clone())
-            .collect();
-        entities.sort_unstable();
-        entities.dedup();
-        let renumbered = |entity| entities.binary_search(&entity).ok().map(EntityId::new);
-        for window in &mut windows {
-            window.topic = window.topic.and_then(renumbered);
-            window.entities = window
-                .entities
-                .iter()
-                .copied()
-                .filter_map(renumbered)
-                .collect();
-        }
-        let kinds: Vec<EntityKind> = entities.iter().map(|&entity| self.kind(entity)).collect();
-        (Self::new(windows, &kinds), entities)
-    }
-
-    pub fn entities(&self) -> usize {
-        self.kinds.len()
-    }
-
-    pub fn windows(&self) -> &[Window] {
-        &self.windows
-    }
-
-    pub fn window(&self, id: WindowId) -> &Window {
-        &self.windows[id.index()]
-    }
-
-    pub fn homes(&self, entity: EntityId) -> &[WindowId] {
-        &self.homes[entity.index()]
-    }
-
-    pub fn kind(&self, entity: EntityId) -> EntityKind {
-        self.kinds[entity.index()]
-    }
-
-    fn holds(&self, window: WindowId, entity: EntityId) -> bool {
-        self.window(window).slot(entity).is_some()
-    }
-
-    fn mentions(&self, window: WindowId, entity: EntityId) -> usize {
-        let window = self.window(window);
-        window
-            .slot(entity)
-            .map_or(0, |slot| window.markers_of(slot).count())
-    }
-
     /// The bridges of a path, in the order of their entities. Within one window, values count too.
     pub fn bridges(
         &self,
@@ -157,7 +70,7 @@ impl Atlas {
 
     /// The open setting: the best paths that the whole corpus offers.
     pub fn retrieve(&self, head: EntityId, tail: EntityId) -> Vec<Path> {
-        let from_head = self.homes(head).len() <= self.homes(tail).len();
+        let from_head = self.spread(head) <= self.spread(tail);
         let (rare, common) = if from_head {
             (head, tail)
         } else {
@@ -190,20 +103,23 @@ impl Atlas {
 
     /// The first homes of `entity` and, if it is a hub, those that a rare bridge joins to `near`.
     fn homes_seen_from(&self, near: WindowId, entity: EntityId) -> impl Iterator<Item = WindowId> {
-        let homes = self.homes(entity);
-        let bridges = if homes.len() > MOST_HOMES {
+        let bridges = if self.is_hub(entity) {
             &self.window(near).entities[..]
         } else {
             &[]
         };
         let joined = bridges
             .iter()
-            .map(|&bridge| self.homes(bridge))
-            .filter(|homes| homes.len() <= MOST_HOMES);
-        let joined = joined
-            .flatten()
+            .filter(|&&bridge| !self.is_hub(bridge))
+            .flat_map(|&bridge| self.homes(bridge))
             .filter(move |&&far| self.holds(far, entity));
-        homes.iter().take(MOST_HOMES).chain(joined).copied()
+        let first = self.homes(entity).iter().take(MOST_HOMES);
+        first.chain(joined).copied()
+    }
+
+    /// Whether an entity has more homes than a search looks at.
+    pub fn is_hub(&self, entity: EntityId) -> bool {
+        self.spread(entity) > MOST_HOMES
     }
 
     /// The closed setting: the paths through the given documents of the head and of the tail.
@@ -238,12 +154,12 @@ impl Atlas {
         paths
     }
 
-    fn homes_in(&self, document: DocumentId, entity: EntityId) -> Vec<WindowId> {
+    pub fn homes_in(&self, document: DocumentId, entity: EntityId) -> Vec<WindowId> {
         let first = self
-            .windows
+            .windows()
             .partition_point(|window| window.document < document);
         let last = self
-            .windows
+            .windows()
             .partition_point(|window| window.document <= document);
         (first..last)
             .map(WindowId::new)
@@ -260,7 +176,7 @@ impl Atlas {
         });
         if paths.len() > MOST_PATHS {
             paths.sort_by_cached_key(|&path| {
-                let spread = |bridge: Bridge| self.homes(bridge.entity).len().ilog2();
+                let spread = |bridge: Bridge| self.spread(bridge.entity).ilog2();
                 let rarest = if path.is_within() {
                     None
                 } else {
@@ -279,9 +195,28 @@ impl Atlas {
 }
 
 /// A head and a tail, with the paths to read them on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pair {
     pub head: EntityId,
     pub tail: EntityId,
     pub paths: Vec<Path>,
+}
+
+impl Pair {
+    pub fn is_within(&self) -> bool {
+        self.paths.iter().any(|path| path.is_within())
+    }
+
+    /// The window that is its only path, if it has no other.
+    pub fn sole_window(&self) -> Option<WindowId> {
+        match self.paths[..] {
+            [only] if only.is_within() => Some(only.head),
+            _ => None,
+        }
+    }
+
+    /// Both ends of each path.
+    pub fn windows(&self) -> impl Iterator<Item = WindowId> {
+        self.paths.iter().flat_map(|path| [path.head, path.tail])
+    }
 }

@@ -1,7 +1,7 @@
 //! Which windows belong together. Two that only name the same thing are strangers: their entities
 //! are seldom related, and the model, asked about them, guesses.
 
-use super::paths::Atlas;
+use super::{Atlas, Pair};
 use crate::corpus::{EntityId, EntityKind, WindowId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 /// A bridge is *telling* while at most this many windows mention it. Past that it is a hub.
 const MOST_TELLING_HOMES: usize = 4;
 /// A bridge that a window is about ties it to others while at most this many mention it.
-const MOST_HOMES_OF_LEAD: usize = 32;
+pub const MOST_HOMES_OF_LEAD: usize = 32;
 /// The cosine of two windows' words, weighted by rarity, from which they have one subject. On dev it
 /// keeps nine in ten right facts between the halves of an article, and drops most between articles.
 const ALIKE: f32 = 0.06;
@@ -30,22 +30,30 @@ pub(super) fn words(text: &str) -> Vec<u32> {
     words
 }
 
+fn weights(windows: usize, counts: FxHashMap<u32, usize>) -> FxHashMap<u32, f32> {
+    let rarity = |count: usize| ((windows + UNSEEN_WINDOWS) as f32 / count as f32).ln();
+    counts
+        .into_iter()
+        .map(|(word, count)| (word, rarity(count).powi(2)))
+        .collect()
+}
+
 impl Atlas {
     pub fn is_telling(&self, entity: EntityId) -> bool {
-        self.kind(entity) == EntityKind::Named && self.homes(entity).len() <= MOST_TELLING_HOMES
+        self.kind(entity) == EntityKind::Named && self.spread(entity) <= MOST_TELLING_HOMES
     }
 
     /// Whether a path of the pair leaves little doubt that its windows belong together: they are of
     /// one document, or a bridge is what one is said to be about, or is in no other window.
-    pub fn is_close(&self, head: EntityId, tail: EntityId) -> bool {
-        self.retrieve(head, tail).into_iter().any(|path| {
+    pub(crate) fn is_close(&self, pair: &Pair) -> bool {
+        pair.paths.iter().any(|&path| {
             let (near, far) = (self.window(path.head), self.window(path.tail));
             let is_theirs = |bridge| {
-                self.homes(bridge).len() == 2 || [near.topic, far.topic].contains(&Some(bridge))
+                self.spread(bridge) == 2 || [near.topic, far.topic].contains(&Some(bridge))
             };
             near.document == far.document
                 || self
-                    .bridges(head, tail, path)
+                    .bridges(pair.head, pair.tail, path)
                     .any(|bridge| is_theirs(bridge.entity))
         })
     }
@@ -72,7 +80,7 @@ impl Atlas {
                             leads && alike()
                         }
                 };
-                if self.homes(bridge).len() <= MOST_HOMES_OF_LEAD {
+                if self.spread(bridge) <= MOST_HOMES_OF_LEAD {
                     tied.extend(
                         self.homes(bridge)
                             .iter()
@@ -88,20 +96,24 @@ impl Atlas {
         })
     }
 
+    /// For each word, the windows that have it.
+    pub fn word_counts(&self) -> FxHashMap<u32, usize> {
+        let mut counts = FxHashMap::default();
+        for &word in self.windows().iter().flat_map(|window| &window.words) {
+            *counts.entry(word).or_default() += 1;
+        }
+        counts
+    }
+
+    /// For an atlas that has only some windows of a corpus: how many there are, and their word counts.
+    pub fn weigh_words(&mut self, windows: usize, counts: FxHashMap<u32, usize>) {
+        self.word_weights = weights(windows, counts).into();
+    }
+
     fn likeness(&self, a: WindowId, b: WindowId) -> f32 {
-        let weights = self.word_weights.get_or_init(|| {
-            let mut counts = FxHashMap::<u32, f32>::default();
-            self.windows()
-                .iter()
-                .flat_map(|window| &window.words)
-                .for_each(|&word| *counts.entry(word).or_default() += 1.0);
-            counts.values_mut().for_each(|count| {
-                *count = ((self.windows().len() + UNSEEN_WINDOWS) as f32 / *count)
-                    .ln()
-                    .powi(2)
-            });
-            counts
-        });
+        let weights = self
+            .word_weights
+            .get_or_init(|| weights(self.windows().len(), self.word_counts()));
         let (a, b) = (&self.window(a).words, &self.window(b).words);
         let length = |words: &[u32]| words.iter().map(|word| weights[word]).sum::<f32>().sqrt();
         a.iter()

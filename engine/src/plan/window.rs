@@ -15,7 +15,7 @@ use tokenizers::Tokenizer;
 const MOST_ENTITIES: usize = 64;
 
 /// What a token is, beyond its spelling. The encoder has an embedding for each role.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     Plain,
     /// Starts with a capital, which an uncased encoder would not see.
@@ -32,22 +32,22 @@ impl Role {
 }
 
 /// An entity's position in [`Window::entities`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Slot(pub usize);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Marker {
     pub token: usize,
     pub slot: Slot,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sentence {
     pub span: ByteSpan,
     pub tokens: Range<usize>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Window {
     pub document: DocumentId,
     /// What the graph says that its document is about.
@@ -59,7 +59,7 @@ pub struct Window {
     pub entities: Vec<EntityId>,
     pub sentences: Vec<Sentence>,
     /// Hashes of its words, for comparing it with other windows.
-    pub(super) words: Vec<u32>,
+    pub words: Vec<u32>,
 }
 
 impl Window {

@@ -15,7 +15,7 @@ enum Held {
     InFile { start: u64, length: usize },
 }
 
-pub(super) struct Depot {
+pub struct Depot {
     windows: Vec<OnceLock<Held>>,
     /// The bytes that are left of the budget.
     room: AtomicUsize,
@@ -24,7 +24,7 @@ pub(super) struct Depot {
 }
 
 impl Depot {
-    pub fn new(windows: usize, budget: usize) -> Self {
+    pub(crate) fn new(windows: usize, budget: usize) -> Self {
         Self {
             windows: (0..windows).map(|_| OnceLock::new()).collect(),
             room: budget.into(),
@@ -32,7 +32,7 @@ impl Depot {
         }
     }
 
-    pub fn put(&self, window: WindowId, encoding: Encoding) -> Result<(), Error> {
+    pub(crate) fn put(&self, window: WindowId, encoding: Encoding) -> Result<(), Error> {
         let held = match self
             .room
             .try_update(Relaxed, Relaxed, |room| room.checked_sub(encoding.bytes()))
@@ -55,23 +55,20 @@ impl Depot {
         Ok(())
     }
 
-    pub fn get(&self, window: WindowId) -> Result<Cow<'_, Encoding>, Error> {
-        match self.windows[window.index()]
-            .get()
-            .expect("a window is encoded before its pairs are read")
-        {
+    pub fn get(&self, window: WindowId) -> Option<Result<Cow<'_, Encoding>, Error>> {
+        Some(match self.windows.get(window.index())?.get()? {
             Held::InMemory(encoding) => Ok(Cow::Borrowed(encoding)),
-            &Held::InFile { start, length } => {
-                let mut bytes = vec![0; length];
-                self.in_file(|file| {
-                    file.seek(SeekFrom::Start(start))
-                        .and_then(|_| file.read_exact(&mut bytes))
-                })?;
-                postcard::from_bytes(&bytes)
-                    .map(Cow::Owned)
-                    .map_err(|error| Error::Spill(io::Error::other(error)))
-            }
-        }
+            &Held::InFile { start, length } => self.read(start, length).map(Cow::Owned),
+        })
+    }
+
+    fn read(&self, start: u64, length: usize) -> Result<Encoding, Error> {
+        let mut bytes = vec![0; length];
+        self.in_file(|file| {
+            file.seek(SeekFrom::Start(start))?;
+            file.read_exact(&mut bytes)
+        })?;
+        postcard::from_bytes(&bytes).map_err(|error| Error::Spill(io::Error::other(error)))
     }
 
     fn in_file<T>(&self, work: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T, Error> {

@@ -126,16 +126,16 @@ impl Encoding {
     }
 
     /// Drops every row that is not `wanted`.
-    pub(super) fn keeping(&self, wanted: &[bool]) -> Self {
+    pub fn keeping(&self, wanted: &[bool]) -> Self {
         let (mut rows, mut places) = (Vec::new(), Vec::new());
-        for (row, &wanted) in self.rows.chunks(self.width).zip(wanted) {
+        for (index, &wanted) in wanted.iter().enumerate() {
             places.push(if wanted {
                 (rows.len() / self.width) as u16
             } else {
                 DROPPED
             });
             if wanted {
-                rows.extend_from_slice(row);
+                rows.extend_from_slice(self.row(index));
             }
         }
         rows.shrink_to_fit();

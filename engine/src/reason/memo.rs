@@ -3,9 +3,10 @@
 //! Pairs with the same paths form a group. Its key is a hash of all that the network sees of it, and
 //! its statements name entities and documents by their rank in the group, because ids do not last.
 
-use super::{Citation, Statement};
-use crate::corpus::{DocumentId, EntityId, RelationId, Triple, WindowId};
+use super::Statement;
+use crate::corpus::{RelationId, Triple, WindowId};
 use crate::plan::{Atlas, Pair, Window};
+use crate::renumber::{Listed, Numbering, Ranks, Renumber};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -27,8 +28,7 @@ impl Memo {
 pub(super) struct Group<'a> {
     pub pairs: &'a [&'a Pair],
     key: Key,
-    entities: Vec<EntityId>,
-    documents: Vec<DocumentId>,
+    ids: Listed,
 }
 
 fn feed(hash: &mut Sha256, numbers: impl IntoIterator<Item = usize>) {
@@ -95,12 +95,7 @@ fn rank<T: Ord>(items: &[T], item: T) -> usize {
 pub(super) fn groups<'a>(atlas: &Atlas, pairs: &'a [&'a Pair], setup: &str) -> Vec<Group<'a>> {
     let digests = vec![OnceLock::new(); atlas.windows().len()];
     let group = |pairs: &'a [&'a Pair]| {
-        let ends = || {
-            pairs[0]
-                .paths
-                .iter()
-                .flat_map(|path| [path.head, path.tail])
-        };
+        let ends = || pairs[0].windows();
         let windows: Vec<WindowId> = distinct(ends());
         let entities = distinct(
             windows
@@ -133,8 +128,11 @@ pub(super) fn groups<'a>(atlas: &Atlas, pairs: &'a [&'a Pair], setup: &str) -> V
         Group {
             pairs,
             key: std::array::from_fn(|index| hash[index]),
-            entities,
-            documents,
+            ids: Listed {
+                entities,
+                documents,
+                windows,
+            },
         }
     };
     pairs
@@ -150,13 +148,7 @@ impl Group<'_> {
 
     pub fn recall(&self, memo: &Memo) -> impl Iterator<Item = Statement> {
         let remembered = memo.0.get(&self.key).into_iter().flatten();
-        remembered.map(|statement| {
-            renamed(
-                statement,
-                |rank| self.entities[rank.index()],
-                |rank| self.documents[rank.index()],
-            )
-        })
+        remembered.map(|statement| renumbered(statement, &self.ids))
     }
 
     /// Those of `statements`, which are ordered by triple, that are about this group's pairs.
@@ -174,12 +166,10 @@ impl Group<'_> {
                 (statement.triple.head, statement.triple.tail) == (first.head, first.tail)
             })
         };
-        let entity = |entity| EntityId::new(rank(&self.entities, entity));
-        let document = |document| DocumentId::new(rank(&self.documents, document));
         self.pairs
             .iter()
             .flat_map(about)
-            .map(|statement| renamed(statement, entity, document))
+            .map(|statement| renumbered(statement, Ranks(&self.ids.entities, &self.ids.documents)))
             .collect()
     }
 }
@@ -194,28 +184,8 @@ pub(super) fn remember(groups: &[Group], statements: &[Statement]) -> Memo {
     )
 }
 
-fn renamed(
-    statement: &Statement,
-    entity: impl Fn(EntityId) -> EntityId,
-    document: impl Fn(DocumentId) -> DocumentId,
-) -> Statement {
-    let Triple {
-        head,
-        tail,
-        relation,
-    } = statement.triple;
-    let citation = |citation: &Citation| Citation {
-        document: document(citation.document),
-        bridge: citation.bridge.map(&entity),
-        ..*citation
-    };
-    Statement {
-        triple: Triple {
-            head: entity(head),
-            tail: entity(tail),
-            relation,
-        },
-        evidence: statement.evidence.iter().map(citation).collect(),
-        ..*statement
-    }
+fn renumbered(statement: &Statement, mut new: impl Numbering) -> Statement {
+    let mut statement = statement.clone();
+    statement.renumber(&mut new);
+    statement
 }

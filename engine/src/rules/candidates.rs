@@ -1,19 +1,20 @@
 //! Finds every triple that the text or a chain speaks for.
 
-use super::chains::{Bodies, Chain, Edge, MOST_WAYS_ON, Premise, PremiseGraph};
+use super::chains::{Atom, Bodies, Chain, Edge, MOST_WAYS_ON, Premise, PremiseGraph};
 use super::table::{Rule, Setting};
 use crate::corpus::{EntityId, Triple};
 use crate::reading::{Junction, Reading};
 use crate::reason::{LOWEST_SCORE, Statement};
 use crate::sigmoid;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// A statement is a premise from this score up: a probability of about one in four.
 pub const PREMISE_SCORE: f32 = -1.0;
 
 /// What a premise is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Ground {
     /// One of the user's own triples.
     Known(Triple),
@@ -25,12 +26,26 @@ pub enum Ground {
 pub struct Candidate {
     pub triple: Triple,
     pub setting: Setting,
+    /// Whether it was read in windows that surely belong together.
+    pub close: bool,
     /// A position in [`Reading::statements`].
     pub statement: Option<usize>,
     /// LGCR's own score.
     pub score: f32,
     /// Positions in the list of rules, each with its best chain.
     pub chains: Vec<(usize, Chain)>,
+}
+
+/// A step that a chain may take next.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub from: EntityId,
+    pub to: EntityId,
+    pub atom: Atom,
+    /// The steps before it.
+    pub taken: usize,
+    /// Unless it is open, it may lead only to an entity that was read with the chain's head.
+    pub open: bool,
 }
 
 pub struct Finder<'a> {
@@ -104,12 +119,8 @@ impl<'a> Finder<'a> {
             heads.extend(self.graph.entities());
         } else {
             for _ in 1..super::LONGEST_BODY {
-                let ways = heads.iter().flat_map(|&entity| self.graph.ways(entity));
-                let next: Vec<EntityId> = ways
-                    .filter(|ways| ways.len() <= MOST_WAYS_ON)
-                    .flatten()
-                    .map(|edge| edge.to)
-                    .collect();
+                let edges = heads.iter().flat_map(|&entity| self.ways_on(entity));
+                let next: Vec<EntityId> = edges.map(|(to, _)| to).collect();
                 heads.extend(next);
             }
         }
@@ -118,14 +129,36 @@ impl<'a> Finder<'a> {
         heads
     }
 
+    /// Where a chain that has come to an entity may go on to, and by which premise.
+    pub fn ways_on(&self, from: EntityId) -> impl Iterator<Item = (EntityId, Ground)> {
+        let ways = self.graph.ways(from);
+        ways.filter(|ways| ways.len() <= MOST_WAYS_ON)
+            .flatten()
+            .map(|edge| (edge.to, self.grounds[edge.premise as usize]))
+    }
+
+    /// The atoms by which an entity has too many ways on.
+    pub fn crowded(&self, from: EntityId) -> impl Iterator<Item = Atom> {
+        let ways = self.graph.ways(from);
+        ways.filter(|ways| ways.len() > MOST_WAYS_ON)
+            .map(|ways| ways[0].atom)
+    }
+
     /// The candidates with this head, ordered by triple.
     pub fn candidates(&self, head: EntityId) -> Vec<Candidate> {
         let settings = self.reading.settings_from(head);
+        self.candidates_by(head, |step| step.open || settings.pair(step.to).is_some())
+    }
+
+    /// As [`Self::candidates`], with chains of the steps that `pass`.
+    pub fn candidates_by(&self, head: EntityId, pass: impl Fn(Step) -> bool) -> Vec<Candidate> {
+        let settings = self.reading.settings_from(head);
         let blank = |triple: Triple| {
-            let setting = settings.of(triple.tail);
+            let pair = settings.pair(triple.tail);
             Candidate {
                 triple,
-                setting,
+                setting: pair.map_or(Setting::Unread, |pair| pair.setting),
+                close: pair.is_some_and(|pair| pair.close),
                 statement: None,
                 score: LOWEST_SCORE,
                 chains: Vec::new(),
@@ -157,7 +190,13 @@ impl<'a> Finder<'a> {
                 Junction::Hub => matches!(self.grounds[edge.premise as usize], Ground::Known(_)),
                 Junction::Value => false,
             };
-            open || chain.tail == head || settings.of(edge.to) != Setting::Unread
+            pass(Step {
+                from: chain.tail,
+                to: edge.to,
+                atom: edge.atom,
+                taken: chain.premises().count(),
+                open: open || chain.tail == head,
+            })
         };
         self.graph
             .best_chains(head, &self.bodies, &passes, &mut |&rule, chain| {

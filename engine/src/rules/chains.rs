@@ -4,6 +4,7 @@
 
 use crate::corpus::{EntityId, RelationId, Triple};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 pub const LONGEST_BODY: usize = 3;
@@ -13,7 +14,7 @@ pub const LONGEST_BODY: usize = 3;
 pub const MOST_WAYS_ON: usize = 64;
 
 /// One step of a rule's body: a relation, or its inverse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Atom {
     pub relation: RelationId,
     pub inverse: bool,

@@ -5,14 +5,14 @@ mod candidates;
 mod chains;
 mod table;
 
-pub use candidates::{Candidate, Finder, Ground, PREMISE_SCORE};
+pub use candidates::{Candidate, Finder, Ground, PREMISE_SCORE, Step};
 pub use chains::{Atom, Bodies, Chain, Edge, LONGEST_BODY, MOST_WAYS_ON, Premise, PremiseGraph};
 pub use table::{Rule, RuleTable, Setting, Weights};
 
 use crate::corpus::Triple;
-use crate::reading::Reading;
 use crate::sigmoid;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// A second chain, or a chain beside cited sentences, is shown if it adds this much to the score.
 const NOTABLE_GAIN: f32 = 0.5;
@@ -25,17 +25,17 @@ const STRANGERS: f32 = 3.5;
 /// A chain that joins several statements, for a pair that was not read, needs this score.
 const SURE: f32 = 0.95;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fact {
     pub triple: Triple,
     pub confidence: f32,
-    /// The position in [`Reading::statements`] of its cited sentences.
+    /// The position in [`crate::Reading::statements`] of its cited sentences.
     pub statement: Option<usize>,
     /// The best first. A fact without a statement has at least one.
     pub derivations: Vec<Derivation>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Derivation {
     /// A position in [`RuleTable::rules`].
     pub rule: usize,
@@ -43,13 +43,13 @@ pub struct Derivation {
 }
 
 /// Which candidates become facts.
-pub struct Demand<'a> {
+pub(crate) struct Demand<'a> {
     pub least_confidence: f32,
     /// Also those with no sentence beneath them.
     pub complete: bool,
     pub wanted: &'a (dyn Fn(Triple) -> bool + Sync),
-    /// Where nobody asked for the pairs: whether a pair's windows surely belong together.
-    pub is_close: Option<&'a (dyn Fn(Triple) -> bool + Sync)>,
+    /// Nobody asked for the pairs, so their windows may be strangers.
+    pub unasked: bool,
 }
 
 impl Demand<'_> {
@@ -60,9 +60,9 @@ impl Demand<'_> {
         candidate: &Candidate,
         leading: Option<&Chain>,
     ) -> Option<f32> {
-        match (self.is_close, candidate.setting, leading) {
-            (Some(is_close), Setting::Across, _) if !is_close(candidate.triple) => Some(STRANGERS),
-            (Some(_), Setting::Unread, Some(chain)) if finder.readings(chain) > 1 => {
+        match (self.unasked, candidate.setting, leading) {
+            (true, Setting::Across, _) if !candidate.close => Some(STRANGERS),
+            (true, Setting::Unread, Some(chain)) if finder.readings(chain) > 1 => {
                 (chain.score >= SURE).then_some(STRANGERS)
             }
             _ => Some(0.0),
@@ -103,20 +103,22 @@ impl RuleTable {
         self.rules[*rule].weights[candidate.setting as usize] * chain.score
     }
 
-    /// The facts, ordered by triple.
-    pub fn conclude(&self, reading: &Reading, known: &[Triple], demand: &Demand) -> Vec<Fact> {
-        let finder = Finder::new(reading, known, &self.rules);
-        let heads = finder.heads(demand.complete).into_par_iter();
-        let candidates = heads.flat_map_iter(|head| finder.candidates(head));
+    /// The candidates that are facts.
+    pub(crate) fn conclude(
+        &self,
+        finder: &Finder,
+        candidates: impl ParallelIterator<Item = Candidate>,
+        demand: &Demand,
+    ) -> Vec<Fact> {
         let candidates = candidates.map(|candidate| {
             if demand.complete {
-                self.at_its_best(&finder, candidate)
+                self.at_its_best(finder, candidate)
             } else {
                 candidate
             }
         });
         candidates
-            .filter_map(|candidate| self.fact(&finder, candidate, demand))
+            .filter_map(|candidate| self.fact(finder, candidate, demand))
             .collect()
     }
 

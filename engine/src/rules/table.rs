@@ -4,6 +4,7 @@ use super::chains::{Atom, LONGEST_BODY};
 use crate::corpus::RelationId;
 use crate::error::ModelError;
 use crate::model::Relation;
+use serde::{Deserialize, Serialize};
 use std::fmt::Write;
 
 const PREAMBLE: &str = "\
@@ -19,7 +20,7 @@ const PREAMBLE: &str = "\
 const CERTAIN: f32 = 16.0;
 
 /// How the text was read for a pair. Rules weigh more where the text says less.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Setting {
     Within,
     Across,

@@ -2,6 +2,7 @@ use super::*;
 use crate::corpus::{EntityId, EntityKind, RelationId};
 use crate::model::Relation;
 use crate::plan::Atlas;
+use crate::reading::Reading;
 use crate::reason::Statement;
 use proptest::prelude::*;
 use std::collections::BTreeMap;
@@ -38,17 +39,20 @@ fn facts(stated: &[(Triple, f32)], known: &[Triple], complete: bool) -> Vec<Fact
     };
     let reading = Reading::new(
         &Atlas::new(Vec::new(), &[EntityKind::Named; 4]),
-        &[],
+        Vec::new(),
         stated.iter().map(statement).collect(),
     );
-    table().conclude(
-        &reading,
-        known,
+    let table = table();
+    let finder = Finder::new(&reading, known, &table.rules);
+    let heads = finder.heads(complete).into_par_iter();
+    table.conclude(
+        &finder,
+        heads.flat_map_iter(|head| finder.candidates(head)),
         &Demand {
             least_confidence: 0.5,
             complete,
             wanted: &|_| true,
-            is_close: None,
+            unasked: false,
         },
     )
 }

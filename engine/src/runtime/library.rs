@@ -24,11 +24,12 @@ pub fn cached_library(cuda: bool) -> Option<PathBuf> {
     )
 }
 
-fn file_name() -> String {
+pub fn file_name() -> String {
     format!("{}onnxruntime{}", consts::DLL_PREFIX, consts::DLL_SUFFIX)
 }
 
-fn locate() -> Result<PathBuf, Error> {
+/// The library that this process would load.
+pub fn locate() -> Result<PathBuf, Error> {
     if let Some(path) = env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()) {
         return Ok(path.into());
     }

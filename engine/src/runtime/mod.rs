@@ -6,7 +6,7 @@
 mod batches;
 mod library;
 
-pub use library::{RUNTIME_VERSION, cached_library};
+pub use library::{RUNTIME_VERSION, cached_library, file_name as library_name, locate};
 
 use crate::error::Error;
 use crate::model::{Model, files};

@@ -7,7 +7,7 @@ use oxigraph::model::NamedNode;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Aliases(FxHashMap<NamedNode, Arc<[NamedNode]>>);
 
 impl Aliases {

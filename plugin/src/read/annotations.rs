@@ -31,12 +31,22 @@ pub type Annotations = FxHashMap<Term, Vec<Annotation>>;
 /// For up to this many texts, looking their annotations up is faster than scanning all.
 const FEW: usize = 50;
 
-const NIF: [NamedNodeRef; 5] = [
+pub const NIF: [NamedNodeRef; 5] = [
     itsrdf::IDENT_REF,
     nif::CONTEXT,
     nif::BEGIN,
     nif::END,
     nif::ANCHOR,
+];
+
+/// The properties of Web Annotations that have literals.
+pub const SELECTING: [NamedNodeRef; 6] = [
+    oa::START,
+    oa::END,
+    oa::EXACT,
+    oa::PREFIX,
+    oa::SUFFIX,
+    rdf::VALUE,
 ];
 
 /// The annotations of `texts`, and perhaps those of other documents too. Unless the texts were

@@ -2,7 +2,7 @@
 
 use super::aliases::Aliases;
 use oxigraph::model::vocab::xsd;
-use oxigraph::model::{Literal, NamedNode, Term};
+use oxigraph::model::{Literal, NamedNode, Term, Triple};
 use relweave_engine::corpus::{EntityId, EntityKind};
 use relweave_engine::link::{Value, values};
 use rustc_hash::FxHashMap;
@@ -56,12 +56,34 @@ pub fn is_within(a: &Term, b: &Term) -> bool {
     })
 }
 
+pub fn kind(term: &Term) -> EntityKind {
+    match term {
+        Term::Literal(literal) if literal.datatype() == xsd::DECIMAL => EntityKind::Number,
+        Term::Literal(_) => EntityKind::Date,
+        _ => EntityKind::Named,
+    }
+}
+
 impl Entities {
     pub fn new(aliases: Aliases) -> Self {
         Self {
             aliases,
             ids: FxHashMap::default(),
             terms: Vec::new(),
+        }
+    }
+
+    /// Of terms that another [`Entities`] gave.
+    pub fn listed(aliases: Aliases, terms: Vec<Term>) -> Self {
+        let ids = terms
+            .iter()
+            .cloned()
+            .zip((0..).map(EntityId::new))
+            .collect();
+        Self {
+            aliases,
+            ids,
+            terms,
         }
     }
 
@@ -92,6 +114,16 @@ impl Entities {
         self.ids.get(&self.canonical(term)?).copied()
     }
 
+    /// A triple's subject and object.
+    pub fn ends(&self, triple: &Triple) -> Option<(EntityId, EntityId)> {
+        self.id(&triple.subject.clone().into())
+            .zip(self.id(&triple.object))
+    }
+
+    pub fn terms(&self) -> &[Term] {
+        &self.terms
+    }
+
     pub fn count(&self) -> usize {
         self.terms.len()
     }
@@ -109,11 +141,6 @@ impl Entities {
     }
 
     pub fn kinds(&self) -> Vec<EntityKind> {
-        let kind = |term: &Term| match term {
-            Term::Literal(literal) if literal.datatype() == xsd::DECIMAL => EntityKind::Number,
-            Term::Literal(_) => EntityKind::Date,
-            _ => EntityKind::Named,
-        };
         self.terms.iter().map(kind).collect()
     }
 

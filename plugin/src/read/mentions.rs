@@ -16,10 +16,10 @@ use relweave_engine::link::{Hints, Lexicon, Linker, Names, Sieve, Value, values}
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::OnceLock;
 
-const ABOUT: [NamedNodeRef; 3] = [schema::ABOUT[0], schema::ABOUT[1], foaf::PRIMARY_TOPIC];
+pub const ABOUT: [NamedNodeRef; 3] = [schema::ABOUT[0], schema::ABOUT[1], foaf::PRIMARY_TOPIC];
 
-/// The triples of an entity that are looked at to tell it from its namesakes.
-const MOST_NEIGHBOURS: usize = 1000;
+/// An entity that points to more than this is not told from its namesakes by what it points to.
+pub const MOST_NEIGHBOURS: usize = 1000;
 
 pub struct Linking<'a> {
     pub view: View<'a>,
@@ -201,15 +201,15 @@ impl Linking<'_> {
             .iris(entity)
             .iter()
             .flat_map(|iri| self.view.quads(Some(iri.into()), None, None));
-        for quad in quads.take(MOST_NEIGHBOURS) {
-            found.extend(
-                Some(quad?.object)
-                    .filter(Term::is_named_node)
-                    .and_then(|object| self.entities.id(&object)),
-            );
+        for quad in quads {
+            found.extend(Some(quad?.object).filter(Term::is_named_node));
+            if found.len() > MOST_NEIGHBOURS {
+                return Ok(Vec::new());
+            }
         }
-        found.remove(&entity);
-        Ok(found.into_iter().collect())
+        let ids = found.iter().filter_map(|object| self.entities.id(object));
+        let others: FxHashSet<EntityId> = ids.filter(|&other| other != entity).collect();
+        Ok(others.into_iter().collect())
     }
 }
 

@@ -1,12 +1,14 @@
 //! The read stage: from a store snapshot to the engine's corpus, premises and questions.
 
 mod aliases;
-mod annotations;
+pub mod annotations;
 pub mod entities;
 pub mod idle;
+pub mod known;
 pub mod labels;
-mod mentions;
+pub mod mentions;
 mod offsets;
+pub mod questions;
 mod selection;
 pub mod texts;
 pub mod view;
@@ -23,14 +25,17 @@ use crate::schema::{Constraints, Properties};
 use crate::summary::{Notice, Notices};
 use entities::Entities;
 use oxigraph::model::{NamedNode, Term, Triple as RdfTriple};
-use oxigraph::sparql::{CancellationToken, QuerySolutionIter};
+use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Transaction;
-use relweave_engine::corpus::{Corpus, DocumentId, EntityId, EntityKind, RelationId, Triple};
+use relweave_engine::corpus::{
+    Corpus, Document, DocumentId, EntityId, EntityKind, Mention, RelationId, Triple,
+};
 use relweave_engine::link::Lexicon;
 use relweave_engine::model::Relation;
 use relweave_engine::plan::Question;
+use relweave_engine::renumber::{Listed, Numbering, Renumber};
 use relweave_engine::{Model, Progress, Stage};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use texts::Text;
 use view::View;
@@ -56,7 +61,7 @@ pub struct Input {
     /// For each relation, whether its tail may be any named entity and not only a date or number.
     named_tails: Vec<bool>,
     /// The entities whose mentions have digits: dates and numbers that an annotation gave an IRI.
-    numeric: FxHashSet<EntityId>,
+    pub numeric: FxHashSet<EntityId>,
 }
 
 /// What reading needs of a model.
@@ -74,9 +79,6 @@ impl<'a> From<&'a Model> for Knowledge<'a> {
     }
 }
 
-/// A row of the user's pairs: head, tail, and the documents of each.
-type Asked = ([EntityId; 2], [Option<Term>; 2]);
-
 impl Input {
     pub fn read<'a, 'm>(
         snapshot: &'a Transaction<'a>,
@@ -86,36 +88,25 @@ impl Input {
         progress: &dyn Progress,
         token: &CancellationToken,
     ) -> Result<Self> {
-        let (
-            Selection {
-                texts,
-                partial,
-                mut notices,
-            },
-            graphs,
-        ) = (selection, job.graphs());
+        let Selection {
+            texts,
+            partial,
+            mut notices,
+        } = selection;
+        let Knowledge { relations, lexicon } = knowledge.into();
         let view = View {
             snapshot,
-            graphs: &graphs,
+            graphs: &job.graphs(),
         };
-        let Knowledge { relations, lexicon } = knowledge.into();
-        let (mut entities, properties) = (
-            Entities::new(Aliases::read(view)?),
-            Properties::read(view, relations)?,
-        );
+        let mut entities = Entities::new(Aliases::read(view)?);
+        let properties = Properties::read(view, relations)?;
         // The user's query stays on this thread, whose stack is deep enough for it.
         let mut annotated = Ok(Default::default());
-        let (asked, known) = rayon::in_place_scope(|scope| {
+        let (asked, given) = rayon::in_place_scope(|scope| {
             scope.spawn(|_| annotated = annotations(view, &texts, partial));
-            let rows = job
-                .pairs
-                .as_deref()
-                .map(|query| view.select("pairs", query, &["head", "tail"], token))
-                .transpose()?;
-            let asked = rows
-                .map(|rows| asked(rows, &mut entities, &mut notices))
-                .transpose()?;
-            Ok::<_, Error>((asked, known(view, &properties, &mut entities)?))
+            let asked = |query| questions::asked(view, query, token, &mut entities, &mut notices);
+            let asked = job.pairs.as_deref().map(asked).transpose()?;
+            Ok::<_, Error>((asked, known::given(view, &properties, &mut entities)?))
         })?;
         progress.advance(0)?;
         progress.begin(Stage::Link, 0);
@@ -127,67 +118,87 @@ impl Input {
         };
         let (mut documents, names) = linking.documents(&texts, annotated?)?;
 
-        let renumbered = entities.sort();
-        let new = |entity: EntityId| renumbered[entity.index()];
-        let mut numeric = FxHashSet::default();
-        for document in &mut documents {
-            document
-                .topic
-                .iter_mut()
-                .for_each(|topic| topic.entity = new(topic.entity));
-            for mention in &mut document.mentions {
-                mention.entity = new(mention.entity);
-                numeric.extend(
-                    document.text[mention.span.range()]
-                        .contains(|c: char| c.is_ascii_digit())
-                        .then_some(mention.entity),
-                );
-            }
-        }
-        let known = known.into_iter().map(|(triple, given)| {
-            (
-                Triple {
-                    head: new(triple.head),
-                    tail: new(triple.tail),
-                    ..triple
-                },
-                given,
-            )
-        });
-        let corpus = Corpus {
-            documents,
-            entities: entities.kinds(),
+        let mut new = &Listed {
+            entities: entities.sort(),
+            ..Listed::default()
         };
-        let rejected = Verdicts::read(snapshot, relations)?.rejected;
-        let rejected = rejected
-            .iter()
-            .flat_map(|triple| properties.ruled_out_by(triple, &entities))
-            .collect();
+        documents.renumber(&mut new);
+        let given = given.into_iter().map(|(mut triple, given)| {
+            triple.renumber(&mut new);
+            (triple, given)
+        });
+        let mut input = Self::of_graph(view, relations, properties, entities, given)?;
+        input.questions = asked.map(|asked| {
+            let asked = asked
+                .into_iter()
+                .map(|(ends, given)| (ends.map(|end| new.entity(end)), given));
+            let nodes = texts.iter().map(|text| text.node.clone().into());
+            questions::questions(asked, nodes.zip((0..).map(DocumentId::new)))
+        });
+        if texts.is_empty() {
+            input.other_text = idle::likely_text_property(view)?;
+        }
+        input.numeric = documents.iter().flat_map(numeric).collect();
+        input.corpus.documents = documents;
         Ok(Self {
-            questions: asked.map(|asked| questions(asked, &texts, new)),
-            constraints: Constraints::read(view, &properties, &entities)?,
-            named_tails: relations
-                .iter()
-                .map(|relation| {
-                    relation.tails.is_empty() || relation.tails.contains(&EntityKind::Named)
-                })
-                .collect(),
-            known: known.collect(),
-            other_text: if texts.is_empty() {
-                idle::likely_text_property(view)?
-            } else {
-                None
-            },
-            graphs,
             texts,
-            corpus,
-            entities,
-            properties,
-            rejected,
             notices,
             names,
-            numeric,
+            ..input
         })
+    }
+
+    /// What the graph says of some entities, which are in order. It has no documents.
+    pub fn of_graph(
+        view: View,
+        relations: &[Relation],
+        properties: Properties,
+        entities: Entities,
+        given: impl IntoIterator<Item = (Triple, RdfTriple)>,
+    ) -> Result<Self> {
+        let rejected = Verdicts::read(view.snapshot, relations)?.rejected;
+        let rejected = rejected
+            .iter()
+            .flat_map(|triple| properties.ruled_out_by(triple, &entities));
+        let takes_names = |relation: &Relation| {
+            relation.tails.is_empty() || relation.tails.contains(&EntityKind::Named)
+        };
+        Ok(Self {
+            graphs: view.graphs.to_vec(),
+            texts: Vec::new(),
+            corpus: Corpus {
+                documents: Vec::new(),
+                entities: entities.kinds(),
+            },
+            constraints: Constraints::read(view, &properties, &entities)?,
+            known: known::known(given),
+            rejected: rejected.collect(),
+            named_tails: relations.iter().map(takes_names).collect(),
+            entities,
+            properties,
+            questions: None,
+            notices: Notices::default(),
+            names: None,
+            other_text: None,
+            numeric: FxHashSet::default(),
+        })
+    }
+
+    /// Counts the statements that were refused for a domain or range.
+    pub fn note_ruled_out(&self, refused: &[Triple], notices: &mut Notices) {
+        for &triple in refused
+            .iter()
+            .filter(|&&triple| !self.constraints.allow(triple))
+        {
+            let form = self
+                .properties
+                .standard(triple.relation, Default::default());
+            let [head, tail] = [triple.head, triple.tail].map(|end| self.entities.term(end));
+            notices.add(
+                Notice::RuledOut,
+                format_args!("{head} {} {tail}", form.property),
+            );
+        }
     }
 
     /// Whether a triple may be a fact or a premise.
@@ -198,10 +209,14 @@ impl Input {
         fitting_tail && !self.rejected.contains(&triple) && self.constraints.allow(triple)
     }
 
+    pub fn is_single_valued(&self, relation: RelationId) -> bool {
+        self.constraints
+            .is_single_valued(self.properties.standard(relation, Default::default()))
+    }
+
     /// The other values that the user's graph has, where a relation takes only one.
     pub fn rivals(&self, fact: Triple) -> impl Iterator<Item = &Term> {
-        let form = self.properties.standard(fact.relation, Default::default());
-        let single = self.constraints.is_single_valued(form) && !self.known.contains_key(&fact);
+        let single = self.is_single_valued(fact.relation) && !self.known.contains_key(&fact);
         let first = Triple {
             tail: EntityId::new(0),
             relation: RelationId::new(0),
@@ -219,93 +234,13 @@ impl Input {
     }
 }
 
-fn asked(
-    rows: QuerySolutionIter,
-    entities: &mut Entities,
-    notices: &mut Notices,
-) -> Result<Vec<Asked>> {
-    let mut asked = Vec::new();
-    for row in rows {
-        let row = row?;
-        let (Some(head), Some(tail)) = (row.get("head"), row.get("tail")) else {
-            continue;
-        };
-        match (entities.add(head), entities.add(tail)) {
-            (Some(head), Some(tail)) => asked.push((
-                [head, tail],
-                ["headDocument", "tailDocument"].map(|name| row.get(name).cloned()),
-            )),
-            _ if head.is_blank_node() || tail.is_blank_node() => notices.add(
-                Notice::BlankEntity,
-                format_args!("in the pair {head} {tail}"),
-            ),
-            _ => notices.add(Notice::PairWithoutPath, format_args!("{head} {tail}")),
-        }
-    }
-    Ok(asked)
-}
-
-fn questions(
-    asked: Vec<Asked>,
-    texts: &[Text],
-    renumbered: impl Fn(EntityId) -> EntityId,
-) -> Vec<Question> {
-    let mut documents = FxHashMap::<Term, Vec<Option<DocumentId>>>::default();
-    for (index, text) in texts.iter().enumerate() {
-        documents
-            .entry(text.node.clone().into())
-            .or_default()
-            .push(Some(DocumentId::new(index)));
-    }
-    // A document without a text has no window, and so gives the pair no path.
-    let absent = [Some(DocumentId::new(texts.len()))];
-    let mut questions = Vec::new();
-    for (pair, given) in asked {
-        let [head, tail] = pair.map(&renumbered);
-        let [near, far] = given.map(|given| {
-            given.map_or(&[None][..], |given| {
-                documents.get(&given).map_or(&absent, Vec::as_slice)
-            })
-        });
-        for &near in near {
-            questions.extend(far.iter().map(|&far| Question {
-                head,
-                tail,
-                documents: [near, far],
-            }));
-        }
-    }
-    questions
-}
-
-/// Where the graph has a triple in several forms, the first in the order of their spelling stands for it.
-fn known(
-    view: View,
-    properties: &Properties,
-    entities: &mut Entities,
-) -> Result<FxHashMap<Triple, RdfTriple>> {
-    let mut known = FxHashMap::<Triple, RdfTriple>::default();
-    for (relation, form) in properties.readable() {
-        for quad in view.with(&[form.property.as_ref()]) {
-            let given = RdfTriple::from(quad?);
-            let (Some(subject), Some(object)) = (
-                entities.add(&given.subject.clone().into()),
-                entities.add(&given.object),
-            ) else {
-                continue;
-            };
-            let (head, tail) = form.turn(subject, object);
-            let first = known
-                .entry(Triple {
-                    head,
-                    tail,
-                    relation,
-                })
-                .or_insert_with(|| given.clone());
-            if *first != given && given.to_string() < first.to_string() {
-                *first = given;
-            }
-        }
-    }
-    Ok(known)
+fn numeric(document: &Document) -> impl Iterator<Item = EntityId> {
+    let has_digit = |mention: &&Mention| {
+        document.text[mention.span.range()].contains(|c: char| c.is_ascii_digit())
+    };
+    document
+        .mentions
+        .iter()
+        .filter(has_digit)
+        .map(|mention| mention.entity)
 }

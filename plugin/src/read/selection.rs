@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::jobs::Record;
 use crate::summary::{Notice, Notices};
-use crate::terms::{is_own, rw};
+use crate::terms::rw;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Transaction;
 
@@ -44,11 +44,6 @@ impl Selection {
 /// A graph that is not there is a slip in a new job. To one that has run, or that follows, it is empty.
 fn check_graphs(snapshot: &Transaction, job: &Job, notices: &mut Notices) -> Result<()> {
     for graph in &job.from_graphs {
-        if is_own(graph.into()) {
-            return Err(Error::Invalid(format!(
-                "{graph} is relweave's own graph, and no job reads it"
-            )));
-        }
         if !snapshot.contains_named_graph(graph)? {
             let record = Record(job.iri().into());
             if !record.follows(snapshot)? && record.values(snapshot, rw::FACT_COUNT)?.is_empty() {

@@ -62,6 +62,25 @@ fn is_datatype(iri: &NamedNode) -> bool {
 }
 
 impl Constraints {
+    /// What [`Self::read`] looks at: these of properties, the classes of properties, the hierarchy
+    /// of classes where there is a domain or range, and the types of entities.
+    pub const SIDES: [NamedNodeRef<'static>; 2] = [rdfs::DOMAIN, rdfs::RANGE];
+    pub const MARKS: [NamedNodeRef<'static>; 4] = [
+        owl::FUNCTIONAL,
+        owl::INVERSE_FUNCTIONAL,
+        owl::DATATYPE_PROPERTY,
+        owl::OBJECT_PROPERTY,
+    ];
+    pub const HIERARCHY: [NamedNodeRef<'static>; 6] = [
+        owl::UNION_OF,
+        rdf::FIRST,
+        rdf::REST,
+        rdfs::SUB_CLASS_OF,
+        wdt::SUBCLASS_OF,
+        owl::EQUIVALENT_CLASS,
+    ];
+    pub const TYPES: [NamedNodeRef<'static>; 2] = [rdf::TYPE, wdt::INSTANCE_OF];
+
     pub fn read(view: View, properties: &Properties, entities: &Entities) -> Result<Self> {
         let mut constraints = Self {
             kinds: entities.kinds(),
@@ -117,22 +136,25 @@ impl Constraints {
             }
             constraints.classes.push(classes);
         }
-        if constraints
-            .classes
-            .iter()
-            .flatten()
-            .any(|choices| !choices.is_empty())
-        {
+        if constraints.has_classes() {
             constraints.read_types(view, entities)?;
         }
         Ok(constraints)
+    }
+
+    /// Whether the types of entities matter.
+    pub fn has_classes(&self) -> bool {
+        self.classes
+            .iter()
+            .flatten()
+            .any(|choices| !choices.is_empty())
     }
 
     fn read_types(&mut self, view: View, entities: &Entities) -> Result<()> {
         for entity in (0..self.kinds.len()).map(EntityId::new) {
             for iri in entities.iris(entity) {
                 let types = view
-                    .objects(iri, &[rdf::TYPE, wdt::INSTANCE_OF])?
+                    .objects(iri, &Self::TYPES)?
                     .into_iter()
                     .filter_map(as_iri);
                 for class in types.filter(|class| !VAGUE.contains(&class.as_ref())) {

@@ -5,8 +5,8 @@ use crate::read::entities::Entities;
 use crate::read::view::{View, as_iri};
 use crate::terms::{dbo, owl, schema, wdt};
 use oxigraph::model::vocab::rdfs;
-use oxigraph::model::{NamedNode, Triple as RdfTriple};
-use relweave_engine::corpus::{RelationId, Triple};
+use oxigraph::model::{NamedNode, NamedNodeRef, Triple as RdfTriple};
+use relweave_engine::corpus::{EntityId, RelationId, Triple};
 use relweave_engine::model::Relation;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -56,6 +56,20 @@ impl Form {
     pub fn turn<T>(&self, a: T, b: T) -> (T, T) {
         if self.inverse { (b, a) } else { (a, b) }
     }
+
+    /// What a subject and an object in this form say of its relation.
+    pub fn numbered(
+        &self,
+        relation: RelationId,
+        (subject, object): (EntityId, EntityId),
+    ) -> Triple {
+        let (head, tail) = self.turn(subject, object);
+        Triple {
+            head,
+            tail,
+            relation,
+        }
+    }
 }
 
 /// The forms of one relation.
@@ -92,13 +106,16 @@ fn reach(start: &BTreeSet<Form>, ties: &Ties) -> BTreeSet<Form> {
 }
 
 impl Properties {
+    /// All that [`Self::read`] looks at.
+    pub const TIES: [NamedNodeRef<'static>; 3] = [
+        owl::EQUIVALENT_PROPERTY,
+        owl::INVERSE_OF,
+        rdfs::SUB_PROPERTY_OF,
+    ];
+
     pub fn read(view: View, relations: &[Relation]) -> Result<Self> {
         let (mut up, mut down) = (Ties::default(), Ties::default());
-        for quad in view.with(&[
-            owl::EQUIVALENT_PROPERTY,
-            owl::INVERSE_OF,
-            rdfs::SUB_PROPERTY_OF,
-        ]) {
+        for quad in view.with(&Self::TIES) {
             let quad = quad?;
             let (Some(a), Some(b)) = (as_iri(quad.subject.into()), as_iri(quad.object)) else {
                 continue;
@@ -179,19 +196,9 @@ impl Properties {
 
     /// The triples that cannot hold if this one does not.
     pub fn ruled_out_by(&self, rejected: &RdfTriple, entities: &Entities) -> Vec<Triple> {
-        let ends = entities
-            .id(&rejected.subject.clone().into())
-            .zip(entities.id(&rejected.object));
-        let triple = |(relation, form): (RelationId, &Form)| {
-            let (head, tail) = ends.map(|(subject, object)| form.turn(subject, object))?;
-            Some(Triple {
-                head,
-                tail,
-                relation,
-            })
-        };
+        let ends = entities.ends(rejected);
         self.implying(&rejected.predicate)
-            .filter_map(triple)
+            .filter_map(|(relation, form)| Some(form.numbered(relation, ends?)))
             .collect()
     }
 

@@ -81,7 +81,7 @@ impl Inline<'_> {
             self.progress,
         )?;
         let quotes = quotes(
-            input,
+            &input.texts,
             if EVIDENCE.iter().any(|&property| self.call.has(property)) {
                 places(&extraction)
             } else {
@@ -93,10 +93,7 @@ impl Inline<'_> {
             forms.get(&relation).into_iter().flatten().copied()
         });
         for claim in claims {
-            let ends = input
-                .entities
-                .id(&claim.triple.subject.clone().into())
-                .zip(input.entities.id(&claim.triple.object));
+            let ends = input.entities.ends(&claim.triple);
             for row in ends
                 .and_then(|ends| wanted.get(&ends))
                 .into_iter()

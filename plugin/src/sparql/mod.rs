@@ -3,6 +3,7 @@
 mod call;
 pub mod evaluation;
 mod extract;
+pub mod footprint;
 pub mod kept;
 mod mentions;
 mod paths;

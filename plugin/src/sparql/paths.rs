@@ -70,7 +70,7 @@ fn place(prepared: &Prepared, window: WindowId) -> Row {
     let ends = window.sentences.first().zip(window.sentences.last());
     let places =
         ends.map(|(first, last)| (window.document, (first.span.start..last.span.end).into()));
-    let values = quotes(&prepared.input, Vec::from_iter(places))
+    let values = quotes(&prepared.input.texts, Vec::from_iter(places))
         .into_values()
         .flat_map(|quote| {
             let literals = [quote.start.into(), quote.end.into(), quote.text.into()];

@@ -1,11 +1,11 @@
 //! Puts the engine's facts into the user's terms.
 
+use super::functional::{Bid, Winners};
 use crate::read::Input;
 use crate::schema::Form;
-use oxigraph::model::{NamedOrBlankNode, Term, Triple};
+use oxigraph::model::{NamedOrBlankNode, Triple};
 use relweave_engine::corpus::{RelationId, Triple as Numbered};
 use relweave_engine::rules::Fact;
-use rustc_hash::FxHashMap;
 
 /// A fact in one of its forms.
 pub struct Claim<'a> {
@@ -30,6 +30,18 @@ pub fn claims<'a, F: Iterator<Item = &'a Form>>(
     facts: &'a [Fact],
     forms: impl Fn(RelationId) -> F,
 ) -> (Vec<Claim<'a>>, Vec<Triple>) {
+    let (mut claims, misfits) = fitting(input, facts, forms);
+    let winners = Winners::among(claims.iter().flat_map(|claim| Bid::all(input, claim)));
+    claims.retain(|claim| winners.allow(input, claim));
+    (claims, misfits)
+}
+
+/// As [`claims`], with every value of a functional property.
+pub fn fitting<'a, F: Iterator<Item = &'a Form>>(
+    input: &Input,
+    facts: &'a [Fact],
+    forms: impl Fn(RelationId) -> F,
+) -> (Vec<Claim<'a>>, Vec<Triple>) {
     let all = facts.iter().flat_map(|fact| {
         forms(fact.triple.relation).filter_map(move |form| {
             Some(Claim {
@@ -38,35 +50,11 @@ pub fn claims<'a, F: Iterator<Item = &'a Form>>(
             })
         })
     });
-    let (mut claims, misfits): (Vec<Claim>, Vec<Claim>) = all.partition(|claim| {
+    let (claims, misfits): (Vec<Claim>, Vec<Claim>) = all.partition(|claim| {
         input
             .constraints
             .takes(&claim.triple.predicate, &claim.triple.object)
     });
-    for form in &input.constraints.functional {
-        let ends = |claim: &Claim| {
-            form.turn(
-                Term::from(claim.triple.subject.clone()),
-                claim.triple.object.clone(),
-            )
-        };
-        let mut best = FxHashMap::<Term, (f32, Term)>::default();
-        for claim in claims
-            .iter()
-            .filter(|claim| claim.triple.predicate == form.property)
-        {
-            let (owner, value) = ends(claim);
-            if best
-                .get(&owner)
-                .is_none_or(|&(confidence, _)| confidence < claim.fact.confidence)
-            {
-                best.insert(owner, (claim.fact.confidence, value));
-            }
-        }
-        claims.retain(|claim| {
-            claim.triple.predicate != form.property || best[&ends(claim).0].1 == ends(claim).1
-        });
-    }
     (
         claims,
         misfits.into_iter().map(|claim| claim.triple).collect(),

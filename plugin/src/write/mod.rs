@@ -4,6 +4,7 @@
 //! is never absent, and a run that is killed leaves only whole supports.
 
 pub mod claims;
+pub mod functional;
 pub mod ledger;
 pub mod node;
 pub mod passages;
@@ -21,9 +22,10 @@ use claims::Claim;
 use ledger::Ledger;
 use oxigraph::model::{NamedNode, Quad, Triple};
 use oxigraph::store::Transaction;
+use rayon::prelude::*;
 use relweave_engine::{Extraction, Model, Progress, Stage};
 use rustc_hash::FxHashSet;
-use support::{Describer, statements_of};
+use support::{Describer, places, statements_of};
 use withdraw::{Loss, withdraw};
 
 /// The most supports that one commit adds or removes. It is held in memory until then.
@@ -79,7 +81,21 @@ impl Writer<'_> {
         };
         claims.sort_by_cached_key(first_document);
         self.progress.begin(Stage::Write, claims.len());
-        let describer = Describer::new(self.input, self.job, self.model, extraction);
+        let versions = passages::versions(self.input);
+        let quotes = passages::quotes(&self.input.texts, places(extraction)).into_par_iter();
+        let passages = quotes.map(|(place, quote)| {
+            (
+                place,
+                passages::passage(&quote, versions[place.0.index()].clone()),
+            )
+        });
+        let describer = Describer::new(
+            self.input,
+            self.job,
+            self.model,
+            &extraction.reading.statements,
+            passages.collect(),
+        );
         let earlier = Ledger::provenance(&self.gate.snapshot()?).supports_of(&self.job.iri())?;
         let (supports, added): (Vec<Vec<NamedNode>>, Vec<Vec<Triple>>) =
             in_batches(&claims, &|claims| self.add(&describer, claims, &earlier))?
@@ -93,14 +109,7 @@ impl Writer<'_> {
             .collect();
         let mut withdrawn = self.remove(&[
             &|snapshot| upkeep::replaced(snapshot, self.input, &earlier),
-            &|snapshot| {
-                upkeep::outdated(
-                    snapshot,
-                    self.input,
-                    &describer.versions,
-                    self.model.lexicon(),
-                )
-            },
+            &|snapshot| upkeep::outdated(snapshot, self.input, &versions, self.model.lexicon()),
         ])?;
         let facts: FxHashSet<&Triple> = claims.iter().map(|claim| &claim.triple).collect();
         withdrawn.retain(|triple| !(self.mode == Mode::Dry && facts.contains(triple)));

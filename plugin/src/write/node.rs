@@ -110,6 +110,14 @@ impl Node {
             .named("statement")
     }
 
+    /// Stands for a node whose quads the caller has.
+    pub fn bare(iri: NamedNode) -> Arc<Self> {
+        Arc::new(Self {
+            iri,
+            content: Content::default(),
+        })
+    }
+
     /// Adds the quads of this node and those below it, except the ones in `seen`.
     pub fn quads<'a>(&'a self, seen: &mut FxHashSet<&'a NamedNode>, quads: &mut Vec<Quad>) {
         if seen.insert(&self.iri) {

@@ -23,11 +23,11 @@ pub struct Quote<'a> {
 pub type Place = (DocumentId, ByteSpan);
 
 /// Turns bytes into code points, in one pass over each document.
-pub fn quotes(input: &Input, mut places: Vec<Place>) -> FxHashMap<Place, Quote<'_>> {
+pub fn quotes(texts: &[Text], mut places: Vec<Place>) -> FxHashMap<Place, Quote<'_>> {
     places.par_sort_unstable();
     places.dedup();
     let of_document = |places: &[Place]| {
-        let source = &input.texts[places[0].0.index()];
+        let source = &texts[places[0].0.index()];
         let (text, document) = (source.literal.value(), source.document());
         let (mut byte, mut start) = (0, 0);
         let quote = |&place: &Place| {
@@ -92,6 +92,14 @@ pub fn mentioned(document: &Document, entities: &Entities) -> FxHashSet<Term> {
                 .map(Term::from)
                 .chain([entities.term(id).clone()])
         })
+        .collect()
+}
+
+/// One for each document.
+pub fn versions(input: &Input) -> Vec<Arc<Node>> {
+    let documents = input.texts.par_iter().zip(&input.corpus.documents);
+    documents
+        .map(|(text, document)| version(text, &mentioned(document, &input.entities), &input.graphs))
         .collect()
 }
 

@@ -2,13 +2,12 @@
 
 use super::claims::{Claim, in_form};
 use super::node::{Content, Node, decimal};
-use super::passages::{Place, mentioned, passage, quotes, version};
+use super::passages::Place;
 use crate::job::Job;
 use crate::read::Input;
 use crate::terms::{STEPS, prov, rw};
 use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{Literal, Triple};
-use rayon::prelude::*;
 use relweave_engine::corpus::Triple as Numbered;
 use relweave_engine::reason::{Citation, Statement};
 use relweave_engine::rules::{Derivation, Fact, Ground, Rule};
@@ -39,8 +38,15 @@ pub fn places(extraction: &Extraction) -> Vec<Place> {
         .collect()
 }
 
+/// The support that a person's acceptance gives.
+pub fn acceptance(triple: &Triple) -> Arc<Node> {
+    support_of(triple, 1.0)
+        .value(prov::WAS_GENERATED_BY, rw::REVIEW)
+        .named("support")
+}
+
 /// The part that every support has.
-pub fn support_of(triple: &Triple, confidence: f32) -> Content {
+fn support_of(triple: &Triple, confidence: f32) -> Content {
     Content::default()
         .child(rw::SUPPORTS, Node::statement(triple))
         .value(rw::CONFIDENCE, decimal(confidence))
@@ -52,23 +58,18 @@ pub struct Describer<'a> {
     statements: &'a [Statement],
     run: Arc<Node>,
     rules: Vec<Arc<Node>>,
-    /// One for each document of the input.
-    pub versions: Vec<Arc<Node>>,
     passages: FxHashMap<Place, Arc<Node>>,
 }
 
 impl<'a> Describer<'a> {
-    pub fn new(input: &'a Input, job: &'a Job, model: &Model, extraction: &'a Extraction) -> Self {
-        let documents = input.texts.par_iter().zip(&input.corpus.documents);
-        let versions: Vec<_> = documents
-            .map(|(text, document)| {
-                version(text, &mentioned(document, &input.entities), &input.graphs)
-            })
-            .collect();
-        let quotes = quotes(input, places(extraction)).into_par_iter();
-        let passages = quotes
-            .map(|(place, quote)| (place, passage(&quote, versions[place.0.index()].clone())))
-            .collect();
+    /// `passages` has all [`places`] of the facts that it will be asked about.
+    pub fn new(
+        input: &'a Input,
+        job: &'a Job,
+        model: &Model,
+        statements: &'a [Statement],
+        passages: FxHashMap<Place, Arc<Node>>,
+    ) -> Self {
         let used = Content::default()
             .value(rdf::TYPE, prov::ENTITY)
             .value(
@@ -89,10 +90,9 @@ impl<'a> Describer<'a> {
         Self {
             input,
             job,
-            statements: &extraction.reading.statements,
+            statements,
             run: run.named("run"),
             rules,
-            versions,
             passages,
         }
     }

@@ -16,6 +16,7 @@ use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, Term, Triple};
 use oxigraph::store::Transaction;
 use relweave_engine::link::Lexicon;
+use relweave_engine::plan::Question;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::slice::from_ref;
@@ -28,17 +29,12 @@ pub fn replaced(snapshot: &Transaction, input: &Input, earlier: &[NamedNode]) ->
     }
     let ledger = Ledger::provenance(snapshot);
     let selected: FxHashSet<NamedNode> = input.texts.iter().map(Text::document).collect();
-    let asked: Option<FxHashSet<_>> = input.questions.as_ref().map(|questions| {
-        questions
-            .iter()
-            .map(|question| (question.head, question.tail))
-            .collect()
-    });
+    let asked: Option<FxHashSet<_>> = input
+        .questions
+        .as_ref()
+        .map(|questions| questions.iter().map(Question::ends).collect());
     let is_asked = |triple: Triple| {
-        let ends = input
-            .entities
-            .id(&triple.subject.into())
-            .zip(input.entities.id(&triple.object));
+        let ends = input.entities.ends(&triple);
         let turned = input
             .properties
             .implying(&triple.predicate)

@@ -1,0 +1,51 @@
+//! Which rows of a window's table the waiting pairs will read.
+
+use super::route::Route;
+use super::table::Cell;
+use crate::corpus::WindowId;
+use crate::plan::{Atlas, Pair};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Order {
+    pub window: WindowId,
+    /// For each row, whether it is wanted.
+    pub rows: Vec<bool>,
+}
+
+impl Order {
+    /// One for each window on the paths of `pairs`.
+    pub fn all(atlas: &Atlas, pairs: &[&Pair]) -> Vec<Self> {
+        let mut wanted = rustc_hash::FxHashMap::<WindowId, Vec<AtomicBool>>::default();
+        for window in pairs.iter().flat_map(|pair| pair.windows()) {
+            let count = Cell::count(atlas.window(window).entities.len());
+            let rows = wanted.entry(window).or_default();
+            rows.resize_with(count, AtomicBool::default);
+        }
+        pairs.par_iter().for_each(|pair| {
+            for row in Route::all(atlas, pair).iter().flat_map(Route::rows) {
+                wanted[&row.window][row.index as usize].store(true, Relaxed);
+            }
+        });
+        let order = |(window, rows): (WindowId, Vec<AtomicBool>)| Self {
+            window,
+            rows: rows.into_iter().map(AtomicBool::into_inner).collect(),
+        };
+        wanted.into_iter().map(order).collect()
+    }
+
+    /// Makes one order of all that are for the same window.
+    pub fn merged<'a>(orders: impl IntoIterator<Item = &'a Self>) -> Vec<Self> {
+        let mut merged = BTreeMap::new();
+        for order in orders {
+            let all = merged.entry(order.window).or_insert_with(|| order.clone());
+            for (row, wanted) in all.rows.iter_mut().zip(&order.rows) {
+                *row |= wanted;
+            }
+        }
+        merged.into_values().collect()
+    }
+}

@@ -1,0 +1,126 @@
+//! What a caller asks for, and what that makes of a model's statements and rules.
+
+use crate::corpus::{EntityId, EntityKind, Triple};
+use crate::model::{Kind, Model};
+use crate::plan::{Atlas, Question};
+use crate::reason::{LOWEST_SCORE, Memo, Shelf, Statement};
+use crate::rules::{Candidate, Demand, Fact, Finder, RuleTable};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use std::borrow::Cow;
+
+/// What to extract. The default is every fact that the model is sure enough of.
+#[derive(Clone, Copy, Default)]
+pub struct Request<'a> {
+    /// Only these pairs. Otherwise the engine chooses.
+    pub questions: Option<&'a [Question]>,
+    /// The user's own triples, which rules take as certain.
+    pub known: &'a [Triple],
+    /// In place of the model's threshold.
+    pub min_confidence: Option<f32>,
+    pub no_rules: bool,
+    /// Also what rules derive from `known` alone.
+    pub complete: bool,
+    /// What an earlier request read.
+    pub memo: Option<&'a Memo>,
+    pub shelf: Option<&'a dyn Shelf>,
+    /// The bytes of waiting vectors beyond which they go to a temporary file, in place of the default.
+    pub vector_budget: Option<usize>,
+    /// A triple that this refuses is neither a fact nor a premise.
+    pub admits: Option<&'a (dyn Fn(Triple) -> bool + Sync)>,
+}
+
+impl Request<'_> {
+    /// The least confidence that the model asks for.
+    pub fn threshold(&self, model: &Model) -> f32 {
+        let decision = model.manifest().decision;
+        if self.no_rules {
+            decision.threshold_without_rules
+        } else {
+            decision.threshold
+        }
+    }
+
+    /// With no rules to stand on them, premises need not be read.
+    pub fn for_reading(&self, model: &Model) -> Self {
+        Self {
+            no_rules: self.no_rules || model.rules().rules.is_empty(),
+            ..*self
+        }
+    }
+
+    /// Whether facts need no sentence beneath them.
+    pub fn completes(&self, model: &Model) -> bool {
+        self.complete || model.manifest().kind == Kind::Rules
+    }
+
+    /// The model's gate is set for its own threshold, and would hide the facts below that.
+    pub(crate) fn gate(&self, model: &Model) -> f32 {
+        match self.min_confidence {
+            Some(least) if least < self.threshold(model) => LOWEST_SCORE,
+            _ => model.manifest().decision.gate,
+        }
+    }
+
+    pub fn rules<'m>(&self, model: &'m Model) -> Cow<'m, RuleTable> {
+        if !self.no_rules {
+            return Cow::Borrowed(model.rules());
+        }
+        let manifest = model.manifest();
+        Cow::Owned(RuleTable::scaled(
+            manifest.relations.len(),
+            manifest.decision.scale,
+            manifest.decision.shift,
+        ))
+    }
+
+    /// Takes out the statements that are not admitted, and returns those that the text seemed to state.
+    pub fn sift(
+        &self,
+        model: &Model,
+        atlas: &Atlas,
+        statements: &mut Vec<Statement>,
+    ) -> Vec<Triple> {
+        statements
+            .extract_if(.., |statement| !self.admits(model, atlas, statement.triple))
+            .filter(|statement| statement.score > 0.0)
+            .map(|statement| statement.triple)
+            .collect()
+    }
+
+    /// The candidates that are facts. `finder` found them with [`Self::rules`].
+    pub fn facts(
+        &self,
+        model: &Model,
+        atlas: &Atlas,
+        finder: &Finder,
+        candidates: impl ParallelIterator<Item = Candidate>,
+    ) -> Vec<Fact> {
+        let asked: Option<FxHashSet<(EntityId, EntityId)>> = self
+            .questions
+            .map(|questions| questions.iter().map(Question::ends).collect());
+        let wanted = |triple: Triple| {
+            asked
+                .as_ref()
+                .is_none_or(|asked| asked.contains(&(triple.head, triple.tail)))
+                && self.admits(model, atlas, triple)
+        };
+        let demand = Demand {
+            least_confidence: self.min_confidence.unwrap_or(self.threshold(model)),
+            complete: self.completes(model),
+            wanted: &wanted,
+            unasked: asked.is_none(),
+        };
+        self.rules(model).conclude(finder, candidates, &demand)
+    }
+
+    /// A value is no head, and is a tail only where the relation takes its kind. An annotation may
+    /// give a date an IRI, so a named tail is the caller's to judge.
+    fn admits(&self, model: &Model, atlas: &Atlas, triple: Triple) -> bool {
+        let [head, tail] = [triple.head, triple.tail].map(|entity| atlas.kind(entity));
+        let tails = &model.manifest().relations[triple.relation.index()].tails;
+        head == EntityKind::Named
+            && (tail == EntityKind::Named || tails.contains(&tail))
+            && self.admits.is_none_or(|admits| admits(triple))
+    }
+}

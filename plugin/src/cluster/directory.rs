@@ -1,0 +1,258 @@
+//! The owner of an entity or a word adds up what all parts have of it, and tells those that ask.
+//! Of a hub each part sends its first homes only, so no owner has to hold them all.
+
+use super::Task;
+use super::post::{Letter, Outbox, Post};
+use super::scope::{Detail, Profile, Scope};
+use super::spelling::SentTerm;
+use crate::error::Result;
+use crate::read::Input;
+use relweave_engine::corpus::{DocumentId, EntityId, EntityKind, WindowId};
+use relweave_engine::plan::{MOST_HOMES, MOST_HOMES_OF_LEAD};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+/// One part's share of a profile.
+#[derive(Serialize, Deserialize)]
+pub struct Counted {
+    pub entity: EntityId,
+    pub profile: Profile,
+}
+
+/// A window, for the owner of an entity in it.
+#[derive(Serialize, Deserialize)]
+struct Home(WindowId);
+
+/// A window, for its own part.
+#[derive(Serialize, Deserialize)]
+pub struct Own(pub WindowId);
+
+/// A text's document, for its own part.
+#[derive(Serialize, Deserialize)]
+struct Named(SentTerm, DocumentId);
+
+/// Which homes of an entity are wanted with its profile.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Homes {
+    None,
+    /// All, if they are no more than this.
+    UpTo(usize),
+    /// Those that a search looks at.
+    First,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ask {
+    pub entity: EntityId,
+    pub from: usize,
+    pub homes: Homes,
+}
+
+/// The second round's [`Ask`].
+#[derive(Serialize, Deserialize)]
+pub struct AskMore(pub Ask);
+
+/// Asks a document's part for the windows of it that have an entity.
+#[derive(Serialize, Deserialize)]
+pub struct AskIn {
+    pub document: SentTerm,
+    pub entity: EntityId,
+    pub from: usize,
+}
+
+/// Answers [`Ask`]. The profile and the windows are in the parcel's table.
+#[derive(Serialize, Deserialize)]
+pub struct Entry(pub EntityId, pub Vec<WindowId>);
+
+/// Answers [`AskIn`].
+#[derive(Serialize, Deserialize)]
+pub struct Placed(pub SentTerm, pub Vec<WindowId>);
+
+/// How many of a part's windows have each word.
+#[derive(Serialize, Deserialize)]
+struct WordShares(Vec<(u32, usize)>);
+
+#[derive(Serialize, Deserialize)]
+pub struct AskWords {
+    pub words: Vec<u32>,
+    pub from: usize,
+}
+
+/// Answers [`AskWords`].
+#[derive(Serialize, Deserialize)]
+pub struct WordCounts(pub Vec<(u32, usize)>);
+
+/// How many windows a part has.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct WindowCount(pub usize);
+
+relweave_engine::renumber_fields! {
+    Counted { entity } Home { 0 } Own { 0 } Named { 1 } Ask { entity } AskMore { 0 } AskIn { entity }
+    Entry { 0, 1 } Placed { 1 } WordShares {} AskWords {} WordCounts {} WindowCount {}
+}
+
+/// Ties need the words of windows, and asked pairs need no ties.
+fn detail(task: &Task) -> Detail {
+    if task.job.pairs.is_some() {
+        Detail::Outline
+    } else {
+        Detail::Words
+    }
+}
+
+/// Tells the owners what a part's windows hold, and asks them for the rest.
+pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) -> Result<()> {
+    let (atlas, asked) = (&scope.atlas, task.job.pairs.is_some());
+    let mut homes_sent = FxHashSet::default();
+    for entity in scope.entities() {
+        let (homes, owner) = (atlas.homes(entity), scope.owner_of_entity(entity));
+        let profile = Profile {
+            homes: homes.len(),
+            numeric: input.numeric.contains(&entity),
+            ..Profile::default()
+        };
+        if profile.homes > 0 || profile.numeric {
+            outbox.send(owner, Counted { entity, profile })?;
+        }
+        let ties =
+            !asked && atlas.kind(entity) == EntityKind::Named && homes.len() <= MOST_HOMES_OF_LEAD;
+        for &home in homes
+            .iter()
+            .take(if asked || ties { MOST_HOMES } else { 0 })
+        {
+            if homes_sent.insert((owner, home)) {
+                outbox.send_in(detail(task), owner, Home(home))?;
+            }
+        }
+        if !homes.is_empty() {
+            let homes = if ties {
+                Homes::UpTo(MOST_HOMES_OF_LEAD)
+            } else {
+                Homes::None
+            };
+            outbox.send(
+                owner,
+                Ask {
+                    entity,
+                    from: task.part,
+                    homes,
+                },
+            )?;
+        }
+    }
+    scope
+        .windows()
+        .try_for_each(|window| outbox.send_in(Detail::Whole, task.part, Own(window)))?;
+    if asked {
+        let nodes = input
+            .texts
+            .iter()
+            .map(|text| SentTerm(text.node.clone().into()));
+        return nodes.zip(0..).try_for_each(|(node, rank)| {
+            outbox.send(task.part, Named(node, DocumentId::new(rank)))
+        });
+    }
+    let mut shares = vec![Vec::new(); task.parts];
+    for (word, count) in atlas.word_counts() {
+        shares[task.part_of(word)].push((word, count));
+    }
+    shares
+        .into_iter()
+        .enumerate()
+        .try_for_each(|(part, shares)| outbox.send(part, WordShares(shares)))?;
+    outbox.send_to_all(WindowCount(atlas.windows().len()))
+}
+
+pub fn answer(task: &Task, post: &mut Post) -> Result<()> {
+    answer_entities::<Ask>(task, post, |ask| ask)?;
+    answer_documents(post)
+}
+
+pub fn answer_more(task: &Task, post: &mut Post) -> Result<()> {
+    answer_entities::<AskMore>(task, post, |more| more.0)?;
+    answer_words(post)
+}
+
+fn answer_entities<L: Letter>(task: &Task, post: &mut Post, ask: fn(L) -> Ask) -> Result<()> {
+    let (mut scope, (counts, _, asks)) = post.open::<(Counted, Home, L)>()?;
+    let asks = Vec::from_iter(asks.into_iter().map(ask));
+    let mut profiles: FxHashMap<EntityId, Profile> = asks
+        .iter()
+        .map(|ask| (ask.entity, Profile::default()))
+        .collect();
+    for Counted { entity, profile } in counts {
+        if let Some(whole) = profiles.get_mut(&entity) {
+            whole.homes += profile.homes;
+            whole.triples += profile.triples;
+            whole.numeric |= profile.numeric;
+            whole.types.extend(profile.types);
+        }
+    }
+    for (entity, profile) in &profiles {
+        scope.profiles[entity.index()] = Some(profile.clone());
+    }
+    post.send(&scope, |outbox| {
+        asks.into_iter().try_for_each(
+            |Ask {
+                 entity,
+                 from,
+                 homes,
+             }| {
+                let most = match homes {
+                    Homes::First => MOST_HOMES,
+                    Homes::UpTo(most) if profiles[&entity].homes <= most => most,
+                    _ => 0,
+                };
+                let homes = scope.atlas.homes(entity).iter().copied().take(most);
+                let foreign = homes.filter(|&home| scope.owner_of_window(home) != from);
+                outbox.send_in(detail(task), from, Entry(entity, foreign.collect()))
+            },
+        )
+    })
+}
+
+fn answer_documents(post: &mut Post) -> Result<()> {
+    if post.plain::<AskIn>()?.is_empty() {
+        return Ok(());
+    }
+    let (scope, (_, named, asks)) = post.open::<(Own, Named, AskIn)>()?;
+    let mut texts = FxHashMap::<SentTerm, Vec<DocumentId>>::default();
+    for Named(document, text) in named {
+        texts.entry(document).or_default().push(text);
+    }
+    post.send(&scope, |outbox| {
+        asks.into_iter().try_for_each(
+            |AskIn {
+                 document,
+                 entity,
+                 from,
+             }| {
+                let texts = texts.get(&document).into_iter().flatten();
+                let homes = texts
+                    .flat_map(|&text| scope.atlas.homes_in(text, entity))
+                    .collect();
+                outbox.send(from, Placed(document, homes))
+            },
+        )
+    })
+}
+
+fn answer_words(post: &mut Post) -> Result<()> {
+    let mut counts = FxHashMap::<u32, usize>::default();
+    for (word, share) in post
+        .plain::<WordShares>()?
+        .into_iter()
+        .flat_map(|shares| shares.0)
+    {
+        *counts.entry(word).or_default() += share;
+    }
+    let asks = post.plain::<AskWords>()?;
+    post.send_plain(|outbox| {
+        asks.into_iter().try_for_each(|AskWords { words, from }| {
+            let counted = words
+                .into_iter()
+                .filter_map(|word| Some((word, *counts.get(&word)?)));
+            outbox.send(from, WordCounts(counted.collect()))
+        })
+    })
+}

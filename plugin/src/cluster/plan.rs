@@ -1,0 +1,204 @@
+//! Finds the pairs and their paths, on an atlas of a part's own windows and those near them.
+
+use super::directory::{
+    Ask, AskMore, AskWords, Entry, Homes, Own, Placed, WindowCount, WordCounts,
+};
+use super::post::{Outbox, Post};
+use super::scope::Scope;
+use super::selection::Query;
+use super::{Tally, Task};
+use crate::error::Result;
+use crate::read::questions::questions;
+use relweave_engine::corpus::WindowId;
+use relweave_engine::plan::{MOST_HOMES, Pair};
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+/// A window with two hubs, for the part that a question about them would go to. It need not be among
+/// the first homes of either.
+#[derive(Serialize, Deserialize)]
+struct Together(WindowId);
+
+/// A window on the path of an asked pair, for its own part.
+#[derive(Serialize, Deserialize)]
+struct Used(WindowId);
+
+/// A pair with some of its paths, for its owner.
+#[derive(Serialize, Deserialize)]
+pub struct Offered(pub Pair);
+
+/// An asked pair with all of its paths, for its owner.
+#[derive(Serialize, Deserialize)]
+pub struct Answered(pub Pair);
+
+relweave_engine::renumber_fields! { Together { 0 } Used { 0 } Offered { 0 } Answered { 0 } }
+
+/// Asks about what the first answers brought: their entities, and their words or their bridges' homes.
+pub fn widen(task: &Task, post: &mut Post) -> Result<()> {
+    let (scope, (_, _, _, queries)) = post.open::<(Own, Entry, Placed, Query)>()?;
+    let atlas = &scope.atlas;
+    let mut beside_hubs = FxHashSet::default();
+    for Query { head, tail, .. } in queries {
+        if atlas.is_hub(head) || atlas.is_hub(tail) {
+            beside_hubs.insert(if atlas.spread(head) <= atlas.spread(tail) {
+                head
+            } else {
+                tail
+            });
+        }
+    }
+    let near = beside_hubs
+        .iter()
+        .flat_map(|&entity| atlas.homes(entity).iter().take(MOST_HOMES));
+    let bridges: FxHashSet<_> = near
+        .flat_map(|&near| &atlas.window(near).entities)
+        .collect();
+    post.send(&scope, |outbox| {
+        for (entity, profile) in scope.entities().zip(&scope.profiles) {
+            let homes = match profile {
+                _ if bridges.contains(&entity) => Homes::UpTo(MOST_HOMES),
+                None => Homes::None,
+                Some(_) => continue,
+            };
+            outbox.send(
+                scope.owner_of_entity(entity),
+                AskMore(Ask {
+                    entity,
+                    from: task.part,
+                    homes,
+                }),
+            )?;
+        }
+        match task.job.pairs {
+            Some(_) => offer_hubs(task, outbox, &scope),
+            None => ask_words(task, outbox, &scope),
+        }
+    })
+}
+
+fn offer_hubs(task: &Task, outbox: &mut Outbox, scope: &Scope) -> Result<()> {
+    let atlas = &scope.atlas;
+    let hubs = |window| {
+        atlas
+            .window(window)
+            .entities
+            .iter()
+            .filter(|&&entity| atlas.is_hub(entity))
+    };
+    let pairs = atlas.pairs_within(|window| {
+        scope.owner_of_window(window) == task.part && hubs(window).count() > 1
+    });
+    let pairs = pairs
+        .iter()
+        .filter(|pair| atlas.is_hub(pair.head) && atlas.is_hub(pair.tail));
+    let offers = pairs.flat_map(|pair| {
+        let part = scope.owner_of_question(pair.head, pair.tail);
+        pair.windows().map(move |window| (part, window))
+    });
+    let offers: FxHashSet<_> = offers.collect();
+    offers
+        .into_iter()
+        .try_for_each(|(part, window)| outbox.send(part, Together(window)))
+}
+
+fn ask_words(task: &Task, outbox: &mut Outbox, scope: &Scope) -> Result<()> {
+    let mut words = vec![Vec::new(); task.parts];
+    for word in scope.atlas.word_counts().into_keys() {
+        words[task.part_of(word)].push(word);
+    }
+    let mut asks = words.into_iter().enumerate();
+    asks.try_for_each(|(part, words)| {
+        outbox.send(
+            part,
+            AskWords {
+                words,
+                from: task.part,
+            },
+        )
+    })
+}
+
+pub fn plan(task: &Task, post: &mut Post) -> Result<()> {
+    if task.job.pairs.is_some() {
+        return answer(task, post);
+    }
+    let (mut scope, _) = post.open::<(Own, Entry)>()?;
+    let windows = post
+        .plain::<WindowCount>()?
+        .iter()
+        .map(|count| count.0)
+        .sum();
+    let counts = post
+        .plain::<WordCounts>()?
+        .into_iter()
+        .flat_map(|counts| counts.0);
+    scope.atlas.weigh_words(windows, counts.collect());
+    let pairs = scope
+        .atlas
+        .pairs_from(|window| scope.owner_of_window(window) == task.part);
+    offer(post, &scope, pairs)
+}
+
+fn answer(task: &Task, post: &mut Post) -> Result<()> {
+    let (scope, (_, _, _, placed, queries)) =
+        post.open::<(Own, Entry, Together, Placed, Query)>()?;
+    let texts = placed.iter().flat_map(|Placed(document, windows)| {
+        windows
+            .iter()
+            .map(|&window| (document.0.clone(), scope.atlas.window(window).document))
+    });
+    let asked = queries.into_iter().map(|query| {
+        (
+            [query.head, query.tail],
+            query.documents.map(|document| Some(document?.0)),
+        )
+    });
+    let pairs = scope
+        .atlas
+        .answers(&questions(asked, FxHashSet::from_iter(texts)));
+    let mut tally = Tally::default();
+    for pair in &pairs {
+        match pair.paths[..] {
+            [] => tally
+                .notices
+                .add_pathless(scope.term(pair.head), scope.term(pair.tail)),
+            _ => tally.pairs += 1,
+        }
+    }
+    let premises = !task.job.request().for_reading(&(task.model)()?).no_rules;
+    let used: FxHashSet<WindowId> = pairs
+        .iter()
+        .filter(|_| premises)
+        .flat_map(Pair::windows)
+        .collect();
+    post.send(&scope, |outbox| {
+        used.into_iter()
+            .try_for_each(|window| outbox.send(scope.owner_of_window(window), Used(window)))?;
+        pairs.into_iter().try_for_each(|pair| {
+            outbox.send(scope.owner_of_pair(pair.head, pair.tail), Answered(pair))
+        })
+    })?;
+    post.report(tally)
+}
+
+/// Offers the pairs within the windows of asked pairs' paths, for rules to stand on.
+pub fn surround(task: &Task, post: &mut Post) -> Result<()> {
+    if task.job.pairs.is_none() {
+        return Ok(());
+    }
+    let (scope, (_, used)) = post.open::<(Entry, Used)>()?;
+    let used: FxHashSet<WindowId> = used.into_iter().map(|used| used.0).collect();
+    offer(
+        post,
+        &scope,
+        scope.atlas.pairs_within(|window| used.contains(&window)),
+    )
+}
+
+fn offer(post: &mut Post, scope: &Scope, pairs: Vec<Pair>) -> Result<()> {
+    post.send(scope, |outbox| {
+        pairs.into_iter().try_for_each(|pair| {
+            outbox.send(scope.owner_of_pair(pair.head, pair.tail), Offered(pair))
+        })
+    })
+}

@@ -1,0 +1,146 @@
+//! What every part needs of the graph: its schema, its aliases and people's verdicts.
+
+use super::Task;
+use super::post::Post;
+use super::premises::Known;
+use super::scope::Scope;
+use super::selection::Selections;
+use super::shards::{Central, HasGraph, Matched};
+use super::spelling::quad_letters;
+use super::write::send_support;
+use crate::error::{Error, Result};
+use crate::read::entities::Entities;
+use crate::read::view::as_iri;
+use crate::read::{Aliases, Input};
+use crate::review::{self, Verdicts};
+use crate::schema::{Constraints, Properties};
+use crate::terms::{is_own, owl, rw};
+use crate::write::support::acceptance;
+use oxigraph::model::vocab::rdf;
+use oxigraph::model::{GraphName, Quad, Term};
+use relweave_engine::Model;
+use rustc_hash::FxHashSet;
+
+quad_letters! {
+    /// For every part.
+    Shared
+}
+
+pub fn is_central(quad: &Quad) -> bool {
+    let predicate = quad.predicate.as_ref();
+    if is_own(quad.graph_name.as_ref()) {
+        return quad.graph_name == rw::REVIEW.into();
+    }
+    let lists = [
+        &Properties::TIES[..],
+        &Constraints::SIDES,
+        &Constraints::HIERARCHY,
+        &[owl::SAME_AS],
+    ];
+    let is_mark = |class: &Term| {
+        Constraints::MARKS
+            .iter()
+            .any(|mark| class.as_ref() == (*mark).into())
+    };
+    lists.iter().any(|list| list.contains(&predicate))
+        || (predicate == rdf::TYPE && is_mark(&quad.object))
+}
+
+/// The first part checks what is central, passes it on, and runs the queries that join subjects.
+pub fn share(task: &Task, post: &mut Post) -> Result<()> {
+    if task.part != 0 {
+        return Ok(());
+    }
+    let seen = post.plain::<HasGraph>()?;
+    let mut graphs = task.job.from_graphs.iter();
+    if let Some(graph) = graphs.find(|graph| seen.iter().all(|seen| seen.0 != graph.as_str())) {
+        return Err(Error::Invalid(format!("the input has no graph {graph}")));
+    }
+    let mut quads = Central::all(post)?;
+    if !quads
+        .iter()
+        .any(|quad| Constraints::SIDES.contains(&quad.predicate.as_ref()))
+    {
+        quads.retain(|quad| !Constraints::HIERARCHY.contains(&quad.predicate.as_ref()));
+    }
+    let model = (task.model)()?;
+    let (verdicts, aliases) = task.viewing(quads.clone(), |view| {
+        if let Some(fault) = review::faults(view.snapshot)?.pop() {
+            return Err(Error::Invalid(fault));
+        }
+        Ok((
+            Verdicts::read(view.snapshot, &model.manifest().relations)?,
+            Aliases::read(view)?,
+        ))
+    })?;
+    post.send_plain(|outbox| {
+        quads
+            .iter()
+            .try_for_each(|quad| outbox.send_to_all(Shared::of(quad)))?;
+        verdicts.accepted.iter().try_for_each(|triple| {
+            send_support(
+                task,
+                outbox,
+                triple,
+                &acceptance(triple),
+                &mut FxHashSet::default(),
+            )
+        })
+    })?;
+    task.viewing(Matched::all(post)?, |view| {
+        Selections::of(task.job)?.run(task, post, view, aliases, true)
+    })
+}
+
+/// What the graph says of the entities of a scope.
+pub fn input(
+    task: &Task,
+    post: &Post,
+    model: &Model,
+    scope: &Scope,
+    known: Vec<Known>,
+) -> Result<Input> {
+    let graph = task
+        .job
+        .from_graphs
+        .first()
+        .cloned()
+        .map_or(GraphName::DefaultGraph, Into::into);
+    let profiles = || {
+        let profiles = scope.entities().zip(&scope.profiles);
+        profiles.filter_map(|(entity, profile)| Some((entity, profile.as_ref()?)))
+    };
+    let types = profiles().flat_map(|(entity, profile)| {
+        profile
+            .types
+            .iter()
+            .map(move |class| (scope.term(entity), class))
+    });
+    let types = types.filter_map(|(entity, class)| {
+        Some(Quad::new(
+            as_iri(entity.clone())?,
+            rdf::TYPE,
+            class.0.clone(),
+            graph.clone(),
+        ))
+    });
+    let mut input = task.viewing(Shared::all(post)?.into_iter().chain(types), |view| {
+        let relations = &model.manifest().relations;
+        let entities = Entities::listed(Aliases::read(view)?, scope.terms.clone());
+        let given = known
+            .into_iter()
+            .map(|known| (known.triple, known.given.0.into()));
+        Input::of_graph(
+            view,
+            relations,
+            Properties::read(view, relations)?,
+            entities,
+            given,
+        )
+    })?;
+    input.numeric = profiles()
+        .filter(|(_, profile)| profile.numeric)
+        .map(|(entity, _)| entity)
+        .collect();
+    Ok(input)
+}

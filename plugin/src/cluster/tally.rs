@@ -1,0 +1,57 @@
+//! What the tasks of a job have counted.
+
+use super::post::{frames, garbled};
+use crate::error::Result;
+use crate::summary::{Notices, counted};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::fmt;
+use std::io::Read;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub(super) documents: usize,
+    pub(super) mentions: usize,
+    pub(super) pairs: usize,
+    pub(super) facts: usize,
+    pub(super) notices: Notices,
+    pub(super) placements: BTreeSet<String>,
+}
+
+impl Tally {
+    /// The sum of the frames that were addressed to the driver.
+    pub fn read(input: impl Read) -> Result<Self> {
+        let mut sum = Self::default();
+        for frame in frames(input) {
+            let tally: Self = postcard::from_bytes(&frame?.bytes).map_err(garbled)?;
+            sum.documents += tally.documents;
+            sum.mentions += tally.mentions;
+            sum.pairs += tally.pairs;
+            sum.facts += tally.facts;
+            sum.notices.absorb(tally.notices);
+            sum.placements.extend(tally.placements);
+        }
+        Ok(sum)
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(
+            formatter,
+            "read {}, {} and {} on {}",
+            counted(self.documents, "document"),
+            counted(self.mentions, "mention"),
+            counted(self.pairs, "pair"),
+            Vec::from_iter(self.placements.iter().cloned()).join(" and "),
+        )?;
+        self.notices.fmt(formatter)?;
+        if self.pairs == 0 && self.facts == 0 {
+            writeln!(
+                formatter,
+                "nothing to work on: `relweave enrich --file` on a sample of the input says why"
+            )?;
+        }
+        write!(formatter, "{}", counted(self.facts, "fact"))
+    }
+}
