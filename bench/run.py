@@ -2,7 +2,8 @@
 """Measure the figures in the manual through the built binaries. Prints one JSON object a line.
 
 SUITE is a folder with the benchmark suite's corpora.py, score.py and baselines.py. Run this with a
-Python that has the baselines' packages, with both binaries on the PATH, and on an idle machine.
+Python that has the baselines' packages, with both binaries and spark-submit on the PATH, and on an idle
+machine.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import jobs
 import scale
+import spark
 import training
 from harness import Bench
 from interfaces import interfaces
@@ -22,6 +24,7 @@ PARTS = {
         jobs.upkeep,
         jobs.live,
         interfaces,
+        spark.cluster,
         scale.many,
         scale.long,
         training.retraining,

@@ -5,6 +5,7 @@ import statistics
 from functools import partial
 
 from harness import Bench, enrich, evidence_of, output, report, seconds, some_facts
+from spark import compare
 
 ONE_DOCUMENT = """<urn:ida> <https://schema.org/name> "Ida Voss" .
 <urn:text> <https://schema.org/text> "Ida Voss (born 3 May 1950) is a painter." ."""
@@ -29,8 +30,9 @@ def many(bench: Bench) -> None:
     start = [enrich(bench.store(bench.file("one.ttl", ONE_DOCUMENT)))["seconds"] for _ in range(5)]
     report("one short document", seconds=statistics.median(start))
     wild = (bench.corpus("wild") / "corpus.ttl").read_text()
-    store = bench.store(bench.file("many.ttl", copies(wild, 10)))
-    report("wild ten times", **enrich(store))
+    turtle = bench.file("many.ttl", copies(wild, 10))
+    store = bench.store(turtle)
+    compare(bench, "wild ten times", turtle, store)
     query = partial(output, "relweave", "query", "--location", store, "--query")
     facts = [row.split("\t") for row in query(some_facts(21)).splitlines()[1:]]
     explain = [seconds(partial(output, "relweave", "explain", "--location", store, *fact)) for fact in facts]

@@ -31,7 +31,7 @@ from pyspark.sql import functions as sql
 Frame = tuple[int, bytes]
 Tallies = dict[tuple[str, int], list[Frame]]
 
-HEADER = struct.Struct("<II")
+HEADER, HEADER_BYTES = "<II", 8
 DRIVER = 0xFFFF_FFFF
 WHOLE, LINES = 0, 1
 BUNDLE = "relweave-job"
@@ -60,7 +60,7 @@ class Latest(AccumulatorParam[Tallies]):
 def spooled(frames: Iterable[Frame]) -> Any:
     file = tempfile.TemporaryFile()  # noqa: SIM115
     for address, content in frames:
-        file.writelines([HEADER.pack(address, len(content)), content])
+        file.writelines([struct.pack(HEADER, address, len(content)), content])
     file.seek(0)
     return file
 
@@ -75,6 +75,8 @@ class Step:
 
     def __call__(self, part: int, frames: Iterable[Frame]) -> Iterator[Frame]:
         folder = Path(SparkFiles.get(BUNDLE)).resolve()
+        # Spark unpacks it without its permissions.
+        (folder / "relweave").chmod(0o755)
         command = [str(folder / "relweave"), "cluster", self.name, "--part", str(part), "--shipped", str(folder)]
         tallies = []
         with (
@@ -85,8 +87,8 @@ class Step:
             ) as process,
         ):
             assert process.stdout
-            while len(header := process.stdout.read(HEADER.size)) == HEADER.size:
-                address, length = HEADER.unpack(header)
+            while len(header := process.stdout.read(HEADER_BYTES)) == HEADER_BYTES:
+                address, length = struct.unpack(HEADER, header)
                 frame = address, process.stdout.read(length)
                 if address == DRIVER:
                     tallies.append(frame)

@@ -206,6 +206,11 @@ impl Reading {
             self.base.is_none() || files.iter().filter(|file| self.is_text(file)).count() < 2,
             "--base names one document; load text files one by one, or leave it out"
         );
+        let files = files
+            .iter()
+            .map(|path| with_parts(path))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         let paths = files
             .iter()
             .map(|path| Some(path.as_path()))
@@ -366,6 +371,22 @@ impl Reading {
                 .map(move |quad| quad.map_err(&explained)),
         )))
     }
+}
+
+/// A file itself, or the parts of the folder that a cluster job has finished.
+fn with_parts(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let name = path.display();
+    let files = path.read_dir()?.map(|entry| Ok(entry?.path()));
+    let mut parts = files.collect::<Result<Vec<_>>>()?;
+    parts.retain(|part| part.extension().is_some_and(|extension| extension == "nq"));
+    ensure!(
+        path.join("_SUCCESS").exists() && !parts.is_empty(),
+        "{name} is a folder, and not one that a cluster job has finished; name the files in it"
+    );
+    Ok(parts)
 }
 
 /// URLs may hold these characters, and IRIs may not.

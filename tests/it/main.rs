@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod bad_input;
+mod cluster;
 mod commands;
 mod crashes;
 mod inputs;

@@ -37,7 +37,7 @@ impl Frame {
         Ok(Some(Self { address, bytes }))
     }
 
-    fn write(&self, output: &mut dyn Write) -> io::Result<()> {
+    pub fn write(&self, output: &mut dyn Write) -> io::Result<()> {
         let length = u32::try_from(self.bytes.len()).map_err(io::Error::other)?;
         output.write_all([self.address, length].map(u32::to_le_bytes).as_flattened())?;
         output.write_all(&self.bytes)

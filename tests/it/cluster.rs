@@ -1,0 +1,236 @@
+//! A divided job, with its frames moved in this process. `cluster/test_enrich.py` runs it on Spark.
+
+mod world;
+
+use crate::library::{Graph, prefixed};
+use oxigraph::model::{NamedNode, Quad};
+use relweave_plugin::cluster::{Frame, STEPS, Task, frames};
+use relweave_plugin::terms::rw;
+use relweave_plugin::{Device, Job, Model, Result, Vocabulary};
+use std::collections::HashMap;
+use world::{hub, world};
+
+struct Divided {
+    /// In order.
+    lines: Vec<String>,
+    /// For each step, the bytes that each part was sent.
+    loads: Vec<Vec<usize>>,
+}
+
+fn divided(quads: &[Quad], job: &Job, parts: usize, split_above: usize) -> Result<Divided> {
+    let model = Model::built_in().unwrap();
+    let model = || Ok(model.clone());
+    let task = |part| Task {
+        job,
+        model: &model,
+        device: Device::Cpu,
+        part,
+        parts,
+        split_above,
+    };
+    let for_parts = |output: Vec<u8>| {
+        let frames = frames(&output[..]).map(Result::unwrap);
+        Vec::from_iter(frames.filter(|frame| frame.address != Frame::DRIVER))
+    };
+    task(0).check()?;
+    let mut output = Vec::new();
+    for some in quads.chunks(100) {
+        task(0).scatter(some.to_vec(), &mut output)?;
+    }
+    let mut written = HashMap::from([("input", for_parts(output))]);
+    for step in STEPS {
+        let mut output = Vec::new();
+        for part in 0..parts {
+            let mut input = Vec::new();
+            let frames = step.reads.split(' ').flat_map(|earlier| &written[earlier]);
+            for frame in frames.filter(|frame| frame.address as usize == part) {
+                frame.write(&mut input).unwrap();
+            }
+            task(part).run(step, &input[..], &mut output)?;
+        }
+        written.insert(step.name, for_parts(output));
+    }
+    let load = |step: &str, part| {
+        let frames = written[step]
+            .iter()
+            .filter(|frame| frame.address as usize == part);
+        frames.map(|frame| frame.bytes.len()).sum()
+    };
+    let result = &written[STEPS.last().unwrap().name];
+    let mut lines = Vec::from_iter(result.iter().flat_map(|frame| {
+        str::from_utf8(&frame.bytes)
+            .unwrap()
+            .lines()
+            .map(String::from)
+    }));
+    lines.sort();
+    let loads = STEPS
+        .iter()
+        .map(|step| (0..parts).map(|part| load(step.name, part)).collect());
+    Ok(Divided {
+        lines,
+        loads: loads.collect(),
+    })
+}
+
+fn quads(graph: &Graph) -> Vec<Quad> {
+    graph.0.store().iter().map(Result::unwrap).collect()
+}
+
+/// Returns the lines.
+#[track_caller]
+fn agrees(trig: &str, job: Job, divisions: &[(usize, usize)]) -> String {
+    let graph = Graph::new(trig);
+    let input = quads(&graph);
+    graph.run(job.clone());
+    let own = [rw::FACTS, rw::PROVENANCE].map(Into::into);
+    let written = quads(&graph)
+        .into_iter()
+        .filter(|quad| own.contains(&quad.graph_name));
+    let mut whole = Vec::from_iter(written.map(|quad| format!("{quad} .")));
+    whole.sort();
+    for &(parts, split_above) in divisions {
+        let lines = divided(&input, &job, parts, split_above).unwrap().lines;
+        let only = |own: &[String], other: &[String]| {
+            let only = own.iter().filter(|line| other.binary_search(line).is_err());
+            Vec::from_iter(only.take(12).cloned()).join("\n")
+        };
+        assert!(
+            lines == whole,
+            "{parts} parts, split above {split_above}\nlost:\n{}\nnew:\n{}",
+            only(&whole, &lines),
+            only(&lines, &whole)
+        );
+    }
+    whole.join("\n")
+}
+
+fn has_all(lines: &str, terms: &[&str]) {
+    for term in terms {
+        assert!(lines.contains(term), "the case should have {term}");
+    }
+}
+
+#[test]
+fn parts_write_what_one_process_does() {
+    let cases = std::env::var("RELWEAVE_TEST_WORLDS").map_or(2, |cases| cases.parse().unwrap());
+    for seed in 0..cases {
+        let job = Job {
+            complete: seed % 2 == 1,
+            ..Job::default()
+        };
+        let lines = agrees(&world(seed), job, &[(3, 1000), (5, 3), (2, 0)]);
+        has_all(
+            &lines,
+            &[
+                "relweave:bridge>",
+                "relweave:Given>",
+                "ns#_2>",
+                "relweave:conflictsWith>",
+                "relweave:review>",
+                "org/bornIn>",
+            ],
+        );
+    }
+}
+
+#[test]
+fn so_they_do_for_asked_pairs() {
+    for (seed, pattern) in (0..).zip([
+        "[] ex:head ?head ; ex:tail ?tail",
+        "?head a ex:Person . ?tail a ex:Place . ?headDocument schema:about ?head OPTIONAL { ?tailDocument schema:about ?tail }",
+        "VALUES ?head { ex:Norway ex:Oslo ex:p1 ex:p2 ex:Nobody } VALUES ?tail { ex:Norway ex:Oslo ex:Sweden ex:t1 ex:p3 }",
+    ]) {
+        let job = Job {
+            pairs: Some(prefixed(&format!("SELECT * {{ {pattern} }}"))),
+            min_confidence: Some(0.05),
+            no_rules: seed == 1,
+            ..Job::default()
+        };
+        has_all(&agrees(&world(seed), job, &[(4, 1000), (3, 3)]), &["relweave:bridge>"]);
+    }
+}
+
+#[test]
+fn so_they_do_for_selected_documents_and_graphs() {
+    for (pattern, mark) in [
+        ("?document ex:body ?text", "org/body>"),
+        ("?document ex:part/ex:body ?text", "relweave:text>"),
+        (
+            "?document ex:body ?body BIND(CONCAT(?body, ' So it is said.') AS ?text)",
+            "relweave:computed>",
+        ),
+        ("?document schema:about [ a ex:Person ]", "org/text>"),
+    ] {
+        let job = Job {
+            documents: Some(prefixed(&format!("SELECT * {{ {pattern} }}"))),
+            min_confidence: Some(0.1),
+            ..Job::default()
+        };
+        has_all(&agrees(&world(0), job, &[(3, 10)]), &[mark]);
+    }
+    let job = Job {
+        from_graphs: vec![NamedNode::new("http://example.org/archive").unwrap()],
+        vocabulary: Vocabulary::Dbpedia,
+        ..Job::default()
+    };
+    has_all(
+        &agrees(&world(0), job, &[(3, 10)]),
+        &["relweave:fromGraph>", "ontology/birthPlace>"],
+    );
+}
+
+#[test]
+fn a_hub_is_spread_over_the_parts() {
+    let input = quads(&Graph::new(&hub(1200)));
+    let worst = |split_above| {
+        let loads = divided(&input, &Job::default(), 6, split_above)
+            .unwrap()
+            .loads;
+        let all: usize = loads.iter().flatten().sum();
+        // A step that moves next to nothing may be uneven.
+        let weighty = loads
+            .iter()
+            .filter(|load| load.iter().sum::<usize>() > all / 100);
+        let shares = weighty
+            .map(|load| *load.iter().max().unwrap() as f32 / load.iter().sum::<usize>() as f32);
+        shares.fold(0.0, f32::max)
+    };
+    let (split, whole) = (worst(100), worst(usize::MAX));
+    assert!(split < 2.0 / 6.0 && whole > 3.0 / 6.0, "{split} {whole}");
+}
+
+#[test]
+fn what_cannot_be_done_is_refused() {
+    let refusal = |trig: &str, job: Job| {
+        divided(&quads(&Graph::new(trig)), &job, 2, 1000)
+            .err()
+            .unwrap()
+            .to_string()
+    };
+    let pairs = Some("SELECT * { ?head ?p ?x . ?x ?q ?tail }".into());
+    assert!(
+        refusal(
+            "",
+            Job {
+                pairs,
+                ..Job::default()
+            }
+        )
+        .contains("whole input")
+    );
+    let from_graphs = vec![NamedNode::new("urn:absent").unwrap()];
+    assert!(
+        refusal(
+            "ex:a ex:b ex:c .",
+            Job {
+                from_graphs,
+                ..Job::default()
+            }
+        )
+        .contains("no graph <urn:absent>")
+    );
+    assert!(
+        refusal("rw:review { ex:v rw:verdict rw:Rejected }", Job::default()).contains("verdict")
+    );
+}
