@@ -284,7 +284,8 @@ impl Reading {
     /// get labels that no other file has, and that are the same each time.
     pub fn piece(&self, url: &Url, bytes: Vec<u8>, lines: bool) -> Result<Quads> {
         let lowered = url.path().to_lowercase();
-        let path = Path::new(lowered.trim_end_matches(".bz2"));
+        let path = Path::new(lowered.strip_suffix(".bz2").filter(|_| lines).unwrap_or(&lowered));
+ensure!(self.base.is_none() || !self.is_text(path), "--base would give all text files one name; leave it out");
         let bytes = io::Cursor::new(bytes);
         let source = Source {
             reader: if is_gzip(path) && !lines {
