@@ -28,6 +28,11 @@ pub enum Error {
     TooLarge(String),
     #[error("{0} jobs are waiting already; try again when some have ended")]
     QueueFull(usize),
+    /// See [`crate::format`].
+    #[error(
+        "rw:provenance has store format {found}, and this relweave reads up to format {known}. Upgrade relweave; dump, backup and plain queries work without that"
+    )]
+    Newer { found: String, known: u32 },
 }
 
 impl Error {

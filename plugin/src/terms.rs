@@ -57,6 +57,7 @@ vocabulary!(
     CONFLICTS_WITH = "conflictsWith",
     RESTATES = "restates",
     MODEL_HASH = "modelHash",
+    FORMAT = "format",
     // Jobs.
     JOB_CLASS = "Job",
     PAIRS = "pairs",

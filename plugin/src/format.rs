@@ -1,0 +1,85 @@
+//! The format of relweave's own graphs.
+//!
+//! Its mark is one quad in `rw:provenance`, so it travels in dumps and in a job's output, and
+//! outputs of one format merge. The mark is there while that graph holds anything else. A store
+//! without one has format 1.
+
+use crate::error::{Error, Result};
+use crate::terms::rw;
+use crate::write::ledger::Ledger;
+use oxigraph::model::{Literal, Quad, Term};
+use oxigraph::sparql::QuerySolution;
+use oxigraph::store::Transaction;
+
+/// The newest store format that this release reads, and the one that it writes.
+pub const FORMAT: u32 = 1;
+
+/// `rw:provenance rw:format 1`, in `rw:provenance`. Whatever writes provenance writes this with it.
+pub fn mark() -> Quad {
+    let format = Literal::from(i64::from(FORMAT));
+    Quad::new(rw::PROVENANCE, rw::FORMAT, format, rw::PROVENANCE)
+}
+
+fn is_mark(quad: &Quad) -> bool {
+    quad.predicate == rw::FORMAT
+        && quad.subject == rw::PROVENANCE.into()
+        && quad.graph_name == rw::PROVENANCE.into()
+}
+
+fn check_value(value: &Term) -> Result<()> {
+    let found = match value {
+        Term::Literal(literal) => literal.value().to_owned(),
+        other => other.to_string(),
+    };
+    match found.parse() {
+        Ok(1..=FORMAT) => Ok(()),
+        _ => Err(Error::Newer {
+            found,
+            known: FORMAT,
+        }),
+    }
+}
+
+/// Fails if `quad` is the mark of a newer format. It is for input that goes straight to a store.
+pub fn check_quad(quad: &Quad) -> Result<()> {
+    if is_mark(quad) {
+        check_value(&quad.object)?;
+    }
+    Ok(())
+}
+
+/// Fails if a store has a newer format. Merged outputs may leave several marks, and all count.
+pub fn check(snapshot: &Transaction) -> Result<()> {
+    Ledger::provenance(snapshot)
+        .quads(Some(rw::PROVENANCE.into()), Some(rw::FORMAT), None)?
+        .iter()
+        .try_for_each(check_quad)
+}
+
+/// As [`check`], for a store that only `select` reaches.
+pub fn check_by_query<E: From<Error>>(
+    select: &dyn Fn(&str) -> Result<Vec<QuerySolution>, E>,
+) -> Result<(), E> {
+    let (graph, property) = (rw::PROVENANCE, rw::FORMAT);
+    let query = format!("SELECT ?format {{ GRAPH {graph} {{ {graph} {property} ?format }} }}");
+    Ok(select(&query)?
+        .iter()
+        .filter_map(|row| row.get("format"))
+        .try_for_each(check_value)?)
+}
+
+/// Puts the mark beside provenance, and takes it away with the last of that.
+pub(crate) fn keep_mark(transaction: &mut Transaction) -> Result<()> {
+    let has_provenance = transaction
+        .quads_for_pattern(None, None, None, Some(rw::PROVENANCE.into()))
+        .find(|quad| !quad.as_ref().is_ok_and(is_mark))
+        .transpose()?
+        .is_some();
+    let mark = mark();
+    match (has_provenance, transaction.contains(&mark)?) {
+        (true, false) => transaction.insert(&mark),
+        (false, true) => transaction.remove(&mark),
+        _ => {}
+    }
+    Ok(())
+}
