@@ -14,7 +14,7 @@ mod stored;
 
 use anyhow::{Result, anyhow};
 use clap::Parser;
-use commands::{backup, dump, enrich, explain, load, query, rules, setup, update};
+use commands::{backup, completions, dump, enrich, explain, load, query, rules, setup, update};
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -42,6 +42,8 @@ enum Command {
     Serve(server::Options),
     /// Fetch ONNX Runtime into the user's cache, and print its path
     Setup(setup::Options),
+    /// Print the script that completes these commands in a shell
+    Completions(completions::Options),
 }
 
 fn run(command: Command) -> Result<()> {
@@ -56,6 +58,7 @@ fn run(command: Command) -> Result<()> {
         Command::Backup(options) => backup::run(&options),
         Command::Serve(options) => server::run(&options),
         Command::Setup(options) => setup::run(&options),
+        Command::Completions(options) => completions::run(&options),
     }
 }
 

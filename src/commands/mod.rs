@@ -1,6 +1,7 @@
 //! One file for each command. `serve` is in `server/`.
 
 pub mod backup;
+pub mod completions;
 pub mod dump;
 pub mod enrich;
 pub mod explain;

@@ -12,7 +12,8 @@ use std::process::{Command, Stdio};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Fetch the build with the CUDA provider. It needs CUDA 13 and cuDNN 9 on the library path
+    /// Fetch the build with the CUDA provider. It needs NVIDIA's driver, and CUDA 13's runtime,
+    /// cuBLAS and cuRAND on the library path. cuDNN 9 is used if it is there
     #[arg(long)]
     cuda: bool,
 }
