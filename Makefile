@@ -2,7 +2,9 @@
 CARGO ?= cargo
 RELEASE = $(or $(CARGO_TARGET_DIR),$(shell $(CARGO) metadata --no-deps --format-version 1 | \
 	python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])'))/release
-DIST = relweave-$(shell $(RELEASE)/relweave --version | cut -d' ' -f2)-$(shell uname -sm | tr 'A-Z ' 'a-z-')
+# What the archive takes from the checkout. It also takes whatever these pages link to.
+SHIPPED = README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs examples queries models/default/README.md \
+	$(wildcard cluster/enrich.py)
 
 .PHONY: build demo test lint dist page bench-page gpu-check train-cuda packages page-packages
 
@@ -33,12 +35,7 @@ bench-page: build page-packages
 	RELWEAVE="$(abspath $(RELEASE)/relweave)" npm --prefix web run bench
 
 dist: build
-	rm -rf dist/$(DIST) && mkdir -p dist/$(DIST)/onnxruntime
-	cp -R $(RELEASE)/relweave $(RELEASE)/relweave-train README.md LICENSE-* docs queries dist/$(DIST)
-	cp web/dist/licences.txt dist/$(DIST)/review-page-licences.txt
-	cp "$$(dirname "$$($(RELEASE)/relweave setup)")"/* dist/$(DIST)/onnxruntime
-	mv dist/$(DIST)/onnxruntime/lib* dist/$(DIST)
-	tar -C dist -czf dist/$(DIST).tar.gz $(DIST) && rm -r dist/$(DIST)
+	release/archive.py --built "$(RELEASE)" --cargo "$(CARGO)" $(SHIPPED)
 
 # Needs an NVIDIA GPU. For a corpus of your own, add CHECK='--file graph.ttl --pairs pairs.rq'.
 gpu-check: build
