@@ -1,8 +1,9 @@
 //! The queries in `queries/`, built into the program.
 
 use crate::files::iri;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use oxigraph::model::Term;
+use std::collections::BTreeSet;
 
 macro_rules! stored {
     ($($name:literal),*) => {
@@ -25,8 +26,11 @@ pub const QUERIES: &[(&str, &str)] = stored!(
     "jobs"
 );
 
-/// An IRI, or a literal as N-Triples writes it.
+/// An IRI, a date or number, or a literal as N-Triples writes it.
 pub fn term(text: &str) -> Result<Term> {
+    if let Some(value) = relweave_plugin::value_literal(text) {
+        return Ok(value.into());
+    }
     if !text.starts_with('"') {
         return iri(text).map(Into::into);
     }
@@ -38,15 +42,35 @@ pub fn term(text: &str) -> Result<Term> {
         .with_context(|| format!("{text} is not a literal"))
 }
 
+/// The IRI that `load` gives a text file.
+fn document(path: &str) -> Option<Term> {
+    let url = url::Url::from_file_path(std::fs::canonicalize(path).ok()?).ok()?;
+    iri(url.as_str()).ok().map(Into::into)
+}
+
+/// The names in a query's `VALUES ?name { UNDEF }`.
+fn blanks(query: &str) -> BTreeSet<&str> {
+    query
+        .split("VALUES ?")
+        .skip(1)
+        .filter_map(|rest| rest.split_once(' '))
+        .filter_map(|(name, rest)| rest.starts_with("{ UNDEF }").then_some(name))
+        .collect()
+}
+
 /// Fills in `VALUES ?name { UNDEF }` from a setting `name=term`. The term is parsed, so it stays a term.
 pub fn with_setting(query: String, setting: &str) -> Result<String> {
     let (name, value) = setting
         .split_once('=')
         .with_context(|| format!("--set takes NAME=TERM, not {setting:?}"))?;
     let blank = format!("VALUES ?{} {{ UNDEF }}", name.trim_start_matches('?'));
-    ensure!(
-        query.contains(&blank),
-        "the query has no `{blank}` to fill in"
-    );
-    Ok(query.replace(&blank, &blank.replace("UNDEF", &term(value)?.to_string())))
+    if !query.contains(&blank) {
+        let remedy = match &Vec::from_iter(blanks(&query))[..] {
+            [] => "leave this --set out".into(),
+            names => format!("--set takes {}", names.join(", ")),
+        };
+        bail!("the query has no `{blank}` to fill in; {remedy}");
+    }
+    let value = term(value).or_else(|error| document(value).ok_or(error))?;
+    Ok(query.replace(&blank, &blank.replace("UNDEF", &value.to_string())))
 }

@@ -1,64 +1,122 @@
-use crate::files::{iri, write_output};
-use crate::place::{Place, Running};
+use crate::files::write_output;
+use crate::place::{Place, Running, Target};
 use crate::stored::term;
-use anyhow::{Context, Result};
-use oxigraph::model::{NamedNode, Term, Triple};
+use anyhow::{Result, anyhow, ensure};
+use oxigraph::model::{Literal, NamedNode, Term, Triple};
 use oxigraph::sparql::QuerySolution;
+use relweave_engine::model::Manifest;
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
     place: Place,
-    /// An IRI, with or without <>. Leave all three out to explain every fact
-    #[arg(value_parser = iri, requires_all = ["predicate", "object"])]
-    subject: Option<NamedNode>,
-    /// An IRI, or a short name such as wdt:P19, schema:birthPlace or dbo:birthPlace
-    #[arg(value_parser = iri)]
-    predicate: Option<NamedNode>,
-    /// An IRI, a date or number such as 1815-12-10, or a literal such as '"1815"^^xsd:gYear'
-    #[arg(value_parser = object)]
-    object: Option<Term>,
-}
-
-fn object(text: &str) -> Result<Term> {
-    match relweave_plugin::value_literal(text) {
-        Some(literal) => Ok(literal.into()),
-        None => term(text),
-    }
+    /// An IRI, with or without <>, or a name that the graph gives it [default: any]
+    subject: Option<String>,
+    /// The same, or a short form such as wdt:P19, schema:birthPlace or 'place of birth' [default: any]
+    predicate: Option<String>,
+    /// The same, a date or number such as 1815-12-10, or a literal such as '"1815"^^xsd:gYear' [default: any]
+    object: Option<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let target = options.place.open(&Running::default(), false)?;
-    let select = |query: &str| target.select(query);
-    let triples = match (
-        options.subject.clone(),
-        options.predicate.clone(),
-        options.object.clone(),
-    ) {
-        (Some(subject), Some(predicate), Some(object)) => {
-            vec![Triple::new(subject, predicate, object)]
-        }
-        _ => {
-            let triple = |row: &QuerySolution| {
-                Triple::from_terms(
-                    row.get("s")?.clone(),
-                    row.get("p")?.clone(),
-                    row.get("o")?.clone(),
-                )
-                .ok()
-            };
-            select(include_str!("../../queries/facts.rq"))?
-                .iter()
-                .filter_map(triple)
-                .collect()
-        }
-    };
+    relweave_plugin::format::check_by_query(&|query| target.select(query))?;
+    let asked = [&options.subject, &options.predicate, &options.object];
+    let asked: Vec<&str> = asked.into_iter().flatten().map(String::as_str).collect();
+    let choices = asked
+        .iter()
+        .map(|text| meanings(&target, text))
+        .collect::<Result<Vec<_>>>()?;
+    let triples = triples(&target, &choices)?;
     write_output(None, |output| {
-        for (index, triple) in triples.iter().enumerate() {
-            let explanation = relweave_plugin::explain(triple, &select)?;
-            let explanation = explanation.with_context(|| format!("relweave has no fact {triple}; `relweave query --stored facts` lists those that it has"))?;
-            write!(output, "{}{explanation}", if index > 0 { "\n" } else { "" })?;
+        let mut is_first = true;
+        for triple in &triples {
+            if let Some(why) = relweave_plugin::explain(triple, &|query| target.select(query))? {
+                let gap = if std::mem::take(&mut is_first) {
+                    ""
+                } else {
+                    "\n"
+                };
+                write!(output, "{gap}{why}")?;
+            }
+        }
+        if is_first && !asked.is_empty() {
+            return Err(absence(&target, &asked, &triples)?);
         }
         Ok(())
     })
+}
+
+/// The terms that an argument may stand for: itself, or else all that have it as a name.
+fn meanings(target: &Target, text: &str) -> Result<Vec<Term>> {
+    let written = term(text);
+    if text.starts_with(['"', '<']) || matches!(written, Ok(Term::NamedNode(_))) {
+        return Ok(vec![written?]);
+    }
+    // "1984" is a year, and may be a novel too.
+    let mut found: Vec<Term> = written.into_iter().collect();
+    let name = Literal::from(text);
+    let named = format!("VALUES ?name {{ {name} {name}@en }} ?term ?property ?name");
+    let rows = target.select(&format!(
+        "SELECT DISTINCT ?term {{ {{ {named} }} UNION {{ GRAPH ?graph {{ {named} }} }} \
+         FILTER(isIRI(?term)) }} ORDER BY ?term"
+    ))?;
+    found.extend(rows.iter().filter_map(|row| row.get("term").cloned()));
+    for relation in Manifest::built_in()?.relations {
+        let property = NamedNode::new(relation.iri)?.into();
+        if relation.label == text && !found.contains(&property) {
+            found.push(property);
+        }
+    }
+    ensure!(
+        !found.is_empty(),
+        "{text:?} is neither an IRI nor a name in the graph; give a whole IRI, or a name as it is spelled there"
+    );
+    Ok(found)
+}
+
+/// A whole triple may be a premise and no fact, so it is not looked for among the facts.
+fn triples(target: &Target, choices: &[Vec<Term>]) -> Result<Vec<Triple>> {
+    let triple = |[s, p, o]: [&Term; 3]| Triple::from_terms(s.clone(), p.clone(), o.clone()).ok();
+    if let [subjects, predicates, objects] = choices {
+        let pairs = subjects
+            .iter()
+            .flat_map(|s| predicates.iter().map(move |p| (s, p)));
+        return Ok(pairs
+            .flat_map(|(s, p)| objects.iter().filter_map(move |o| triple([s, p, o])))
+            .collect());
+    }
+    let chosen = |row: &QuerySolution| {
+        let terms = [row.get("s")?, row.get("p")?, row.get("o")?];
+        let mut parts = choices.iter().zip(terms);
+        parts
+            .all(|(choice, term)| choice.contains(term))
+            .then(|| triple(terms))?
+    };
+    let facts = target.select(include_str!("../../queries/facts.rq"))?;
+    Ok(facts.iter().filter_map(chosen).collect())
+}
+
+/// Why there is nothing to explain.
+fn absence(target: &Target, asked: &[&str], triples: &[Triple]) -> Result<anyhow::Error> {
+    for triple in triples {
+        let verdicts = target.select(&format!(
+            "SELECT ?verdict {{ GRAPH rw:review {{ ?verdict rdf:subject {} ; rdf:predicate {} ; \
+             rdf:object {} ; rw:verdict rw:Rejected }} }}",
+            triple.subject, triple.predicate, triple.object
+        ))?;
+        if !verdicts.is_empty() {
+            return Ok(anyhow!(
+                "{triple} was rejected; to have it back, delete its verdict from rw:review and run the job again"
+            ));
+        }
+    }
+    let remedy = match asked {
+        [_] => "`relweave query --stored facts` lists those that it has",
+        _ => "give the subject alone to see those that it has",
+    };
+    Ok(anyhow!(
+        "relweave has no fact for {}; {remedy}",
+        asked.join(" ")
+    ))
 }

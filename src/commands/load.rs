@@ -21,7 +21,9 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let is_new = !options.location.exists();
     let relweave = options.running.open(&options.location, true)?;
+    relweave.check_format()?;
     match options.reading.load(relweave.store(), &options.file) {
+        Ok(1) => eprintln!("loaded 1 quad"),
         Ok(quads) => eprintln!("loaded {quads} quads"),
         Err(error) => {
             drop(relweave);

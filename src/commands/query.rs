@@ -24,7 +24,7 @@ pub struct Options {
     /// One of the stored queries
     #[arg(long, value_name = "NAME", group = "text", value_parser = PossibleValuesParser::new(QUERIES.iter().map(|query| query.0)))]
     stored: Option<String>,
-    /// Fill in the query's `VALUES ?NAME { UNDEF }`. May be repeated
+    /// Fill in the query's `VALUES ?NAME { UNDEF }` with an IRI, a literal, a date, a number or a loaded text file. May be repeated
     #[arg(long, value_name = "NAME=TERM")]
     set: Vec<String>,
     /// The base of relative IRIs

@@ -30,7 +30,8 @@ pub fn run(options: &Options) -> Result<()> {
         options.update_file.as_deref(),
         "update",
     )?;
-    match options.place.open(&options.running, true)? {
+    let target = options.place.open(&options.running, true)?;
+    match &target {
         Target::Local(relweave) => {
             let how = SparqlOptions {
                 base_iri: options.update_base.clone(),
@@ -39,7 +40,8 @@ pub fn run(options: &Options) -> Result<()> {
             relweave
                 .update_with(&update, &how)
                 .map_err(super::named(&name))?;
-            run_jobs(&relweave)
+            warn_of_strays(&target)?;
+            run_jobs(relweave)
         }
         Target::Remote(endpoint) => {
             ensure!(
@@ -52,9 +54,30 @@ pub fn run(options: &Options) -> Result<()> {
                 .jobs()?
                 .into_iter()
                 .filter(|state| !before.contains(state) && state.status != rw::CANCELLED.into());
-            wait(&endpoint, touched.map(|state| state.job))
+            warn_of_strays(&target)?;
+            wait(endpoint, touched.map(|state| state.job))
         }
     }
+}
+
+/// An update that leaves out `GRAPH` succeeds, and its job or verdict does nothing.
+fn warn_of_strays(target: &Target) -> Result<()> {
+    for (what, pattern, graph) in [
+        ("job", "?node a rw:Job", "rw:jobs"),
+        ("request", "?node rw:request ?request", "rw:jobs"),
+        ("verdict", "?node rw:verdict ?verdict", "rw:review"),
+    ] {
+        // A server's default graph may be the union of all.
+        let stray = format!(
+            "SELECT ?node {{ {pattern} FILTER NOT EXISTS {{ GRAPH {graph} {{ {pattern} }} }} }} LIMIT 1"
+        );
+        if !target.select(&stray)?.is_empty() {
+            eprintln!(
+                "warning: a {what} in the default graph does nothing; delete it, and insert it in GRAPH {graph} {{ … }}"
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Prints each job's summary, and fails with the first job that failed.
