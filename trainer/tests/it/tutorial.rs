@@ -1,43 +1,21 @@
 //! The commands of docs/retraining.md run as they stand, and do what it says.
 
-use crate::{Desk, printed, programs};
-use assert_cmd::Command;
+#[path = "../../../tests/it/manual/page.rs"]
+mod page;
+
+use std::path::Path;
 
 #[test]
 fn the_tutorial_goes_from_a_graph_to_new_facts() {
-    let desk = Desk::new();
-    std::fs::create_dir(desk.path("examples")).unwrap();
-    desk.write(
-        "examples/suppliers.ttl",
-        include_str!("../../../examples/suppliers.ttl"),
-    );
-    let path = format!(
-        "{}:{}",
-        programs().display(),
-        std::env::var("PATH").unwrap()
-    );
-    let run = |block: &str| {
-        let script = block.split("```").next().unwrap();
-        printed(
-            Command::new("sh")
-                .args(["-ec", script])
-                .env("PATH", &path)
-                .current_dir(desk.path(""))
-                .assert()
-                .success(),
-        )
-    };
-    let outputs: Vec<String> = include_str!("../../../docs/retraining.md")
-        .split("```sh")
-        .skip(1)
-        .map(run)
-        .collect();
-    let [fit, facts, corrected, rules, construct] = &outputs[..] else {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let reader = page::Reader::follow(root, "docs/retraining.md", crate::programs());
+    let read = |name| std::fs::read_to_string(reader.folder.path().join(name)).unwrap();
+    let [fit, facts, corrected, rules, construct] = &reader.outputs[..] else {
         panic!("the tutorial has other steps now")
     };
 
     assert!(crate::figure(fit, "held-out texts", "F1") >= 80.0, "{fit}");
-    assert!(desk.read("supplies/report.html").contains("<polyline"));
+    assert!(read("supplies/report.html").contains("<polyline"));
     let new: Vec<&str> = facts
         .lines()
         .filter(|line| line.contains("Ironvale"))
@@ -57,8 +35,5 @@ fn the_tutorial_goes_from_a_graph_to_new_facts() {
             .any(|line| line.contains("Hartwell") && line.contains("Northmark")),
         "{construct}"
     );
-    assert!(
-        desk.read("regions.rq")
-            .contains("?e1 <http://example.org/supplies> ?e0")
-    );
+    assert!(read("regions.rq").contains("?e1 <http://example.org/supplies> ?e0"));
 }
