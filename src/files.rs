@@ -1,17 +1,17 @@
 //! The files that users bring: RDF and plain text, gzipped or not, with or without a byte-order mark.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::Compression;
-use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use oxigraph::io::{RdfFormat, RdfParseError, RdfParser};
 use oxigraph::model::{GraphName, Literal, NamedNode, Quad};
 use oxigraph::store::Store;
+pub use relweave_plugin::arguments::{decoded, iri, read_text};
+use relweave_plugin::arguments::{is_gzip, open_file};
 use relweave_plugin::limits::DOCUMENT_BYTES;
 use relweave_plugin::terms::schema;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 fn is_text_format(name: &str) -> bool {
@@ -34,34 +34,6 @@ pub fn rdf_format(name: &str) -> Result<RdfFormat> {
         })
 }
 
-/// An IRI, with or without its angle brackets.
-pub fn iri(text: &str) -> Result<NamedNode> {
-    let bare = text
-        .strip_prefix('<')
-        .and_then(|text| text.strip_suffix('>'));
-    let prefixed = || {
-        relweave_plugin::terms::PREFIXES
-            .iter()
-            .find_map(|(name, namespace)| {
-                Some(format!(
-                    "{namespace}{}",
-                    text.strip_prefix(name)?.strip_prefix(':')?
-                ))
-            })
-    };
-    NamedNode::new(
-        bare.map(String::from)
-            .or_else(prefixed)
-            .unwrap_or_else(|| text.into()),
-    )
-    .with_context(|| format!("{text:?} is not an IRI"))
-}
-
-fn is_gzip(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
-}
-
 /// In small letters, and before any `.gz`.
 pub fn extension(path: &Path) -> Option<String> {
     let path = if is_gzip(path) {
@@ -70,54 +42,6 @@ pub fn extension(path: &Path) -> Option<String> {
         path
     };
     Some(path.extension()?.to_string_lossy().to_lowercase())
-}
-
-/// Takes a byte-order mark off, and turns the UTF-16 that one may announce into UTF-8.
-pub fn decoded(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(bytes)
-}
-
-/// A file, or standard input, and its name for messages.
-fn open(path: Option<&Path>) -> Result<(Box<dyn Read>, String)> {
-    let Some(path) = path else {
-        return Ok((Box::new(decoded(io::stdin())), "standard input".into()));
-    };
-    let name = path.display().to_string();
-    ensure!(!path.is_dir(), "{name} is a folder; name the files in it");
-    let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
-
-    Ok((
-        if is_gzip(path) {
-            Box::new(decoded(MultiGzDecoder::new(file)))
-        } else {
-            Box::new(decoded(file))
-        },
-        name,
-    ))
-}
-
-/// The text of a file, or of standard input.
-pub fn read_text(path: Option<&Path>, most_bytes: usize) -> Result<String> {
-    let ((reader, name), mut bytes) = (open(path)?, Vec::new());
-    reader
-        .take((most_bytes as u64).saturating_add(1))
-        .read_to_end(&mut bytes)
-        .with_context(|| format!("cannot read {name}"))?;
-    ensure!(
-        bytes.len() <= most_bytes,
-        "{name} is longer than {} MiB; split it",
-        most_bytes >> 20
-    );
-    String::from_utf8(bytes).map_err(|error| {
-        let line = 1 + error.as_bytes()[..error.utf8_error().valid_up_to()]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count();
-        anyhow!("{name} is not UTF-8 at line {line}; save it as UTF-8")
-    })
 }
 
 /// Writes to standard output, or to a file that appears only when it is whole.
@@ -237,7 +161,7 @@ impl Reading {
     }
 
     fn content(&self, path: Option<&Path>) -> Result<Content> {
-        let (reader, name) = open(path)?;
+        let (reader, name) = open_file(path)?;
         let Some(format) = self.format.clone().or_else(|| extension(path?)) else {
             bail!("the format of {name} is not known; give --format")
         };

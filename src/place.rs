@@ -2,10 +2,10 @@
 
 use crate::endpoint::Endpoint;
 use crate::results::rows;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use oxigraph::sparql::QuerySolution;
 use oxigraph::store::Store;
-use relweave_plugin::{Device, Model, Relweave, Settings};
+use relweave_plugin::{Device, Model, Relweave, Settings, arguments};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -54,36 +54,9 @@ impl Place {
     }
 }
 
+/// With `create`, a store that is not there yet is made.
 pub fn open_store(location: &Path, create: bool) -> Result<Store> {
-    let place = location.display();
-    if !location.join("CURRENT").exists() {
-        ensure!(
-            create,
-            "there is no store at {place}; make one with `relweave load`"
-        );
-        // RocksDB writes these before CURRENT, so a first start that was killed leaves them.
-        let ours = |name: &str| {
-            ["LOG", "LOCK", "IDENTITY", "MANIFEST"]
-                .iter()
-                .any(|start| name.starts_with(start))
-                || name.ends_with(".dbtmp")
-        };
-        let foreign = location
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .any(|entry| !ours(&entry.file_name().to_string_lossy()));
-        ensure!(
-            !foreign,
-            "{place} has files in it and is not a store; give a new or empty folder"
-        );
-        std::fs::create_dir_all(location).with_context(|| format!("cannot create {place}"))?;
-    }
-    Store::open(location).map_err(|error| match error.to_string() {
-        cause if cause.contains("LOCK") => anyhow!("another process has the store at {place} open; stop it or, if it is `relweave serve`, use --endpoint"),
-        cause => anyhow!("cannot open the store at {place}: {cause}"),
-    })
+    arguments::open_store(location, create, "use --endpoint if it is `relweave serve`")
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -135,11 +108,7 @@ impl Running {
                 models.iter().all(|(other, _)| *other != name),
                 "two models are called {name}; rename one folder"
             );
-            models.push((
-                name,
-                Model::open(folder)
-                    .with_context(|| format!("cannot use the model in {}", folder.display()))?,
-            ));
+            models.push((name, Model::open(folder)?));
         }
         let device = match self.device {
             DeviceName::Auto => Device::Auto,

@@ -4,6 +4,11 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ModelError {
+    #[error("cannot use the model in {}: {cause}", folder.display())]
+    InFolder {
+        folder: PathBuf,
+        cause: Box<ModelError>,
+    },
     #[error("cannot read {}: {cause}. A model is a folder that `relweave-train` wrote", path.display())]
     Unreadable {
         path: PathBuf,

@@ -1,7 +1,10 @@
 #![doc = include_str!("../README.md")]
 
+#[doc(hidden)]
+pub mod arguments;
 mod error;
 mod explain;
+pub mod format;
 mod gate;
 mod job;
 mod jobs;
@@ -14,10 +17,13 @@ mod read;
 mod review;
 mod run;
 mod schema;
+#[doc(hidden)]
+pub mod scratch;
 mod sparql;
 mod summary;
 pub mod terms;
 pub mod training;
+mod watch;
 mod write;
 
 pub use error::{Error, Result};

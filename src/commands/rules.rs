@@ -1,7 +1,7 @@
 //! Prints a model's rules, for reading or as SPARQL.
 
 use crate::files::write_output;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use relweave_engine::rules::Rule;
 use relweave_plugin::Model;
 use std::path::PathBuf;
@@ -21,8 +21,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let model = match &options.model {
-        Some(folder) => Model::open(folder)
-            .with_context(|| format!("cannot use the model in {}", folder.display()))?,
+        Some(folder) => Model::open(folder)?,
         None => Model::built_in()?,
     };
     let least = options

@@ -31,11 +31,15 @@ pub fn sha256(bytes: &[u8]) -> String {
 
 impl Model {
     pub fn open(folder: &Path) -> Result<Self, ModelError> {
-        Self::from_files(|name| {
+        let read = |name| {
             let path = folder.join(name);
             std::fs::read(&path)
                 .map(Arc::from)
                 .map_err(|cause| ModelError::Unreadable { path, cause })
+        };
+        Self::from_files(read).map_err(|cause| ModelError::InFolder {
+            folder: folder.into(),
+            cause: cause.into(),
         })
     }
 
