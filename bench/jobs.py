@@ -51,7 +51,8 @@ def upkeep(bench: Bench) -> None:
     selections: list[list[Word]] = [["--pairs", corpus / "pairs.rq"], []]
     for options in selections:
         store = bench.store_of("across-test")
-        first, again = enrich(store, *options)["seconds"], enrich(store, *options)["seconds"]
+        first = enrich(store, *options)["seconds"]
+        again = enrich(store, *options)["seconds"]
         output("relweave", "update", "--location", store, "--update", edit)
         report("upkeep", options=options[:1], first=first, again=again, edited=enrich(store, *options)["seconds"])
 

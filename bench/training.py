@@ -18,7 +18,8 @@ Fact = tuple[str, ...]
 
 def retraining(bench: Bench) -> None:
     for command, corpus in [("rules", "dwie"), ("fit", "cdr")]:
-        model, source = bench.fresh("model"), bench.store_of(f"{corpus}-train")
+        model = bench.fresh("model")
+        source = bench.store_of(f"{corpus}-train")
         cost, printed = measured("relweave-train", command, "--location", source, "--output", model)
         speeds = [int(speed) for speed in re.findall(r"(\d+) tokens a second", printed)]
         if speeds:
@@ -30,7 +31,8 @@ def retraining(bench: Bench) -> None:
 
 def verdicts(bench: Bench) -> None:
     """A curator who knows within-dev's labels judges 400 facts of two relations, and retrains."""
-    store, model = bench.store_of("within-dev"), bench.fresh("model")
+    store = bench.store_of("within-dev")
+    model = bench.fresh("model")
     enrich(store)
     right = gold(bench, "within-dev")
     judged = random.Random(0).sample(sorted(fact for fact in written(bench, store) if fact[1].endswith(REVIEWED)), 400)
@@ -44,7 +46,8 @@ def verdicts(bench: Bench) -> None:
     report("verdicts", **measured("relweave-train", "fit", "--location", store, "--output", model)[0])
     models: list[tuple[str, list[Word]]] = [("before", []), ("after", ["--model", model])]
     for corpus, (name, options) in product(["within-dev", "within-test"], models):
-        store, scores = bench.store_of(corpus), {}
+        store = bench.store_of(corpus)
+        scores = {}
         enrich(store, *options)
         sides = [facts.difference(judged) for facts in (written(bench, store), gold(bench, corpus))]
         for kind, reviewed in [("reviewed", True), ("others", False)]:
@@ -70,7 +73,8 @@ def pytorch(length: int = 300, steps: int = 15) -> dict[str, int]:
     model = AutoModel.from_pretrained(ENCODER).eval()
     model.embeddings.word_embeddings.requires_grad_(False)
     optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], 1e-5, fused=True)
-    tokens, speeds = torch.randint(1000, 20000, (4, length)), {}
+    tokens = torch.randint(1000, 20000, (4, length))
+    speeds = {}
     for name, mixed in [("float", False), ("bfloat16", True)]:
         for step in range(steps + 2):
             if step == 2:
@@ -87,7 +91,8 @@ def pytorch(length: int = 300, steps: int = 15) -> dict[str, int]:
 
 def ablations(bench: Bench) -> None:
     """The joint model starts from the built-in model's encoder, and gets six minutes."""
-    data, joint = bench.suite.parent / "data/docred", bench.fresh("joint")
+    data = bench.suite.parent / "data/docred"
+    joint = bench.fresh("joint")
     files: list[Word] = ["--docred", data / "train-complete.json.gz", "--dev", data / "dev.json.gz"]
     default = ROOT / "models/default"
     output("relweave-train", "fit", *files, "--from", default, "--joint", "--minutes", "6", "--output", joint)

@@ -5,11 +5,12 @@ use crate::error::Result;
 use crate::job::Job;
 use crate::read::entities::normal_form;
 use crate::read::labels::NAMES;
+use crate::read::texts::is_english;
 use crate::read::view::View;
 use crate::read::{Input, Knowledge, Selection};
 use crate::review::Verdicts;
 use crate::schema::Properties;
-use crate::terms::{foaf, itsrdf, nif, oa, owl, prov, schema};
+use crate::terms::{foaf, itsrdf, nif, oa, owl, prov, rw, schema};
 use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{NamedNode, Term};
 use oxigraph::sparql::CancellationToken;
@@ -51,10 +52,13 @@ fn is_plumbing(property: &NamedNode) -> bool {
         || links.contains(&property.as_ref())
 }
 
-/// The properties of the user's graphs, in the order of their IRIs.
-pub fn properties(store: &Store) -> Result<Vec<Property>> {
+/// The properties of the graphs that `job` reads, in the order of their IRIs.
+pub fn properties(store: &Store, job: &Job) -> Result<Vec<Property>> {
     let snapshot = store.start_transaction()?;
-    let view = View::whole(&snapshot);
+    let view = View {
+        snapshot: &snapshot,
+        graphs: &job.from_graphs,
+    };
     let mut counts = BTreeMap::<NamedNode, Option<usize>>::new();
     for quad in view.quads(None, None, None) {
         let quad = quad?;
@@ -72,24 +76,24 @@ pub fn properties(store: &Store) -> Result<Vec<Property>> {
         .into_iter()
         .filter_map(|(iri, count)| Some((iri, count.filter(|&count| count > 0)?)));
     used.map(|(iri, triples)| {
-        let labels = view
-            .objects(&iri, &NAMES)?
-            .into_iter()
-            .filter_map(|label| match label {
-                Term::Literal(label)
-                    if label.language().is_none_or(crate::read::texts::is_english) =>
-                {
-                    Some(label.value().to_owned())
-                }
-                _ => None,
-            });
         Ok(Property {
-            label: labels.min(),
+            label: label(View::whole(&snapshot), &iri)?,
             iri: iri.into_string(),
             triples,
         })
     })
     .collect()
+}
+
+fn label(view: View, property: &NamedNode) -> Result<Option<String>> {
+    let english = |label| match label {
+        Term::Literal(label) if label.language().is_none_or(is_english) => {
+            Some(label.value().to_owned())
+        }
+        _ => None,
+    };
+    let labels = view.objects(property, &NAMES)?.into_iter();
+    Ok(labels.filter_map(english).min())
 }
 
 /// The properties that say the same as one of `relations`, in any vocabulary or by the graph's own word.
@@ -103,6 +107,19 @@ pub fn equivalents(store: &Store, relations: &[Relation]) -> Result<BTreeMap<Str
             .map(move |form| (form.property.as_str().into(), relation))
     });
     Ok(forms.collect())
+}
+
+/// Whether a job has written a fact of one of `relations`.
+pub fn has_facts(store: &Store, relations: &[Relation]) -> Result<bool> {
+    for property in equivalents(store, relations)?.into_keys() {
+        let property = NamedNode::new_unchecked(property);
+        let mut facts =
+            store.quads_for_pattern(None, Some(property.as_ref()), None, Some(rw::FACTS.into()));
+        if facts.next().transpose()?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A store as a job would read it, with its triples of some relations.
@@ -121,7 +138,9 @@ impl Examples {
         relations: &[Relation],
         lexicon: &Lexicon,
     ) -> Result<Self> {
-        let (snapshot, token) = (store.start_transaction()?, CancellationToken::new());
+        let snapshot = store.start_transaction()?;
+        let token = CancellationToken::new();
+        crate::format::check(&snapshot)?;
         let selection = with_texts
             .then(|| Selection::read(&snapshot, job, &token))
             .transpose()?;

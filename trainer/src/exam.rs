@@ -1,16 +1,22 @@
 //! Scores a model on labelled data, through the engine as users run it.
 
+use crate::data::codred::Paths;
 use crate::data::{Article, Sample, Variation};
 use crate::metrics::{Answer, Marks};
+use crate::random;
 use anyhow::Result;
-use relweave_engine::corpus::{EntityId, Triple};
+use rand::Rng;
+use relweave_engine::corpus::{EntityId, EntityKind, Triple};
 use relweave_engine::plan::{Atlas, Cutter, Question};
 use relweave_engine::{Engine, Extraction, Request};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Answers are ranked from this confidence up.
 const LEAST_RANKED: f32 = 0.02;
+/// The share of a graph's facts that an exam hides, for the rules to find again.
+const HIDDEN: f64 = 0.2;
 
 pub struct Exam {
     pub name: String,
@@ -49,7 +55,8 @@ impl Exam {
     /// Each article in two halves that share an entity, among whole `others`, and the pairs of
     /// its halves that share no document.
     pub fn across(articles: &[Article], others: &[Article], cutter: &Cutter) -> Result<Self> {
-        let (mut sample, mut pairs) = (Sample::default(), BTreeSet::new());
+        let mut sample = Sample::default();
+        let mut pairs = BTreeSet::new();
         let entities = |sample: &Sample, index: usize| -> BTreeSet<EntityId> {
             sample.corpus.documents[index]
                 .mentions
@@ -92,6 +99,42 @@ impl Exam {
             questions: Some(questions.collect()),
             ..Self::new("across its halves", atlas, gold.collect())
         })
+    }
+
+    /// CodRED's closed setting, on the given paths, and the open one, on retrieved paths.
+    pub fn closed_and_open(dev: &Paths, cutter: &Cutter) -> Result<[Self; 2]> {
+        let atlas = Arc::new(cutter.atlas(&dev.corpus, &())?);
+        let open = dev.questions.iter().map(|&question| Question {
+            documents: [None; 2],
+            ..question
+        });
+        let settings = [
+            ("closed setting", dev.questions.clone()),
+            ("open setting", open.collect()),
+        ];
+        Ok(settings.map(|(name, questions)| Self {
+            questions: Some(questions),
+            ..Self::new(name, atlas.clone(), dev.gold.clone())
+        }))
+    }
+
+    /// Hides some of a graph's facts, and asks the rules for those of them that `judges` takes.
+    pub fn hidden(
+        facts: &[Triple],
+        entities: &[EntityKind],
+        seed: u64,
+        judges: impl Fn(Triple) -> bool + Sync + 'static,
+    ) -> Self {
+        let mut random = random::stream(seed, "hidden");
+        let (hidden, known): (Vec<Triple>, Vec<Triple>) =
+            facts.iter().partition(|_| random.random_bool(HIDDEN));
+        let gold = hidden.into_iter().filter(|&fact| judges(fact)).collect();
+        let shown = FxHashSet::from_iter(known.clone());
+        Self {
+            known,
+            judges: Box::new(move |triple| judges(triple) && !shown.contains(&triple)),
+            ..Self::new("hidden triples", Atlas::new(Vec::new(), entities), gold)
+        }
     }
 
     /// All that is worth ranking.

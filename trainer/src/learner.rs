@@ -9,7 +9,7 @@ use candle_core::{Device, Tensor};
 use relweave_engine::Model;
 use relweave_engine::link::Lexicon;
 use relweave_engine::model::{Kind, Relation};
-use relweave_engine::plan::{Cutter, Framing};
+use relweave_engine::plan::Cutter;
 
 /// The width of the head's vectors is half the encoder's, up to this.
 const WIDEST: usize = 192;
@@ -25,29 +25,51 @@ const BY_RELATION: [&str; 6] = [
     "global.bias",
 ];
 
-#[derive(Clone)]
-pub enum Start {
-    Encoder(Box<Pretrained>),
-    Model(Box<Model>),
+/// What training starts from: an encoder, or a whole model.
+pub struct Start {
+    /// A model's has the weights of its head too.
+    pub encoder: Pretrained,
+    pub model: Option<Model>,
 }
 
 impl Start {
-    pub fn model(&self) -> Option<&Model> {
-        match self {
-            Self::Model(model) => Some(model),
-            Self::Encoder(_) => None,
+    pub fn from_encoder(encoder: Pretrained) -> Self {
+        Self {
+            encoder,
+            model: None,
         }
     }
 
+    pub fn from_model(model: Model) -> Result<Self> {
+        let manifest = model.manifest();
+        let framing = manifest
+            .framing
+            .context("the model to start from has only rules, and no network")?;
+        let shape: Shape = serde_json::from_value(manifest.network.clone())
+            .context("the manifest's network is damaged")?;
+        let encoder = Pretrained {
+            name: manifest.encoder.clone(),
+            shape: shape.encoder,
+            tokenizer: model.tokenizer()?,
+            framing,
+            weights: onnx::import(&model)?,
+        };
+        Ok(Self {
+            encoder,
+            model: Some(model),
+        })
+    }
+
     pub fn cutter(&self) -> Result<Cutter> {
-        Ok(match self {
-            Self::Encoder(encoder) => Cutter::new(encoder.tokenizer.clone(), encoder.framing),
-            Self::Model(model) => Cutter::new(model.tokenizer()?, framing(model)?),
-        }?)
+        Ok(Cutter::new(
+            self.encoder.tokenizer.clone(),
+            self.encoder.framing,
+        )?)
     }
 
     pub fn relations(&self) -> &[Relation] {
-        self.model()
+        self.model
+            .as_ref()
             .map_or(&[], |model| &model.manifest().relations)
     }
 }
@@ -68,12 +90,9 @@ impl Learner {
         relations: Vec<Relation>,
         lexicon: Lexicon,
     ) -> Result<Self> {
-        let own = start.model().map(|model| model.manifest().kind);
+        let own = start.model.as_ref().map(|model| model.manifest().kind);
         let kind = kind.or(own).unwrap_or_default();
-        let mut encoder = match start {
-            Start::Encoder(encoder) => (**encoder).clone(),
-            Start::Model(model) => read(model)?,
-        };
+        let mut encoder = start.encoder.clone();
         if own == Some(kind) {
             rearrange(&mut encoder.weights, start.relations(), &relations)?;
         } else {
@@ -110,27 +129,6 @@ impl Learner {
     }
 }
 
-fn framing(model: &Model) -> Result<Framing> {
-    model
-        .manifest()
-        .framing
-        .context("the model to start from has only rules, and no network")
-}
-
-fn read(model: &Model) -> Result<Pretrained> {
-    let manifest = model.manifest();
-    let framing = framing(model)?;
-    let shape: Shape = serde_json::from_value(manifest.network.clone())
-        .context("the manifest's network is damaged")?;
-    Ok(Pretrained {
-        name: manifest.encoder.clone(),
-        shape: shape.encoder,
-        tokenizer: model.tokenizer()?,
-        framing,
-        weights: onnx::import(model)?,
-    })
-}
-
 /// Gives each relation its old column, or a blank one.
 fn rearrange(weights: &mut Weights, old: &[Relation], new: &[Relation]) -> Result<()> {
     let column = |relation: &Relation| {
@@ -143,10 +141,8 @@ fn rearrange(weights: &mut Weights, old: &[Relation], new: &[Relation]) -> Resul
         .iter_mut()
         .filter(|(name, _)| BY_RELATION.contains(&&**name))
     {
-        let (axis, start) = (
-            tensor.rank() - 1,
-            if name == "local.bias" { NEW_BIAS } else { 0.0 },
-        );
+        let axis = tensor.rank() - 1;
+        let start = if name == "local.bias" { NEW_BIAS } else { 0.0 };
         let blank = tensor.narrow(axis, 0, 1)?.affine(0.0, start.into())?;
         *tensor = Tensor::cat(&[&*tensor, &blank], axis)?
             .contiguous()?

@@ -3,7 +3,13 @@
 use crate::data::Class;
 use relweave_engine::corpus::{ByteSpan, DocumentId, RelationId};
 use relweave_engine::plan::{Atlas, Pair};
+use relweave_engine::sigmoid;
 use std::collections::BTreeMap;
+
+/// The lessons of one step run side by side.
+pub const LESSONS_IN_STEP: usize = 2;
+/// A model's label is kept from this probability up.
+const FAINTEST: f32 = 0.01;
 
 pub struct Lesson {
     pub atlas: Atlas,
@@ -43,6 +49,10 @@ impl Hint {
         if_stated: 1.0,
         if_not: 1.0,
     };
+    pub const NOT_STATED: Self = Self {
+        if_stated: 0.0,
+        if_not: 1.0,
+    };
 }
 
 impl Target {
@@ -60,4 +70,9 @@ impl Target {
             .map(|(&relation, _)| relation)
             .chain(hinted.map(|(&relation, _)| relation))
     }
+}
+
+/// The label that asks a learner for a teacher's score: the loss is least at half a label's logit.
+pub fn soft_label(score: f32) -> Option<f32> {
+    Some(sigmoid(2.0 * score)).filter(|&label| label >= FAINTEST)
 }

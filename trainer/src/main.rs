@@ -1,10 +1,10 @@
 //! `relweave-train`: makes and scores the models that relweave runs.
 
 mod ablate;
+mod commands;
 mod course;
 mod data;
 mod draft;
-mod evaluate;
 mod exam;
 mod fit;
 mod learner;
@@ -17,37 +17,14 @@ mod pretrained;
 mod random;
 mod report;
 mod rules;
-mod source;
 mod tensors;
 #[cfg(test)]
 mod tests;
 
-use anyhow::Result;
 use clap::Parser;
+use commands::Command;
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::process::ExitCode;
-
-#[derive(Parser)]
-#[command(version, about)]
-enum Command {
-    /// Train a model on a store's texts and triples, or on a labelled data set
-    Fit(Box<course::Options>),
-    /// Learn rules from a graph alone, which needs no text
-    Rules(rules::command::Options),
-    /// Score a model
-    Evaluate(evaluate::Options),
-    /// Measure what each part of the method adds
-    Ablate(ablate::Options),
-}
-
-fn run(command: Command) -> Result<()> {
-    match command {
-        Command::Fit(options) => course::fit(&options),
-        Command::Rules(options) => rules::command::rules(&options),
-        Command::Evaluate(options) => evaluate::evaluate(&options),
-        Command::Ablate(options) => ablate::ablate(&options),
-    }
-}
 
 #[expect(
     unsafe_code,
@@ -72,7 +49,7 @@ fn main() -> ExitCode {
     // --documents is the user's SPARQL.
     let thread = std::thread::Builder::new()
         .stack_size(SPARQL_STACK_BYTES)
-        .spawn(|| run(command));
+        .spawn(|| command.run());
     match thread.map(|thread| thread.join()) {
         Ok(Ok(Ok(()))) => return ExitCode::SUCCESS,
         Ok(Ok(Err(error))) => eprintln!(

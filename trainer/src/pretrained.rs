@@ -10,6 +10,23 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use tokenizers::Tokenizer;
 
+/// Our name for each part of a layer, and the checkpoint's names of what it joins.
+const LAYER_PARTS: [(&str, &[&str]); 6] = [
+    (
+        "qkv",
+        &[
+            "attention.self.query",
+            "attention.self.key",
+            "attention.self.value",
+        ],
+    ),
+    ("attended", &["attention.output.dense"]),
+    ("attended_norm", &["attention.output.LayerNorm"]),
+    ("wide", &["intermediate.dense"]),
+    ("output", &["output.dense"]),
+    ("output_norm", &["output.LayerNorm"]),
+];
+
 #[derive(Clone)]
 pub struct Pretrained {
     pub name: String,
@@ -88,6 +105,12 @@ fn file(name: &str, file: &str) -> Result<PathBuf> {
     if Path::new(name).is_dir() {
         return Ok(Path::new(name).join(file));
     }
+    // A mistyped path should not leave the machine as the name of a model.
+    let is_path = name.starts_with(['/', '.', '~'])
+        || name.contains('\\')
+        || name.matches('/').count() > 1
+        || Path::new(name).exists();
+    ensure!(!is_path, "there is no such folder");
     let (owner, model) = hf_hub::split_id(name);
     let download = hf_hub::HFClientSync::new()?
         .model(owner, model)
@@ -98,18 +121,19 @@ fn file(name: &str, file: &str) -> Result<PathBuf> {
         .with_context(|| format!("it is not a folder, and Hugging Face did not give its {file}"))
 }
 
+/// Checkpoints with a task head prefix their names, and the oldest call a norm's parts γ and β.
+fn plain(name: &str) -> String {
+    name.trim_start_matches("bert.")
+        .trim_start_matches("roberta.")
+        .replace(".gamma", ".weight")
+        .replace(".beta", ".bias")
+}
+
 fn renamed(
     tensors: &HashMap<String, Tensor>,
     shape: EncoderShape,
     first_position: usize,
 ) -> Result<Weights> {
-    // Checkpoints with a task head prefix their names, and the oldest call a norm's parts γ and β.
-    let plain = |name: &str| {
-        name.trim_start_matches("bert.")
-            .trim_start_matches("roberta.")
-            .replace(".gamma", ".weight")
-            .replace(".beta", ".bias")
-    };
     let tensors: HashMap<String, &Tensor> = tensors
         .iter()
         .map(|(name, tensor)| (plain(name), tensor))
@@ -150,21 +174,7 @@ fn renamed(
     };
     take("norm".into(), &["embeddings.LayerNorm".into()])?;
     for layer in 0..shape.num_hidden_layers {
-        for (ours, theirs) in [
-            (
-                "qkv",
-                &[
-                    "attention.self.query",
-                    "attention.self.key",
-                    "attention.self.value",
-                ][..],
-            ),
-            ("attended", &["attention.output.dense"]),
-            ("attended_norm", &["attention.output.LayerNorm"]),
-            ("wide", &["intermediate.dense"]),
-            ("output", &["output.dense"]),
-            ("output_norm", &["output.LayerNorm"]),
-        ] {
+        for (ours, theirs) in LAYER_PARTS {
             let theirs: Vec<String> = theirs
                 .iter()
                 .map(|name| format!("encoder.layer.{layer}.{name}"))

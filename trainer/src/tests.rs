@@ -1,6 +1,6 @@
 //! Tests of the whole network, on a tiny one with random weights.
 
-use crate::data::{Article, Articles, Sample, Variation};
+use crate::data::{Article, Sample, Variation, labelled_articles};
 use crate::draft::Draft;
 use crate::fit::objective::Objective;
 use crate::learner::{Learner, Start};
@@ -36,8 +36,8 @@ impl Fixture {
     pub fn new(kind: Kind) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let (encoder, articles) = made_up::write(folder.path(), 20);
-        let (relations, articles) = Articles::labelled(&[articles.into()], &[]).unwrap();
-        let start = Start::Encoder(Pretrained::load(&encoder).unwrap().into());
+        let (relations, articles) = labelled_articles(&[articles.into()], &[]).unwrap();
+        let start = Start::from_encoder(Pretrained::load(&encoder).unwrap());
         let learner = Learner::new(&start, Some(kind), relations, Default::default()).unwrap();
         let parameters = learner.parameters(0, Vec::new(), &Device::Cpu).unwrap();
         Self {
@@ -49,7 +49,8 @@ impl Fixture {
 
     /// One article twice, in halves, so that pairs have several paths of both kinds.
     fn lesson(&self) -> Lesson {
-        let (mut sample, article) = (Sample::default(), &self.articles[0]);
+        let mut sample = Sample::default();
+        let article = &self.articles[0];
         sample.add(article, &Variation::halved(article), true);
         sample.add(article, &Variation::halved(article), true);
         sample.sparse = true;
@@ -156,7 +157,8 @@ fn onnx_agrees_with_candle() {
                 .collect();
             fixture.parameters.set(&name, signs, tensor.dims()).unwrap();
         }
-        let (model, atlas) = (fixture.model(), fixture.lesson().atlas);
+        let model = fixture.model();
+        let atlas = fixture.lesson().atlas;
         let graph = |file| Graph::new(&model, file, false).unwrap();
         let (head, tail) = (EntityId::new(0), EntityId::new(2));
         let mut routes = Route::all(
@@ -248,7 +250,7 @@ fn a_model_gives_its_weights_back_in_the_order_of_the_new_relations() {
     let mut relations = vec![fixture.learner.relations[2].clone()];
     crate::data::relations::add(&mut relations, "urn:new", None);
     let learner = Learner::new(
-        &Start::Model(fixture.model().into()),
+        &Start::from_model(fixture.model()).unwrap(),
         None,
         relations,
         Default::default(),

@@ -50,7 +50,9 @@ fn remains(
 }
 
 pub fn table(dev: &[Article], engine: &Engine) -> Result<Table> {
-    let (mut random, mut tried, mut remained) = (random::stream(0, "deletion"), 0, [0; 2]);
+    let mut random = random::stream(0, "deletion");
+    let mut tried = 0;
+    let mut remained = [0; 2];
     for article in dev {
         let Extraction { facts, reading, .. } = extract(article, engine)?;
         let is_right = |fact: &&Fact| {

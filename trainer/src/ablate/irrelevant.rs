@@ -10,10 +10,11 @@ use crate::metrics::Marks;
 use crate::random::{self, Random};
 use anyhow::Result;
 use rand::seq::SliceRandom;
-use relweave_engine::corpus::{DocumentId, EntityId, Mention};
-use relweave_engine::plan::{Cutter, Pair, Path};
+use relweave_engine::corpus::{Corpus, DocumentId, EntityId, Mention};
+use relweave_engine::plan::{Cutter, Pair, Question};
 use relweave_engine::runtime::Graph;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 use std::slice::from_ref;
 use std::sync::Arc;
 
@@ -31,15 +32,19 @@ pub fn marks(
     graphs: &[(&str, Option<Graph>)],
     added: &[usize],
 ) -> Result<Vec<Vec<Marks>>> {
-    let (most, ends) = (added[added.len() - 1], [added[0], added[added.len() - 1]]);
+    let most = added[added.len() - 1];
+    let ends = [added[0], added[added.len() - 1]];
     let levels = |graph: usize| if graph < 2 { added } else { &ends };
     let mut answers: Vec<Vec<Vec<_>>> = (0..graphs.len())
         .map(|graph| vec![Vec::new(); levels(graph).len()])
         .collect();
-    let (mut wanted, mut pairs, mut paths) = (Vec::new(), 0, 0);
+    let mut wanted = Vec::new();
+    let mut pairs = 0;
+    let mut paths = 0;
     for index in 0..dev.len() {
         let (case, counts) = case(dev, index, most, cutter, scorer)?;
-        (pairs, paths) = (pairs + counts.len(), paths + counts.iter().sum::<usize>());
+        pairs += counts.len();
+        paths += counts.iter().sum::<usize>();
         wanted.extend(case.wanted());
         for (graph, answers) in answers.iter_mut().enumerate() {
             for (&level, answers) in levels(graph).iter().zip(answers) {
@@ -47,10 +52,11 @@ pub fn marks(
             }
         }
     }
-    println!(
+    writeln!(
+        std::io::stdout(),
         "{pairs} pairs across halves got {:.1} of {most} irrelevant paths on average.\n",
         paths as f32 / pairs.max(1) as f32
-    );
+    )?;
     let marked = |levels: Vec<Vec<_>>| {
         let mut marks: Vec<Marks> = levels
             .into_iter()
@@ -111,6 +117,52 @@ fn stand_ins(
     found
 }
 
+/// The article's halves, and then those of strangers. For each question, up to `most` of these, by
+/// the number of their first half.
+fn with_strangers(
+    dev: &[Article],
+    index: usize,
+    questions: &[Question],
+    most: usize,
+) -> (Corpus, Vec<Vec<usize>>) {
+    let article = &dev[index];
+    let mut random = random::stream(0, &format!("strangers {index}"));
+    let mut corpus = Sample::apart(from_ref(article), Variation::halved).corpus;
+    let mut lent = vec![Vec::new(); questions.len()];
+    let others = (index + 1..index + TRIES).map(|other| other % dev.len());
+    for stranger in others
+        .filter(|&other| other != index)
+        .map(|other| &dev[other])
+    {
+        let needy: Vec<usize> = (0..questions.len())
+            .filter(|&at| lent[at].len() < most)
+            .collect();
+        let need = |entity| {
+            let own = needy.iter().filter(|&&at| questions[at].head == entity);
+            own.map(|&at| most - lent[at].len()).sum()
+        };
+        let stand_ins = stand_ins(article, stranger, need, &mut random);
+        let unrelated = |&at: &usize| {
+            let Question { head, tail, .. } = &questions[at];
+            stand_ins
+                .get(head)
+                .zip(stand_ins.get(tail))
+                .is_some_and(|ends| {
+                    let mut triples = stranger.labels.iter().map(|label| &label.triple);
+                    triples.all(|triple| (&triple.head, &triple.tail) != ends)
+                })
+        };
+        let served: Vec<usize> = needy.iter().copied().filter(unrelated).collect();
+        if !served.is_empty() && served.len() as f32 >= USEFUL * needy.len() as f32 {
+            for at in served {
+                lent[at].push(corpus.documents.len());
+            }
+            lend(&mut corpus, article, stranger, &stand_ins);
+        }
+    }
+    (corpus, lent)
+}
+
 /// One article's case, and how many irrelevant paths each of its pairs has.
 fn case(
     dev: &[Article],
@@ -119,99 +171,39 @@ fn case(
     cutter: &Cutter,
     scorer: &Scorer,
 ) -> Result<(Case, Vec<usize>)> {
-    let (article, mut random) = (
-        &dev[index],
-        random::stream(0, &format!("strangers {index}")),
-    );
-    let exam = Exam::across(from_ref(article), &[], cutter)?;
+    let exam = Exam::across(from_ref(&dev[index]), &[], cutter)?;
     let questions = exam.questions.unwrap_or_default();
-    let mut corpus = Sample::apart(from_ref(article), Variation::halved).corpus;
-    let mut lent: Vec<Vec<[usize; 2]>> = vec![Vec::new(); questions.len()];
-    let [first_half, _] = sides(article);
-    for stranger in (index + 1..index + TRIES)
-        .filter(|other| other % dev.len() != index)
-        .map(|other| &dev[other % dev.len()])
-    {
-        let needy: Vec<usize> = (0..questions.len())
-            .filter(|&at| lent[at].len() < most)
-            .collect();
-        let need = |entity| {
-            needy
-                .iter()
-                .filter(|&&at| questions[at].head == entity)
-                .map(|&at| most - lent[at].len())
-                .sum()
+    let (corpus, lent) = with_strangers(dev, index, &questions, most);
+    let atlas = cutter.atlas(&corpus, &())?;
+    let [first_half, _] = sides(&dev[index]);
+    let mut pairs = Vec::new();
+    for (Question { head, tail, .. }, lent) in questions.into_iter().zip(lent) {
+        let halves = if first_half.contains(&head) {
+            [0, 1]
+        } else {
+            [1, 0]
         };
-        let stand_ins = stand_ins(article, stranger, need, &mut random);
-        let unrelated = |at: &&usize| {
-            let ends = stand_ins
-                .get(&questions[**at].head)
-                .zip(stand_ins.get(&questions[**at].tail));
-            ends.is_some_and(|(head, tail)| {
-                stranger
-                    .labels
-                    .iter()
-                    .all(|label| (&label.triple.head, &label.triple.tail) != (head, tail))
-            })
+        let through = |first: usize| {
+            let documents = halves.map(|half| Some(DocumentId::new(first + half)));
+            atlas.best(head, tail, atlas.through(head, tail, documents))
         };
-        let served: Vec<&usize> = needy.iter().filter(unrelated).collect();
-        if !served.is_empty() && served.len() as f32 >= USEFUL * needy.len() as f32 {
-            let start = corpus.documents.len();
-            lend(&mut corpus, article, stranger, &stand_ins);
-            served.into_iter().for_each(|&at| {
-                lent[at].push(if first_half.contains(&questions[at].head) {
-                    [start, start + 1]
-                } else {
-                    [start + 1, start]
-                })
-            });
+        let paths = through(0);
+        if !paths.is_empty() {
+            let irrelevant = lent.into_iter().filter_map(|first| through(first).pop());
+            pairs.push((Pair { head, tail, paths }, Vec::from_iter(irrelevant)));
         }
     }
-    let atlas = cutter.atlas(&corpus, &())?;
-    let pairs = questions.iter().zip(lent).map(|(question, lent)| {
-        let (head, tail) = (question.head, question.tail);
-        let paths = |documents: [usize; 2]| {
-            atlas.best(
-                head,
-                tail,
-                atlas.through(
-                    head,
-                    tail,
-                    documents.map(|index| Some(DocumentId::new(index))),
-                ),
-            )
-        };
-        let irrelevant: Vec<Path> = lent
-            .into_iter()
-            .filter_map(|documents| paths(documents).pop())
-            .collect();
-        (
-            Pair {
-                head,
-                tail,
-                paths: paths(if first_half.contains(&head) {
-                    [0, 1]
-                } else {
-                    [1, 0]
-                }),
-            },
-            irrelevant,
-        )
-    });
-    let pairs: Vec<_> = pairs.filter(|(pair, _)| !pair.paths.is_empty()).collect();
     let counts = pairs
         .iter()
         .map(|(_, irrelevant)| irrelevant.len())
         .collect();
-    Ok((
-        Case::new(Arc::new(atlas), pairs, exam.gold, scorer)?,
-        counts,
-    ))
+    let case = Case::new(Arc::new(atlas), pairs, exam.gold, scorer)?;
+    Ok((case, counts))
 }
 
 /// Adds the stranger's halves, with the article's names and entities in place of their stand-ins.
 fn lend(
-    corpus: &mut relweave_engine::corpus::Corpus,
+    corpus: &mut Corpus,
     article: &Article,
     stranger: &Article,
     stand_ins: &BTreeMap<EntityId, EntityId>,

@@ -213,7 +213,8 @@ impl Scorer {
         pairs: &[(Vec<Route>, Vec<f32>)],
         global: Option<&Graph>,
     ) -> Result<Vec<Answer>> {
-        let (mut answers, encodings) = (Vec::new(), Encodings::all(&case.encodings));
+        let mut answers = Vec::new();
+        let encodings = Encodings::all(&case.encodings);
         let mut answer = |route: &Route, scores: &[f32]| {
             for relation in (0..self.relations).map(RelationId::new) {
                 let best = scores

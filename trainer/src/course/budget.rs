@@ -19,8 +19,14 @@ impl Budget {
         }
     }
 
-    pub fn minutes(&self) -> Option<f32> {
-        self.length.map(|length| length.as_secs_f32() / 60.0)
+    /// How long `work` takes. With no limit it is not done, and takes no time.
+    pub fn time<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Duration> {
+        if self.length.is_none() {
+            return Ok(Duration::ZERO);
+        }
+        let began = Instant::now();
+        work()?;
+        Ok(began.elapsed())
     }
 
     /// Refuses a budget that leaves no time to train, beside the `reserve` for all other work to come.
@@ -41,9 +47,4 @@ impl Budget {
             .saturating_sub(self.began.elapsed() + reserve + MARGIN);
         Some(Instant::now() + left.mul_f32(share))
     }
-}
-
-pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
-    let began = Instant::now();
-    Ok((work()?, began.elapsed()))
 }

@@ -48,11 +48,9 @@ pub fn choose(draft: &mut Draft, exams: &[&Exam]) -> Result<Vec<Marks>> {
     };
     let (mut marks, threshold, gate) = sit(false)?;
     let decision = &mut draft.manifest.decision;
-    (
-        decision.threshold,
-        decision.threshold_without_rules,
-        decision.gate,
-    ) = (threshold, threshold, gate);
+    decision.threshold = threshold;
+    decision.threshold_without_rules = threshold;
+    decision.gate = gate;
     if has_rules {
         let (plain, threshold, _) = sit(true)?;
         decision.threshold_without_rules = threshold;
@@ -65,7 +63,8 @@ pub fn choose(draft: &mut Draft, exams: &[&Exam]) -> Result<Vec<Marks>> {
 /// the best F1 (Lipton et al. 2014), and that is taken unless dev speaks against it.
 fn steady_threshold(marks: &mut [Marks]) -> f32 {
     let (peak, best) = Marks::best(&*marks);
-    let (half, mut tally) = (best.f1() / 200.0, Tally::default());
+    let half = best.f1() / 200.0;
+    let mut tally = Tally::default();
     for marks in marks {
         marks.threshold = half;
         tally.add(marks.tally(|_| true));

@@ -86,7 +86,8 @@ impl Article {
         let mut next = span.start;
         let parts = self.text[span.range()].split_inclusive(|c: char| !c.is_alphabetic());
         parts.filter_map(move |part| {
-            let (start, word) = (next, part.trim_end_matches(|c: char| !c.is_alphabetic()));
+            let start = next;
+            let word = part.trim_end_matches(|c: char| !c.is_alphabetic());
             next += part.len();
             (!word.is_empty()).then(|| (start..start + word.len()).into())
         })
@@ -95,7 +96,9 @@ impl Article {
     /// `edits` are in order and do not overlap. A mention that an edit reaches into grows to hold it.
     /// An insertion at the edge of a mention stays outside it, and at the start of a sentence joins it.
     pub fn edited(&self, edits: &[Edit]) -> Self {
-        let (mut text, mut next, mut placed) = (String::new(), 0, Vec::new());
+        let mut text = String::new();
+        let mut next = 0;
+        let mut placed = Vec::new();
         for (old, words) in edits {
             text += &self.text[next..old.start];
             placed.push((*old, ByteSpan::from(text.len()..text.len() + words.len())));

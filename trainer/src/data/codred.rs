@@ -1,6 +1,6 @@
 //! Reads a folder in the format of CodRED (Yao et al. 2021).
 
-use super::docred::running_text;
+use super::docred::{covering, running_text};
 use super::files::{read_json, read_json_lines};
 use super::relations::{self, relation_iri};
 use anyhow::{Context, Result, ensure};
@@ -146,7 +146,8 @@ impl Paths {
                 let mut wanted = named.contains(&*page.title);
                 for item in page.entities.iter().filter_map(|mentions| item(mentions)) {
                     if let Some(left) = room.get_mut(&item).filter(|left| **left > 0) {
-                        (*left, wanted) = (*left - 1, true);
+                        *left -= 1;
+                        wanted = true;
                     }
                 }
                 if wanted && !titles.contains_key(&page.title) {
@@ -175,7 +176,7 @@ impl Paths {
                 let before: usize = page.tokens.iter().take(paragraph).map(Vec::len).sum();
                 let span = words
                     .get(before + sentence)
-                    .and_then(|words| super::docred::covering(words.get(start..end)?));
+                    .and_then(|words| covering(words.get(start..end)?));
                 mentions.push(Mention {
                     span: span.context("a mention is outside its sentence")?,
                     entity,

@@ -2,7 +2,7 @@
 //! ever do, and a model that has seen none takes "never married" for a marriage.
 
 use super::wordings::{self, COPULA, PARTICIPLE, SENTENCE, VERB, Wordings};
-use super::{Article, Class};
+use super::{Article, Class, Edit};
 use crate::random::Random;
 use rand::Rng;
 use rand::seq::IteratorRandom;
@@ -41,47 +41,15 @@ pub fn rewritten(article: &Article, random: &mut Random) -> Option<Article> {
             .filter_map(move |word| Site::at(article, sentence, word))
     });
     let site = sites.choose(random)?;
-    let (harmless, verb) = (
-        random.random_bool(HARMLESS),
-        &article.text[site.verb.range()],
-    );
+    let harmless = random.random_bool(HARMLESS);
     let edits = if site.ends_sentence && random.random_bool(WRAPPED) {
-        let wording = wordings::draw(SENTENCE[usize::from(harmless)], random);
-        let (before, after) = wording.split_once('…')?;
-        let (start, end) = (
-            site.sentence.start,
-            site.sentence.start
-                + article.text[site.sentence.range()]
-                    .trim_end_matches('.')
-                    .len(),
-        );
-        let mut edits = vec![
-            ((start..start).into(), before.into()),
-            ((end..end).into(), after.into()),
-        ];
-        if let Some(first) = article
-            .words(site.sentence)
-            .next()
-            .filter(|&first| !before.is_empty() && !article.is_mentioned(first))
-        {
-            edits.insert(1, (first, article.text[first.range()].to_lowercase()));
-        }
-        edits
+        site.wrapped(
+            article,
+            &wordings::draw(SENTENCE[usize::from(harmless)], random),
+        )?
     } else {
-        let base = wordings::infinitive(verb).unwrap_or_default();
-        let words = wordings::draw(site.wordings[usize::from(harmless)], random)
-            .replace("{}", verb)
-            .replace("{base}", base)
-            .replace("{ing}", &wordings::gerund(base))
-            .replace(
-                "{be}",
-                if verb.starts_with('w') {
-                    "have been"
-                } else {
-                    "be"
-                },
-            );
-        vec![(site.verb, words)]
+        let wording = wordings::draw(site.wordings[usize::from(harmless)], random);
+        vec![site.reworded(article, &wording)]
     };
     let mut article = article.edited(&edits);
     if !harmless {
@@ -91,12 +59,49 @@ pub fn rewritten(article: &Article, random: &mut Random) -> Option<Article> {
 }
 
 impl Site {
+    /// Puts the sentence in the place of the wording's ellipsis.
+    fn wrapped(&self, article: &Article, wording: &str) -> Option<Vec<Edit>> {
+        let (before, after) = wording.split_once('…')?;
+        let start = self.sentence.start;
+        let end = start
+            + article.text[self.sentence.range()]
+                .trim_end_matches('.')
+                .len();
+        let mut edits = vec![
+            ((start..start).into(), before.into()),
+            ((end..end).into(), after.into()),
+        ];
+        if let Some(first) = article
+            .words(self.sentence)
+            .next()
+            .filter(|&first| !before.is_empty() && !article.is_mentioned(first))
+        {
+            edits.insert(1, (first, article.text[first.range()].to_lowercase()));
+        }
+        Some(edits)
+    }
+
+    /// Puts the wording in the place of the verb.
+    fn reworded(&self, article: &Article, wording: &str) -> Edit {
+        let verb = &article.text[self.verb.range()];
+        let base = wordings::infinitive(verb).unwrap_or_default();
+        let be = if verb.starts_with('w') {
+            "have been"
+        } else {
+            "be"
+        };
+        let words = wording
+            .replace("{}", verb)
+            .replace("{base}", base)
+            .replace("{ing}", &wordings::gerund(base))
+            .replace("{be}", be);
+        (self.verb, words)
+    }
+
     fn at(article: &Article, sentence: ByteSpan, verb: ByteSpan) -> Option<Self> {
         let word = &article.text[verb.range()];
-        let (before, rest) = (
-            &article.text[sentence.start..verb.start],
-            &article.text[verb.end..sentence.end],
-        );
+        let before = &article.text[sentence.start..verb.start];
+        let rest = &article.text[verb.end..sentence.end];
         let wordings = match wordings::infinitive(word) {
             Some(_) if rest.starts_with(" by ") => PARTICIPLE,
             Some(_) => VERB,

@@ -77,9 +77,10 @@ impl Records {
 }
 
 impl Record {
-    fn article(&self, relations: &BTreeMap<&str, RelationId>, sparse: bool) -> Result<Article> {
-        let (text, words) = running_text(self.sents.iter());
-        let (mut mentions, mut entities) = (Vec::new(), Vec::new());
+    /// `words` are the places in `text` of each sentence's words.
+    fn entities(&self, text: &str, words: &[Vec<ByteSpan>]) -> Result<(Vec<Entity>, Vec<Mention>)> {
+        let mut mentions = Vec::new();
+        let mut entities = Vec::new();
         for (index, cluster) in self.entities.iter().enumerate() {
             let mut name = "";
             for &RecordMention {
@@ -104,6 +105,12 @@ impl Record {
             });
         }
         mentions.sort_unstable();
+        Ok((entities, mentions))
+    }
+
+    fn article(&self, relations: &BTreeMap<&str, RelationId>, sparse: bool) -> Result<Article> {
+        let (text, words) = running_text(self.sents.iter());
+        let (entities, mentions) = self.entities(&text, &words)?;
         let label = |label: &RecordLabel| {
             ensure!(
                 label.h.max(label.t) < entities.len(),

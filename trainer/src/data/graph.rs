@@ -8,11 +8,11 @@ use relweave_engine::corpus::{Corpus, RelationId, Triple};
 use relweave_engine::link::Lexicon;
 use relweave_engine::model::Relation;
 use relweave_plugin::Job;
-use relweave_plugin::training::{Examples, equivalents, properties};
+use relweave_plugin::training::{Examples, Property, equivalents, properties};
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// Unless the user names some, the most used properties are tried.
+/// Beside those that the user names, this many of the most used properties are tried.
 const MOST_PROPERTIES: usize = 500;
 
 pub struct Graph {
@@ -57,36 +57,35 @@ impl Graph {
     }
 
     /// The relations are `old`, and then the store's other properties, or those of them that are `asked`.
-    pub fn discover(
+    pub fn with_texts(
         store: &Store,
         job: &Job,
-        with_texts: bool,
         old: &[Relation],
         asked: &[NamedNode],
         lexicon: &Lexicon,
     ) -> Result<Self> {
-        let (mut found, mut relations, mut taken) =
-            (properties(store)?, old.to_vec(), equivalents(store, old)?);
-        found.sort_by_key(|property| Reverse(property.triples));
-        found.retain(|property| {
-            asked.is_empty() || asked.iter().any(|iri| iri.as_str() == property.iri)
-        });
-        for property in found.iter().take(MOST_PROPERTIES) {
-            if !taken.contains_key(&property.iri) {
-                let id = relations::add(&mut relations, &property.iri, property.label.as_deref());
-                for iri in equivalents(store, &relations[id.index()..])?.into_keys() {
-                    taken.entry(iri).or_insert(id);
-                }
-            }
-        }
+        let mut found = properties(store, job)?;
+        found.retain(|property| asked.is_empty() || is_among(property, asked));
+        let (relations, meanings) = extended(store, old, most_used(found, asked))?;
         let relation = |iri: &NamedNode| {
-            let found = taken.get(iri.as_str()).copied();
+            let found = meanings.get(iri.as_str()).copied();
             found.with_context(|| format!("the store has no triple of {iri} between entities, or with a date or number; check the IRI"))
         };
         Ok(Self {
             asked: asked.iter().map(relation).collect::<Result<_>>()?,
-            ..Self::read(store, job, with_texts, relations, lexicon)?
+            ..Self::read(store, job, true, relations, lexicon)?
         })
+    }
+
+    /// The relations are `old`, and then the store's other properties. None that is `needed` is left out.
+    pub fn without_texts(
+        store: &Store,
+        job: &Job,
+        old: &[Relation],
+        needed: &[NamedNode],
+    ) -> Result<Self> {
+        let (relations, _) = extended(store, old, most_used(properties(store, job)?, needed))?;
+        Self::read(store, job, false, relations, &Lexicon::default())
     }
 
     /// Drops the other relations, and numbers these anew.
@@ -136,4 +135,43 @@ impl Graph {
     pub fn verdicts(&self) -> impl Iterator<Item = Triple> {
         self.accepted.union(&self.rejected).copied()
     }
+}
+
+fn is_among(property: &Property, iris: &[NamedNode]) -> bool {
+    iris.iter().any(|iri| iri.as_str() == property.iri)
+}
+
+fn most_used(mut properties: Vec<Property>, needed: &[NamedNode]) -> Vec<Property> {
+    properties.sort_by_key(|property| Reverse(property.triples));
+    let rare = properties.split_off(MOST_PROPERTIES.min(properties.len()));
+    let (kept, left_out): (Vec<_>, Vec<_>) = rare
+        .into_iter()
+        .partition(|property| is_among(property, needed));
+    if !left_out.is_empty() {
+        eprintln!(
+            "only the {MOST_PROPERTIES} most used properties are tried, and {} are left out; name those that matter with --property",
+            left_out.len()
+        );
+    }
+    properties.extend(kept);
+    properties
+}
+
+/// `old` and a relation for each property that says something new, with the relation that each IRI means.
+fn extended(
+    store: &Store,
+    old: &[Relation],
+    properties: Vec<Property>,
+) -> Result<(Vec<Relation>, BTreeMap<String, RelationId>)> {
+    let mut relations = old.to_vec();
+    let mut meanings = equivalents(store, old)?;
+    for property in properties {
+        if !meanings.contains_key(&property.iri) {
+            let id = relations::add(&mut relations, &property.iri, property.label.as_deref());
+            for iri in equivalents(store, &relations[id.index()..])?.into_keys() {
+                meanings.entry(iri).or_insert(id);
+            }
+        }
+    }
+    Ok((relations, meanings))
 }

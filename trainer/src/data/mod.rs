@@ -3,7 +3,7 @@
 mod article;
 pub mod codred;
 pub mod denial;
-pub mod docred;
+mod docred;
 mod excerpt;
 mod files;
 mod graph;
@@ -18,9 +18,8 @@ mod wordings;
 
 pub use article::{Article, Class, Edit, Entity, Label};
 pub use excerpt::Excerpts;
-pub use files::read_text;
 pub use graph::Graph;
 pub use names::RareNames;
 pub use sample::Sample;
-pub use splits::{Articles, Splits};
+pub use splits::{ArticleFiles, Splits, labelled_articles};
 pub use variation::Variation;

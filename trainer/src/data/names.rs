@@ -17,7 +17,8 @@ pub struct RareNames {
 
 impl RareNames {
     pub fn new<'a>(articles: impl Iterator<Item = &'a Article>) -> Self {
-        let (mut counts, mut classes) = (BTreeMap::<String, usize>::new(), BTreeMap::new());
+        let mut counts = BTreeMap::<String, usize>::new();
+        let mut classes = BTreeMap::new();
         for article in articles {
             let words = article.words((0..article.text.len()).into());
             let words: BTreeSet<String> = words

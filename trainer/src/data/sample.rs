@@ -58,19 +58,7 @@ impl Sample {
                 ByteSpan::from(span.start - starts[part]..span.end - starts[part]),
             )
         };
-        for (part, &start) in starts.iter().enumerate() {
-            let end = starts.get(part + 1).copied().unwrap_or(article.text.len());
-            let topic = variation.topic.filter(|_| part > 0);
-            let topic = topic.map(|topic| Topic {
-                entity: ids[topic.index()],
-                name: article.entities[topic.index()].name.clone(),
-            });
-            self.corpus.documents.push(Document {
-                text: article.text[start..end].into(),
-                mentions: Vec::new(),
-                topic,
-            });
-        }
+        self.add_documents(article, variation, &starts, &ids);
         for mention in &variation.mentions {
             let (document, span) = place(mention.span);
             self.corpus.documents[document.index()]
@@ -108,6 +96,29 @@ impl Sample {
                 .map(|pair| pair.map(|entity| ids[entity.index()])),
         );
         self.sparse |= article.sparse;
+    }
+
+    /// The article's parts, which begin at `starts`, without their mentions.
+    fn add_documents(
+        &mut self,
+        article: &Article,
+        variation: &Variation,
+        starts: &[usize],
+        ids: &[EntityId],
+    ) {
+        for (part, &start) in starts.iter().enumerate() {
+            let end = starts.get(part + 1).copied().unwrap_or(article.text.len());
+            let topic = variation.topic.filter(|_| part > 0);
+            let topic = topic.map(|topic| Topic {
+                entity: ids[topic.index()],
+                name: article.entities[topic.index()].name.clone(),
+            });
+            self.corpus.documents.push(Document {
+                text: article.text[start..end].into(),
+                mentions: Vec::new(),
+                topic,
+            });
+        }
     }
 
     fn add_entities(&mut self, article: &Article, merge: bool) -> Vec<EntityId> {
@@ -154,14 +165,15 @@ impl Sample {
     }
 
     /// Whether no article has both entities.
-    pub fn are_strangers(&self, a: EntityId, b: EntityId) -> bool {
+    fn are_strangers(&self, a: EntityId, b: EntityId) -> bool {
         !self.articles[a.index()]
             .iter()
             .any(|article| self.articles[b.index()].contains(article))
     }
 
     pub fn lesson(mut self, cutter: &Cutter, random: &mut Random) -> Result<Lesson> {
-        let (atlas, mut questions) = (cutter.atlas(&self.corpus, &())?, Vec::new());
+        let atlas = cutter.atlas(&self.corpus, &())?;
+        let mut questions = Vec::new();
         let present: Vec<EntityId> = (0..atlas.entities())
             .map(EntityId::new)
             .filter(|&entity| !atlas.homes(entity).is_empty())

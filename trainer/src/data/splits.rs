@@ -7,36 +7,26 @@ use super::relations::{self, relation_iri};
 use crate::random;
 use anyhow::{Result, ensure};
 use rand::seq::SliceRandom;
-use relweave_engine::link::Lexicon;
 use relweave_engine::model::Relation;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const FEWEST_ARTICLES: usize = 12;
 /// One complete article in this many is held out for the rules, and as many for dev if none is given.
 const HELD_OUT: usize = 6;
 
-/// The files of articles that go with `--docred`.
-#[derive(clap::Args)]
-#[group(requires = "docred", multiple = true)]
-pub struct Articles {
-    /// DocRED files in which many true facts have no label
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    pub sparse: Vec<PathBuf>,
-    /// DocRED files with entities only, for the model to label
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    pub unlabelled: Vec<PathBuf>,
-    /// Completely labelled DocRED files to choose thresholds on [default: a sixth of --docred]
-    #[arg(long, value_name = "FILE", num_args = 1..)]
-    pub dev: Vec<PathBuf>,
-    /// A JSON object that gives each relation a readable label
-    #[arg(long, value_name = "FILE")]
-    relations: Option<PathBuf>,
+/// Files in DocRED's format, by what each is for.
+pub struct ArticleFiles<'a> {
+    pub complete: &'a [PathBuf],
+    pub sparse: &'a [PathBuf],
+    pub unlabelled: &'a [PathBuf],
+    pub dev: &'a [PathBuf],
+    /// A JSON object that gives each relation a readable label.
+    pub labels: Option<&'a Path>,
 }
 
 pub struct Splits {
     pub relations: Vec<Relation>,
-    pub lexicon: Lexicon,
     pub complete: Vec<Article>,
     /// Complete articles that LGCR sees only in its last stage, after the rules were fitted on them.
     pub held_out: Vec<Article>,
@@ -45,30 +35,40 @@ pub struct Splits {
     pub dev: Vec<Article>,
 }
 
-impl Articles {
-    /// Completely labelled articles, whose relations come after `known`.
-    pub fn labelled(
-        files: &[PathBuf],
-        known: &[Relation],
-    ) -> Result<(Vec<Relation>, Vec<Article>)> {
-        let records = Records::read(files)?;
-        let mut relations = named(known, records.relation_names(), &BTreeMap::new())?;
-        let articles = records.articles(&relations, false)?;
-        set_tails(&mut relations, articles.iter());
-        Ok((relations, articles))
-    }
+/// Completely labelled articles, whose relations come after `known`.
+pub fn labelled_articles(
+    files: &[PathBuf],
+    known: &[Relation],
+) -> Result<(Vec<Relation>, Vec<Article>)> {
+    let records = Records::read(files)?;
+    let mut relations = named(known, records.relation_names(), &BTreeMap::new())?;
+    let articles = records.articles(&relations, false)?;
+    set_tails(&mut relations, articles.iter());
+    Ok((relations, articles))
+}
 
+impl Splits {
+    /// The texts of all articles but dev's.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        [
+            &self.complete,
+            &self.held_out,
+            &self.sparse,
+            &self.unlabelled,
+        ]
+        .into_iter()
+        .flatten()
+        .map(|article| &*article.text)
+    }
+}
+
+impl ArticleFiles<'_> {
     /// The files' relations come after `known`.
-    pub fn read(&self, complete: &[PathBuf], known: &[Relation], seed: u64) -> Result<Splits> {
+    pub fn read(&self, known: &[Relation], seed: u64) -> Result<Splits> {
         let [complete, sparse, unlabelled, dev] =
-            [complete, &self.sparse, &self.unlabelled, &self.dev].map(Records::read);
+            [self.complete, self.sparse, self.unlabelled, self.dev].map(Records::read);
         let records = [complete?, sparse?, unlabelled?, dev?];
-        let labels: BTreeMap<String, String> = self
-            .relations
-            .as_deref()
-            .map(read_json)
-            .transpose()?
-            .unwrap_or_default();
+        let labels = self.labels.map(read_json).transpose()?.unwrap_or_default();
         let mut relations = named(
             known,
             records.iter().flat_map(Records::relation_names),
@@ -91,15 +91,8 @@ impl Articles {
         }
         let held_out = complete.split_off(complete.len() - share);
         let unlabelled = records[2].articles(&relations, true)?;
-        let lexicon = Lexicon::learn(
-            [&complete, &held_out, &sparse, &unlabelled]
-                .into_iter()
-                .flatten()
-                .map(|article| &*article.text),
-        );
         Ok(Splits {
             unlabelled,
-            lexicon,
             relations,
             complete,
             held_out,

@@ -72,7 +72,8 @@ impl Variation {
 
     /// Keeps the first entity and one to five others. A second part is usually headed by the first.
     pub fn bare(article: &Article, random: &mut Random) -> Self {
-        let (mut variation, lead) = (Self::small(article), article.lead());
+        let mut variation = Self::small(article);
+        let lead = article.lead();
         let count = random.random_range(1..=5);
         let kept = (0..article.entities.len())
             .map(EntityId::new)

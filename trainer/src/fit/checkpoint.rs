@@ -10,12 +10,15 @@ use serde::de::DeserializeOwned;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 const MOMENTS: &str = "moments:";
 const STEP: &str = "step:";
 const DONE: &str = "done:";
 
 pub struct Checkpoints {
+    /// The time between two checkpoints of a running stage.
+    pub(super) interval: Duration,
     folder: PathBuf,
     _lock: File,
 }
@@ -42,6 +45,7 @@ impl Checkpoints {
         );
         let name = folder.join("run");
         let checkpoints = Self {
+            interval: Duration::from_secs(60),
             folder: folder.into(),
             _lock: lock,
         };
@@ -80,7 +84,12 @@ impl Checkpoints {
         self.path(stage, true).exists()
     }
 
-    pub fn save_running(&self, stage: usize, parameters: &Parameters, state: &State) -> Result<()> {
+    pub(super) fn save_running(
+        &self,
+        stage: usize,
+        parameters: &Parameters,
+        state: &State,
+    ) -> Result<()> {
         let mut extra = HashMap::from([
             (STEP.into(), Tensor::new(state.step as i64, &Device::Cpu)?),
             (DONE.into(), Tensor::new(state.done, &Device::Cpu)?),
@@ -94,7 +103,7 @@ impl Checkpoints {
         self.save(&self.path(stage, false), parameters, extra)
     }
 
-    pub fn save_finished(&self, stage: usize, parameters: &Parameters) -> Result<()> {
+    pub(super) fn save_finished(&self, stage: usize, parameters: &Parameters) -> Result<()> {
         self.save(&self.path(stage, true), parameters, HashMap::new())?;
         _ = fs::remove_file(self.path(stage, false));
         Ok(())
@@ -137,12 +146,13 @@ impl Checkpoints {
         Ok(fs::rename(draft, path)?)
     }
 
-    pub fn load(&self, stage: usize, finished: bool) -> Result<Option<(Weights, State)>> {
+    pub(super) fn load(&self, stage: usize, finished: bool) -> Result<Option<(Weights, State)>> {
         let path = self.path(stage, finished);
         if !path.exists() {
             return Ok(None);
         }
-        let (mut weights, mut state) = (Weights::new(), State::default());
+        let mut weights = Weights::new();
+        let mut state = State::default();
         let tensors = safetensors::load(&path, &Device::Cpu);
         for (name, tensor) in
             tensors.with_context(|| format!("{} is damaged; delete it", path.display()))?

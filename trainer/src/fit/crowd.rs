@@ -52,7 +52,8 @@ pub fn crowds<'a>(scored: &[Scored<'a>], random: &mut Random) -> Vec<(&'a Questi
                 .eq(own.question.target.likely())
         };
         let alike: Vec<&Scored> = related.iter().filter(agrees).copied().collect();
-        let (mut routes, mut best) = (own.routes.to_vec(), own.best());
+        let mut routes = own.routes.to_vec();
+        let mut best = own.best();
         while routes.len() < size {
             let lenders = if !alike.is_empty() && random.random_bool(agreeing) {
                 &alike

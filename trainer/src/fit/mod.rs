@@ -5,13 +5,15 @@ mod crowd;
 mod loss;
 pub mod objective;
 mod optimizer;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 pub use checkpoint::Checkpoints;
 
 use crate::draft::Draft;
 use crate::learner::Learner;
-use crate::lesson::Lesson;
+use crate::lesson::{LESSONS_IN_STEP, Lesson};
 use crate::parameters::Weights;
 use crate::random::{self, Random};
 use anyhow::{Context, Result};
@@ -20,12 +22,9 @@ use checkpoint::State;
 use objective::{Objective, Outcome};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use watch::Watch;
 
-/// They run side by side.
-pub const LESSONS_IN_STEP: usize = 2;
-const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(60);
 const WARM_UP: f32 = 0.06;
 /// The head has more to learn, so its rate is this many times the encoder's.
 const HEAD_RATE: f32 = 5.0;
@@ -103,49 +102,50 @@ impl Trainer {
             parameters: &parameters,
             global: stage.global,
         };
-        let (began, behind) = (Instant::now(), state.done);
-        let (mut watch, mut saved) = (Watch::new(&stage.title, behind), began);
+        let began = Instant::now();
+        let behind = state.done;
+        let mut saved = began;
+        let mut watch = Watch::new(&stage.title, behind);
         while let Some(plans) = steps.get(state.step).filter(|_| state.done < 1.0) {
-            let outcomes = plans
-                .par_iter()
-                .enumerate()
-                .with_max_len(1)
-                .map(|(place, plan)| {
-                    let mut random = random::stream(
-                        self.seed,
-                        &format!("sample {} {} {place}", stage.index, state.step),
-                    );
-                    objective.run(&lesson(plan, &mut random)?, random)
-                });
-            let outcomes: Vec<Outcome> = outcomes
-                .filter_map(Result::transpose)
-                .collect::<Result<_>>()?;
-            let by_time = stage.deadline.map_or(0.0, |deadline| {
-                behind
-                    + (1.0 - behind) * began.elapsed().div_duration_f32(deadline - began).min(1.0)
-            });
+            let outcomes = self.side_by_side(stage, state.step, plans, |plan, mut random| {
+                objective.run(&lesson(plan, &mut random)?, random)
+            })?;
             let done = ((state.step + 1) as f32 / steps.len() as f32)
-                .max(by_time)
+                .max(stage.done_by_time(began, behind))
                 .max(state.done);
             watch.step(&outcomes, done);
-            let gradients = outcomes
-                .into_iter()
-                .map(|outcome| outcome.gradients)
-                .collect();
-            state.optimizer.step(
-                &parameters,
-                gradients,
-                stage.rates(state.done.midpoint(done)),
-                state.step,
-            )?;
-            (state.step, state.done) = (state.step + 1, done);
-            if saved.elapsed() >= BETWEEN_CHECKPOINTS {
+            let gradients = outcomes.into_iter().map(|outcome| outcome.gradients);
+            let rates = stage.rates(state.done.midpoint(done));
+            state
+                .optimizer
+                .step(&parameters, gradients.collect(), rates, state.step)?;
+            state.step += 1;
+            state.done = done;
+            if saved.elapsed() >= self.checkpoints.interval {
                 self.checkpoints
                     .save_running(stage.index, &parameters, &state)?;
                 saved = Instant::now();
             }
         }
+        watch.end(state.step, steps.len());
         self.checkpoints.save_finished(stage.index, &parameters)
+    }
+
+    /// Runs the lessons of a step. Each draws from a stream of its own, so neither threads nor a
+    /// restart change what it sees.
+    fn side_by_side<T: Sync>(
+        &self,
+        stage: &Stage,
+        step: usize,
+        plans: &[T],
+        run: impl Fn(&T, Random) -> Result<Option<Outcome>> + Sync,
+    ) -> Result<Vec<Outcome>> {
+        let outcome = |(place, plan)| {
+            let purpose = format!("sample {} {step} {place}", stage.index);
+            run(plan, random::stream(self.seed, &purpose)).transpose()
+        };
+        let plans = plans.par_iter().enumerate().with_max_len(1);
+        plans.filter_map(outcome).collect()
     }
 
     /// The weights after a stage.
@@ -165,7 +165,27 @@ impl Trainer {
     }
 }
 
-impl Stage<'_> {
+impl<'a> Stage<'a> {
+    /// A first stage that trains the whole network, for as long as it takes.
+    pub fn whole(title: String, learner: &'a Learner, rate: f32) -> Self {
+        Self {
+            index: 0,
+            title,
+            learner,
+            rate,
+            global: true,
+            frozen: |_| false,
+            deadline: None,
+        }
+    }
+
+    /// The share of the stage that time has used up, if it `began` with `behind` done already.
+    fn done_by_time(&self, began: Instant, behind: f32) -> f32 {
+        self.deadline.map_or(0.0, |deadline| {
+            behind + (1.0 - behind) * began.elapsed().div_duration_f32(deadline - began).min(1.0)
+        })
+    }
+
     /// The encoder's and the head's: a linear rise, then a linear fall.
     fn rates(&self, done: f32) -> [f32; 2] {
         let rate = self.rate * (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP));

@@ -108,7 +108,9 @@ fn few<'a>(mut routed: Vec<Routed<'a>>, random: &mut Random) -> Vec<Routed<'a>> 
     let (related, unrelated): (Vec<_>, Vec<_>) = routed
         .into_iter()
         .partition(|(question, _)| question.target.likely().next().is_some());
-    let (mut piles, mut chosen, mut paths) = ([related, unrelated], Vec::new(), 0);
+    let mut piles = [related, unrelated];
+    let mut chosen = Vec::new();
+    let mut paths = 0;
     while paths < JOINT_PATHS
         && let Some(next) = piles[0].pop().or_else(|| piles[1].pop())
     {
@@ -238,7 +240,10 @@ impl Pass<'_> {
                 .ops
                 .add(&network.local()?, &network.ops.parameter(&offset)?)
         })?;
-        let (mut loss, mut tally, mut scored, mut next) = (0.0, Tally::default(), Vec::new(), 0);
+        let mut loss = 0.0;
+        let mut tally = Tally::default();
+        let mut scored = Vec::new();
+        let mut next = 0;
         self.judge(&scores, |scores, gradient| {
             for (question, routes) in routed {
                 let rows = next..next + routes.len() * relations;

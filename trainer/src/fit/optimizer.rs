@@ -3,6 +3,7 @@
 use crate::parameters::Parameters;
 use crate::tensors::{Gradients, add_to, sum_by, vectorised, with_values};
 use anyhow::{Result, ensure};
+use candle_core::Tensor;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -53,39 +54,45 @@ impl Optimizer {
             "training diverged: the loss is not finite. Delete the checkpoints, and start again with --rate-scale 0.3 or another --seed"
         );
         let clip = (LONGEST_GRADIENT / length).min(1.0);
-        let [first, second] = BETAS.map(|beta| 1.0 / (1.0 - beta.powi(step as i32 + 1)));
-        moments
-            .into_par_iter()
-            .zip(gradients)
-            .with_max_len(1)
-            .try_for_each(|((name, moments), (mut gradient, _))| {
-                let tensor = &tensors[name];
-                let rate = if name.starts_with("encoder.") {
-                    encoder_rate
-                } else {
-                    head_rate
-                };
-                let kept = if tensor.rank() == 2 {
-                    1.0 - rate * WEIGHT_DECAY
-                } else {
-                    1.0
-                };
-                let (means, squares) = moments.split_at_mut(tensor.elem_count());
-                // The gradient's buffer becomes the parameter's new value.
-                with_values(&[tensor], |old| {
-                    vectorised!(for (((new, old), mean), square) in
-                        gradient.iter_mut().zip(old[0]).zip(means).zip(squares)
-                    {
-                        let gradient = *new * clip;
-                        *mean += (1.0 - BETAS[0]) * (gradient - *mean);
-                        *square += (1.0 - BETAS[1]) * (gradient * gradient - *square);
-                        *new = old * kept
-                            - rate * *mean * first / ((*square * second).sqrt() + EPSILON);
-                    })
-                })?;
-                parameters.set(name, gradient, tensor.dims())
-            })
+        let update = |((name, moments), (gradient, _)): ((&String, &mut Vec<f32>), _)| {
+            let tensor = &tensors[name];
+            let is_encoder = name.starts_with("encoder.");
+            let rate = if is_encoder { encoder_rate } else { head_rate };
+            let values = stepped(tensor, gradient, moments, clip, rate, step)?;
+            parameters.set(name, values, tensor.dims())
+        };
+        let all = moments.into_par_iter().zip(gradients).with_max_len(1);
+        all.try_for_each(update)
     }
+}
+
+/// Moves a parameter's moments on, and returns its new values in the gradient's buffer.
+fn stepped(
+    tensor: &Tensor,
+    mut gradient: Vec<f32>,
+    moments: &mut [f32],
+    clip: f32,
+    rate: f32,
+    step: usize,
+) -> Result<Vec<f32>> {
+    let [first, second] = BETAS.map(|beta| 1.0 / (1.0 - beta.powi(step as i32 + 1)));
+    let kept = if tensor.rank() == 2 {
+        1.0 - rate * WEIGHT_DECAY
+    } else {
+        1.0
+    };
+    let (means, squares) = moments.split_at_mut(tensor.elem_count());
+    with_values(&[tensor], |old| {
+        vectorised!(for (((new, old), mean), square) in
+            gradient.iter_mut().zip(old[0]).zip(means).zip(squares)
+        {
+            let gradient = *new * clip;
+            *mean += (1.0 - BETAS[0]) * (gradient - *mean);
+            *square += (1.0 - BETAS[1]) * (gradient * gradient - *square);
+            *new = old * kept - rate * *mean * first / ((*square * second).sqrt() + EPSILON);
+        })
+    })?;
+    Ok(gradient)
 }
 
 /// A parameter's gradient, summed in the order of the lessons, and its squared length.

@@ -60,4 +60,14 @@ impl<'a> Watch<'a> {
             self.since = (Instant::now(), done);
         }
     }
+
+    pub fn end(self, taken: usize, planned: usize) {
+        drop(self.bar);
+        if taken < planned {
+            eprintln!(
+                "{}: the time ran out after {taken} of {planned} steps; more --minutes may give a better model",
+                self.title
+            );
+        }
+    }
 }

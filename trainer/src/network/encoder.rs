@@ -21,7 +21,7 @@ pub struct EncoderShape {
 }
 
 impl EncoderShape {
-    pub fn head_size(&self) -> usize {
+    fn head_size(&self) -> usize {
         self.hidden_size / self.num_attention_heads
     }
 }
@@ -34,8 +34,10 @@ pub struct Encoded<T> {
 
 impl<O: Ops> Network<'_, O> {
     pub(super) fn encoder(&self) -> Result<Encoded<O::Tensor>> {
-        let (ops, shape) = (self.ops, self.shape.encoder);
-        let (hidden, inner) = (shape.hidden_size, shape.intermediate_size);
+        let ops = self.ops;
+        let shape = self.shape.encoder;
+        let hidden = shape.hidden_size;
+        let inner = shape.intermediate_size;
         let norm =
             |name: &str, x: &O::Tensor| self.norm_with(name, x, hidden, shape.layer_norm_eps);
         let embed = |name: &str, rows: usize, port: Port| {
@@ -78,12 +80,11 @@ impl<O: Ops> Network<'_, O> {
         encoded: &Encoded<O::Tensor>,
         rows: &O::Tensor,
     ) -> Result<O::Tensor> {
-        let (ops, shape) = (self.ops, self.shape.encoder);
-        let (hidden, heads, size) = (
-            shape.hidden_size,
-            shape.num_attention_heads,
-            shape.head_size(),
-        );
+        let ops = self.ops;
+        let shape = self.shape.encoder;
+        let hidden = shape.hidden_size;
+        let heads = shape.num_attention_heads;
+        let size = shape.head_size();
         let queries = by_head(ops, &ops.slice(rows, 2, 0, hidden as isize)?, heads, size)?;
         let keys = by_head(
             ops,

@@ -8,7 +8,8 @@ use relweave_engine::network::Port;
 impl<O: Ops> Network<'_, O> {
     /// Equations 4 and 5. The projection has no bias, so the subtraction of equation 8 passes through it.
     pub(super) fn joint_window(&self) -> Result<WindowOutputs<O::Tensor>> {
-        let (ops, shape) = (self.ops, self.shape.encoder);
+        let ops = self.ops;
+        let shape = self.shape.encoder;
         let encoded = self.encoder()?;
         let means = self.shares(&ops.input(Port::Members, 3)?, 2)?;
         let entities = ops.matmul(&means, &encoded.tokens)?;

@@ -206,7 +206,8 @@ impl<O: Ops> Network<'_, O> {
         nodes: &O::Tensor,
         weights: &O::Tensor,
     ) -> Result<O::Tensor> {
-        let (ops, width) = (self.ops, self.shape.width);
+        let ops = self.ops;
+        let width = self.shape.width;
         let wide = EDGE_KINDS * width;
         let messages = |nodes: &O::Tensor| {
             ops.reshape(
@@ -240,7 +241,8 @@ impl<O: Ops> Network<'_, O> {
     /// Equation 16, less a discount for the number of independent paths. The more there are, the likelier
     /// that one scores high by chance, and normalised messages cannot count them.
     fn global_scores(&self, joined: &O::Tensor, independent: &O::Tensor) -> Result<O::Tensor> {
-        let (ops, width) = (self.ops, self.shape.width);
+        let ops = self.ops;
+        let width = self.shape.width;
         let weight = Spec::new(
             "global.weight".into(),
             &[9 * width, self.shape.relations],

@@ -80,7 +80,8 @@ impl<O: Ops> Network<'_, O> {
         forward: &O::Tensor,
         backward: &O::Tensor,
     ) -> Result<O::Tensor> {
-        let (ops, square) = (self.ops, [self.shape.width; 2]);
+        let ops = self.ops;
+        let square = [self.shape.width; 2];
         let name = |part: &str| format!("{layer}.{part}");
         let direct = ops.add(
             &self.linear(&name("forward"), forward, square)?,

@@ -25,40 +25,18 @@ impl<O: Ops> Network<'_, O> {
         if self.shape.kind == Kind::Joint {
             return self.joint_window();
         }
-        let (ops, width) = (self.ops, self.shape.width);
+        let ops = self.ops;
+        let width = self.shape.width;
         let narrowing = [self.shape.encoder.hidden_size, width];
         let encoded = self.encoder()?;
-        let (markers, members) = (ops.input(Port::Markers, 2)?, ops.input(Port::Members, 3)?);
+        let markers = ops.input(Port::Markers, 2)?;
+        let members = ops.input(Port::Members, 3)?;
         // An entity is the log-sum-exp of its markers. They come out of a LayerNorm, so exp is safe.
         let marked = ops.unary(Unary::Exp, &self.at_markers(&encoded.tokens, &markers, 1)?)?;
         let entities = ops.unary(Unary::Log, &ops.matmul(&members, &marked)?)?;
         let nodes = self.norm("node_norm", &self.linear("node", &entities, narrowing)?)?;
         let weights = self.context_weights(&encoded, &markers, &members)?;
-
-        let down = |x: &O::Tensor| ops.reshape(x, &[Of(x, 0), Rest, Is(1), Is(width)]);
-        let across = |x: &O::Tensor| ops.reshape(x, &[Of(x, 0), Is(1), Rest, Is(width)]);
-        let in_context = |side: &str, own: O::Tensor| {
-            let tokens = self.project(&format!("{side}.context"), &encoded.tokens, narrowing)?;
-            let context = ops.reshape(
-                &ops.matmul(&weights, &tokens)?,
-                &[Of(&members, 0), Of(&members, 1), Rest, Is(width)],
-            )?;
-            ops.unary(Unary::Tanh, &ops.add(&context, &own)?)
-        };
-        let head = in_context(
-            "head",
-            down(&self.linear("head.own", &entities, narrowing)?)?,
-        )?;
-        let tail = in_context(
-            "tail",
-            across(&self.linear("tail.own", &entities, narrowing)?)?,
-        )?;
-        let both = ops.affine(&ops.mul(&head, &tail)?, 2.0, 0.0)?;
-        let pairs = self.linear(
-            "pair",
-            &ops.concat(&[&both, &head, &tail], 3)?,
-            [3 * width, width],
-        )?;
+        let pairs = self.pairs_in_context(&encoded, &entities, &members, &weights)?;
 
         let as_head = ops.affine(&self.project("head.alone", &entities, narrowing)?, 0.3, 0.0)?;
         let as_tail = ops.affine(&self.project("tail.alone", &entities, narrowing)?, 0.3, 0.0)?;
@@ -69,20 +47,10 @@ impl<O: Ops> Network<'_, O> {
         );
         let distances = ops.embed(&distances, &ops.input(Port::Distances, 3)?)?;
         let pairs = ops.add(
-            &ops.add(&ops.add(&pairs, &distances)?, &down(&as_head)?)?,
-            &across(&as_tail)?,
+            &ops.add(&ops.add(&pairs, &distances)?, &self.down(&as_head)?)?,
+            &self.across(&as_tail)?,
         )?;
-
-        let x = self.norm("first.norm", &pairs)?;
-        let mut to_bridge = self.gated("first.to", &x)?;
-        if ops.takes_batches() {
-            to_bridge = ops.mul(&to_bridge, &ops.input(Port::Real, 4)?)?;
-        }
-        let bridged = ops.compose(&to_bridge, &self.gated("first.from", &x)?)?;
-        let pairs = ops.add(
-            &pairs,
-            &self.composed("first", &bridged, &x, &ops.permute(&x, &[0, 2, 1, 3])?)?,
-        )?;
+        let pairs = self.first_layer(&pairs)?;
         let x = self.norm("second.norm", &pairs)?;
 
         let apart = ops.parameter(&Spec::new("apart".into(), &[1, width], Init::Uniform(0.1)))?;
@@ -103,6 +71,68 @@ impl<O: Ops> Network<'_, O> {
         })
     }
 
+    /// One vector for each entity, as a column to be repeated over the tails.
+    fn down(&self, x: &O::Tensor) -> Result<O::Tensor> {
+        self.ops
+            .reshape(x, &[Of(x, 0), Rest, Is(1), Is(self.shape.width)])
+    }
+
+    /// One vector for each entity, as a row to be repeated over the heads.
+    fn across(&self, x: &O::Tensor) -> Result<O::Tensor> {
+        self.ops
+            .reshape(x, &[Of(x, 0), Is(1), Rest, Is(self.shape.width)])
+    }
+
+    /// Each pair's vector, from its two entities and the tokens that `weights` picks for it.
+    fn pairs_in_context(
+        &self,
+        encoded: &Encoded<O::Tensor>,
+        entities: &O::Tensor,
+        members: &O::Tensor,
+        weights: &O::Tensor,
+    ) -> Result<O::Tensor> {
+        let ops = self.ops;
+        let width = self.shape.width;
+        let narrowing = [self.shape.encoder.hidden_size, width];
+        let in_context = |side: &str, own: O::Tensor| {
+            let tokens = self.project(&format!("{side}.context"), &encoded.tokens, narrowing)?;
+            let context = ops.reshape(
+                &ops.matmul(weights, &tokens)?,
+                &[Of(members, 0), Of(members, 1), Rest, Is(width)],
+            )?;
+            ops.unary(Unary::Tanh, &ops.add(&context, &own)?)
+        };
+        let head = in_context(
+            "head",
+            self.down(&self.linear("head.own", entities, narrowing)?)?,
+        )?;
+        let tail = in_context(
+            "tail",
+            self.across(&self.linear("tail.own", entities, narrowing)?)?,
+        )?;
+        let both = ops.affine(&ops.mul(&head, &tail)?, 2.0, 0.0)?;
+        self.linear(
+            "pair",
+            &ops.concat(&[&both, &head, &tail], 3)?,
+            [3 * width, width],
+        )
+    }
+
+    /// The first composition layer, which adds to each pair what its bridges in the window say.
+    fn first_layer(&self, pairs: &O::Tensor) -> Result<O::Tensor> {
+        let ops = self.ops;
+        let x = self.norm("first.norm", pairs)?;
+        let mut to_bridge = self.gated("first.to", &x)?;
+        if ops.takes_batches() {
+            to_bridge = ops.mul(&to_bridge, &ops.input(Port::Real, 4)?)?;
+        }
+        let bridged = ops.compose(&to_bridge, &self.gated("first.from", &x)?)?;
+        ops.add(
+            pairs,
+            &self.composed("first", &bridged, &x, &ops.permute(&x, &[0, 2, 1, 3])?)?,
+        )
+    }
+
     /// The markers' rows of `x`, which are `times` as wide as the encoder.
     fn at_markers(&self, x: &O::Tensor, markers: &O::Tensor, times: usize) -> Result<O::Tensor> {
         let rows = self
@@ -118,7 +148,8 @@ impl<O: Ops> Network<'_, O> {
         markers: &O::Tensor,
         members: &O::Tensor,
     ) -> Result<O::Tensor> {
-        let (ops, heads) = (self.ops, self.shape.encoder.num_attention_heads);
+        let ops = self.ops;
+        let heads = self.shape.encoder.num_attention_heads;
         let attention = self.attention_of(encoded, &self.at_markers(&encoded.qkv, markers, 3)?)?;
         let attention = ops.reshape(
             &ops.permute(&attention, &[0, 2, 1, 3])?,
@@ -137,7 +168,8 @@ impl<O: Ops> Network<'_, O> {
     }
 
     fn gated(&self, name: &str, x: &O::Tensor) -> Result<O::Tensor> {
-        let (ops, width) = (self.ops, self.shape.width);
+        let ops = self.ops;
+        let width = self.shape.width;
         let values = ops.reshape(
             &self.linear(name, x, [width; 2])?,
             &[Rest, Is(width / GATES)],

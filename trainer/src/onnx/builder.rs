@@ -103,7 +103,8 @@ impl<'a> Builder<'a> {
     }
 
     fn initializer(&self, tensor: proto::Tensor) -> String {
-        let (name, mut graph) = (tensor.name.clone(), self.graph.borrow_mut());
+        let name = tensor.name.clone();
+        let mut graph = self.graph.borrow_mut();
         if graph.initializer.iter().all(|known| known.name != name) {
             graph.initializer.push(tensor);
         }
@@ -111,7 +112,8 @@ impl<'a> Builder<'a> {
     }
 
     fn integer(&self, value: i64) -> String {
-        let (name, raw_data) = (format!("integer_{value}"), value.to_le_bytes().into());
+        let name = format!("integer_{value}");
+        let raw_data = value.to_le_bytes().into();
         self.initializer(proto::Tensor {
             dims: vec![1],
             data_type: proto::INT64,
@@ -122,7 +124,8 @@ impl<'a> Builder<'a> {
     }
 
     fn number(&self, value: f32) -> String {
-        let (name, raw_data) = (format!("number_{value}"), value.to_le_bytes().into());
+        let name = format!("number_{value}");
+        let raw_data = value.to_le_bytes().into();
         self.initializer(proto::Tensor {
             data_type: proto::FLOAT,
             name,
@@ -157,7 +160,8 @@ impl Ops for Builder<'_> {
     }
 
     fn input(&self, port: Port, rank: usize) -> Result<String> {
-        let (name, mut graph) = (port.name(), self.graph.borrow_mut());
+        let name = port.name();
+        let mut graph = self.graph.borrow_mut();
         if graph.input.iter().all(|known| known.name != name) {
             graph.input.push(ValueInfo::new(
                 &name,
@@ -198,7 +202,8 @@ impl Ops for Builder<'_> {
         let restored = || quantised().map(|[steps, scales]| self.restored(&steps, &scales));
         let product = match self.arithmetic {
             Arithmetic::Int8 => {
-                let ([steps, scales], no_zero_point) = (quantised()?, String::new());
+                let [steps, scales] = quantised()?;
+                let no_zero_point = String::new();
                 let inputs = [
                     x,
                     &steps,

@@ -12,7 +12,8 @@ use relweave_engine::model::files::{GLOBAL, LOCAL, WEIGHTS, WINDOW_INT8};
 use std::collections::BTreeMap;
 
 pub fn import(model: &Model) -> Result<Weights> {
-    let (bytes, mut stored) = (model.file(WEIGHTS), BTreeMap::new());
+    let bytes = model.file(WEIGHTS);
+    let mut stored = BTreeMap::new();
     for file in [WINDOW_INT8, LOCAL, GLOBAL] {
         let graph = proto::Model::decode(&*model.file(file))?
             .graph
@@ -33,10 +34,8 @@ pub fn import(model: &Model) -> Result<Weights> {
         let scales = floats(scales, &bytes)?;
         // Each weight of a linear layer goes back to a random place within its step. From the
         // middle, every change of less than half a step would be rounded away on export.
-        let (spread, mut random) = (
-            f32::from(scales.rank() == 1),
-            random::stream(0, &tensor.name),
-        );
+        let spread = f32::from(scales.rank() == 1);
+        let mut random = random::stream(0, &tensor.name);
         let steps = part(tensor, &bytes)?
             .iter()
             .map(|&step| f32::from(step as i8) + spread * random.random_range(-0.45..0.45));

@@ -38,32 +38,22 @@ pub fn export(
         let mut ops = builder(arithmetic);
         ops.takes_batches = file == WINDOW_FLOAT && shape.kind == Kind::Shared;
         let window = Network { ops: &ops, shape }.window()?;
-        files.push((
-            file,
-            ops.finish(
-                "window",
-                &[
-                    ("table", &window.table, 3),
-                    ("attention", &window.attention, 3),
-                ],
-            ),
-        ));
+        let outputs = [
+            ("table", &window.table, 3),
+            ("attention", &window.attention, 3),
+        ];
+        files.push((file, ops.finish("window", &outputs)));
     }
     let ops = builder(Arithmetic::Float);
     let scores = Network { ops: &ops, shape }.local()?;
     files.push((LOCAL, ops.finish("local", &[("scores", &scores, 2)])));
     let ops = builder(Arithmetic::Float);
     let global = Network { ops: &ops, shape }.global()?;
-    files.push((
-        GLOBAL,
-        ops.finish(
-            "global",
-            &[
-                ("combined", &global.combined, 4),
-                ("treated", &global.treated, 4),
-            ],
-        ),
-    ));
+    let outputs = [
+        ("combined", &global.combined, 4),
+        ("treated", &global.treated, 4),
+    ];
+    files.push((GLOBAL, ops.finish("global", &outputs)));
     files.push((WEIGHTS, weights.into_inner().bytes));
     Ok(files)
 }

@@ -179,7 +179,8 @@ fn fitted(
         .expect("three features come first");
     let (shifts, extras) = rest.split_at(table.biases.len());
     for ((bias, text), own) in table.biases.iter_mut().zip(&mut table.text).zip(shifts) {
-        (bias[setting as usize], text[setting as usize]) = (shift + own, scale);
+        bias[setting as usize] = shift + own;
+        text[setting as usize] = scale;
     }
     for (index, rule) in table.rules.iter_mut().enumerate() {
         rule.weights[setting as usize] =

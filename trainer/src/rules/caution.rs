@@ -3,7 +3,7 @@
 //! first would derive nothing and the second nonsense. So there, each rule stands on its own record.
 
 use super::em;
-use super::mining::{BodyCounts, Facts};
+use super::mining::{BodyCounts, Facts, record};
 use relweave_engine::corpus::{RelationId, Triple};
 use relweave_engine::model::Decision;
 use relweave_engine::rules::{LONGEST_BODY, RuleTable, Setting};
@@ -21,10 +21,10 @@ pub fn stand_alone(table: &mut RuleTable, counts: &BodyCounts) {
         .iter_mut()
         .for_each(|biases| biases[unread] = BIAS);
     for rule in &mut table.rules {
-        let record = counts
+        let tried = counts
             .get(&rule.body)
             .and_then(|counts| Some((*counts.heads.get(&rule.head)?, counts.pairs)));
-        let precision = record.map_or(0.0, |(hits, pairs)| em::record(hits, pairs));
+        let precision = tried.map_or(0.0, |(hits, pairs)| record(hits, pairs));
         rule.weights[unread] = if precision < LEAST_PRECISION {
             0.0
         } else {

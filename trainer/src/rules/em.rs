@@ -1,8 +1,9 @@
 //! LogiRE's EM on graphs of true facts: the generator proposes rules, weights are fitted to them,
 //! and the generator is trained on the posterior of the rules that explain the labels.
 
+use super::fitted::{BASE_SCORE, Fitted};
 use super::generator::Generator;
-use super::logistic::{self, Feature};
+use super::logistic::Feature;
 use super::mining::{BodyCounts, Facts, certain};
 use crate::random::{self, Random};
 use rand::Rng;
@@ -10,7 +11,6 @@ use rayon::prelude::*;
 use relweave_engine::corpus::{EntityId, RelationId, Triple};
 use relweave_engine::rules::{Atom, Bodies, LONGEST_BODY, PremiseGraph, Rule, RuleTable, Setting};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
 
 /// N: the rules in one draw, and the most that a relation keeps.
 const DRAW: usize = 50;
@@ -36,13 +36,6 @@ pub const TO_COMPLETE: Regime = Regime {
 
 /// A body is proposed for a relation once it has come with it this often.
 const LEAST_HITS: usize = 3;
-/// A rule's record is charged this many misses, so that a few lucky hits do not make it.
-const DOUBT: usize = 3;
-/// A sum shares the weight among rules that mostly fire together, so that none makes a fact alone and
-/// some get none. A rule that is right at least this often keeps the weight of its own record.
-const TRUSTED: f32 = 0.8;
-/// The bias of a triple that no chain speaks for.
-const BASE_SCORE: f32 = -3.0;
 
 struct Lessons<'a> {
     truth: FxHashSet<Triple>,
@@ -99,14 +92,6 @@ pub fn learn(
     table
 }
 
-/// Labelled triples with their rule scores, and the weights that fit them.
-struct Fitted {
-    labels: Vec<bool>,
-    /// One for each body, then the bias.
-    features: Vec<Feature>,
-    weights: Vec<f32>,
-}
-
 impl Lessons<'_> {
     fn learn(
         &self,
@@ -132,20 +117,14 @@ impl Lessons<'_> {
             body: body.to_vec(),
             weights: [0.0; 3],
         });
-        let (mut kept, mut bias) = (Vec::from_iter(plainest), BASE_SCORE);
+        let mut kept = Vec::from_iter(plainest);
+        let mut bias = BASE_SCORE;
         for _ in 0..ROUNDS {
             let drawn = (0..DRAW).map(|_| generator.draw(random));
             let mut bodies: Vec<Vec<Atom>> = drawn
                 .chain(kept.into_iter().map(|rule| rule.body))
                 .collect();
-            bodies.retain(|body| {
-                !body.is_empty()
-                    && *body
-                        != [Atom {
-                            relation: head,
-                            inverse: false,
-                        }]
-            });
+            bodies.retain(|body| !body.is_empty() && *body != [forwards(head)]);
             bodies.sort_unstable();
             bodies.dedup();
             let fitted = self.fit(head, &bodies);
@@ -168,7 +147,7 @@ impl Lessons<'_> {
         (bias, kept)
     }
 
-    /// The M-step of the weights.
+    /// Fits weights to the triples of `relation` that the bodies reach.
     fn fit(&self, relation: RelationId, bodies: &[Vec<Atom>]) -> Fitted {
         let tree = Bodies::new(bodies.iter().map(Vec::as_slice).zip(0..));
         // A long body has more ways to fit by chance.
@@ -186,13 +165,8 @@ impl Lessons<'_> {
             for &head in &self.heads {
                 let mut examples = FxHashMap::default();
                 // Rules are for the triples that a graph lacks, so one that is shown is no example.
-                let shown = graph.edges(head).iter().filter(|edge| {
-                    edge.atom
-                        == Atom {
-                            relation,
-                            inverse: false,
-                        }
-                });
+                let edges = graph.edges(head).iter();
+                let shown = edges.filter(|edge| edge.atom == forwards(relation));
                 let shown: Vec<EntityId> = shown.map(|edge| edge.to).collect();
                 graph.best_chains(head, &tree, &|_, _| true, &mut |&rule: &usize, chain| {
                     if shown.binary_search(&chain.tail).is_ok() {
@@ -210,76 +184,20 @@ impl Lessons<'_> {
                 });
             }
         }
-        // These stand for the pairs that no chain reaches, nearly all of which are unrelated.
-        labels.resize(2 * labels.len() + 200, false);
-        features.push(Feature {
-            values: (0..labels.len()).map(|example| (example, 1.0)).collect(),
-            ..Feature::free(0.01)
-        });
-        Fitted {
-            weights: logistic::fit(&features, &labels),
-            features,
-            labels,
-        }
+        Fitted::new(features, labels)
     }
 }
 
-/// How often a rule is right.
-pub fn record(hits: usize, tries: usize) -> f32 {
-    hits as f32 / (tries + DOUBT) as f32
+/// A relation as the one step of a chain.
+fn forwards(relation: RelationId) -> Atom {
+    Atom {
+        relation,
+        inverse: false,
+    }
 }
 
 fn weight(rule: &Rule) -> f32 {
     rule.weights[Setting::Unread as usize]
-}
-
-impl Fitted {
-    fn bias(&self) -> f32 {
-        self.weights[self.weights.len() - 1].min(BASE_SCORE)
-    }
-
-    fn weight(&self, rule: usize) -> f32 {
-        let fired = &self.features[rule].values;
-        let hits = fired
-            .iter()
-            .filter(|&&(example, _)| self.labels[example])
-            .count();
-        let record = record(hits, fired.len());
-        let own = if record >= TRUSTED {
-            (record / (1.0 - record)).ln() - self.bias()
-        } else {
-            0.0
-        };
-        own.max(self.weights[rule])
-    }
-
-    /// The E-step, averaged over the triples that some rule reaches. For each, a rule's posterior is
-    /// its prior times exp(y/2 × weight × rule score); the bias's share is the same for all, and cancels.
-    fn posterior(&self, priors: &[f32]) -> Vec<f32> {
-        let excess = |rule: usize, &(example, score): &(usize, f32)| {
-            let half = if self.labels[example] { 0.5 } else { -0.5 };
-            priors[rule] * (half * self.weights[rule] * score).exp_m1()
-        };
-        let all: f32 = priors.iter().sum();
-        let mut totals = BTreeMap::<usize, f32>::new();
-        for rule in 0..priors.len() {
-            self.features[rule]
-                .values
-                .iter()
-                .for_each(|value| *totals.entry(value.0).or_insert(all) += excess(rule, value));
-        }
-        let idle: f32 = totals.values().map(|total| total.recip()).sum();
-        let summed = |rule: usize| {
-            let fired = self.features[rule]
-                .values
-                .iter()
-                .map(|value| excess(rule, value) / totals[&value.0]);
-            priors[rule] * idle + fired.sum::<f32>()
-        };
-        (0..priors.len())
-            .map(|rule| summed(rule) / totals.len().max(1) as f32)
-            .collect()
-    }
 }
 
 #[cfg(test)]
@@ -291,21 +209,6 @@ mod tests {
             relation: RelationId::new(relation),
             inverse,
         }
-    }
-
-    #[test]
-    fn the_posterior_by_hand() {
-        // One true triple, on which only the first rule fires: exp(ln 9 / 2) = 3, so 3 : 1.
-        let fired = Feature {
-            values: vec![(0, 1.0)],
-            ..Feature::default()
-        };
-        let fitted = Fitted {
-            labels: vec![true],
-            features: vec![fired, Feature::default()],
-            weights: vec![9.0_f32.ln(), 5.0],
-        };
-        crate::assert_close(&fitted.posterior(&[0.5, 0.5]), &[0.75, 0.25], 1e-6);
     }
 
     #[test]

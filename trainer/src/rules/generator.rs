@@ -49,7 +49,8 @@ impl Generator {
         }
         for (body, share) in posterior.into_iter().filter(|&(_, share)| share > 0.0) {
             for length in 0..=body.len() {
-                let (prefix, next) = (&body[..length], body.get(length).copied());
+                let prefix = &body[..length];
+                let next = body.get(length).copied();
                 *self
                     .by_prefix
                     .entry(prefix.to_vec())

@@ -35,13 +35,12 @@ impl Feature {
 
 /// The weights with the least cross-entropy, one for each feature.
 pub fn fit(features: &[Feature], labels: &[bool]) -> Vec<f32> {
-    let (mut weights, mut scores) = (vec![0.0; features.len()], vec![0.0; labels.len()]);
+    let mut weights = vec![0.0; features.len()];
+    let mut scores = vec![0.0; labels.len()];
     for _ in 0..PASSES {
         for (feature, weight) in features.iter().zip(&mut weights) {
-            let (mut slope, mut curve) = (
-                feature.ridge * *weight + feature.toll.unwrap_or(0.0),
-                feature.ridge,
-            );
+            let mut slope = feature.ridge * *weight + feature.toll.unwrap_or(0.0);
+            let mut curve = feature.ridge;
             for &(example, value) in &feature.values {
                 let probability = sigmoid(scores[example]);
                 slope += (probability - f32::from(labels[example])) * value;

@@ -27,6 +27,13 @@ pub type BodyCounts = BTreeMap<Vec<Atom>, Counts>;
 const MOST_HEADS: usize = 20_000;
 /// The chains that are counted from one entity, at most.
 const MOST_CHAINS: usize = 20_000;
+/// A rule's record is charged this many misses, so that a few lucky hits do not make it.
+const DOUBT: usize = 3;
+
+/// How often a rule is right.
+pub fn record(hits: usize, tries: usize) -> f32 {
+    hits as f32 / (tries + DOUBT) as f32
+}
 
 /// A graph of true facts, and the heads whose facts are learned from.
 pub struct Facts {

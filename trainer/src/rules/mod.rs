@@ -2,8 +2,8 @@
 
 pub mod beside_text;
 pub mod caution;
-pub mod command;
 pub mod em;
+mod fitted;
 mod generator;
 mod logistic;
 pub mod mining;

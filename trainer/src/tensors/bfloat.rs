@@ -28,7 +28,8 @@ pub fn product(a: Matrix, b: Matrix, output: &mut [f32]) -> bool {
 
 #[target_feature(enable = "avx512f,avx512bf16")]
 fn multiply(a: Matrix, b: Matrix, output: &mut [f32]) {
-    let ([rows, inner], columns) = (a.shape, b.shape[1]);
+    let [rows, inner] = a.shape;
+    let columns = b.shape[1];
     let depth = inner.div_ceil(2);
     // The kernel reads one value of `a` at a time, so `a` keeps the layout that it has.
     let padded = rows.next_multiple_of(ROWS);
@@ -90,10 +91,8 @@ fn panel(b: Matrix) -> Vec<u32> {
     if b.strides[1] == 1 {
         return pairs_of_rows(b, COLUMNS);
     }
-    let (lines, depth) = (
-        pairs_in_rows(b.transposed(), COLUMNS),
-        b.shape[0].div_ceil(2),
-    );
+    let lines = pairs_in_rows(b.transposed(), COLUMNS);
+    let depth = b.shape[0].div_ceil(2);
     let mut panel = vec![0; lines.len()];
     for (step, row) in panel.chunks_exact_mut(COLUMNS).enumerate() {
         for (word, line) in row.iter_mut().zip(lines.chunks_exact(depth)) {
@@ -123,7 +122,8 @@ fn pairs_in_rows(matrix: Matrix, rows: usize) -> Vec<u32> {
 /// Pairs each even row with the next: `[rows / 2, columns]`, padded to `columns`.
 #[inline(always)]
 fn pairs_of_rows(matrix: Matrix, columns: usize) -> Vec<u32> {
-    let (rows, zeros) = (matrix.shape[0], vec![0.0; columns]);
+    let rows = matrix.shape[0];
+    let zeros = vec![0.0; columns];
     let mut words = vec![0; rows.div_ceil(2) * columns];
     for (row, words) in (0..rows).step_by(2).zip(words.chunks_mut(columns)) {
         let next = if row + 1 < rows {

@@ -26,10 +26,8 @@ fn sigmoid(x: f32) -> f32 {
 /// The normal distribution function and its density (Abramowitz and Stegun, 7.1.26).
 #[inline(always)]
 fn normal(x: f32) -> (f32, f32) {
-    let (t, bell) = (
-        1.0 / (1.0 + 0.327_591_1 * FRAC_1_SQRT_2 * x.abs()),
-        exp(-0.5 * x * x),
-    );
+    let t = 1.0 / (1.0 + 0.327_591_1 * FRAC_1_SQRT_2 * x.abs());
+    let bell = exp(-0.5 * x * x);
     let series = t
         * (0.254_829_6
             + t * (-0.284_496_74 + t * (1.421_413_8 + t * (-1.453_152 + t * 1.061_405_4))));
@@ -185,8 +183,9 @@ impl Kernel<3> for LayerNorm {
             .zip(dx.chunks_mut(width))
         {
             let factor = self.standardise(row, &mut standard);
-            let (upstream, standard, dx) =
-                (&upstream[..width], &standard[..width], &mut dx[..width]);
+            let upstream = &upstream[..width];
+            let standard = &standard[..width];
+            let dx = &mut dx[..width];
             let (dscale, dshift) = (&mut dscale[..width], &mut dshift[..width]);
             for i in 0..width {
                 dscale[i] += upstream[i] * standard[i];

@@ -36,7 +36,8 @@ impl<'a> Matrix<'a> {
     }
 
     pub fn transposed(self) -> Self {
-        let ([rows, columns], [down, across]) = (self.shape, self.strides);
+        let [rows, columns] = self.shape;
+        let [down, across] = self.strides;
         Self {
             shape: [columns, rows],
             strides: [across, down],
@@ -47,7 +48,7 @@ impl<'a> Matrix<'a> {
     /// Adds `self · other` to `output`. Cores that no lesson is using each take some of the rows.
     fn product(self, other: Self, output: &mut [f32]) {
         const FEWEST_ROWS: usize = 64;
-        let parts = (rayon::current_num_threads() / crate::fit::LESSONS_IN_STEP)
+        let parts = (rayon::current_num_threads() / crate::lesson::LESSONS_IN_STEP)
             .min(self.shape[0] / FEWEST_ROWS);
         if parts < 2 {
             return self.mixed_product(other, output);
@@ -76,7 +77,8 @@ impl<'a> Matrix<'a> {
     /// Adds `scale × self · other` to `output`, whose rows are `stride` apart.
     #[expect(unsafe_code, reason = "gemm takes raw pointers")]
     fn times(self, other: Self, scale: f32, output: &mut [f32], stride: usize) {
-        let ([rows, inner], [other_inner, columns]) = (self.shape, other.shape);
+        let [rows, inner] = self.shape;
+        let [other_inner, columns] = other.shape;
         let fits = |length: usize, [rows, columns]: [usize; 2], [down, across]: [usize; 2]| {
             rows > 0 && columns > 0 && (rows - 1) * down + (columns - 1) * across < length
         };
@@ -288,15 +290,16 @@ impl Kernel<1> for Attention {
     }
 
     fn backward(&self, [qkv]: [&[f32]; 1], _: &[f32], upstream: &[f32], [dqkv]: [&mut [f32]; 1]) {
-        let (tokens, stride) = (upstream.len() / self.hidden(), 3 * self.hidden());
+        let tokens = upstream.len() / self.hidden();
+        let stride = 3 * self.hidden();
         let mut dscores = vec![0.0; tokens * tokens];
         let all = self
             .probabilities
             .get()
             .expect("the forward pass comes first");
         for (head, probabilities) in all.chunks(tokens * tokens).enumerate() {
-            let ([queries, keys, values], [dq, dk, dv]) =
-                (self.parts(qkv, head), self.starts(head));
+            let [queries, keys, values] = self.parts(qkv, head);
+            let [dq, dk, dv] = self.starts(head);
             let upstream =
                 Matrix::new(upstream, self.hidden()).columns(head * self.size, self.size);
             Matrix::new(probabilities, tokens).transposed().times(

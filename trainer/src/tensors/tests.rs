@@ -1,7 +1,9 @@
 use super::*;
-use crate::parameters::Init;
+use crate::network::{Ops, Unary};
+use crate::parameters::{Init, Parameters, Spec};
 use crate::{assert_close, random};
 use candle_core::Device;
+use relweave_engine::network::{Input, Port};
 
 fn spec(name: &str, shape: &[usize]) -> Spec {
     Spec::new(name.into(), shape, Init::Uniform(1.0))
@@ -108,10 +110,8 @@ fn a_recipes_gradient_matches_finite_differences() {
 
 #[test]
 fn equations_12_to_14_keep_an_edge_with_its_probability_and_pass_a_gradient() {
-    let (parameters, noise) = (
-        Parameters::new(0, [], &Device::Cpu).unwrap(),
-        Tape::new(random::stream(0, "edges")),
-    );
+    let parameters = Parameters::new(0, [], &Device::Cpu).unwrap();
+    let noise = Tape::new(random::stream(0, "edges"));
     let ops = Tensors::new(&parameters, Vec::new(), None, Some(&noise)).unwrap();
     let keep = ops
         .parameter(&Spec::new("keep".into(), &[20_000], Init::Constant(0.3)))

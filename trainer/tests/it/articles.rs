@@ -5,17 +5,17 @@ const FIT: &str = "relweave-train fit --docred articles.json --encoder encoder -
 fn assert_reads_two_documents(desk: &Desk, model: &str) {
     desk.write(
         "graph.ttl",
-        r#"<urn:a> <https://schema.org/text> "Rosa was born in Graz." . <urn:b> <https://schema.org/text> "Graz is in Peru." .
+        r#"<urn:a> <https://schema.org/text> "Karl was born in Graz." . <urn:b> <https://schema.org/text> "Graz is in Peru." .
         @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
-        <urn:rosa> rdfs:label "Rosa" . <urn:graz> rdfs:label "Graz" . <urn:peru> rdfs:label "Peru" ."#,
+        <urn:karl> rdfs:label "Karl" . <urn:graz> rdfs:label "Graz" . <urn:peru> rdfs:label "Peru" ."#,
     );
     let facts = desk.run(&format!(
         "relweave enrich --file graph.ttl --model {model} --dry-run"
     ));
     for fact in [
-        "<urn:rosa> <WDT/P19> <urn:graz>",
+        "<urn:karl> <WDT/P19> <urn:graz>",
         "<urn:graz> <WDT/P17> <urn:peru>",
-        "<urn:rosa> <WDT/P27> <urn:peru>",
+        "<urn:karl> <WDT/P27> <urn:peru>",
     ] {
         assert!(
             facts.contains(&fact.replace("WDT", "http://www.wikidata.org/prop/direct")),
@@ -72,4 +72,26 @@ fn a_diverging_run_says_what_to_do_and_leaves_no_model() {
     );
     desk.refuses(&format!("{FIT} --output model"), "--rate-scale");
     assert!(!desk.path("model").exists());
+}
+
+#[test]
+fn the_words_of_the_texts_enter_the_folder_only_on_request() {
+    let desk = Desk::new();
+    let articles = desk.read("articles.json").replace("born", "quoxled");
+    desk.write("articles.json", &articles);
+    for (model, option, listed) in [("plain", "", false), ("own", "--learn-words", true)] {
+        desk.run(&format!(
+            "{FIT} --epoch-scale 0.05 --output {model} {option}"
+        ));
+        let words = desk.read(&format!("{model}/ordinary-words.txt"));
+        assert_eq!(words.contains("quoxled"), listed);
+    }
+}
+
+#[test]
+fn a_mistyped_path_is_not_taken_for_the_name_of_an_encoder() {
+    Desk::new().refuses(
+        "relweave-train fit --docred articles.json --encoder ./encodr --output model",
+        "there is no such folder",
+    );
 }

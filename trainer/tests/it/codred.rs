@@ -10,7 +10,8 @@ fn write(desk: &Desk) {
             |word: usize, item: usize| json!([{"pos": [0, 0, word, word + 1], "Q": item}]);
         json!({"id": 0, "title": title, "tokens": [[words]], "vertexSet": [mention(0, items[0]), mention(words.len() - 2, items[1])]}).to_string() + "\n"
     };
-    let (mut pages, mut sets) = (String::new(), [Vec::<Value>::new(), Vec::new()]);
+    let mut pages = String::new();
+    let mut sets = [Vec::<Value>::new(), Vec::new()];
     for number in 0..80 {
         let [person, town, country] = [
             ["Ida", "Karl", "Rosa"],
@@ -69,17 +70,17 @@ fn both_kinds_of_model_learn_codred_and_are_scored_in_both_settings() {
 
     desk.write(
         "graph.ttl",
-        r#"<urn:a> <https://schema.org/text> "Rosa was born in Graz." . <urn:b> <https://schema.org/text> "Graz is in Laos." .
-        <urn:rosa> <https://schema.org/name> "Rosa" . <urn:graz> <https://schema.org/name> "Graz" . <urn:laos> <https://schema.org/name> "Laos" ."#,
+        r#"<urn:a> <https://schema.org/text> "Karl was born in Graz." . <urn:b> <https://schema.org/text> "Graz is in Laos." .
+        <urn:karl> <https://schema.org/name> "Karl" . <urn:graz> <https://schema.org/name> "Graz" . <urn:laos> <https://schema.org/name> "Laos" ."#,
     );
     desk.write(
         "pairs.rq",
-        "SELECT * { VALUES (?head ?tail) { (<urn:rosa> <urn:laos>) } }",
+        "SELECT * { VALUES (?head ?tail) { (<urn:karl> <urn:laos>) } }",
     );
     let written = desk.run("relweave enrich --file graph.ttl --pairs pairs.rq --model joint");
     for part in [
         "P27",
-        "\"Rosa was born in Graz.\"",
+        "\"Karl was born in Graz.\"",
         "\"Graz is in Laos.\"",
         "bridge <urn:graz>",
     ] {

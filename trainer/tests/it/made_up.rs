@@ -11,7 +11,8 @@ use std::{fs, path::Path};
 /// Returns the paths of the encoder's folder and of the DocRED file.
 pub fn write(folder: &Path, articles: usize) -> (String, String) {
     let mut random = ChaCha8Rng::seed_from_u64(0);
-    let (encoder, file) = (folder.join("encoder"), folder.join("articles.json"));
+    let encoder = folder.join("encoder");
+    let file = folder.join("articles.json");
     write_encoder(&encoder, &mut random).expect("the folder is writable");
     let articles: Vec<Value> = (0..articles).map(|_| article(&mut random)).collect();
     fs::write(&file, json!(articles).to_string()).expect("the folder is writable");

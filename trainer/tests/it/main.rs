@@ -85,3 +85,11 @@ fn figure(report: &str, row: &str, column: &str) -> f32 {
         .unwrap();
     lines[at][index].parse().unwrap()
 }
+
+#[test]
+fn completions_know_the_commands_and_their_options() {
+    let script = Desk::new().run("relweave-train completions bash");
+    for word in ["relweave-train", "evaluate", "--keep-relations"] {
+        assert!(script.contains(word), "{word}");
+    }
+}

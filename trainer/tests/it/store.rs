@@ -86,11 +86,10 @@ fn a_killed_run_leaves_no_model_and_then_finishes() {
 /// The built-in model takes "studied at" for an education. This curator does not.
 #[test]
 fn verdicts_change_their_relation_and_no_other() {
-    let (mut graph, mut verdicts) = (
+    let mut graph =
         "PREFIX s: <https://schema.org/> PREFIX r: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>"
-            .to_owned(),
-        String::new(),
-    );
+            .to_owned();
+    let mut verdicts = String::new();
     let people = ["Ida", "Karl", "Rosa", "Omar", "Nina", "Paul"]
         .iter()
         .flat_map(|first| {
@@ -128,4 +127,58 @@ fn verdicts_change_their_relation_and_no_other() {
         figure(&report, "held-out texts", "F1")
             > figure(&report, "held-out texts, by the starting model", "F1")
     );
+}
+
+#[test]
+fn the_starting_models_relations_stay_while_they_are_in_use() {
+    let desk = desk_with(SUPPLIERS);
+    let has_birthplace = |model: &str, options: &str| {
+        desk.run(&format!(
+            "relweave-train fit --location db --epoch-scale 0.01 --output {model} {options}"
+        ));
+        desk.read(&format!("{model}/manifest.json")).contains("P19")
+    };
+    desk.run("relweave-train fit --docred articles.json --encoder encoder --epoch-scale 0.05 --output tiny");
+    assert!(has_birthplace("named", "--from tiny"));
+    assert!(!has_birthplace("dropped", "--from tiny --drop-relations"));
+    assert!(!has_birthplace("unused", ""));
+    assert!(
+        desk.read("unused/README.md")
+            .contains("none of the starting model")
+    );
+
+    desk.write(
+        "person.ttl",
+        r#"<urn:text> <https://schema.org/text> "Ida Voss (born 3 May 1950) is a painter." .
+        <urn:ida> <https://schema.org/name> "Ida Voss" ."#,
+    );
+    desk.run("relweave load --location db --file person.ttl");
+    desk.run("relweave enrich --location db");
+    assert!(has_birthplace("used", ""));
+}
+
+#[test]
+fn a_joint_model_learns_from_a_store() {
+    let desk = desk_with(SUPPLIERS);
+    let report = desk.run(
+        "relweave-train fit --location db --encoder encoder --joint --rate-scale 10 --epoch-scale 0.5 --output model",
+    );
+    assert!(report.contains("with a joint encoder"), "{report}");
+    let facts = desk.run("relweave enrich --location db --model model --dry-run");
+    assert!(facts.contains("<http://example.org/supplies>"), "{facts}");
+}
+
+#[test]
+fn a_graph_that_is_not_read_leaves_no_property_in_the_model() {
+    let desk = Desk::new();
+    desk.write("open.ttl", SUPPLIERS);
+    desk.write("closed.ttl", "<urn:a> <urn:bribes> <urn:b> .");
+    for name in ["open", "closed"] {
+        desk.run(&format!(
+            "relweave load --location db --file {name}.ttl --graph urn:{name}"
+        ));
+    }
+    desk.run("relweave-train rules --location db --from-graph urn:open --output model");
+    let manifest = desk.read("model/manifest.json");
+    assert!(manifest.contains("liesIn") && !manifest.contains("bribes"));
 }

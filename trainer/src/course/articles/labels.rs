@@ -1,15 +1,13 @@
 //! Fills in the labels that sparse articles lack.
 
 use crate::data::{Article, Label, Sample, Variation};
+use crate::lesson::soft_label;
 use crate::rules::mining::Implications;
 use anyhow::Result;
 use relweave_engine::corpus::{EntityId, Triple};
 use relweave_engine::reason::{LOWEST_SCORE, Statement};
-use relweave_engine::{Engine, Request, sigmoid};
+use relweave_engine::{Engine, Request};
 use std::collections::BTreeMap;
-
-/// A model's label is kept from this probability up.
-const FAINTEST: f32 = 0.01;
 
 /// Adds what the rules imply.
 pub fn closed(article: &Article, implications: &Implications) -> Article {
@@ -30,31 +28,27 @@ pub type Opinions = Vec<Vec<(Triple, f32)>>;
 pub fn opinions(articles: &[Article], teacher: &Engine) -> Result<Opinions> {
     let atlas = teacher.atlas(&Sample::apart(articles, Variation::whole).corpus, &())?;
     let (reading, _) = teacher.read(&atlas, &Request::default(), &())?;
-    let (mut rest, mut first) = (&reading.statements[..], 0);
-    let own = |article: &Article| {
-        let (start, statements);
-        (start, first) = (first, first + article.entities.len());
-        (statements, rest) =
-            rest.split_at(rest.partition_point(|statement| statement.triple.head.index() < first));
-        let own = |entity: EntityId| EntityId::new(entity.index() - start);
-        let scores = statements.iter().map(|Statement { triple, score, .. }| {
-            (
-                Triple {
-                    head: own(triple.head),
-                    tail: own(triple.tail),
-                    ..*triple
-                },
-                *score,
-            )
-        });
-        scores.collect()
-    };
-    Ok(articles.iter().map(own).collect())
-}
-
-/// The label that asks a learner for a teacher's score: the loss is least at half a label's logit.
-pub fn soft_label(score: f32) -> Option<f32> {
-    Some(sigmoid(2.0 * score)).filter(|&label| label >= FAINTEST)
+    let mut rest = &reading.statements[..];
+    let mut first = 0;
+    let mut opinions = Opinions::new();
+    for article in articles {
+        let end = first + article.entities.len();
+        let (own, later) =
+            rest.split_at(rest.partition_point(|statement| statement.triple.head.index() < end));
+        let local = |entity: EntityId| EntityId::new(entity.index() - first);
+        let opinion = |&Statement { triple, score, .. }: &Statement| {
+            let triple = Triple {
+                head: local(triple.head),
+                tail: local(triple.tail),
+                ..triple
+            };
+            (triple, score)
+        };
+        opinions.push(own.iter().map(opinion).collect());
+        rest = later;
+        first = end;
+    }
+    Ok(opinions)
 }
 
 /// Adds soft labels, from the mean of the teachers' scores.

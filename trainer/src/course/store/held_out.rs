@@ -33,16 +33,26 @@ pub struct Dev {
     pub pairs: FxHashSet<(EntityId, EntityId)>,
 }
 
+/// `pairs` and the pairs of `ends`, each once and in order.
+pub fn with_pairs(
+    mut pairs: Vec<Pair>,
+    atlas: &Atlas,
+    ends: impl Iterator<Item = (EntityId, EntityId)>,
+) -> Vec<Pair> {
+    pairs.extend(ends.map(|(head, tail)| Pair {
+        head,
+        tail,
+        paths: atlas.retrieve(head, tail),
+    }));
+    pairs.sort_by_key(|pair| (pair.head, pair.tail));
+    pairs.dedup_by_key(|pair| (pair.head, pair.tail));
+    pairs
+}
+
 impl Readable {
     pub fn new(atlas: Atlas, graph: &Graph) -> Self {
-        let mut pairs = atlas.chosen_pairs();
-        pairs.extend(graph.verdicts().map(|Triple { head, tail, .. }| Pair {
-            head,
-            tail,
-            paths: atlas.retrieve(head, tail),
-        }));
-        pairs.sort_by_key(|pair| (pair.head, pair.tail));
-        pairs.dedup_by_key(|pair| (pair.head, pair.tail));
+        let reviewed = graph.verdicts().map(|triple| (triple.head, triple.tail));
+        let pairs = with_pairs(atlas.chosen_pairs(), &atlas, reviewed);
         Self { atlas, pairs }
     }
 
@@ -69,7 +79,8 @@ impl Readable {
         }
     }
 
-    pub fn hold_out(&self, examples: &[Triple], most_windows: usize, seed: u64) -> Dev {
+    /// For each window, whether it is dev's.
+    fn dev_windows(&self, examples: &[Triple], most_windows: usize, seed: u64) -> Vec<bool> {
         let ids: Vec<WindowId> = (0..self.atlas.windows().len()).map(WindowId::new).collect();
         let documents =
             ids.chunk_by(|&a, &b| self.atlas.window(a).document == self.atlas.window(b).document);
@@ -87,7 +98,8 @@ impl Readable {
         }
         let mut wanted =
             examples.len() as f32 / HELD_OUT[usize::from(examples.len() < FEW_EXAMPLES)] as f32;
-        let (mut windows, mut taken) = (vec![false; ids.len()], 0);
+        let mut windows = vec![false; ids.len()];
+        let mut taken = 0;
         while wanted > 0.0
             && taken < most_windows
             && let Some(run) = runs.pop()
@@ -97,10 +109,16 @@ impl Readable {
                 continue;
             }
             for window in run {
-                (windows[window.index()], wanted, taken) =
-                    (true, wanted - shares[window.index()], taken + 1);
+                windows[window.index()] = true;
+                wanted -= shares[window.index()];
+                taken += 1;
             }
         }
+        windows
+    }
+
+    pub fn hold_out(&self, examples: &[Triple], most_windows: usize, seed: u64) -> Dev {
+        let windows = self.dev_windows(examples, most_windows, seed);
         let is_dev = |pair: &&Pair| {
             let on = |side: bool| {
                 pair.paths.iter().any(|path| {
@@ -143,7 +161,8 @@ impl Readable {
             windows.map(|(window, _)| window.clone()).collect(),
             &graph.corpus().entities,
         );
-        let (own, pairs) = (graph.clone(), dev.pairs.clone());
+        let own = graph.clone();
+        let pairs = dev.pairs.clone();
         let judges = move |triple: Triple| {
             let has_verdict = own.accepted.contains(&triple) || own.rejected.contains(&triple);
             pairs.contains(&(triple.head, triple.tail))

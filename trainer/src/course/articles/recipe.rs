@@ -43,7 +43,7 @@ pub enum Hardship {
 }
 
 /// The last stage is always [`Diet::Everything`].
-pub fn rounds(sparse: bool, unlabelled: bool, teacher: bool) -> Vec<Round> {
+pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool) -> Vec<Round> {
     use Hardship::{Bare, Cut, Rewritten, Varied};
     let round = |diet, epochs, rate, hardship| Round {
         diet,
@@ -128,7 +128,7 @@ impl Round {
 }
 
 /// Two by two, sharing an entity where they can, so that there are irrelevant paths to learn from.
-pub fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> {
+pub(super) fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> {
     let distinctive = |index: usize| {
         articles[index]
             .entities
@@ -139,8 +139,9 @@ pub fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'
     for index in 0..articles.len() {
         distinctive(index).for_each(|entity| homes.entry(entity).or_default().push(index));
     }
-    let (mut taken, mut couples, mut single) =
-        (vec![false; articles.len()], Vec::new(), Vec::new());
+    let mut taken = vec![false; articles.len()];
+    let mut couples = Vec::new();
+    let mut single = Vec::new();
     for (index, &article) in articles.iter().enumerate() {
         if std::mem::replace(&mut taken[index], true) {
             continue;

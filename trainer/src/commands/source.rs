@@ -1,9 +1,11 @@
 //! The options that say where the data is.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use crate::data::ArticleFiles;
+use anyhow::Result;
 use oxigraph::model::NamedNode;
 use oxigraph::store::Store;
 use relweave_plugin::Job;
+use relweave_plugin::arguments::{iri, open_store, read_text};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -39,12 +41,6 @@ pub enum Source<'a> {
     Codred(&'a Path),
 }
 
-/// With or without its angle brackets.
-pub fn iri(text: &str) -> Result<NamedNode, String> {
-    NamedNode::new(text.trim().trim_start_matches('<').trim_end_matches('>'))
-        .map_err(|error| format!("give a full IRI ({error})"))
-}
-
 impl Options {
     pub fn open(&self) -> Result<Source<'_>> {
         let Some(location) = &self.place.location else {
@@ -54,23 +50,43 @@ impl Options {
                 .as_deref()
                 .map_or(Source::Docred(&self.place.docred), Source::Codred));
         };
-        let place = location.display();
-        ensure!(
-            location.join("CURRENT").exists(),
-            "there is no store at {place}; make one with `relweave load`"
-        );
-        let store = Store::open(location).map_err(|error| match error.to_string() {
-            cause if cause.contains("LOCK") => anyhow!("another process has the store at {place} open; stop it, or train on a copy from `relweave backup`"),
-            cause => anyhow!("cannot open the store at {place}: {cause}"),
-        })?;
-        let read = |path: &PathBuf| {
-            crate::data::read_text(path).with_context(|| format!("cannot read {}", path.display()))
-        };
+        let store = open_store(location, false, "train on a copy from `relweave backup`")?;
+        let read = |path: &PathBuf| read_text(Some(path), usize::MAX);
         let job = Job {
             documents: self.documents.as_ref().map(read).transpose()?,
             from_graphs: self.from_graph.clone(),
             ..Job::default()
         };
         Ok(Source::Store(store, job.into()))
+    }
+}
+
+/// The files of articles that go with `--docred`.
+#[derive(clap::Args)]
+#[group(requires = "docred", multiple = true)]
+pub struct Companions {
+    /// DocRED files in which many true facts have no label
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    sparse: Vec<PathBuf>,
+    /// DocRED files with entities only, for the model to label
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    unlabelled: Vec<PathBuf>,
+    /// Completely labelled DocRED files to choose thresholds on [default: a sixth of --docred]
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    dev: Vec<PathBuf>,
+    /// A JSON object that gives each relation a readable label
+    #[arg(long, value_name = "FILE")]
+    relations: Option<PathBuf>,
+}
+
+impl Companions {
+    pub fn beside<'a>(&'a self, complete: &'a [PathBuf]) -> ArticleFiles<'a> {
+        ArticleFiles {
+            complete,
+            sparse: &self.sparse,
+            unlabelled: &self.unlabelled,
+            dev: &self.dev,
+            labels: self.relations.as_deref(),
+        }
     }
 }

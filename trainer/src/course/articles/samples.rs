@@ -47,7 +47,8 @@ impl<'a> Sampler<'a> {
     }
 
     pub fn lesson(&self, group: &Group, random: &mut Random) -> Result<Lesson> {
-        let (mut sample, hardship) = (Sample::default(), self.round.hardship);
+        let mut sample = Sample::default();
+        let hardship = self.round.hardship;
         let bare = hardship >= Hardship::Bare && random.random_bool(BARE);
         for &article in group {
             let denied = hardship >= Hardship::Rewritten && random.random_bool(DENIED);

@@ -1,17 +1,17 @@
 //! Distant supervision: lessons whose labels are a store's triples and verdicts, and, for the
 //! relations that the store says little about, what the starting model reads.
 
-use super::held_out::{Dev, Readable};
-use super::labels::soft_label;
+use super::Survey;
+use super::held_out::{Dev, Readable, with_pairs};
 use crate::data::Graph;
-use crate::lesson::{Hint, Lesson, Question, Target};
+use crate::lesson::{Hint, Lesson, Question, Target, soft_label};
 use crate::random::Random;
 use anyhow::Result;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use relweave_engine::corpus::{EntityId, RelationId, Triple, WindowId};
 use relweave_engine::model::Kind;
-use relweave_engine::plan::{self, Pair, Path};
+use relweave_engine::plan::{self, Atlas, Pair, Path};
 use relweave_engine::{Engine, Request};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -33,6 +33,9 @@ const WITH_OTHER_PATH: f64 = 0.3;
 /// Beside its examples, a joint lesson has this many pairs, since each costs an encoder pass.
 const JOINT_PAIRS: usize = 4;
 
+/// The starting model's scores for a pair.
+type Opinions = Vec<(RelationId, f32)>;
+
 pub struct Supervisor<'a> {
     graph: &'a Graph,
     readable: &'a Readable,
@@ -41,6 +44,7 @@ pub struct Supervisor<'a> {
     surveyed: &'a BTreeSet<RelationId>,
     /// The starting model. Its relations are the first.
     old: Option<&'a Engine>,
+    kind: Kind,
     reviewed: BTreeSet<RelationId>,
     /// The heads, and the tails, that have a triple of a relation.
     covered: [FxHashSet<(EntityId, RelationId)>; 2],
@@ -49,20 +53,15 @@ pub struct Supervisor<'a> {
 }
 
 impl<'a> Supervisor<'a> {
-    pub fn new(
-        graph: &'a Graph,
-        readable: &'a Readable,
-        dev: &'a Dev,
-        surveyed: &'a BTreeSet<RelationId>,
-        old: Option<&'a Engine>,
-        examples: &[Triple],
-    ) -> Self {
+    pub fn new(survey: &'a Survey, dev: &'a Dev) -> Self {
+        let graph = &*survey.graph;
         let mut supervisor = Self {
             graph,
-            readable,
+            readable: &survey.readable,
             dev,
-            surveyed,
-            old,
+            surveyed: &survey.surveyed,
+            old: survey.old.as_ref(),
+            kind: survey.learner.shape.kind,
             reviewed: graph.verdicts().map(|verdict| verdict.relation).collect(),
             covered: [
                 graph
@@ -78,7 +77,8 @@ impl<'a> Supervisor<'a> {
             ],
             examples: FxHashMap::default(),
         };
-        for &example in examples
+        for &example in survey
+            .examples
             .iter()
             .filter(|example| !dev.pairs.contains(&(example.head, example.tail)))
         {
@@ -153,59 +153,10 @@ impl<'a> Supervisor<'a> {
     }
 
     /// `gaps` is the share of lessons that take a missing triple as a hint, where the graph knows neither end.
-    pub fn lesson(
-        &self,
-        windows: &[WindowId],
-        kind: Kind,
-        gaps: f32,
-        random: &mut Random,
-    ) -> Result<Lesson> {
+    pub fn lesson(&self, windows: &[WindowId], gaps: f32, random: &mut Random) -> Result<Lesson> {
         let (atlas, entities) = self.readable.atlas.part(windows);
-        let mut pairs = atlas.chosen_pairs();
-        if kind == Kind::Joint {
-            pairs = pairs
-                .choose_multiple(random, JOINT_PAIRS)
-                .cloned()
-                .collect();
-        }
-        let local = |entity| entities.binary_search(&entity).ok().map(EntityId::new);
-        let examples = windows
-            .iter()
-            .filter_map(|window| self.examples.get(window))
-            .flatten();
-        let ends = examples.filter_map(|example| local(example.head).zip(local(example.tail)));
-        pairs.extend(ends.map(|(head, tail)| Pair {
-            head,
-            tail,
-            paths: atlas.retrieve(head, tail),
-        }));
-        pairs.sort_by_key(|pair| (pair.head, pair.tail));
-        pairs.dedup_by_key(|pair| (pair.head, pair.tail));
-        let mut opinions = FxHashMap::<_, Vec<(RelationId, f32)>>::default();
-        if let Some(old) = self.old {
-            let asked = pairs.iter().map(|&Pair { head, tail, .. }| plan::Question {
-                head,
-                tail,
-                documents: [None; 2],
-            });
-            let request = Request {
-                questions: Some(&asked.collect::<Vec<_>>()),
-                no_rules: true,
-                min_confidence: Some(0.0),
-                ..Request::default()
-            };
-            for statement in old.read(&atlas, &request, &())?.0.statements {
-                let Triple {
-                    head,
-                    tail,
-                    relation,
-                } = statement.triple;
-                opinions
-                    .entry((head, tail))
-                    .or_default()
-                    .push((relation, statement.score));
-            }
-        }
+        let pairs = self.pairs(windows, &atlas, &entities, random);
+        let mut opinions = self.opinions(&atlas, &pairs)?;
         let gaps = gaps >= 1.0 || random.random_bool(gaps.into());
         let question = |pair: Pair| {
             let opinions = opinions.remove(&(pair.head, pair.tail)).unwrap_or_default();
@@ -225,6 +176,59 @@ impl<'a> Supervisor<'a> {
         })
     }
 
+    /// The pairs that a job would read in `windows`, and their examples. `atlas` has only these
+    /// windows, and `entities` gives the store's number for each of its entities.
+    fn pairs(
+        &self,
+        windows: &[WindowId],
+        atlas: &Atlas,
+        entities: &[EntityId],
+        random: &mut Random,
+    ) -> Vec<Pair> {
+        let mut pairs = atlas.chosen_pairs();
+        if self.kind == Kind::Joint {
+            pairs = pairs
+                .choose_multiple(random, JOINT_PAIRS)
+                .cloned()
+                .collect();
+        }
+        let local = |entity| entities.binary_search(&entity).ok().map(EntityId::new);
+        let examples = windows
+            .iter()
+            .filter_map(|window| self.examples.get(window))
+            .flatten();
+        let ends = examples.filter_map(|example| local(example.head).zip(local(example.tail)));
+        with_pairs(pairs, atlas, ends)
+    }
+
+    fn opinions(
+        &self,
+        atlas: &Atlas,
+        pairs: &[Pair],
+    ) -> Result<FxHashMap<(EntityId, EntityId), Opinions>> {
+        let mut opinions = FxHashMap::<_, Opinions>::default();
+        let Some(old) = self.old else {
+            return Ok(opinions);
+        };
+        let asked = pairs.iter().map(|&Pair { head, tail, .. }| plan::Question {
+            head,
+            tail,
+            documents: [None; 2],
+        });
+        let request = Request {
+            questions: Some(&asked.collect::<Vec<_>>()),
+            no_rules: true,
+            min_confidence: Some(0.0),
+            ..Request::default()
+        };
+        for statement in old.read(atlas, &request, &())?.0.statements {
+            let triple = statement.triple;
+            let own = opinions.entry((triple.head, triple.tail)).or_default();
+            own.push((triple.relation, statement.score));
+        }
+        Ok(opinions)
+    }
+
     fn question(
         &self,
         [head, tail]: [EntityId; 2],
@@ -239,16 +243,8 @@ impl<'a> Supervisor<'a> {
         if misplaced || self.dev.pairs.contains(&(head, tail)) {
             return None;
         }
-        let (mut target, mut weight) = (Target::default(), 1.0);
-        for &(relation, score) in opinions {
-            target
-                .labels
-                .extend(soft_label(score).map(|label| (relation, label)));
-            target.hints.extend(
-                (self.reviewed.contains(&relation) && score.abs() < SURE)
-                    .then_some((relation, Hint::NONE)),
-            );
-        }
+        let mut target = self.taught_by(opinions);
+        let mut weight = 1.0;
         let absent = 1.0 - (pair.paths.len() as f32 / everywhere.len() as f32).min(1.0);
         let known = Hint {
             if_stated: 1.0,
@@ -260,17 +256,12 @@ impl<'a> Supervisor<'a> {
                 tail,
                 relation,
             };
-            let hint = if self.has_verdict(&triple) {
+            if self.has_verdict(&triple) {
                 weight = VERDICT_WEIGHT;
-                Some(if self.graph.rejected.contains(&triple) {
-                    Hint {
-                        if_stated: 0.0,
-                        if_not: 1.0,
-                    }
-                } else {
-                    known
-                })
-            } else if self.graph.known.contains(&triple) {
+            }
+            let hint = if self.graph.rejected.contains(&triple) {
+                Some(Hint::NOT_STATED)
+            } else if self.graph.accepted.contains(&triple) || self.graph.known.contains(&triple) {
                 Some(known)
             } else {
                 self.missing(triple, gaps)
@@ -282,6 +273,19 @@ impl<'a> Supervisor<'a> {
             target,
             weight,
         })
+    }
+
+    fn taught_by(&self, opinions: &[(RelationId, f32)]) -> Target {
+        let mut target = Target::default();
+        for &(relation, score) in opinions {
+            if let Some(label) = soft_label(score) {
+                target.labels.insert(relation, label);
+            }
+            if self.reviewed.contains(&relation) && score.abs() < SURE {
+                target.hints.insert(relation, Hint::NONE);
+            }
+        }
+        target
     }
 
     /// What the lack of a triple says. For an old relation it outweighs the starting model only

@@ -1,0 +1,87 @@
+//! The variants of LGCR's global graph. A full run for each would take hours. So the model's encoder
+//! and local scores are frozen, and only its global graph is trained anew, the same way for each.
+
+use crate::course::articles::recipe::{Diet, Hardship, Round};
+use crate::course::articles::samples::Sampler;
+use crate::data::{Article, Sample, Splits, Variation};
+use crate::fit::{Checkpoints, Stage, Trainer};
+use crate::learner::{Learner, Start};
+use crate::network::Variant;
+use crate::parameters::Weights;
+use crate::random;
+use crate::rules::mining::Implications;
+use anyhow::Result;
+use relweave_engine::Model;
+use relweave_engine::model::files;
+use relweave_engine::runtime::Graph;
+
+const VARIANTS: [(Variant, &str); 6] = [
+    (Variant::Full, "graph trained anew"),
+    (Variant::WithoutEffects, "without causal effects"),
+    (Variant::WithoutConvolution, "without the convolution"),
+    (Variant::WithoutSampling, "without sampling"),
+    (Variant::WithoutTreatment, "without the treatment term"),
+    (Variant::WithDegrees, "with the degree normaliser"),
+];
+
+/// With their names: the model's own graph, then none, then each variant's.
+pub fn graphs(
+    model: &Model,
+    splits: &Splits,
+    epochs: f32,
+) -> Result<Vec<(&'static str, Option<Graph>)>> {
+    let global = |model: &Model| Graph::new(model, files::GLOBAL, false).map(Some);
+    let mut graphs = vec![("the model", global(model)?), ("local scores alone", None)];
+    let start = Start::from_model(model.clone())?;
+    let mut learner = Learner::new(
+        &start,
+        None,
+        splits.relations.clone(),
+        model.lexicon().clone(),
+    )?;
+    learner.encoder.weights.retain(|(name, _)| !is_graph(name));
+    for (number, (variant, name)) in (1..).zip(VARIANTS) {
+        learner.shape.variant = variant;
+        // Without the convolution there is nothing to train.
+        let idle = variant == Variant::WithoutConvolution;
+        let title = format!("variant {number} of {}", VARIANTS.len());
+        let model = retrained(&learner, splits, if idle { 0.0 } else { epochs }, title)?;
+        graphs.push((name, global(&model)?));
+    }
+    Ok(graphs)
+}
+
+fn is_graph(name: &str) -> bool {
+    ["convolution.", "global.", "sharpness"]
+        .iter()
+        .any(|part| name.starts_with(part))
+}
+
+fn retrained(learner: &Learner, splits: &Splits, epochs: f32, title: String) -> Result<Model> {
+    let folder = tempfile::tempdir()?;
+    let trainer = Trainer {
+        checkpoints: Checkpoints::open(folder.path(), "")?,
+        seed: 0,
+        device: candle_core::Device::Cpu,
+    };
+    let round = Round {
+        diet: Diet::Complete,
+        epochs,
+        rate: 1.5e-4,
+        hardship: Hardship::Cut,
+        teacher: false,
+    };
+    let articles: Vec<&Article> = splits.complete.iter().chain(&splits.held_out).collect();
+    let implications =
+        Implications::mine(&Sample::apart(&splits.complete, Variation::whole).facts());
+    let sampler = Sampler::new(learner, round, &implications, &articles);
+    let stage = Stage {
+        frozen: |name| !is_graph(name),
+        ..Stage::whole(title, learner, round.rate)
+    };
+    let steps = round.steps(&articles, &mut random::stream(0, "order"));
+    trainer.train(&stage, Weights::new(), &steps, |group, random| {
+        sampler.lesson(group, random)
+    })?;
+    trainer.draft(learner, trainer.finished(0)?)?.model()
+}

@@ -1,0 +1,51 @@
+//! `relweave-train ablate`: the papers' experiments, on a model.
+
+use super::source::Companions;
+use super::{model_or_built_in, positive};
+use crate::ablate::{Study, side_by_side};
+use anyhow::{Result, ensure};
+use relweave_engine::model::Kind;
+use relweave_engine::{Device, Engine, Model};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Completely labelled DocRED files, to train each variant's graph on
+    #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
+    docred: Vec<PathBuf>,
+    #[command(flatten)]
+    companions: Companions,
+    /// A shared model's folder [default: the built-in model]
+    #[arg(long, value_name = "DIR")]
+    model: Option<PathBuf>,
+    /// A joint model's folder, to compare it with
+    #[arg(long, value_name = "DIR")]
+    joint: Option<PathBuf>,
+    /// Of each variant's training
+    #[arg(long, value_name = "X", default_value_t = 2.0, value_parser = positive)]
+    epochs: f32,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let model = model_or_built_in(options.model.as_deref())?;
+    let joint = options.joint.as_deref().map(Model::open).transpose()?;
+    ensure!(
+        model.manifest().kind == Kind::Shared,
+        "give a shared model as --model, and a joint one as --joint"
+    );
+    let relations = &model.manifest().relations;
+    let splits = options
+        .companions
+        .beside(&options.docred)
+        .read(relations, 0)?;
+    ensure!(
+        splits.relations.len() == relations.len(),
+        "the articles have relations that the model lacks"
+    );
+    let engine = Engine::new(model, Device::Cpu)?;
+    Study::new(&engine, &splits, options.epochs)?.print()?;
+    if let Some(joint) = joint {
+        side_by_side(&engine, &Engine::new(joint, Device::Cpu)?, &splits.dev)?;
+    }
+    Ok(())
+}

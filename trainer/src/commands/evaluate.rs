@@ -1,0 +1,92 @@
+//! `relweave-train evaluate`: a model's scores on a source.
+
+use super::model_or_built_in;
+use super::source::{self, Source};
+use crate::course::store::Readable;
+use crate::data::codred::Paths;
+use crate::data::{Graph, labelled_articles};
+use crate::exam::Exam;
+use crate::report::Report;
+use anyhow::{Context, Result, ensure};
+use oxigraph::store::Store;
+use relweave_engine::{Device, Engine};
+use relweave_plugin::Job;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    source: source::Options,
+    /// A model's folder [default: the built-in model]
+    #[arg(long, value_name = "DIR")]
+    model: Option<PathBuf>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let engine = Engine::new(model_or_built_in(options.model.as_deref())?, Device::Auto)?;
+    let (about, exams) = exams(options.source.open()?, &engine)?;
+    let sit = |no_rules| {
+        let marks = exams.iter().map(|exam| exam.marks(&engine, no_rules));
+        marks.collect::<Result<Vec<_>>>()
+    };
+    let mut marks = sit(false)?;
+    if engine.model().rules().bears_on_text() && engine.cutter().is_some() {
+        marks.extend(sit(true)?);
+    }
+    let report = Report::new(engine.model(), about, marks, None);
+    Ok(std::io::stdout().write_all(report.markdown().as_bytes())?)
+}
+
+/// What the report says of the source, and its exams.
+fn exams(source: Source, engine: &Engine) -> Result<(String, Vec<Exam>)> {
+    let relations = &engine.model().manifest().relations;
+    let cutter = || {
+        engine
+            .cutter()
+            .context("the model has only rules, and reads no text; give --location")
+    };
+    Ok(match source {
+        Source::Docred(files) => {
+            let (_, articles) = labelled_articles(files, relations)?;
+            let within = Exam::within(&articles, cutter()?)?;
+            let across = Exam::across(&articles, &[], cutter()?)?;
+            let about = format!("The scores are on {} articles.", articles.len());
+            (about, vec![within, across])
+        }
+        Source::Codred(folder) => {
+            let dev = Paths::read(folder, "dev", true, &mut relations.clone())?;
+            let about = "The scores are on the dev data set.";
+            (about.into(), Exam::closed_and_open(&dev, cutter()?)?.into())
+        }
+        Source::Store(store, job) => {
+            let about = "A right fact that the graph lacks counts as wrong, and the model may have been trained on these.";
+            (about.into(), vec![on_store(&store, &job, engine)?])
+        }
+    })
+}
+
+fn on_store(store: &Store, job: &Job, engine: &Engine) -> Result<Exam> {
+    let model = engine.model();
+    let reads = engine.cutter().is_some();
+    let relations = model.manifest().relations.clone();
+    let graph = Arc::new(Graph::read(store, job, reads, relations, model.lexicon())?);
+    let exam = if reads {
+        let readable = Readable::new(engine.atlas(graph.corpus(), &())?, &graph);
+        readable.exam(
+            "the store's triples and verdicts",
+            &graph,
+            &readable.everything(),
+            graph.known.iter().map(|fact| fact.relation).collect(),
+        )
+    } else {
+        let facts = Vec::from_iter(graph.facts());
+        Exam::hidden(&facts, &graph.corpus().entities, 0, |_| true)
+    };
+    ensure!(
+        !exam.gold.is_empty(),
+        "the store has no triple or accepted fact of the model's relations that the model could find"
+    );
+    Ok(exam)
+}

@@ -1,0 +1,172 @@
+//! Runs the recipe's stages, each from where the last one of its network ended.
+
+use super::Run;
+use super::labels::{Opinions, closed, opinions, relabel};
+use super::recipe::{Diet, Round};
+use super::samples::Sampler;
+use crate::course::Course;
+use crate::data::{Article, Splits};
+use crate::exam::Exam;
+use crate::fit::Stage;
+use crate::metrics::Marks;
+use crate::parameters::Weights;
+use crate::random;
+use anyhow::Result;
+use std::time::Instant;
+
+/// The rules and thresholds take about this many times as long as one pass over dev.
+const FINISH: u32 = 16;
+
+/// A teacher's lowest layers stay as they are.
+fn is_low(name: &str) -> bool {
+    ["positions", "norm", "0.", "1.", "2."].iter().any(|part| {
+        name.strip_prefix("encoder.")
+            .is_some_and(|rest| rest.starts_with(part))
+    })
+}
+
+impl Run {
+    /// Shares the budget out among the stages that have not finished, and trains them.
+    pub(super) fn train(&self, course: &Course, dev: &Exam) -> Result<()> {
+        let pass = course.time_pass(&self.trainer, &self.own, dev)?;
+        let first = (0..self.rounds.len())
+            .take_while(|&index| self.trainer.checkpoints.is_finished(index))
+            .count();
+        course.budget.check(pass * self.passes_from(first))?;
+        for index in first..self.rounds.len() {
+            let extra = self.extra_articles(index)?;
+            let work = |round| self.work(round);
+            let share =
+                work(&self.rounds[index]) / self.rounds[index..].iter().map(work).sum::<f32>();
+            let reserve = pass * (1 + self.passes_from(index + 1));
+            self.train_stage(index, &extra, course.budget.deadline(share, reserve))?;
+        }
+        Ok(())
+    }
+
+    fn extra_count(&self) -> usize {
+        self.splits.sparse.len() + self.splits.unlabelled.len()
+    }
+
+    /// All work but training from a stage on, counted in passes over dev.
+    fn passes_from(&self, index: usize) -> u32 {
+        let rounds = &self.rounds[index..];
+        let relabelled = rounds.iter().filter(|round| round.diet == Diet::Relabelled);
+        let labelling = relabelled.count() * self.extra_count() / self.splits.dev.len();
+        FINISH + (rounds.len() + labelling) as u32
+    }
+
+    /// How many articles a stage reads, over all its epochs.
+    fn work(&self, round: &Round) -> f32 {
+        let complete = self.splits.complete.len();
+        let articles = if round.is_large() {
+            2 * complete + self.extra_count()
+        } else {
+            complete
+        };
+        round.epochs * articles as f32
+    }
+
+    fn train_stage(
+        &self,
+        index: usize,
+        extra: &[Article],
+        deadline: Option<Instant>,
+    ) -> Result<()> {
+        let round = self.rounds[index];
+        let learner = self.learner(index);
+        let held_out = self.splits.held_out.iter().filter(|_| round.teacher);
+        let complete = self.splits.complete.iter().chain(held_out);
+        let copies = std::iter::repeat_n(complete, if round.is_large() { 2 } else { 1 });
+        let articles: Vec<&Article> = extra.iter().chain(copies.flatten()).collect();
+        let stage = Stage {
+            index,
+            title: format!(
+                "stage {} of {}, {}{}",
+                index + 1,
+                self.rounds.len(),
+                if round.teacher { "the teacher on " } else { "" },
+                round.diet.name()
+            ),
+            learner,
+            rate: round.rate,
+            global: round.trains_graph(),
+            frozen: if round.teacher { is_low } else { |_| false },
+            deadline,
+        };
+        let mut order = random::stream(self.trainer.seed, &format!("order {index}"));
+        let steps = round.steps(&articles, &mut order);
+        let sampler = Sampler::new(learner, round, &self.implications, &articles);
+        self.trainer
+            .train(&stage, self.start(index)?, &steps, |group, random| {
+                sampler.lesson(group, random)
+            })?;
+        let dev = Exam::within(&self.splits.dev, &learner.cutter)?;
+        let marks = dev.marks(&self.draft(index)?.engine()?, true)?;
+        eprintln!("{}: on dev, {}", stage.title, Marks::best([&marks]).1);
+        Ok(())
+    }
+
+    /// The last stage before `index` that trained the teacher, or that did not.
+    fn latest(&self, index: usize, teacher: bool) -> Option<usize> {
+        self.rounds[..index]
+            .iter()
+            .rposition(|round| round.teacher == teacher)
+    }
+
+    /// A new teacher takes over those parts of the head that do not touch the encoder or the graph.
+    fn start(&self, index: usize) -> Result<Weights> {
+        const APART: [&str; 8] = [
+            "encoder.",
+            "role.",
+            "node.",
+            "head.",
+            "tail.",
+            "classes.",
+            "global.",
+            "convolution.",
+        ];
+        match self.latest(index, self.rounds[index].teacher) {
+            Some(earlier) => self.trainer.finished(earlier),
+            None if index > 0 && self.learner(index).shape.width == self.own.shape.width => {
+                let mut weights = self.trainer.finished(index - 1)?;
+                weights.retain(|(name, _)| !APART.iter().any(|part| name.starts_with(part)));
+                Ok(weights)
+            }
+            None => Ok(Weights::new()),
+        }
+    }
+
+    /// What a stage trains on beside the complete articles.
+    fn extra_articles(&self, index: usize) -> Result<Vec<Article>> {
+        let Splits {
+            sparse,
+            unlabelled,
+            held_out,
+            ..
+        } = &self.splits;
+        Ok(match self.rounds[index].diet {
+            Diet::Sparse => sparse
+                .iter()
+                .map(|article| closed(article, &self.implications))
+                .collect(),
+            Diet::Complete => Vec::new(),
+            Diet::Relabelled => {
+                let mut articles = [&sparse[..], unlabelled].concat();
+                let ask = |stage: usize| {
+                    let name = format!("stage-{}.labels", stage + 1);
+                    self.trainer
+                        .checkpoints
+                        .kept(&name, || opinions(&articles, &self.draft(stage)?.engine()?))
+                };
+                let teachers = [false, true]
+                    .into_iter()
+                    .filter_map(|teacher| self.latest(index, teacher));
+                let teachers: Vec<Opinions> = teachers.map(ask).collect::<Result<_>>()?;
+                relabel(&mut articles, &teachers);
+                articles
+            }
+            Diet::Everything => [&held_out[..]; 3].concat(),
+        })
+    }
+}

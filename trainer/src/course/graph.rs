@@ -1,0 +1,84 @@
+//! The course on a graph alone, which teaches rules and no network.
+
+use crate::draft::Draft;
+use crate::exam::Exam;
+use crate::metrics::Marks;
+use crate::report::Report;
+use crate::rules::mining::Facts;
+use crate::rules::{caution, em};
+use anyhow::{Result, ensure};
+use relweave_engine::Model;
+use relweave_engine::corpus::{EntityId, EntityKind, RelationId, Triple};
+use relweave_engine::model::Relation;
+use relweave_engine::rules::{LONGEST_BODY, RuleTable};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+/// One head in this many is dev's.
+const HELD_OUT: usize = 6;
+
+pub struct Triples {
+    pub relations: Vec<Relation>,
+    pub entities: Vec<EntityKind>,
+    pub facts: Vec<Triple>,
+}
+
+/// Learns rules for the `wanted` relations, and adds them to a copy of `from` if there is one.
+pub fn fit(
+    triples: Triples,
+    wanted: &BTreeSet<RelationId>,
+    from: Option<&Model>,
+    seed: u64,
+) -> Result<(Draft, Report)> {
+    let mut facts = Facts::new(triples.facts, seed);
+    let dev: FxHashSet<EntityId> = facts.heads.drain(..facts.heads.len() / HELD_OUT).collect();
+    let asked = wanted.clone();
+    let exam = Exam::hidden(&facts.all, &triples.entities, seed, move |triple| {
+        dev.contains(&triple.head) && asked.contains(&triple.relation)
+    });
+    let counts = facts.count(LONGEST_BODY);
+    let mut rules = em::learn(
+        &facts,
+        &counts,
+        triples.relations.len(),
+        &|relation| wanted.contains(&relation),
+        &em::TO_COMPLETE,
+        seed,
+    );
+    if from.is_some() {
+        caution::stand_alone(&mut rules, &counts);
+    }
+    ensure!(
+        !rules.rules.is_empty(),
+        "no chain of up to {LONGEST_BODY} triples predicts another in this graph; it may be too small, or its entities not linked"
+    );
+    let (draft, marks) = match from {
+        Some(model) => added_to(model, &rules, &exam),
+        None => alone(&triples.relations, rules, &exam),
+    }?;
+    let before = from.map(|model| exam.marks(&Draft::copy_of(model).engine()?, false));
+    let about = format!(
+        "Its rules were learned with seed {seed} from {} triples. For the scores, a fifth of the triples were hidden, and those of held-out subjects asked for. \
+         It is not calibrated: a right fact that the graph lacks counts as wrong.",
+        facts.all.len()
+    );
+    let report = Report::new(&draft.model()?, about, vec![marks], before.transpose()?);
+    Ok((draft, report))
+}
+
+fn added_to(model: &Model, rules: &RuleTable, exam: &Exam) -> Result<(Draft, Marks)> {
+    let mut draft = Draft::copy_of(model);
+    caution::adopt(&mut draft.rules, rules);
+    let marks = exam.marks(&draft.engine()?, false)?;
+    Ok((draft, marks))
+}
+
+/// A model without a network, whose threshold is the exam's best.
+fn alone(relations: &[Relation], rules: RuleTable, exam: &Exam) -> Result<(Draft, Marks)> {
+    let mut draft = Draft::without_network(relations, Model::built_in()?.lexicon());
+    draft.rules = rules;
+    let mut marks = exam.marks(&draft.engine()?, false)?;
+    marks.threshold = Marks::best([&marks]).0;
+    draft.manifest.decision.threshold = marks.threshold;
+    Ok((draft, marks))
+}

@@ -1,0 +1,220 @@
+//! The course on a user's store: which relations to learn, one stage of distant supervision, and the threshold.
+
+mod distant;
+mod held_out;
+mod relations;
+mod threshold;
+
+pub use held_out::Readable;
+pub use relations::OldRelations;
+
+use super::{Course, Finished};
+use crate::data::Graph;
+use crate::exam::Exam;
+use crate::fit::{Trainer, in_steps};
+use crate::learner::Learner;
+use crate::parameters::Weights;
+use crate::random;
+use crate::report::Report;
+use crate::rules::caution;
+use anyhow::{Result, ensure};
+use distant::Supervisor;
+use held_out::Dev;
+use oxigraph::store::Store;
+use relations::FEWEST_EXAMPLES;
+use relweave_engine::Engine;
+use relweave_engine::corpus::{Corpus, RelationId, Triple, WindowId};
+use relweave_engine::model::Kind;
+use relweave_plugin::Job;
+use relweave_plugin::training::has_facts;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// The epochs and the rate: to learn a new relation, and to correct old ones.
+const LEARNING: (f32, f32) = (6.0, 1.5e-4);
+const CORRECTING: (f32, f32) = (3.0, 4e-5);
+/// A small store gets more epochs, up to this many steps or times as many.
+const FEWEST_STEPS: f32 = 200.0;
+const MOST_STRETCH: f32 = 5.0;
+/// The most windows of dev: for a shared model, and for a joint one.
+const DEV_WINDOWS: [usize; 2] = [500, 12];
+/// The last work takes about this many times as long as one export and pass over dev.
+const FINISH: u32 = 6;
+
+/// What a store has to teach, and the network that will learn it.
+struct Survey {
+    graph: Arc<Graph>,
+    readable: Readable,
+    /// The relations whose labels are the graph's triples.
+    surveyed: BTreeSet<RelationId>,
+    /// Their triples and all verdicts, as far as the texts could state them.
+    examples: Vec<Triple>,
+    /// The starting model, if its relations stay. They are the first.
+    old: Option<Engine>,
+    learner: Learner,
+}
+
+pub fn fit(course: &Course, store: Store, job: &Job) -> Result<Finished> {
+    let seed = course.settings.seed;
+    let survey = Survey::new(course, store, job)?;
+    let Survey { graph, learner, .. } = &survey;
+    let dev = survey.hold_out(seed);
+    let surveyed = survey.surveyed.clone();
+    let exam = survey
+        .readable
+        .exam("held-out texts", graph, &dev, surveyed);
+    let rules = caution::learn(
+        graph.facts().collect(),
+        graph.relations.len(),
+        &|relation| survey.is_new(relation),
+        seed,
+    );
+    let trainer = survey.train(course, &dev, &exam)?;
+    let (draft, marks) = match survey.continued() {
+        Some(old) => threshold::beside_old(&trainer, learner, old, &exam, &rules)?,
+        None => threshold::alone(&trainer, learner, &exam, &rules)?,
+    };
+    let before = survey.old.as_ref().map(|old| exam.marks(old, false));
+    Ok(Finished {
+        report: Report::new(
+            &draft.model()?,
+            survey.about(course),
+            marks,
+            before.transpose()?,
+        ),
+        draft,
+        checkpoints: trainer.checkpoints,
+    })
+}
+
+impl Survey {
+    /// Closes the store, so that others can use it during training.
+    fn new(course: &Course, store: Store, job: &Job) -> Result<Self> {
+        let Course {
+            start, settings, ..
+        } = course;
+        let lexicon = course.lexicon()?;
+        let mut graph = Graph::with_texts(
+            &store,
+            job,
+            start.relations(),
+            &settings.properties,
+            &lexicon,
+        )?;
+        let has_old_facts = has_facts(&store, start.relations())?;
+        drop(store);
+        ensure!(
+            !graph.corpus().documents.is_empty(),
+            "the store has no documents. Load texts with `relweave load`, or select them with --documents; \
+             to learn from a graph alone, use `relweave-train rules`"
+        );
+        let readable = Readable::new(start.cutter()?.atlas(graph.corpus(), &())?, &graph);
+        let old = start.relations().len();
+        let surveyed = relations::surveyed(&graph, &readable, old)?;
+        let keeps_old = settings.old_relations.stay(&graph, old, has_old_facts);
+        let surveyed = relations::narrow(&mut graph, &surveyed, if keeps_old { old } else { 0 });
+
+        let stated = graph
+            .facts()
+            .filter(|fact| surveyed.contains(&fact.relation));
+        let examples: BTreeSet<Triple> = readable.among(stated.chain(graph.verdicts())).collect();
+        Ok(Self {
+            learner: Learner::new(start, settings.kind, graph.relations.clone(), lexicon)?,
+            old: if keeps_old {
+                course.starting_engine()?
+            } else {
+                None
+            },
+            examples: Vec::from_iter(examples),
+            graph: Arc::new(graph),
+            readable,
+            surveyed,
+        })
+    }
+
+    /// The starting model, if its head is trained on. One of another kind gives only its labels.
+    fn continued(&self) -> Option<&Engine> {
+        let old = self.old.as_ref();
+        old.filter(|old| old.model().manifest().kind == self.learner.shape.kind)
+    }
+
+    fn is_new(&self, relation: RelationId) -> bool {
+        self.continued()
+            .is_none_or(|old| relation.index() >= old.model().manifest().relations.len())
+    }
+
+    fn hold_out(&self, seed: u64) -> Dev {
+        let most_windows = DEV_WINDOWS[usize::from(self.learner.shape.kind == Kind::Joint)];
+        // A few verdicts are worth more as labels than as an exam.
+        let spare = if self.surveyed.is_empty() && self.examples.len() < FEWEST_EXAMPLES {
+            &[]
+        } else {
+            &self.examples[..]
+        };
+        self.readable.hold_out(spare, most_windows, seed)
+    }
+
+    fn train(&self, course: &Course, dev: &Dev, exam: &Exam) -> Result<Trainer> {
+        let Self { graph, learner, .. } = self;
+        let only_corrects = self.continued().is_some()
+            && !self.surveyed.iter().any(|&relation| self.is_new(relation));
+        let (epochs, rate) = if only_corrects { CORRECTING } else { LEARNING };
+        let supervisor = Supervisor::new(self, dev);
+        let mut order = random::stream(course.settings.seed, "order");
+        let lessons = supervisor.epoch(&mut order).len();
+        ensure!(
+            lessons > 0 && (only_corrects || !exam.gold.is_empty()),
+            "the examples lie in too few documents to hold some out; add documents that state them"
+        );
+        let data = [
+            (graph.corpus(), self.examples.clone()),
+            (&Corpus::default(), graph.rejected.iter().copied().collect()),
+        ];
+        let trainer = course.trainer(learner, &data)?;
+        let reserve = FINISH * course.time_pass(&trainer, learner, exam)?;
+        let stage = course.only_stage("training", learner, rate, reserve)?;
+
+        let stretch = (2.0 * FEWEST_STEPS / (epochs * lessons as f32)).clamp(1.0, MOST_STRETCH);
+        let epochs = epochs * stretch;
+        // Over its many epochs, a small store would teach by heart that the facts it lacks are false.
+        let gaps = if stretch > 1.0 { 1.0 / epochs } else { 1.0 };
+        let tokens = |&id: &WindowId| self.readable.atlas.window(id).tokens.len();
+        let steps = in_steps(
+            epochs * course.settings.epoch_scale,
+            &mut order,
+            |windows: &Vec<WindowId>| windows.iter().map(tokens).sum(),
+            |random| supervisor.epoch(random),
+        );
+        trainer.train(&stage, Weights::new(), &steps, |windows, random| {
+            supervisor.lesson(windows, gaps, random)
+        })?;
+        Ok(trainer)
+    }
+
+    fn about(&self, course: &Course) -> String {
+        let Self {
+            graph, readable, ..
+        } = self;
+        let triples = readable
+            .among(graph.known.iter().copied())
+            .filter(|fact| self.surveyed.contains(&fact.relation))
+            .count();
+        let verdicts = readable.among(graph.verdicts()).count();
+        let dropped = if course.start.model.is_some() && self.old.is_none() {
+            " It has none of the starting model's relations."
+        } else {
+            ""
+        };
+        let calibration = if self.surveyed.is_empty() && self.continued().is_some() {
+            "Its confidences keep the starting model's scale."
+        } else {
+            "It is not calibrated: a right fact that the graph lacks counts as wrong, so its confidences rank facts and are not probabilities."
+        };
+        format!(
+            "It was trained with seed {} on {} documents of a store, with {triples} of its triples and {verdicts} verdicts as labels.{dropped} \
+             The scores are on held-out texts, for pairs that training left out. {calibration}",
+            course.settings.seed,
+            graph.corpus().documents.len(),
+        )
+    }
+}

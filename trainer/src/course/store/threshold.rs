@@ -1,0 +1,87 @@
+//! Makes a model of the trained network: its scale, its threshold and its rules.
+
+use crate::course::decision;
+use crate::draft::Draft;
+use crate::exam::Exam;
+use crate::fit::Trainer;
+use crate::learner::Learner;
+use crate::metrics::Marks;
+use crate::parameters::Weights;
+use crate::rules::beside_text::Read;
+use crate::rules::caution;
+use anyhow::Result;
+use candle_core::Tensor;
+use relweave_engine::rules::{RuleTable, Setting};
+use relweave_engine::{Engine, Request};
+
+/// A model whose relations are all new gets its own calibration and threshold.
+pub fn alone(
+    trainer: &Trainer,
+    learner: &Learner,
+    exam: &Exam,
+    rules: &RuleTable,
+) -> Result<(Draft, Vec<Marks>)> {
+    let mut draft = trainer.draft(learner, trainer.finished(0)?)?;
+    let read = Read::new(exam, &draft.engine()?, Setting::Within, false)?;
+    decision::calibrate(&mut draft, &read);
+    caution::adopt(&mut draft.rules, rules);
+    let marks = decision::choose(&mut draft, &[exam])?;
+    Ok((draft, marks))
+}
+
+/// The starting model's threshold and rules stay, because the store's labels are too few to move
+/// them. The new relations' scores are shifted, so that their best F1 lies at that threshold.
+pub fn beside_old(
+    trainer: &Trainer,
+    learner: &Learner,
+    old: &Engine,
+    exam: &Exam,
+    rules: &RuleTable,
+) -> Result<(Draft, Vec<Marks>)> {
+    let decision = old.model().manifest().decision;
+    let known = old.model().manifest().relations.len();
+    let draft = |weights| {
+        let mut draft = trainer.draft(learner, weights)?;
+        draft.manifest.decision = decision;
+        draft.rules = old.model().rules().clone();
+        caution::widen(&mut draft.rules, learner.relations.len(), decision);
+        caution::adopt(&mut draft.rules, rules);
+        anyhow::Ok(draft)
+    };
+    let mut weights = trainer.finished(0)?;
+    if known < learner.relations.len() {
+        let best = exam
+            .marks(&draft(weights.clone())?.engine()?, false)?
+            .best_for(|relation| relation.index() >= known);
+        let logit = |p: f32| (p / (1.0 - p)).ln();
+        let shift = best.map_or(0.0, |best| {
+            ((logit(decision.threshold) - logit(best)) / decision.scale).clamp(-3.0, 3.0)
+        });
+        let mut shifts = vec![0.0; known];
+        shifts.resize(learner.relations.len(), shift);
+        shift_scores(&mut weights, &shifts)?;
+    }
+    let draft = draft(weights)?;
+    let engine = draft.engine()?;
+    let agreement = agreement(old, exam)?.marks(&engine, false)?;
+    Ok((draft, vec![exam.marks(&engine, false)?, agreement]))
+}
+
+fn shift_scores(weights: &mut Weights, shifts: &[f32]) -> Result<()> {
+    for (_, bias) in weights.iter_mut().filter(|(name, _)| name == "local.bias") {
+        *bias = bias.add(&Tensor::new(shifts, bias.device())?)?;
+    }
+    Ok(())
+}
+
+/// An exam on the same texts, whose right answers are the starting model's.
+fn agreement(old: &Engine, exam: &Exam) -> Result<Exam> {
+    let known = old.model().manifest().relations.len();
+    let facts = old.extract(&exam.atlas, &Request::default(), &())?.facts;
+    let gold = facts.iter().map(|fact| fact.triple).collect();
+    let name = "all that the starting model writes there";
+    Ok(Exam {
+        judges: Box::new(move |triple| triple.relation.index() < known),
+        ..Exam::new(name, exam.atlas.clone(), gold)
+    })
+}
