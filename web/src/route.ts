@@ -32,7 +32,7 @@ export function amend(changes: Params, how: "push" | "replace" = "push") {
 
 export const termParam = (term: Term) => (isLiteral(term) ? term : textOf(term));
 export const paramTerm = (text: string) => (text.startsWith('"') ? parseTerm(text) : iri(text));
-export const tripleParams = ({ s, p, o }: Triple) => ({ s: termParam(s), p: termParam(p), o: termParam(o) });
+const tripleParams = ({ s, p, o }: Triple) => ({ s: termParam(s), p: termParam(p), o: termParam(o) });
 export const factHref = (triple: Triple) => href("fact", tripleParams(triple));
 export const documentHref = (document: Term, place?: { start: number; end: number }) =>
   href("document", { iri: textOf(document), at: place && `${place.start}-${place.end}` });

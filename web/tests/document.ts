@@ -40,7 +40,8 @@ test("a blank node's text, and one under the user's own property, are shown too"
 });
 
 test("a link into a long document opens at its place", async (t) => {
-  const [filler, sentence] = ["The tide came in. ".repeat(4000), "Jon Moe saw Oslo."];
+  const filler = "The tide came in. ".repeat(4000);
+  const sentence = "Jon Moe saw Oslo.";
   const trig = `${fixture("painter")} ex:log schema:text "Ida Voss slept. ${filler}${sentence} ${filler}" .`;
   const { page, open, shows } = await visit(t, { trig });
   const start = `Ida Voss slept. ${filler}`.length;

@@ -46,13 +46,15 @@ test("jobs are started, watched, cancelled and withdrawn", async (t) => {
 test("a pasted text shows its facts, and nothing is written", async (t) => {
   const { page, open, press, select, shows } = await visit(t, { trig: fixture("painter") });
   const size = () => select("SELECT (COUNT(*) AS ?size) { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }");
-  const [before, text] = [await size(), page.getByLabel("Text to read")];
+  const before = await size();
+  const text = page.getByLabel("Text to read");
   await open("try");
   await text.fill('Jon Moe is a poet. He was born in Oslo.\nHis "songs" 🎶 end in \\u0022 }.');
   await press("Control+Enter");
   await page.locator(".row", { hasText: "Jon Moe place of birth Oslo" }).click();
   await page.locator(".cited", { hasText: "He was born in Oslo." }).waitFor();
   await shows(".text mark.tail", ["Oslo"]);
+  assert.doesNotMatch(page.url(), /Oslo/);
   await page.reload();
   await page.locator(".row", { hasText: "Jon Moe place of birth Oslo" }).waitFor();
   await text.fill("Nobody is named here.");

@@ -58,11 +58,13 @@ test("a rejected fact leaves, and comes back with its sentence when the verdict 
   await eventually(() => holds(BIRTH), false);
   await page.getByText("No job writes it while this verdict stands.").waitFor();
   await press("u");
+  await eventually(() => holds(BIRTH), true);
   await isCited();
-  assert.ok(await holds(BIRTH));
 
   await press("r");
   await eventually(() => holds(BIRTH), false);
+  // Until the page knows that the verdict is written, it asks before it lets anyone leave.
+  await page.getByText("Rejected: Ida Voss").waitFor();
   await page.goto("about:blank");
   await open("facts", { verdict: "rejected", search: "bergen" });
   await shows(".row .claim", ["Ida Voss place of birth Bergen"]);
@@ -84,4 +86,14 @@ test("a verdict that could not be saved says so, and is not shown as given", asy
   await press("a");
   await page.getByText("was not saved. the disk is full").waitFor();
   await shows(".badge.accepted", []);
+});
+
+test("a verdict leaves a person's other notes on the triple", async (t) => {
+  const note = `GRAPH rw:review { ex:note rdf:subject ex:Ida ; rdf:predicate wdt:P19 ; rdf:object ex:Tjeldvik ; rdfs:comment "ask Jon" }`;
+  const { page, open, press, holds, select } = await visit(t, { trig: `${fixture("provenance")}\n${note}` });
+  await open("fact", { s: `${EX}Ida`, p: `${WDT}P19`, o: `${EX}Tjeldvik` });
+  await page.locator(".cited").waitFor();
+  await press("a");
+  await eventually(() => select(VERDICTS), [`${WDT}P19,urn:relweave:Accepted`]);
+  assert.ok(await holds(note));
 });

@@ -58,12 +58,15 @@ const described = (subject: string, properties: [string, string][], graph = "pro
 function documentQuads(number: number, entities: number, seen: Set<string>): string {
   const document = `<http://example.org/document/${number}>`;
   const run = node("run", number % 100 === 0 ? "small" : "large");
-  let [quads, text] = ["", ""];
+  let quads = "";
+  let text = "";
   for (let sentence = 0; sentence < FACTS_A_DOCUMENT / 2; sentence++) {
-    const [head, place] = [Math.floor(random() * entities), `${number}-${sentence}`];
+    const head = Math.floor(random() * entities);
+    const place = `${number}-${sentence}`;
     const clauses: string[] = [];
     while (clauses.length < 2) {
-      const [relation, tail] = [relations[skewed(relations.length)], skewed(entities)];
+      const relation = relations[skewed(relations.length)];
+      const tail = skewed(entities);
       if (!relation || tail === head) continue;
       const [s, p, o] = [
         `http://example.org/entity/${head}`,
@@ -74,11 +77,9 @@ function documentQuads(number: number, entities: number, seen: Set<string>): str
       if (seen.has(name)) continue;
       seen.add(name);
       clauses.push(`${relation.label} ${nameOf(tail)}`);
-      const [statement, reading, evidence] = [
-        node("statement", name),
-        node("reading", name),
-        node("evidence", name),
-      ];
+      const statement = node("statement", name);
+      const reading = node("reading", name);
+      const evidence = node("evidence", name);
       const known: [string, string][] = random() < 0.1 ? [[`${RW}known`, `"true"^^<${XSD}boolean>`]] : [];
       quads += described(`<${s}>`, [[p, `<${o}>`]], "facts");
       quads += described(statement, [
@@ -105,7 +106,8 @@ function documentQuads(number: number, entities: number, seen: Set<string>): str
     }
     const quote = `${nameOf(head)} has the ${clauses.join(" and the ")}.`;
     const [start, end] = [text.length, text.length + quote.length];
-    const [position, words] = [node("position", `${start}-${end}`), node("quote", place)];
+    const position = node("position", `${start}-${end}`);
+    const words = node("quote", place);
     quads += described(node("passage", place), [
       [`${OA}hasSource`, document],
       [`${OA}hasSelector`, position],
@@ -132,7 +134,8 @@ function documentQuads(number: number, entities: number, seen: Set<string>): str
 
 /** N-Quads, in chunks. */
 export function* bigStore(facts: number): Generator<string> {
-  const [entities, seen] = [Math.ceil(facts / FACTS_AN_ENTITY), new Set<string>()];
+  const entities = Math.ceil(facts / FACTS_AN_ENTITY);
+  const seen = new Set<string>();
   seed = 1;
   for (const name of ["small", "large"]) {
     const job = `<http://example.org/job/${name}>`;

@@ -6,7 +6,7 @@ import { forgetSearch } from "../store/conditions";
 import { forgetMentions } from "../store/live";
 import { forgetNames } from "../store/names";
 
-export const MOST_ROWS = 1000;
+const MOST_ROWS = 1000;
 
 const TRIPLES = "application/n-triples";
 const PROLOGUE = /^(?:\s|#.*|BASE\s*<[^>]*>|PREFIX\s+[^\s:]*:\s*<[^>]*>)*/i;
@@ -21,7 +21,8 @@ export const isUpdate = (text: string) => UPDATE.test(text.replace(PROLOGUE, "")
 /** Stops the download once it has `count` whole lines, however large the result is. */
 async function firstLines(response: Response, count: number): Promise<string[]> {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let [text, lines] = ["", 0];
+  let text = "";
+  let lines = 0;
   while (reader && lines < count) {
     const { value } = await reader.read();
     if (value === undefined) break;

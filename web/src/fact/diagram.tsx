@@ -14,7 +14,8 @@ const ROOM = { row: 62, column: 104, layer: 72 };
 const FILL = 0.76;
 
 function Box({ node: { kind, term, place, effect }, style }: { node: Node; style: Record<string, string> }) {
-  const [name, cut] = [nameOf(term), effect === undefined];
+  const name = nameOf(term);
+  const cut = effect === undefined;
   const classes = `node ${kind}${cut ? " cut" : ""}`;
   if (kind !== "window") {
     return (

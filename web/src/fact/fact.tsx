@@ -105,7 +105,33 @@ function End({ term, side }: { term: Term; side: string }) {
   );
 }
 
-export function Fact({ triple, give }: { triple: Triple; give: (verdict?: Verdict) => void }) {
+type Give = (verdict?: Verdict) => void;
+
+function VerdictButtons({ state, give }: { state?: State; give: Give }) {
+  const button = (verdict: Verdict, words: string, key: string) => (
+    <button
+      type="button"
+      class={words.toLowerCase()}
+      aria-pressed={state === verdict}
+      onClick={() => give(verdict)}
+    >
+      {words} <kbd>{key}</kbd>
+    </button>
+  );
+  return (
+    <div class="verdicts">
+      {(state === "accepted" || state === "rejected") && (
+        <button type="button" class="quiet" onClick={() => give()}>
+          Clear <kbd>c</kbd>
+        </button>
+      )}
+      {button("accepted", "Accept", "a")}
+      {button("rejected", "Reject", "r")}
+    </div>
+  );
+}
+
+export function Fact({ triple, give }: { triple: Triple; give: Give }) {
   const key = keyOf(triple);
   const state = useStates([triple])(triple);
   const load = useLoad(key, (signal) => loadExplanation(triple, signal), useObserved(changes));
@@ -128,29 +154,7 @@ export function Fact({ triple, give }: { triple: Triple; give: (verdict?: Verdic
             {state !== "absent" && <StateBadge state={state} />}
           </p>
         </div>
-        <div class="verdicts">
-          {(state === "accepted" || state === "rejected") && (
-            <button type="button" class="quiet" onClick={() => give()}>
-              Clear <kbd>c</kbd>
-            </button>
-          )}
-          <button
-            type="button"
-            class="accept"
-            aria-pressed={state === "accepted"}
-            onClick={() => give("accepted")}
-          >
-            Accept <kbd>a</kbd>
-          </button>
-          <button
-            type="button"
-            class="reject"
-            aria-pressed={state === "rejected"}
-            onClick={() => give("rejected")}
-          >
-            Reject <kbd>r</kbd>
-          </button>
-        </div>
+        <VerdictButtons state={state} give={give} />
       </header>
       <Loaded load={load} what="the evidence">
         {(explanation) => <Why key={key} triple={triple} explanation={explanation} state={state} />}

@@ -34,7 +34,8 @@ const cites = (citation: Citation, part: Part) =>
   citation.document === part.document && citation.bridge === part.bridge && contains(part, citation);
 
 function graphOf({ s, o }: Triple, parts: Part[]): Graph {
-  const [nodes, edges] = [new Map<string, Node>(), new Map<string, Edge>()];
+  const nodes = new Map<string, Node>();
+  const edges = new Map<string, Edge>();
   const add = (node: Node) => {
     nodes.set(node.id, { ...node, effect: stronger(nodes.get(node.id)?.effect, node.effect) });
     return node.id;
@@ -52,10 +53,8 @@ function graphOf({ s, o }: Triple, parts: Part[]): Graph {
       effect,
     });
     const middle = bridge && add({ id: bridge, layer: 2, kind: "bridge", term: bridge, effect });
-    const [before, after] = [
-      middle && side === "tail" ? middle : head,
-      middle && side === "head" ? middle : tail,
-    ];
+    const before = middle && side === "tail" ? middle : head;
+    const after = middle && side === "head" ? middle : tail;
     for (const edge of [
       { from: before, to: window },
       { from: window, to: after },
@@ -108,7 +107,8 @@ export function reasoningGraph(
   const few = [...paths.filter((path) => !cut.includes(path)), ...cut.slice(0, FEW.paths)].flatMap(
     withFewBridges,
   );
-  const [whole, part] = [graphOf(triple, [...counted, ...parts]), graphOf(triple, [...counted, ...few])];
+  const whole = graphOf(triple, [...counted, ...parts]);
+  const part = graphOf(triple, [...counted, ...few]);
   return {
     graph: all ? whole : part,
     offered: paths.length,

@@ -8,7 +8,7 @@ import type { Place, Text } from "../store/texts";
 
 export type Role = "head" | "tail" | "bridge" | "chosen" | "other";
 /** One without an effect is only pointed out. */
-export type Shade = Place & { effect?: number };
+type Shade = Place & { effect?: number };
 
 export function rolesIn({ s, o }: Triple, citations: { bridge?: Term }[]): Map<Term, Role> {
   const bridges = citations.flatMap(({ bridge }): [Term, Role][] => (bridge ? [[bridge, "bridge"]] : []));

@@ -24,7 +24,8 @@ export function Notices({ view }: { view: string }) {
   useEffect(() => {
     success.value = undefined;
   }, [view]);
-  const [notice, failed] = [useObserved(success), useObserved(failures)];
+  const notice = useObserved(success);
+  const failed = useObserved(failures);
   const dismiss = () => {
     failures.value = [];
   };

@@ -16,6 +16,19 @@ import { nameOf, relationName } from "../store/names";
 import { FILTERS, FROM_THE_START } from "./settings";
 
 type Field = { params: Params; name: string; label: string; disabled?: boolean };
+/** `listed` are the relations on the page, which may be ones that no model knows. */
+type Props = { params: Params; listed: Term[] };
+/** The value in the URL, and the words for it. */
+type Option = [string, string];
+
+const NOVELTIES = Object.entries({ "": "Both", new: "New", known: "Known" });
+const VERDICTS = Object.entries({
+  "": "Undecided",
+  accepted: "Accepted",
+  rejected: "Rejected",
+  standing: "Not rejected",
+});
+const ORDERS = Object.entries({ "": "Least certain", surest: "Most certain" });
 
 const set = (name: string, value: string, how?: "replace") =>
   amend({ ...FROM_THE_START, [name]: value }, how);
@@ -24,7 +37,7 @@ export const clearFilters = () =>
 const termOf = (text = "") => (isIriText(text) ? iri(text) : undefined);
 const shown = (text: string) => (isIriText(text) ? nameOf(iri(text)) : (text.match(/^"(.*)"/s)?.[1] ?? text));
 
-function Choice({ params, name, label, disabled, options }: Field & { options: string[][] }) {
+function Choice({ params, name, label, disabled, options }: Field & { options: Option[] }) {
   const byPointer = useRef(false);
   const choose = (select: HTMLSelectElement) => {
     set(name, select.value);
@@ -55,9 +68,9 @@ function Choice({ params, name, label, disabled, options }: Field & { options: s
   );
 }
 
-function termOptions(terms: (Term | undefined)[], name: (term: Term) => string): string[][] {
-  const options = distinct(terms).map((term): [string, string] => [textOf(term), name(term)]);
-  const spelled = ([value, words]: [string, string]) =>
+function termOptions(terms: (Term | undefined)[], name: (term: Term) => string): Option[] {
+  const options = distinct(terms).map((term): Option => [textOf(term), name(term)]);
+  const spelled = ([value, words]: Option): Option =>
     options.some((other) => other[0] !== value && other[1] === words)
       ? [value, `${words} (${value})`]
       : [value, words];
@@ -145,17 +158,52 @@ function DocumentPicker({ disabled }: { disabled: boolean }) {
   );
 }
 
-/** `listed` are the relations on the page, which may be ones that no model knows. */
-export function Filters({ params, listed }: { params: Params; listed: Term[] }) {
+function Fields({ params, listed }: Props) {
   const relations = useLoad("", usedRelations).value ?? [];
   const jobs =
     useLoad("", loadJobs)
       .value?.map(({ job }) => job)
       .filter((job) => termOf(textOf(job))) ?? [];
-  const [unfolded, setUnfolded] = useState(false);
-  const foldable = useObserved(narrow);
   // A rejected fact has no provenance left to filter by.
   const disabled = params.verdict === "rejected";
+  return (
+    <>
+      {params.entity && <Chip params={params} name="entity" label="Entity" />}
+      <Choice
+        params={params}
+        name="relation"
+        label="Relation"
+        options={termOptions([...relations, ...listed, termOf(params.relation)], relationName)}
+      />
+      <div class={params.min || params.max ? "field set" : "field"}>
+        <span>Confidence</span>
+        <div class="range">
+          <Bound params={params} name="min" label="Least confidence" disabled={disabled} />–
+          <Bound params={params} name="max" label="Most confidence" disabled={disabled} />
+        </div>
+      </div>
+      {params.document ? (
+        <Chip params={params} name="document" label="Document" />
+      ) : (
+        <DocumentPicker disabled={disabled} />
+      )}
+      <Choice
+        params={params}
+        name="job"
+        label="Job"
+        disabled={disabled}
+        options={termOptions([...jobs, termOf(params.job)], nameOf)}
+      />
+      <Choice params={params} name="novelty" label="New or known" disabled={disabled} options={NOVELTIES} />
+      <Choice params={params} name="verdict" label="Verdict" options={VERDICTS} />
+      <Choice params={params} name="order" label="Order" disabled={disabled} options={ORDERS} />
+    </>
+  );
+}
+
+export function Filters({ params, listed }: Props) {
+  const [unfolded, setUnfolded] = useState(false);
+  const foldable = useObserved(narrow);
   const active = FILTERS.filter((name) => params[name]).length;
   return (
     <search class="filters" onKeyDown={(event) => event.key === "Escape" && leaveField(event.currentTarget)}>
@@ -170,64 +218,7 @@ export function Filters({ params, listed }: { params: Params; listed: Term[] }) 
         </button>
       )}
       <div class="fields" hidden={foldable && !unfolded}>
-        {params.entity && <Chip params={params} name="entity" label="Entity" />}
-        <Choice
-          params={params}
-          name="relation"
-          label="Relation"
-          options={termOptions([...relations, ...listed, termOf(params.relation)], relationName)}
-        />
-        <div class={params.min || params.max ? "field set" : "field"}>
-          <span>Confidence</span>
-          <div class="range">
-            <Bound params={params} name="min" label="Least confidence" disabled={disabled} />–
-            <Bound params={params} name="max" label="Most confidence" disabled={disabled} />
-          </div>
-        </div>
-        {params.document ? (
-          <Chip params={params} name="document" label="Document" />
-        ) : (
-          <DocumentPicker disabled={disabled} />
-        )}
-        <Choice
-          params={params}
-          name="job"
-          label="Job"
-          disabled={disabled}
-          options={termOptions([...jobs, termOf(params.job)], nameOf)}
-        />
-        <Choice
-          params={params}
-          name="novelty"
-          label="New or known"
-          disabled={disabled}
-          options={[
-            ["", "Both"],
-            ["new", "New"],
-            ["known", "Known"],
-          ]}
-        />
-        <Choice
-          params={params}
-          name="verdict"
-          label="Verdict"
-          options={[
-            ["", "Undecided"],
-            ["accepted", "Accepted"],
-            ["rejected", "Rejected"],
-            ["standing", "Not rejected"],
-          ]}
-        />
-        <Choice
-          params={params}
-          name="order"
-          label="Order"
-          disabled={disabled}
-          options={[
-            ["", "Least certain"],
-            ["surest", "Most certain"],
-          ]}
-        />
+        <Fields params={params} listed={listed} />
         {active > 0 && (
           <button type="button" class="quiet" onClick={clearFilters}>
             Reset

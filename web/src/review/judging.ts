@@ -22,6 +22,7 @@ const unwritten = new Map<string, { verdict?: Verdict }>();
 const returning = new Set<string>();
 const watched = new Set<Triple[]>();
 const given: { triple: Triple; before?: Verdict }[] = [];
+let undoing = 0;
 let queue: Promise<unknown> = Promise.resolve();
 
 function enqueue<T>(task: () => Promise<T>): Promise<T> {
@@ -30,7 +31,7 @@ function enqueue<T>(task: () => Promise<T>): Promise<T> {
   return result;
 }
 
-addEventListener("beforeunload", (event) => unwritten.size > 0 && event.preventDefault());
+addEventListener("beforeunload", (event) => unwritten.size + undoing > 0 && event.preventDefault());
 
 export const allWritten = () => queue;
 
@@ -46,7 +47,8 @@ async function refresh() {
 const tryRefresh = () => refresh().catch(() => standings.clear());
 
 async function write(triple: Triple, verdict?: Verdict) {
-  const [key, result] = [keyOf(triple), await setVerdict(triple, verdict)];
+  const key = keyOf(triple);
+  const result = await setVerdict(triple, verdict);
   standings.set(key, {
     isFact: verdict === "accepted" || (!verdict && result.before !== "rejected"),
     verdict,
@@ -75,7 +77,8 @@ const stillAway = (before: Verdict | undefined, verdict: Verdict | undefined, re
       : " Run its job to bring it back.";
 
 export function judge(triple: Triple, verdict?: Verdict) {
-  const [key, intent] = [keyOf(triple), { verdict }];
+  const key = keyOf(triple);
+  const intent = { verdict };
   unwritten.set(key, intent);
   redraws.value++;
   enqueue(async () => {
@@ -97,6 +100,7 @@ export function judge(triple: Triple, verdict?: Verdict) {
 export const undone = new Observable<Triple | undefined>(undefined);
 
 export function undo() {
+  undoing++;
   enqueue(async () => {
     const last = given.at(-1);
     if (!last)
@@ -111,7 +115,7 @@ export function undo() {
     } catch (error) {
       complain(`The verdict on “${inWords(last.triple)}” was not undone. ${messageOf(error)}`);
     }
-  });
+  }).finally(() => undoing--);
 }
 
 /** Undefined until the store has said. */

@@ -12,7 +12,8 @@ import { cursorOf, cursorParams, filterOf, pageKey } from "./settings";
 const cameFrom = new Map<string, Cursor>();
 
 export function usePaging(params: Params) {
-  const [key, cursor] = [pageKey(params), cursorOf(params)];
+  const key = pageKey(params);
+  const cursor = cursorOf(params);
   const turning = useRef(false);
   const load = useLoad(key, async (signal) => {
     await allWritten();

@@ -115,10 +115,8 @@ function supported(...patterns: Sparql[]): Required<Condition> & { exists: Sparq
 }
 
 export function onSupport({ document, job, novelty, verdict }: Filter): Condition[] {
-  const [known, accepted] = [
-    supported(sparql`?own rw:known true`),
-    supported(sparql`?own prov:wasGeneratedBy rw:review`),
-  ];
+  const known = supported(sparql`?own rw:known true`);
+  const accepted = supported(sparql`?own prov:wasGeneratedBy rw:review`);
   const not = ({ exists }: { exists: Sparql }) => ({ test: provided(sparql`NOT ${exists}`) });
   return [
     document && citing(document),

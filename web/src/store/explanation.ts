@@ -13,7 +13,7 @@ export type Citation = Place & { document: Term; quote: string; effect: number; 
 export type Premise = { triple: Triple; citations: Citation[] };
 export type Chain = { rule: string; premises: Premise[] };
 /** One without a job is a person's acceptance. */
-export type Support = { confidence: number; job?: Term; model?: string };
+type Support = { confidence: number; job?: Term; model?: string };
 
 export type Explanation = {
   /** The surest first. A triple that is only a premise has none. */
@@ -118,7 +118,9 @@ export async function loadExplanation(triple: Triple, signal: AbortSignal): Prom
   const query = sparql`SELECT ?user ?link { ${provenance(...reifying(triple), sparql`?user ?link ?node`)} }`;
   const users = await select<"user" | "link">(query, signal);
   const by = (link: string) => users.filter((row) => row.link === rw(link)).map((row) => row.user);
-  const [supports, grounds, nodes] = [by("supports"), by("statement"), new Nodes()];
+  const supports = by("supports");
+  const grounds = by("statement");
+  const nodes = new Nodes();
   await nodes.load([...supports, ...grounds], signal);
   const readings = nodes.follow(supports, rw("reading"));
   const explanation = {

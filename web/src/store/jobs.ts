@@ -30,7 +30,7 @@ export type Job = {
   summary?: string;
 };
 
-export type JobOptions = {
+type JobOptions = {
   name: string;
   minConfidence: string;
   vocabulary: string;

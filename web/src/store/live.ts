@@ -33,7 +33,8 @@ function lane() {
   };
 }
 
-const [mentionLane, pathLane] = [lane(), lane()];
+const mentionLane = lane();
+const pathLane = lane();
 
 export async function mentionsIn(source: Sparql, signal?: AbortSignal): Promise<Mention[]> {
   const rows = await select<"entity" | "start" | "end" | "quote">(

@@ -49,8 +49,8 @@ async function jobsOf(triple: Triple): Promise<Term[]> {
 }
 
 /**
- * Replaces the verdicts on a triple. A rejection takes the fact's evidence away, and only a run
- * brings that back. So a rejection notes the fact's jobs, and lifting it runs them again.
+ * Replaces the verdicts on a triple, and leaves other notes on it. A rejection takes the fact's evidence
+ * away, and only a run brings that back. So a rejection notes the fact's jobs, and lifting it runs them again.
  */
 export async function setVerdict(
   triple: Triple,
@@ -67,8 +67,9 @@ export async function setVerdict(
       [] rdf:subject ${triple.s} ; rdf:predicate ${triple.p} ; rdf:object ${triple.o} ;
          rw:verdict ${TERMS[verdict]} ; prov:generatedAtTime ?now ${noted}
     } } WHERE { BIND(NOW() AS ?now) } ;`;
+  const earlier = review(...reifying(triple), sparql`?node rw:verdict ?old`, sparql`?node ?property ?value`);
   await update(sparql`
-    DELETE { GRAPH rw:review { ?node ?property ?value } } WHERE { ${review(...reifying(triple), sparql`?node ?property ?value`)} } ;
+    DELETE { GRAPH rw:review { ?node ?property ?value } } WHERE { ${earlier} } ;
     ${given}
     INSERT DATA { GRAPH rw:jobs { ${rerun.map((job) => sparql`${job} rw:request rw:Run .`)} } }`);
   return { before, rerun };

@@ -4,7 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import { Reader } from "../documents/reader";
 import { useLoad } from "../parts/load";
 import { Empty, Loaded } from "../parts/states";
-import { amend, type Params } from "../route";
+import type { Params } from "../route";
 import { bytesOf, MOST_TEXT_BYTES } from "../store/live";
 import { Text } from "../store/texts";
 import { tryText } from "../store/trial";
@@ -25,13 +25,29 @@ function Result({ text }: { text: string }) {
   );
 }
 
-export function TrialView({ params: { text = "" } }: { params: Params }) {
+/**
+ * The text to read. A pasted one may be private, so it stays out of the URL, which browsers list,
+ * suggest and synchronise. The tab's own state still has it after a reload.
+ */
+function useText(params: Params): [string, (text: string) => void] {
+  const opening = (): string => history.state?.text ?? params.text ?? "";
+  const [text, setText] = useState(opening);
+  useEffect(() => setText(opening()), [params]);
+  const keep = (text: string) => {
+    history.replaceState({ text }, "");
+    setText(text);
+  };
+  return [text, keep];
+}
+
+export function TrialView({ params }: { params: Params }) {
+  const [text, keep] = useText(params);
   const [draft, setDraft] = useState(text);
   useEffect(() => setDraft(text), [text]);
   const tooLong = bytesOf(draft) > MOST_TEXT_BYTES;
   const submit = (event: Event) => {
     event.preventDefault();
-    if (!tooLong) amend({ text: draft.trim() && draft });
+    if (!tooLong) keep(draft.trim() && draft);
   };
   return (
     <div class="sheet wide">
