@@ -16,12 +16,23 @@ fn open(folder: &Folder) -> Graph {
 }
 
 #[test]
+fn what_a_kill_left_is_swept_at_the_next_start() {
+    let folder = Folder::loaded("<urn:a> <urn:b> 1 .");
+    let path = |name: &str| folder.0.path().join("db").join(name);
+    std::fs::create_dir(path("relweave-scratch-x")).unwrap();
+    let names = ["bulk-123.sst", "relweave-scratch-x/1.sst", "bulk-mine.sst"];
+    for name in names {
+        std::fs::write(path(name), "text").unwrap();
+    }
+    assert_eq!(folder.dump().len(), 1);
+    assert_eq!(names.map(|name| path(name).exists()), [false, false, true]);
+}
+
+#[test]
 fn kills_lose_no_update_and_leave_no_fact_without_provenance() {
     let kills: u64 = std::env::var("RELWEAVE_TEST_KILLS").map_or(6, |kills| kills.parse().unwrap());
-    let (clean, folder) = (
-        Folder::loaded(&painters(400)),
-        Folder::loaded(&painters(400)),
-    );
+    let clean = Folder::loaded(&painters(400));
+    let folder = Folder::loaded(&painters(400));
     let started = Instant::now();
     clean.ok(&["enrich", "-l", "db", "--job", "http://example.org/job"]);
     let span = started.elapsed() / 2;

@@ -1,6 +1,7 @@
 //! Jobs and verdicts from SPARQL.
 
 use crate::library::{BIRTH, BORN, CORPUS, Graph, born, prefixed};
+use crate::program::Folder;
 
 fn state(graph: &Graph) -> String {
     let rows = graph.rows("SELECT ?status ?error { GRAPH rw:jobs { ex:job rw:status ?status OPTIONAL { ex:job rw:error ?error } } }");
@@ -32,12 +33,51 @@ fn a_job_runs_again_and_is_undone_while_another_keeps_its_support() {
 }
 
 #[test]
+fn a_deleted_job_keeps_its_facts_and_can_still_be_undone() {
+    let graph = Graph::new(&born());
+    say(&graph, "ex:job a rw:Job");
+    graph.update("CLEAR GRAPH rw:jobs");
+    assert!(graph.has(BIRTH));
+    say(&graph, "ex:job a rw:Job ; rw:request rw:Undo");
+    assert!(graph.facts().is_empty());
+}
+
+#[test]
+fn memos_go_with_their_jobs() {
+    let folder = Folder::loaded(CORPUS);
+    let files_after = |update: &str| {
+        folder.ok(&["update", "-l", "db", "-u", &prefixed(update)]);
+        let memos = folder.0.path().join("db/relweave-memos").read_dir();
+        let entries = memos
+            .unwrap()
+            .flat_map(|job| job.unwrap().path().read_dir().unwrap());
+        let mut names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name()));
+        names.sort();
+        names
+    };
+    let start = "INSERT DATA { GRAPH rw:jobs { ex:other a rw:Job . ex:job a rw:Job ;
+        rw:pairs 'SELECT * { ?head rdfs:label [] . ?tail rdfs:label [] }' } }";
+    assert_eq!(files_after(start), ["scores", "scores", "windows"]);
+    let unask = "DELETE WHERE { GRAPH rw:jobs { ex:job rw:pairs ?pairs } }";
+    assert_eq!(files_after(unask), ["scores", "scores"]);
+    let delete = "DELETE WHERE { GRAPH rw:jobs { ex:job ?p ?o } }";
+    assert_eq!(files_after(delete), ["scores"]);
+    let undo = "INSERT DATA { GRAPH rw:jobs { ex:other rw:request rw:Undo } }";
+    assert!(files_after(undo).is_empty());
+}
+
+#[test]
 fn a_bad_job_fails_with_its_cause() {
     for (options, cause) in [
         ("rw:minConfidence 0.5, 0.6", "2 values"),
         ("rw:pairs 'SELECT'", "malformed"),
         ("rw:model '../model'", "no model"),
         ("rw:minconfidence 0.5", "not an option"),
+        ("rw:minConfidence 'high'", "needs a number"),
+        (
+            "rw:documents 'SELECT * { ?document ?p ?o MINUS { SERVICE rw:extract { ?document ?q ?r } } }'",
+            "selection of a job",
+        ),
         ("rw:follow 'yes'", "true or false"),
     ] {
         let graph = Graph::new(&born());

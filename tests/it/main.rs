@@ -3,7 +3,9 @@
 
 mod bad_input;
 mod commands;
+mod completions;
 mod crashes;
+mod formats;
 mod inputs;
 mod jobs;
 mod library;
@@ -11,5 +13,6 @@ mod manual;
 mod program;
 mod server;
 mod service;
+mod sparql;
 mod terms;
 mod upkeep;

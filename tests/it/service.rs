@@ -97,6 +97,14 @@ fn mistakes_are_errors() {
         ),
         ("SERVICE <urn:elsewhere> { ?s ?p ?o }", "no other service"),
         (
+            "?s ?p ?o MINUS { SERVICE <urn:elsewhere> { ?s ?p ?o } }",
+            "no other service",
+        ),
+        (
+            "{ SELECT ?head { ?head ?p ?o } ORDER BY STRUUID() LIMIT 1 } SERVICE rw:extract { [] rw:head ?head }",
+            "cannot follow RAND()",
+        ),
+        (
             "FILTER EXISTS { SERVICE rw:extract { [] rw:head ex:Ida } }",
             "inside EXISTS",
         ),

@@ -6,17 +6,16 @@ use crate::limits::QUEUED_JOBS;
 use crate::terms::rw;
 use crate::write::ledger::Ledger;
 use oxigraph::model::vocab::rdf;
-use oxigraph::model::{Literal, NamedOrBlankNode, Term};
+use oxigraph::model::{Literal, NamedNodeRef, NamedOrBlankNode, Term};
 use oxigraph::store::Transaction;
+
+const REQUESTS: [NamedNodeRef; 3] = [rw::RUN, rw::CANCEL, rw::UNDO];
 
 /// Describes each request that cannot be followed.
 pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
     let mut faults = Vec::new();
     for quad in Ledger::new(snapshot, rw::JOBS).quads(None, Some(rw::REQUEST), None)? {
-        if ![rw::RUN, rw::CANCEL, rw::UNDO]
-            .map(Term::from)
-            .contains(&quad.object)
-        {
+        if !REQUESTS.map(Term::from).contains(&quad.object) {
             faults.push(format!(
                 "{} is no request; give rw:Run, rw:Cancel or rw:Undo",
                 quad.object
@@ -42,40 +41,41 @@ pub fn followers(snapshot: &Transaction) -> Result<Vec<NamedOrBlankNode>> {
 
 /// Following jobs are queued, except those that are `up_to_date`.
 pub fn dispatch(transaction: &mut Transaction, up_to_date: &[NamedOrBlankNode]) -> Result<()> {
-    let (mut waiting, mut asked) = (0, false);
+    let mut waiting = 0;
+    let mut grew = false;
     for record in Record::all(transaction)? {
-        let (status, requests) = (
-            record.status(transaction)?,
-            record.values(transaction, rw::REQUEST)?,
-        );
-        let [run, cancel, undo] =
-            [rw::RUN, rw::CANCEL, rw::UNDO].map(|request| requests.contains(&request.into()));
-        let was_waiting = record.is_waiting(transaction)?;
-        let following = record.follows(transaction)?
-            && (was_waiting || record.says(transaction, rw::STATUS, rw::DONE)?);
-        // An undo stays until it is carried out, and so does a run that is to come after it.
-        let kept = [(undo, rw::UNDO), (undo && run && !cancel, rw::RUN)]
-            .into_iter()
-            .filter(|&(kept, _)| kept);
-        record.replace(
-            transaction,
-            &[rw::REQUEST],
-            kept.map(|(_, request)| (rw::REQUEST, request.into())),
-        )?;
-        if cancel && !undo {
-            if status.is_none() || following || was_waiting {
-                record.set_status(transaction, rw::CANCELLED)?;
-            }
-        } else if status.is_none() || run || undo || (following && !up_to_date.contains(&record.0))
-        {
-            asked |= (status.is_none() || run) && !was_waiting;
-            record.set_status(transaction, rw::QUEUED)?;
-        }
+        grew |= dispatch_one(transaction, &record, up_to_date.contains(&record.0))?;
         waiting += usize::from(record.is_waiting(transaction)?);
     }
-    if asked && waiting > QUEUED_JOBS {
-        Err(Error::QueueFull(QUEUED_JOBS))
-    } else {
-        Ok(())
+    if grew && waiting > QUEUED_JOBS {
+        return Err(Error::QueueFull(QUEUED_JOBS));
     }
+    Ok(())
+}
+
+/// Returns whether someone has asked for a run that was not waiting yet.
+fn dispatch_one(transaction: &mut Transaction, record: &Record, up_to_date: bool) -> Result<bool> {
+    let requests = record.values(transaction, rw::REQUEST)?;
+    let [run, cancel, undo] = REQUESTS.map(|request| requests.contains(&request.into()));
+    // An undo stays until it is carried out, and so does a run that is to come after it.
+    let kept = [(undo, rw::UNDO), (undo && run && !cancel, rw::RUN)]
+        .into_iter()
+        .filter(|&(kept, _)| kept)
+        .map(|(_, request)| (rw::REQUEST, request.into()));
+    record.replace(transaction, &[rw::REQUEST], kept)?;
+
+    let is_new = record.status(transaction)?.is_none();
+    let was_waiting = record.is_waiting(transaction)?;
+    let following = record.follows(transaction)?
+        && (was_waiting || record.says(transaction, rw::STATUS, rw::DONE)?);
+    if cancel && !undo {
+        if is_new || following || was_waiting {
+            record.set_status(transaction, rw::CANCELLED)?;
+        }
+        return Ok(false);
+    }
+    if is_new || run || undo || (following && !up_to_date) {
+        record.set_status(transaction, rw::QUEUED)?;
+    }
+    Ok((is_new || run) && !was_waiting)
 }

@@ -1,17 +1,20 @@
 //! Runs queued jobs in the background.
 
 use super::Ended;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gate::lock;
 use crate::limits::SPARQL_STACK_BYTES;
 use crate::plugin::Relweave;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex};
+use oxigraph::sparql::CancellationToken;
+use oxigraph::store::StorageError;
+use std::sync::{Condvar, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 /// After a failure of the store, such as a full disk, the queue is tried again this often.
 const RETRY: Duration = Duration::from_secs(5);
+/// The longest wait for the bell.
+const IDLE: Duration = Duration::from_secs(3600);
 
 /// Wakes the worker.
 #[derive(Default)]
@@ -40,7 +43,7 @@ impl Bell {
 #[must_use = "the worker stops when this is dropped"]
 pub struct Worker {
     relweave: Relweave,
-    stopping: Arc<AtomicBool>,
+    stopping: CancellationToken,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -51,41 +54,44 @@ impl Relweave {
         &self,
         mut report: impl FnMut(Result<Ended>) + Send + 'static,
     ) -> Result<Worker> {
-        self.catch_up()?
-            .into_iter()
-            .for_each(|fault| report(Err(crate::Error::Invalid(fault))));
-        let (relweave, stopping) = (self.clone(), Arc::new(AtomicBool::new(false)));
-        let mut worker = Worker {
-            relweave: self.clone(),
-            stopping: stopping.clone(),
-            thread: None,
-        };
-        let work = move || {
-            while !stopping.load(Relaxed) {
-                let failure = relweave
-                    .drain(&stopping, &mut |ended| report(Ok(ended)))
-                    .err();
-                let pause = if failure.is_some() {
-                    RETRY
-                } else {
-                    Duration::from_secs(3600)
-                };
-                failure.into_iter().for_each(|error| report(Err(error)));
-                relweave.shared.bell.wait(pause);
-            }
+        for fault in self.catch_up()? {
+            report(Err(Error::Invalid(fault)));
+        }
+        let stopping = CancellationToken::new();
+        let work = {
+            let relweave = self.clone();
+            let stopping = stopping.clone();
+            move || relweave.work(&stopping, report)
         };
         let thread = thread::Builder::new()
             .name("relweave-jobs".into())
             .stack_size(SPARQL_STACK_BYTES)
-            .spawn(work);
-        worker.thread = Some(thread.map_err(oxigraph::store::StorageError::from)?);
-        Ok(worker)
+            .spawn(work)
+            .map_err(StorageError::from)?;
+        Ok(Worker {
+            relweave: self.clone(),
+            stopping,
+            thread: Some(thread),
+        })
+    }
+
+    fn work(&self, stopping: &CancellationToken, mut report: impl FnMut(Result<Ended>)) {
+        while !stopping.is_cancelled() {
+            let pause = match self.drain(stopping, &mut |ended| report(Ok(ended))) {
+                Ok(()) => IDLE,
+                Err(error) => {
+                    report(Err(error));
+                    RETRY
+                }
+            };
+            self.shared.bell.wait(pause);
+        }
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.stopping.store(true, Relaxed);
+        self.stopping.cancel();
         self.relweave.shared.bell.ring();
         _ = self.thread.take().map(JoinHandle::join);
     }

@@ -8,20 +8,28 @@ use crate::gate::lock;
 use crate::write::node::hash;
 use oxigraph::model::NamedNode;
 use relweave_engine::reason::Memo;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shelf::FolderShelf;
+use std::fs;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 /// The memos that stay in memory: those of the jobs that ran last.
 const IN_MEMORY: usize = 8;
 const SCORES: &str = "scores";
+const SHELF: &str = "windows";
 
 #[derive(Default)]
 pub struct Recollection {
     pub memo: Memo,
     /// A hash of each text that the run read. These are kept in memory only.
     pub texts: FxHashSet<u64>,
+}
+
+/// A job that has a record.
+pub struct Owner {
+    pub job: NamedNode,
+    pub has_shelf: bool,
 }
 
 pub struct Memos {
@@ -38,7 +46,7 @@ impl Memos {
     }
 
     fn path(&self, job: &NamedNode) -> Option<PathBuf> {
-        Some(self.folder.as_ref()?.join(hash([job.as_str()])))
+        Some(self.folder.as_ref()?.join(folder_name(job)))
     }
 
     pub fn in_memory(&self, job: &NamedNode) -> Option<Arc<Recollection>> {
@@ -62,7 +70,7 @@ impl Memos {
 
     pub fn shelf(&self, job: &NamedNode) -> Option<FolderShelf> {
         self.path(job)
-            .map(|folder| FolderShelf::new(folder.join("windows")))
+            .map(|folder| FolderShelf::new(folder.join(SHELF)))
     }
 
     pub fn keep(&self, job: &NamedNode, old: &Memo, new: Recollection) {
@@ -79,6 +87,33 @@ impl Memos {
 
     pub fn forget(&self, job: &NamedNode) {
         lock(&self.recent).retain(|(owner, _)| owner != job);
-        _ = self.path(job).map(std::fs::remove_dir_all);
+        _ = self.path(job).map(fs::remove_dir_all);
     }
+
+    /// Forgets all other jobs, and the shelves that are no longer used.
+    pub fn keep_only(&self, owners: &[Owner]) {
+        let has_shelf: FxHashMap<String, bool> = owners
+            .iter()
+            .map(|owner| (folder_name(&owner.job), owner.has_shelf))
+            .collect();
+        lock(&self.recent).retain(|(job, _)| has_shelf.contains_key(&folder_name(job)));
+        let entries = self.folder.iter().flat_map(fs::read_dir).flatten();
+        for entry in entries.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            match has_shelf.get(&name) {
+                Some(false) => _ = fs::remove_dir_all(entry.path().join(SHELF)),
+                None if is_folder_name(&name) => _ = fs::remove_dir_all(entry.path()),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn folder_name(job: &NamedNode) -> String {
+    hash([job.as_str()])
+}
+
+/// An embedding program may keep files of its own beside the memos.
+fn is_folder_name(name: &str) -> bool {
+    name.len() == hash([""]).len() && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

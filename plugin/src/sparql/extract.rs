@@ -17,6 +17,7 @@ use relweave_engine::plan::Question;
 use relweave_engine::reason::Citation;
 use relweave_engine::{Engine, Extraction, Progress};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 /// A head, a tail and a relation, as far as the query has them.
@@ -35,78 +36,84 @@ pub fn too_many() -> Error {
     ))
 }
 
+/// What the rows of the outer query ask, in the engine's terms.
+#[derive(Default)]
+struct Agenda<'a> {
+    questions: BTreeSet<Question>,
+    /// The rows that ask about each subject and object.
+    askers: FxHashMap<(EntityId, EntityId), Vec<&'a Asked>>,
+    forms: FxHashMap<RelationId, BTreeSet<&'a Form>>,
+}
+
 impl Inline<'_> {
     /// `budget` is the number of pairs that the request may still ask about.
-    pub fn rows(&self, asked: &[Asked], budget: &mut usize) -> Result<Vec<Row>> {
+    pub fn rows(&self, asked: &[Asked], budget: &Cell<usize>) -> Result<Vec<Row>> {
         let input = &self.prepared.input;
-        let (mut questions, mut wanted) = (BTreeSet::new(), FxHashMap::<_, Vec<&Asked>>::default());
-        let mut forms = FxHashMap::<RelationId, BTreeSet<&Form>>::default();
-        for row in asked {
-            let row_forms = self.forms(row[2].as_ref());
-            let directions: FxHashSet<bool> =
-                row_forms.iter().map(|(_, form)| form.inverse).collect();
-            for (subject, object) in self.pairs(row)? {
-                wanted.entry((subject, object)).or_default().push(row);
-                let pairs = directions.iter().map(|&inverse| {
-                    if inverse {
-                        (object, subject)
-                    } else {
-                        (subject, object)
-                    }
-                });
-                questions.extend(pairs.map(|(head, tail)| Question {
-                    head,
-                    tail,
-                    documents: [None; 2],
-                }));
+        let agenda = self.agenda(asked, budget.get())?;
+        budget.update(|budget| budget - agenda.questions.len());
+        let extraction = self.extract(&Vec::from_iter(agenda.questions))?;
+        let cited = if EVIDENCE.iter().any(|&property| self.call.has(property)) {
+            places(&extraction)
+        } else {
+            Vec::new()
+        };
+        let quotes = quotes(input, cited);
+        let (claims, _) = claims(input, &extraction.facts, |relation| {
+            agenda.forms.get(&relation).into_iter().flatten().copied()
+        });
+        let mut rows = Vec::new();
+        for claim in claims {
+            let subject = input.entities.id(&claim.triple.subject.clone().into());
+            let ends = subject.zip(input.entities.id(&claim.triple.object));
+            let askers = ends.and_then(|ends| agenda.askers.get(&ends));
+            for row in askers.into_iter().flatten() {
+                if self.answers(row, &claim) {
+                    rows.extend(self.describe(row, &claim, &extraction, &quotes));
+                }
             }
-            row_forms
-                .into_iter()
-                .for_each(|(relation, form)| _ = forms.entry(relation).or_default().insert(form));
-            if questions.len() > *budget {
+        }
+        Ok(rows)
+    }
+
+    fn agenda<'a>(&'a self, asked: &'a [Asked], most_questions: usize) -> Result<Agenda<'a>> {
+        let mut agenda = Agenda::default();
+        for row in asked {
+            let mut directions = FxHashSet::default();
+            for (relation, form) in self.forms(row[2].as_ref()) {
+                directions.insert(form.inverse);
+                agenda.forms.entry(relation).or_default().insert(form);
+            }
+            for (subject, object) in self.pairs(row)? {
+                let askers = agenda.askers.entry((subject, object)).or_default();
+                askers.push(row);
+                agenda
+                    .questions
+                    .extend(directions.iter().map(|&inverse| Question {
+                        head: if inverse { object } else { subject },
+                        tail: if inverse { subject } else { object },
+                        documents: [None; 2],
+                    }));
+            }
+            if agenda.questions.len() > most_questions {
                 return Err(too_many());
             }
         }
-        *budget -= questions.len();
+        Ok(agenda)
+    }
+
+    fn extract(&self, questions: &[Question]) -> Result<Extraction> {
         let job = Job {
             min_confidence: self.call.min_confidence()?,
             ..Job::default()
         };
         job.check()?;
-        let extraction = self.prepared.extract(
+        self.prepared.extract(
             self.engine,
             &job,
-            Some(&Vec::from_iter(questions)),
+            Some(questions),
             Default::default(),
             self.progress,
-        )?;
-        let quotes = quotes(
-            input,
-            if EVIDENCE.iter().any(|&property| self.call.has(property)) {
-                places(&extraction)
-            } else {
-                Vec::new()
-            },
-        );
-        let mut rows = Vec::new();
-        let (claims, _) = claims(input, &extraction.facts, |relation| {
-            forms.get(&relation).into_iter().flatten().copied()
-        });
-        for claim in claims {
-            let ends = input
-                .entities
-                .id(&claim.triple.subject.clone().into())
-                .zip(input.entities.id(&claim.triple.object));
-            for row in ends
-                .and_then(|ends| wanted.get(&ends))
-                .into_iter()
-                .flatten()
-                .filter(|row| self.answers(row, &claim))
-            {
-                rows.extend(self.describe(row, &claim, &extraction, &quotes));
-            }
-        }
-        Ok(rows)
+        )
     }
 
     /// The forms that can answer: those of the given property, or else all that a job would write.
@@ -158,25 +165,35 @@ impl Inline<'_> {
         })
     }
 
-    /// An entity is answered under the alias that it was asked by.
+    /// One row, or one for each sentence that has a quote.
     fn describe(
         &self,
         asked: &Asked,
-        Claim { fact, triple }: &Claim,
+        claim: &Claim,
         extraction: &Extraction,
         quotes: &FxHashMap<Place, Quote>,
     ) -> Vec<Row> {
-        let mut row: Row = vec![
-            (
-                rw::HEAD,
-                asked[0]
-                    .clone()
-                    .unwrap_or_else(|| triple.subject.clone().into()),
-            ),
-            (
-                rw::TAIL,
-                asked[1].clone().unwrap_or_else(|| triple.object.clone()),
-            ),
+        let row = self.fact_row(asked, claim);
+        // A fact that only a chain supports cites its premises' sentences.
+        let most_statements = claim.fact.statement.map_or(usize::MAX, |_| 1);
+        let rows: Vec<Row> = statements_of(claim.fact)
+            .take(most_statements)
+            .flat_map(|index| &extraction.reading.statements[index].evidence)
+            .filter_map(|citation| {
+                let quote = quotes.get(&(citation.document, citation.span))?;
+                Some([row.clone(), self.evidence_row(citation, quote)].concat())
+            })
+            .collect();
+        if rows.is_empty() { vec![row] } else { rows }
+    }
+
+    /// An entity is answered under the alias that it was asked by.
+    fn fact_row(&self, [head, tail, _]: &Asked, Claim { fact, triple }: &Claim) -> Row {
+        let subject = || triple.subject.clone().into();
+        let object = || triple.object.clone();
+        let mut row = vec![
+            (rw::HEAD, head.clone().unwrap_or_else(subject)),
+            (rw::TAIL, tail.clone().unwrap_or_else(object)),
             (rw::RELATION, triple.predicate.clone().into()),
             (rw::CONFIDENCE, decimal(fact.confidence).into()),
         ];
@@ -186,38 +203,24 @@ impl Inline<'_> {
                 .spelled(|relation| model.manifest().relations[relation.index()].label.clone());
             (rw::RULE, Literal::from(rule).into())
         }));
-        // A fact that only a chain supports cites its premises' sentences.
-        let statements = statements_of(fact).take(if fact.statement.is_some() {
-            1
-        } else {
-            usize::MAX
-        });
-        let cited = |citation: &Citation| {
-            let quote = quotes.get(&(citation.document, citation.span))?;
-            let literals = [
-                quote.start.into(),
-                quote.end.into(),
-                quote.text.into(),
-                decimal(citation.effect),
-            ];
-            let bridge = citation
-                .bridge
-                .map(|bridge| self.prepared.input.entities.term(bridge).clone());
-            let values = [quote.document.clone().into()]
-                .into_iter()
-                .chain(literals.map(Term::Literal))
-                .chain(bridge);
-            Some(
-                row.iter()
-                    .cloned()
-                    .chain(EVIDENCE.into_iter().zip(values))
-                    .collect(),
-            )
-        };
-        let rows: Vec<Row> = statements
-            .flat_map(|index| &extraction.reading.statements[index].evidence)
-            .filter_map(cited)
-            .collect();
-        if rows.is_empty() { vec![row] } else { rows }
+        row
     }
+
+    fn evidence_row(&self, citation: &Citation, quote: &Quote) -> Row {
+        let mut row = place_row(quote);
+        row.push((rw::EFFECT, decimal(citation.effect).into()));
+        let entities = &self.prepared.input.entities;
+        let bridge = citation.bridge.map(|bridge| entities.term(bridge).clone());
+        row.extend(bridge.map(|bridge| (rw::BRIDGE, bridge)));
+        row
+    }
+}
+
+pub fn place_row(quote: &Quote) -> Row {
+    vec![
+        (rw::DOCUMENT, quote.document.clone().into()),
+        (rw::START, Literal::from(quote.start).into()),
+        (rw::END, Literal::from(quote.end).into()),
+        (rw::QUOTE, Literal::from(quote.text).into()),
+    ]
 }

@@ -61,9 +61,12 @@ pub fn among(input: &Input, wanted: &NamedNode) -> Vec<Row> {
 }
 
 fn rows(text: &Text, document: &Document, entities: &Entities) -> Vec<Row> {
-    let (name, mut mentions) = (text.document(), document.mentions.clone());
+    let name = text.document();
+    let mut mentions = document.mentions.clone();
     mentions.sort_unstable();
-    let (mut rows, mut byte, mut start) = (Vec::new(), 0, 0);
+    let mut rows = Vec::new();
+    // The last mention's start, in bytes and in code points.
+    let (mut byte, mut start) = (0, 0);
     for mention in mentions {
         start += document.text[byte..mention.span.start].chars().count() as u64;
         byte = mention.span.start;

@@ -1,66 +1,38 @@
 //! SPARQL queries and updates, with `SERVICE rw:extract`.
+//!
+//! A request is parsed, each use of the service is replaced by its answers (`rewrite`, `service`),
+//! and Oxigraph evaluates what is left (`checkpoints`, `evaluation`).
 
 mod call;
+mod checkpoints;
 pub mod evaluation;
+mod expressions;
 mod extract;
 pub mod kept;
 mod mentions;
+mod options;
+mod order;
 mod paths;
 pub mod reach;
 mod rewrite;
 mod service;
+mod templates;
+
+pub use options::SparqlOptions;
 
 use crate::error::{Error, Result};
 use crate::limits::INLINE_PAIRS;
 use crate::plugin::Relweave;
-use evaluation::{check, evaluator, in_time, make_cancellable, parser, parts, prepare};
-use oxigraph::model::{GraphName, NamedNode};
-use oxigraph::sparql::{CancellationToken, QueryDatasetSpecification, QueryResults};
+use crate::watch::Watch;
+use evaluation::{Evaluation, Parts, parser};
+use oxigraph::sparql::{QueryResults, QuerySolutionIter, SparqlEvaluator};
+use oxigraph::store::Transaction;
+use oxiri::Iri;
 use reach::Reach;
-use relweave_engine::Progress;
 use service::Service;
-use spargebra::{GraphUpdateOperation, Update};
-
-/// How to read a query or an update.
-#[derive(Clone, Default)]
-pub struct SparqlOptions {
-    pub base_iri: Option<NamedNode>,
-    /// The default graph is the union of all named graphs.
-    pub union_default_graph: bool,
-    /// If either list has a graph, the two replace the request's `FROM` or `USING`.
-    pub default_graphs: Vec<NamedNode>,
-    pub named_graphs: Vec<NamedNode>,
-    pub cancellation: CancellationToken,
-}
-
-impl SparqlOptions {
-    fn apply(&self, dataset: &mut QueryDatasetSpecification) {
-        if !self.default_graphs.is_empty() || !self.named_graphs.is_empty() {
-            dataset.set_default_graph(
-                self.default_graphs
-                    .iter()
-                    .cloned()
-                    .map(GraphName::from)
-                    .collect(),
-            );
-            dataset.set_available_named_graphs(
-                self.named_graphs.iter().cloned().map(Into::into).collect(),
-            );
-        } else if self.union_default_graph && dataset.is_default_dataset() {
-            dataset.set_default_graph_as_union();
-        }
-    }
-}
-
-impl Progress for SparqlOptions {
-    fn advance(&self, _steps: usize) -> Result<(), relweave_engine::Error> {
-        if self.cancellation.is_cancelled() {
-            Err(relweave_engine::Error::Cancelled)
-        } else {
-            Ok(())
-        }
-    }
-}
+use spargebra::{GraphUpdateOperation, Query, Update};
+use std::cell::Cell;
+use templates::Edits;
 
 impl Relweave {
     /// Runs a query, which may use `SERVICE rw:extract`.
@@ -73,24 +45,12 @@ impl Relweave {
         query: &str,
         options: &SparqlOptions,
     ) -> Result<QueryResults<'static>> {
+        let request = Request::new(self, options);
         let mut query = parser(query, options.base_iri.as_ref())?.parse_query(query)?;
-        let (pattern, dataset, base_iri) = parts(&mut query);
-        let mut service = Service {
-            relweave: self,
-            options,
-            dataset,
-            base_iri,
-            transaction: None,
-            changed: false,
-            budget: &mut { INLINE_PAIRS },
-        };
-        service.resolve(pattern)?;
-        let mut prepared = prepare(query, &options.cancellation);
-        options.apply(prepared.dataset_mut());
-        in_time(
-            prepared.on_store(self.store()).execute()?,
-            &options.cancellation,
-        )
+        request
+            .resolve(&mut query, None)
+            .and_then(|()| request.prepare(query).on_store(self.store()).execute())
+            .map_err(|error| request.watch.explain(error))
     }
 
     /// Runs an update in one transaction. The jobs that it starts are queued: see [`Self::run_jobs`]
@@ -100,54 +60,111 @@ impl Relweave {
     }
 
     pub fn update_with(&self, update: &str, options: &SparqlOptions) -> Result<()> {
-        let Update {
-            base_iri,
-            operations,
-        } = parser(update, options.base_iri.as_ref())?.parse_update(update)?;
-        let reach = operations
-            .iter()
-            .map(Reach::of)
-            .fold(Reach::Jobs, Reach::and);
-        self.change(reach, |transaction| {
-            let (mut budget, mut changed) = (INLINE_PAIRS, false);
-            for mut operation in operations {
-                match &mut operation {
-                    GraphUpdateOperation::Load { silent: true, .. } => continue,
-                    GraphUpdateOperation::Load { source, .. } => {
-                        return Err(Error::Invalid(format!(
-                            "relweave fetches no address, such as {source}; load a file instead"
-                        )));
-                    }
-                    GraphUpdateOperation::DeleteInsert {
-                        pattern,
-                        using: dataset,
-                        ..
-                    } => {
-                        Service {
-                            relweave: self,
-                            options,
-                            dataset,
-                            base_iri: &base_iri,
-                            transaction: Some(transaction),
-                            changed,
-                            budget: &mut budget,
-                        }
-                        .resolve(pattern)?;
-                        make_cancellable(pattern);
-                    }
-                    _ => {}
-                }
-                changed |= Reach::of(&operation) > Reach::Jobs;
-                let mut prepared = evaluator(&options.cancellation).for_update(Update {
+        let mut request = Request::new(self, options);
+        let update = parser(update, options.base_iri.as_ref())?.parse_update(update)?;
+        let reaches = update.operations.iter().map(Reach::of);
+        self.change(reaches.fold(Reach::Jobs, Reach::and), |transaction| {
+            for operation in update.operations {
+                let changes_input = Reach::of(&operation) > Reach::Jobs;
+                request.carry_out(operation, &update.base_iri, transaction)?;
+                request.changed_input |= changes_input;
+                request.watch.check()?;
+            }
+            Ok(())
+        })
+        .map_err(|error| request.watch.explain(error))
+    }
+}
+
+/// One query, or all the operations of one update.
+struct Request<'a> {
+    relweave: &'a Relweave,
+    options: &'a SparqlOptions,
+    watch: Watch,
+    /// The pairs that it may still put to `rw:extract`.
+    budget: Cell<usize>,
+    /// Whether an earlier operation has changed what `rw:extract` reads.
+    changed_input: bool,
+}
+
+impl<'a> Request<'a> {
+    fn new(relweave: &'a Relweave, options: &'a SparqlOptions) -> Self {
+        Self {
+            relweave,
+            options,
+            watch: Watch::start(options.bounds()),
+            budget: INLINE_PAIRS.into(),
+            changed_input: false,
+        }
+    }
+
+    fn resolve(&self, query: &mut Query, transaction: Option<&Transaction>) -> Result<()> {
+        let parts = Parts::of(query);
+        let service = Service {
+            request: self,
+            dataset: parts.dataset,
+            base_iri: parts.base_iri,
+            transaction,
+        };
+        service.resolve(parts.pattern)
+    }
+
+    fn prepare(&self, query: Query) -> Evaluation {
+        let mut evaluation = Evaluation::new(query, &self.watch);
+        self.options.apply(evaluation.dataset_mut());
+        evaluation
+    }
+
+    /// Runs a SELECT. An update reads through its own transaction.
+    fn select<'t>(
+        &self,
+        query: Query,
+        transaction: Option<&'t Transaction>,
+    ) -> Result<QuerySolutionIter<'t>> {
+        let evaluation = self.prepare(query);
+        let results = match transaction {
+            Some(transaction) => evaluation.on_transaction(transaction).execute()?,
+            None => evaluation.on_store(self.relweave.store()).execute()?,
+        };
+        match results {
+            QueryResults::Solutions(solutions) => Ok(solutions),
+            _ => Err(Error::Invalid("a SELECT gave no table".into())),
+        }
+    }
+
+    fn carry_out(
+        &self,
+        operation: GraphUpdateOperation,
+        base_iri: &Option<Iri<String>>,
+        transaction: &mut Transaction,
+    ) -> Result<()> {
+        match operation {
+            GraphUpdateOperation::Load { silent: true, .. } => Ok(()),
+            GraphUpdateOperation::Load { source, .. } => Err(Error::Invalid(format!(
+                "relweave fetches no address, such as {source}; load a file instead"
+            ))),
+            GraphUpdateOperation::DeleteInsert {
+                delete,
+                insert,
+                using,
+                pattern,
+            } => {
+                let mut query = Query::Select {
+                    dataset: using,
+                    pattern: *pattern,
                     base_iri: base_iri.clone(),
+                };
+                self.resolve(&mut query, Some(transaction))?;
+                let edits = Edits::of(delete, &insert, self.select(query, Some(transaction))?)?;
+                edits.apply(transaction, &self.watch)
+            }
+            operation => {
+                let update = SparqlEvaluator::new().for_update(Update {
+                    base_iri: None,
                     operations: vec![operation],
                 });
-                prepared
-                    .using_datasets_mut()
-                    .for_each(|dataset| options.apply(dataset));
-                prepared.on_transaction(transaction).execute()?;
+                Ok(update.on_transaction(transaction).execute()?)
             }
-            Ok(check(&options.cancellation)?)
-        })
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Answers `rw:path`: the reasoning paths that the store's documents offer for a pair. No model runs.
 
-use super::call::{PLACE, Row};
-use super::extract::Asked;
+use super::call::Row;
+use super::extract::{Asked, place_row};
 use crate::error::{Error, Result};
 use crate::prepared::Prepared;
 use crate::terms::rw;
@@ -27,7 +27,8 @@ pub fn rows(prepared: &Prepared, asked: &[Asked], progress: &dyn Progress) -> Re
 
 /// A path within one window has one row. One across two has a row for each side and bridge.
 fn of_pair(prepared: &Prepared, head: &Term, tail: &Term) -> Vec<Row> {
-    let (atlas, entities) = (&prepared.atlas, &prepared.input.entities);
+    let atlas = &prepared.atlas;
+    let entities = &prepared.input.entities;
     let Some((from, to)) = entities.id(head).zip(entities.id(tail)) else {
         return Vec::new();
     };
@@ -70,13 +71,6 @@ fn place(prepared: &Prepared, window: WindowId) -> Row {
     let ends = window.sentences.first().zip(window.sentences.last());
     let places =
         ends.map(|(first, last)| (window.document, (first.span.start..last.span.end).into()));
-    let values = quotes(&prepared.input, Vec::from_iter(places))
-        .into_values()
-        .flat_map(|quote| {
-            let literals = [quote.start.into(), quote.end.into(), quote.text.into()];
-            [quote.document.into()]
-                .into_iter()
-                .chain(literals.map(Term::Literal))
-        });
-    PLACE.into_iter().zip(values).collect()
+    let quotes = quotes(&prepared.input, Vec::from_iter(places));
+    quotes.values().flat_map(place_row).collect()
 }

@@ -1,14 +1,14 @@
 //! Finds what a use of `rw:extract` is asked, and the documents to answer it from.
 
 use super::call::{Call, QUESTION, Row, Subject};
-use super::evaluation::{in_time, prepare};
+use super::expressions::is_random;
 use super::extract::{Asked, Inline, too_many};
 use super::kept::{Age, Need};
 use super::rewrite::{Outer, refuse_in_exists, rewrite};
-use super::{SparqlOptions, mentions, paths};
+use super::{Request, mentions, paths};
 use crate::error::{Error, Result};
 use crate::job::Job;
-use crate::plugin::Relweave;
+use crate::plugin::Shared;
 use crate::prepared::Prepared;
 use crate::read::texts::{Home, Text};
 use crate::read::view::{View, as_iri};
@@ -17,7 +17,6 @@ use crate::schema::{Properties, Vocabulary};
 use crate::terms::rw;
 use oxigraph::model::vocab::rdfs;
 use oxigraph::model::{BlankNode, Literal, NamedNode, Term};
-use oxigraph::sparql::QueryResults;
 use oxigraph::store::Transaction;
 use oxiri::Iri;
 use relweave_engine::Engine;
@@ -28,42 +27,40 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Answers the uses of `rw:extract` in one pattern.
-pub struct Service<'a> {
-    pub relweave: &'a Relweave,
-    pub options: &'a SparqlOptions,
+pub(super) struct Service<'a> {
+    pub request: &'a Request<'a>,
     pub dataset: &'a Option<QueryDataset>,
     pub base_iri: &'a Option<Iri<String>>,
-    /// An update reads through its own transaction, which may have `changed` the input.
+    /// An update reads through its own transaction.
     pub transaction: Option<&'a Transaction<'a>>,
-    pub changed: bool,
-    pub budget: &'a mut usize,
 }
 
 impl Service<'_> {
-    pub fn resolve(&mut self, pattern: &mut GraphPattern) -> Result<()> {
+    pub fn resolve(&self, pattern: &mut GraphPattern) -> Result<()> {
         refuse_in_exists(pattern)?;
         rewrite(pattern, &Outer::default(), &mut |patterns, outer| {
             self.answer(patterns, outer)
         })
     }
 
-    fn answer(&mut self, patterns: &[TriplePattern], outer: GraphPattern) -> Result<GraphPattern> {
+    fn answer(&self, patterns: &[TriplePattern], outer: GraphPattern) -> Result<GraphPattern> {
         let call = Call::parse(patterns)?;
         let rows = match call.subject {
             Subject::Facts => self.facts(&call, outer)?,
             Subject::Mentions => self.mentions(&call)?,
             Subject::Paths => {
                 let asked = self.asked(&call, outer)?;
-                *self.budget -= asked.len();
-                paths::rows(&*self.prepared(Need::Corpus)?, &asked, self.options)?
+                self.request.budget.update(|budget| budget - asked.len());
+                paths::rows(&*self.prepared(Need::Corpus)?, &asked, &self.request.watch)?
             }
             Subject::Relations => self.relations()?,
         };
         Ok(call.table(rows.into_iter()))
     }
 
-    fn facts(&mut self, call: &Call, outer: GraphPattern) -> Result<Vec<Row>> {
-        let (text, asked) = (call.text()?, self.asked(call, outer)?);
+    fn facts(&self, call: &Call, outer: GraphPattern) -> Result<Vec<Row>> {
+        let text = call.text()?;
+        let asked = self.asked(call, outer)?;
         let prepared = match text {
             Some(literal) => Arc::new(self.prepare(Some(given_text(call, literal)))?),
             None => self.prepared(Need::Verdicts)?,
@@ -72,9 +69,9 @@ impl Service<'_> {
             engine: &*self.engine()?,
             prepared: &prepared,
             call,
-            progress: self.options,
+            progress: &self.request.watch,
         };
-        inline.rows(&asked, self.budget)
+        inline.rows(&asked, &self.request.budget)
     }
 
     fn mentions(&self, call: &Call) -> Result<Vec<Row>> {
@@ -96,7 +93,7 @@ impl Service<'_> {
 
     /// Every property that a job may write. Only a model's own have a label.
     fn relations(&self) -> Result<Vec<Row>> {
-        let relations = self.relweave.shared.models.relations()?;
+        let relations = self.shared().models.relations()?;
         let properties =
             self.read(|snapshot| Properties::read(View::whole(snapshot), &relations))?;
         let written: BTreeSet<_> = properties
@@ -120,10 +117,11 @@ impl Service<'_> {
         Ok(written.into_iter().map(row).collect())
     }
 
-    fn asked(&self, call: &Call, outer: GraphPattern) -> Result<Vec<Asked>> {
+    fn asked(&self, call: &Call, mut outer: GraphPattern) -> Result<Vec<Asked>> {
         // The outer pattern is evaluated here and again in the query, and must give the same rows.
-        if outer.to_string().contains("RAND()") {
-            return Err(Error::Invalid("rw:extract cannot be joined with RAND(); draw the sample first, and give it in VALUES".into()));
+        if is_random(&mut outer) {
+            let message = "rw:extract cannot follow RAND(), UUID() or STRUUID(); give a sample in VALUES, or call them after the service";
+            return Err(Error::Invalid(message.into()));
         }
         let mut variables: Vec<_> = QUESTION
             .iter()
@@ -138,54 +136,46 @@ impl Service<'_> {
                 variables,
             }),
         };
-        let mut prepared = prepare(
-            Query::Select {
-                dataset: self.dataset.clone(),
-                pattern,
-                base_iri: self.base_iri.clone(),
-            },
-            &self.options.cancellation,
-        );
-        self.options.apply(prepared.dataset_mut());
-        let results = match self.transaction {
-            Some(transaction) => prepared.on_transaction(transaction).execute()?,
-            None => prepared.on_store(self.relweave.store()).execute()?,
-        };
-        let QueryResults::Solutions(solutions) = in_time(results, &self.options.cancellation)?
-        else {
-            return Ok(Vec::new());
+        let query = Query::Select {
+            dataset: self.dataset.clone(),
+            pattern,
+            base_iri: self.base_iri.clone(),
         };
         let mut asked = Vec::new();
-        for solution in solutions {
+        for solution in self.request.select(query, self.transaction)? {
             let solution = solution?;
             asked.push(QUESTION.map(|property| {
                 call.constant(property)
                     .or_else(|| solution.get(call.variable(property)?).cloned())
             }));
-            if asked.len() > *self.budget {
+            if asked.len() > self.request.budget.get() {
                 return Err(too_many());
             }
         }
         Ok(asked)
     }
 
+    fn shared(&self) -> &Shared {
+        &self.request.relweave.shared
+    }
+
     fn engine(&self) -> Result<Arc<Engine>> {
-        self.relweave.shared.models.engine(None)
+        self.shared().models.engine(None)
     }
 
     fn read<T>(&self, read: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         match self.transaction {
             Some(transaction) => read(transaction),
-            None => read(&self.relweave.shared.gate.snapshot()?),
+            None => read(&self.shared().gate.snapshot()?),
         }
     }
 
     fn may_keep(&self) -> bool {
-        self.relweave.shared.sole_writer && !self.changed
+        self.shared().sole_writer && !self.request.changed_input
     }
 
     fn kept(&self, need: Need) -> Option<Arc<Prepared>> {
-        let shared = &self.relweave.shared;
+        let shared = self.shared();
         shared
             .kept
             .get(Age::of(&shared.gate), need)
@@ -197,7 +187,7 @@ impl Service<'_> {
         if let Some(prepared) = self.kept(need) {
             return Ok(prepared);
         }
-        let shared = &self.relweave.shared;
+        let shared = self.shared();
         let age = Age::of(&shared.gate);
         let prepared = Arc::new(self.prepare(None)?);
         if self.may_keep() {
@@ -208,7 +198,10 @@ impl Service<'_> {
 
     /// Reads one text, or else the store's.
     fn prepare(&self, text: Option<Text>) -> Result<Prepared> {
-        let (engine, job, token) = (self.engine()?, Job::default(), &self.options.cancellation);
+        let engine = self.engine()?;
+        let job = Job::default();
+        let watch = &self.request.watch;
+        let token = watch.token();
         let input = self.read(|snapshot| {
             let selection = match text {
                 Some(text) => Selection {
@@ -218,16 +211,9 @@ impl Service<'_> {
                 },
                 None => Selection::read(snapshot, &job, token)?,
             };
-            Input::read(
-                snapshot,
-                &job,
-                selection,
-                engine.model(),
-                self.options,
-                token,
-            )
+            Input::read(snapshot, &job, selection, engine.model(), watch, token)
         })?;
-        Prepared::new(input, &engine, self.options)
+        Prepared::new(input, &engine, watch)
     }
 }
 

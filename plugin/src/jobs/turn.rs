@@ -1,0 +1,130 @@
+//! One turn of a queued job: it starts, runs or is undone, and its record says how that ended.
+
+use super::monitor::Monitor;
+use super::record::Record;
+use crate::error::{Error, Result};
+use crate::gate::lock;
+use crate::job::Job;
+use crate::plugin::Shared;
+use crate::run::Run;
+use crate::summary::Summary;
+use crate::terms::rw;
+use crate::watch::{Bounds, Watch, Work};
+use crate::write::ledger::Ledger;
+use crate::write::withdraw::Loss;
+use crate::write::{Mode, withdraw_in_batches};
+use oxigraph::model::NamedNode;
+use oxigraph::sparql::CancellationToken;
+use oxigraph::store::Transaction;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub struct Turn<'a> {
+    pub shared: &'a Shared,
+    pub record: &'a Record,
+    pub stopping: &'a CancellationToken,
+}
+
+/// What the record asks for. An error in it fails the job, and not the queue.
+enum Task {
+    Run { job: Result<Job>, follows: bool },
+    Undo(Result<NamedNode>),
+}
+
+impl Turn<'_> {
+    /// None if the job was not waiting, or still is because the process is stopping.
+    pub fn take(&self) -> Result<Option<Result<Summary>>> {
+        let _one_at_a_time = lock(&self.shared.running);
+        let gate = &self.shared.gate;
+        let Some(task) = gate.write(|transaction| self.start(transaction))? else {
+            return Ok(None);
+        };
+        let is_undo = matches!(task, Task::Undo(_));
+        let work = AssertUnwindSafe(|| match task {
+            Task::Run { job, follows } => self.run(&job?, follows),
+            Task::Undo(job) => self.undo(job?),
+        });
+        let result = match catch_unwind(work).unwrap_or(Err(Error::Panicked)) {
+            // After these the job is still waiting, and goes on when there is room or the process is back.
+            Err(error @ Error::Storage(_)) => return Err(error),
+            Err(error) if error.is_cancelled() && self.stopping.is_cancelled() => return Ok(None),
+            result => result,
+        };
+        gate.flush()?;
+        gate.write(|transaction| self.end(transaction, is_undo, &result))?;
+        Ok(Some(result))
+    }
+
+    fn start(&self, transaction: &mut Transaction) -> Result<Option<Task>> {
+        let record = self.record;
+        if !record.is_waiting(transaction)? {
+            return Ok(None);
+        }
+        record.start(transaction)?;
+        Ok(Some(if record.says(transaction, rw::REQUEST, rw::UNDO)? {
+            Task::Undo(record.iri(transaction))
+        } else {
+            Task::Run {
+                job: record.job(transaction),
+                follows: record.follows(transaction)?,
+            }
+        }))
+    }
+
+    /// A job that took all the memory would end the process, and again at each start.
+    fn run(&self, job: &Job, follows: bool) -> Result<Summary> {
+        let watch = Watch::start(Bounds::of(Work::Job, self.stopping));
+        let monitor = Monitor::new(&self.shared.gate, self.record, &watch);
+        let run = Run {
+            shared: self.shared,
+            job,
+            progress: &monitor,
+            token: watch.token(),
+        };
+        let result = monitor.during(|| {
+            if follows {
+                run.new_texts_first()
+            } else {
+                run.whole(Mode::Replace)
+            }
+        });
+        result.map_err(|error| watch.explain(error))
+    }
+
+    fn undo(&self, job: NamedNode) -> Result<Summary> {
+        let gate = &self.shared.gate;
+        let supports = Ledger::provenance(&gate.snapshot()?).supports_of(&job)?;
+        let losses: Vec<_> = supports.into_iter().map(Loss::Support).collect();
+        let withdrawn = withdraw_in_batches(gate, &losses)?;
+        self.shared.memos.forget(&job);
+        Ok(Summary::undone(job, withdrawn))
+    }
+
+    fn end(
+        &self,
+        transaction: &mut Transaction,
+        is_undo: bool,
+        result: &Result<Summary>,
+    ) -> Result<()> {
+        let record = self.record;
+        if record.status(transaction)?.is_none() {
+            // It was deleted while it ran.
+            return Ok(());
+        }
+        if is_undo {
+            let again = record.says(transaction, rw::REQUEST, rw::RUN)?;
+            record.replace(transaction, &[rw::REQUEST], [])?;
+            if again {
+                return record.set_status(transaction, rw::QUEUED);
+            }
+            // Or the next write would bring the facts back.
+            record.replace(transaction, &[rw::FOLLOW], [])?;
+        } else if !record.says(transaction, rw::STATUS, rw::RUNNING)? {
+            // That status came from a request made while it ran.
+            return Ok(());
+        }
+        match result {
+            Ok(summary) => record.finish(transaction, summary),
+            Err(error) => record.fail(transaction, error),
+        }
+    }
+}

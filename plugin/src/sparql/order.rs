@@ -1,0 +1,70 @@
+//! The keys that `ORDER BY` sorts by.
+//!
+//! Oxigraph compares unlike literals by their spelling, so 9 < 10 < the year 1950 < 9, and its sort
+//! panics on such a circle. It also fetches both terms from the store for each comparison, and cannot
+//! be stopped meanwhile. A key has a total order, and is in memory.
+
+use oxigraph::model::vocab::xsd;
+use oxigraph::model::{Literal, NamedNode, NamedNodeRef, Term};
+use oxsdatatypes::{DateTime, Decimal, TimezoneOffset};
+use spargebra::algebra::{Expression, Function};
+
+/// The function that is [`key`].
+pub const KEY: NamedNodeRef = NamedNodeRef::new_unchecked("urn:relweave:sortKey");
+
+/// Keys that are strings start with these, which come after the spelling of any number or duration.
+const TIME: char = '}';
+const TEXT: char = '~';
+
+pub fn by_key(expression: &mut Expression) {
+    let own = std::mem::replace(expression, Expression::Coalesce(Vec::new()));
+    *expression = Expression::FunctionCall(Function::Custom(KEY.into()), vec![own]);
+}
+
+/// Blank nodes come first, then IRIs, numbers, durations, dates of any precision, and all else.
+pub fn key(term: &Term) -> Term {
+    match term {
+        Term::BlankNode(_) => term.clone(),
+        Term::NamedNode(iri) => NamedNode::new_unchecked(format!("{TEXT}{}", iri.as_str())).into(),
+        Term::Literal(literal) => by_value(literal)
+            .unwrap_or_else(|| by_spelling(literal))
+            .into(),
+    }
+}
+
+fn by_value(literal: &Literal) -> Option<Literal> {
+    let value = literal.value();
+    match literal.datatype() {
+        xsd::INTEGER if value.parse::<i64>().is_ok() => Some(literal.clone()),
+        xsd::DECIMAL if value.parse::<Decimal>().is_ok() => Some(literal.clone()),
+        xsd::INTEGER | xsd::DECIMAL | xsd::FLOAT | xsd::DOUBLE => {
+            let number = value.parse::<f64>().ok()?;
+            (!number.is_nan()).then(|| number.into())
+        }
+        xsd::DURATION | xsd::DAY_TIME_DURATION | xsd::YEAR_MONTH_DURATION => Some(literal.clone()),
+        xsd::DATE_TIME => {
+            let moment = value.parse::<DateTime>().ok()?;
+            let universal = moment.adjust(Some(TimezoneOffset::UTC))?.to_string();
+            by_year(universal.trim_end_matches('Z'))
+        }
+        xsd::DATE | xsd::G_YEAR_MONTH | xsd::G_YEAR => by_year(value),
+        _ => None,
+    }
+}
+
+/// After the year, a date's spelling is in order already.
+fn by_year(date: &str) -> Option<Literal> {
+    let digits = date.strip_prefix('-').unwrap_or(date);
+    let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
+    let year: i64 = date.strip_suffix(rest)?.parse().ok()?;
+    Some(format!("{TIME}{:020}{rest}", year.abs_diff(i64::MIN)).into())
+}
+
+fn by_spelling(literal: &Literal) -> Literal {
+    let kind = match (literal.language(), literal.datatype()) {
+        (Some(language), _) => language,
+        (None, xsd::STRING) => "",
+        (None, datatype) => datatype.as_str(),
+    };
+    format!("{TEXT}{}\0{kind}", literal.value()).into()
+}
