@@ -1,9 +1,10 @@
 //! A client of `relweave serve`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use oxhttp::Client;
 use oxhttp::model::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
-use oxhttp::model::{Body, Method, Request};
+use oxhttp::model::request::Builder;
+use oxhttp::model::{Body, HeaderValue, Method, Request, Response};
 use oxigraph::io::RdfParser;
 use oxigraph::model::{NamedNode, Term, Triple};
 use oxigraph::sparql::results::{
@@ -13,10 +14,13 @@ use oxigraph::sparql::{
     QueryEvaluationError, QueryResults, QuerySolution, QuerySolutionIter, QueryTripleIter,
 };
 use relweave_plugin::terms::rw;
+use std::io::Read;
 use std::time::Duration;
 use url::Url;
 
 pub const TOKEN_VARIABLE: &str = "RELWEAVE_TOKEN";
+
+const ANSWERS: &str = "application/sparql-results+json, application/n-triples";
 
 pub struct Endpoint(Url);
 
@@ -31,9 +35,13 @@ pub struct JobState {
 }
 
 impl JobState {
-    pub fn is_waiting(&self) -> bool {
+    fn is_waiting(&self) -> bool {
         self.status == rw::QUEUED.into() || self.status == rw::RUNNING.into()
     }
+}
+
+fn unreadable(error: impl std::error::Error + Send + Sync + 'static) -> QueryEvaluationError {
+    QueryEvaluationError::Service(error.into())
 }
 
 impl Endpoint {
@@ -58,86 +66,67 @@ impl Endpoint {
         Ok(Self(url))
     }
 
-    /// The body of a successful answer, and its media type.
-    pub fn send(
-        &self,
-        method: Method,
-        path: &str,
-        content: Option<(&str, &str)>,
-    ) -> Result<(Body, String)> {
-        let mut request = Request::builder()
-            .method(method)
-            .uri(self.0.join(path)?.as_str());
-        request = request.header(
-            ACCEPT,
-            "application/sparql-results+json, application/n-triples",
-        );
-        if let Ok(token) = std::env::var(TOKEN_VARIABLE) {
-            request = request.header(AUTHORIZATION, format!("Bearer {}", token.trim()));
-        }
-        let request = match content {
-            Some((media_type, text)) => request
-                .header(CONTENT_TYPE, media_type)
-                .body(Body::from(text.to_owned())),
-            None => request.body(Body::empty()),
-        };
-        let response = Client::new().request(request?).map_err(|error| {
-            anyhow::anyhow!(
-                "cannot reach {}: {error}. Is `relweave serve` running there?",
-                self.0
-            )
-        })?;
-        let media_type = response
-            .headers()
-            .get(CONTENT_TYPE)
-            .and_then(|value| value.to_str().ok())
-            .unwrap_or_default()
-            .to_owned();
-        match response.status() {
-            status if status.is_success() => Ok((response.into_body(), media_type)),
-            status => bail!(
-                "the server answered {status}: {}",
-                response.into_body().to_string()?.trim()
-            ),
-        }
+    /// The files of a snapshot of the store, as a zip archive.
+    pub fn backup(&self) -> Result<impl Read> {
+        let request = self.request(Method::GET, "backup")?.body(Body::empty())?;
+        Ok(self.send(request)?.into_body())
     }
 
     pub fn query(&self, query: &str) -> Result<QueryResults<'static>> {
-        let (body, media_type) = self.send(
-            Method::POST,
-            "query",
-            Some(("application/sparql-query", query)),
-        )?;
-        let failed =
-            |error: Box<dyn std::error::Error + Send + Sync>| QueryEvaluationError::Service(error);
-        let Some(format) = QueryResultsFormat::from_media_type(&media_type) else {
-            let triples =
-                RdfParser::from_format(crate::files::rdf_format(&media_type)?).for_reader(body);
-            return Ok(QueryTripleIter::new(
-                triples
-                    .map(move |quad| quad.map(Triple::from).map_err(|error| failed(error.into()))),
-            )
-            .into());
+        let response = self.post("query", query)?;
+        let media_type = response.headers().get(CONTENT_TYPE);
+        let media_type = media_type.map_or(Ok(""), HeaderValue::to_str)?;
+        let Some(format) = QueryResultsFormat::from_media_type(media_type) else {
+            let parser = RdfParser::from_format(crate::files::rdf_format(media_type)?);
+            let quads = parser.for_reader(response.into_body());
+            let triples = quads.map(|quad| quad.map(Triple::from).map_err(unreadable));
+            return Ok(QueryTripleIter::new(triples).into());
         };
-        Ok(
-            match QueryResultsParser::from_format(format).for_reader(body)? {
-                ReaderQueryResultsParserOutput::Boolean(answer) => QueryResults::Boolean(answer),
-                ReaderQueryResultsParserOutput::Solutions(rows) => QuerySolutionIter::new(
-                    rows.variables().into(),
-                    rows.map(move |row| row.map_err(|error| failed(error.into()))),
-                )
-                .into(),
-            },
-        )
+        let table = QueryResultsParser::from_format(format).for_reader(response.into_body())?;
+        Ok(match table {
+            ReaderQueryResultsParserOutput::Boolean(answer) => QueryResults::Boolean(answer),
+            ReaderQueryResultsParserOutput::Solutions(rows) => {
+                let variables = rows.variables().into();
+                QuerySolutionIter::new(variables, rows.map(|row| row.map_err(unreadable))).into()
+            }
+        })
     }
 
     pub fn update(&self, update: &str) -> Result<()> {
-        self.send(
-            Method::POST,
-            "update",
-            Some(("application/sparql-update", update)),
-        )
-        .map(drop)
+        self.post("update", update).map(drop)
+    }
+
+    /// An operation's name is its path too.
+    fn post(&self, operation: &str, sparql: &str) -> Result<Response<Body>> {
+        let request = self
+            .request(Method::POST, operation)?
+            .header(ACCEPT, ANSWERS)
+            .header(CONTENT_TYPE, format!("application/sparql-{operation}"));
+        self.send(request.body(sparql.to_owned().into())?)
+    }
+
+    fn request(&self, method: Method, path: &str) -> Result<Builder> {
+        let request = Request::builder()
+            .method(method)
+            .uri(self.0.join(path)?.as_str());
+        Ok(match std::env::var(TOKEN_VARIABLE) {
+            Ok(token) => request.header(AUTHORIZATION, format!("Bearer {}", token.trim())),
+            Err(_) => request,
+        })
+    }
+
+    /// Any status but a success is an error.
+    fn send(&self, request: Request<Body>) -> Result<Response<Body>> {
+        let response = Client::new().request(request).map_err(|error| {
+            let address = &self.0;
+            anyhow!("cannot reach {address}: {error}. Is `relweave serve` running there?")
+        })?;
+        let status = response.status();
+        if !status.is_success() {
+            let message = response.into_body().to_string()?;
+            bail!("the server answered {status}: {}", message.trim());
+        }
+        Ok(response)
     }
 
     pub fn jobs(&self) -> Result<Vec<JobState>> {

@@ -36,11 +36,8 @@ pub fn write_results(results: QueryResults, format: Format, output: &mut dyn Wri
         (QueryResults::Solutions(solutions), Format::Table(format)) => {
             let mut writer = QueryResultsSerializer::from_format(format)
                 .serialize_solutions_to_writer(output, solutions.variables().to_vec())?;
-            // Oxigraph's CSV writer does not quote an IRI that holds a comma. As a literal it reads the same.
-            let safe = |term: &Term| match term {
-                Term::NamedNode(iri) if format == QueryResultsFormat::Csv => {
-                    Literal::from(iri.as_str()).into()
-                }
+            let safe = |term: &Term| match format {
+                QueryResultsFormat::Csv => cell(term),
                 _ => term.clone(),
             };
             for solution in solutions {
@@ -69,6 +66,32 @@ pub fn write_results(results: QueryResults, format: Format, output: &mut dyn Wri
         _ => bail!("this query gives a table; give the format csv, tsv, json or xml"),
     }
     Ok(())
+}
+
+/// A term as it is written in CSV.
+fn cell(term: &Term) -> Term {
+    match term {
+        // Oxigraph's writer does not quote an IRI that holds a comma. As a literal it reads the same.
+        Term::NamedNode(iri) => Literal::from(iri.as_str()).into(),
+        Term::Literal(text) if is_formula(text.value()) => {
+            Literal::from(format!("'{}", text.value())).into()
+        }
+        _ => term.clone(),
+    }
+}
+
+/// Whether a spreadsheet would take it for a formula that calls a function, a program or a file.
+/// Documents may come from anyone. Numbers, headings and the items of a list are left as they are.
+fn is_formula(text: &str) -> bool {
+    let calls = || {
+        let named = |(at, _)| text[..at].ends_with(char::is_alphanumeric);
+        text.contains('|') || text.contains("'!") || text.match_indices('(').any(named)
+    };
+    match text.trim_start().chars().next() {
+        Some('=') => text.contains(['(', '|', '!', '#']),
+        Some('+' | '-' | '@') => calls(),
+        _ => false,
+    }
 }
 
 pub fn write_quads(

@@ -1,6 +1,5 @@
 use crate::place::{Place, Running, Target};
 use anyhow::{Context, Result, ensure};
-use oxhttp::model::Method;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -31,11 +30,7 @@ pub fn run(options: &Options) -> Result<()> {
         // The server sends the files, so no request can make it write to a path.
         Target::Remote(endpoint) => {
             let mut archive = tempfile::tempfile_in(&scratch)?;
-            std::io::copy(
-                &mut endpoint.send(Method::GET, "backup", None)?.0,
-                &mut archive,
-            )
-            .with_context(failed)?;
+            std::io::copy(&mut endpoint.backup()?, &mut archive).with_context(failed)?;
             zip::ZipArchive::new(archive)
                 .and_then(|mut archive| archive.extract(&draft))
                 .with_context(failed)?;

@@ -1,11 +1,18 @@
 //! Who may ask: the right host name, no other site's page, and the token where there is one.
 
-use super::exchange::{Answer, Refusal, Request, header};
+use super::exchange::{Request, Response, add_header, authority, header};
+use super::refusal::{Answer, Refusal};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use oxhttp::model::StatusCode;
-use oxhttp::model::header::{AUTHORIZATION, HeaderName, ORIGIN};
+use oxhttp::model::header::{
+    AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY, HeaderName, ORIGIN,
+    X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS,
+};
 use relweave_engine::model::sha256;
 use std::net::IpAddr;
+
+const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
+const RESOURCE_POLICY: HeaderName = HeaderName::from_static("cross-origin-resource-policy");
 
 pub struct Guard {
     /// Hashes are compared, so the time that it takes tells nothing of the token.
@@ -24,66 +31,69 @@ impl Guard {
     /// A page can point its own name at this machine, and is then the server's origin. Its name gives it away.
     pub fn check_host(&self, request: &Request) -> Answer<()> {
         let host = request.uri().host().unwrap_or_default();
-        let known = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
-            || self
-                .hosts
-                .iter()
-                .map(String::as_str)
-                .chain(["localhost"])
-                .any(|known| known.eq_ignore_ascii_case(host));
-        known.then_some(()).ok_or_else(|| {
-            Refusal(
-                StatusCode::FORBIDDEN,
-                format!("this server is not {host}; if it is, start it with --host {host}"),
-            )
-        })
-    }
-
-    pub fn check_site(request: &Request) -> Answer<()> {
-        let own = request
-            .uri()
-            .authority()
-            .map(|authority| authority.as_str())
-            .unwrap_or_default();
-        let same_origin = header(request, &ORIGIN).is_none_or(|origin| {
-            origin
-                .split_once("://")
-                .is_some_and(|(_, origin)| origin.eq_ignore_ascii_case(own))
-        });
-        let same_site = header(request, &HeaderName::from_static("sec-fetch-site"))
-            .is_none_or(|site| ["same-origin", "none"].contains(&site));
-        (same_origin && same_site).then_some(()).ok_or_else(|| {
-            Refusal(
-                StatusCode::FORBIDDEN,
-                "requests from another site's page are refused".into(),
-            )
-        })
-    }
-
-    /// The token comes as a bearer token, or as the password of basic authentication.
-    pub fn check_token(&self, request: &Request) -> Answer<()> {
-        let Some(expected) = &self.token_hash else {
+        // A browser names the asking site to loopback, but not to other addresses that lead there, such as 0.0.0.0.
+        let is_own_address = |address: IpAddr| address.is_loopback() || self.token_hash.is_some();
+        let mut names = self.hosts.iter().map(String::as_str).chain(["localhost"]);
+        if names.any(|name| name.eq_ignore_ascii_case(host))
+            || host
+                .trim_matches(['[', ']'])
+                .parse()
+                .is_ok_and(is_own_address)
+        {
             return Ok(());
-        };
-        let given = header(request, &AUTHORIZATION)
-            .and_then(|value| value.split_once(' '))
-            .and_then(|(scheme, value)| match &*scheme.to_ascii_lowercase() {
-                "bearer" => Some(value.trim().to_owned()),
-                "basic" => Some(
-                    String::from_utf8(BASE64_STANDARD.decode(value.trim()).ok()?)
-                        .ok()?
-                        .split_once(':')?
-                        .1
-                        .to_owned(),
-                ),
-                _ => None,
-            });
-        let right = given.is_some_and(|given| sha256(given.as_bytes()) == *expected);
-        right.then_some(()).ok_or_else(|| {
-            Refusal(
-                StatusCode::UNAUTHORIZED,
-                "give the server's token, as `Authorization: Bearer TOKEN`".into(),
-            )
-        })
+        }
+        let message = format!("this server is not {host}; if it is, start it with --host {host}");
+        Err(Refusal::new(StatusCode::FORBIDDEN, message))
+    }
+
+    pub fn check_token(&self, request: &Request) -> Answer<()> {
+        let given = || token(request).map(|token| sha256(token.as_bytes()));
+        if self.token_hash.is_none() || self.token_hash == given() {
+            return Ok(());
+        }
+        let message = "give the server's token, as `Authorization: Bearer TOKEN`";
+        Err(Refusal::new(StatusCode::UNAUTHORIZED, message))
+    }
+}
+
+/// It comes as a bearer token, or as the password of basic authentication.
+fn token(request: &Request) -> Option<String> {
+    let (scheme, value) = header(request, &AUTHORIZATION)?.split_once(' ')?;
+    match &*scheme.to_ascii_lowercase() {
+        "bearer" => Some(value.trim().into()),
+        "basic" => {
+            let login = String::from_utf8(BASE64_STANDARD.decode(value.trim()).ok()?).ok()?;
+            Some(login.split_once(':')?.1.into())
+        }
+        _ => None,
+    }
+}
+
+pub fn check_site(request: &Request) -> Answer<()> {
+    let is_own = |origin: &str| {
+        origin
+            .split_once("://")
+            .is_some_and(|(_, origin)| origin.eq_ignore_ascii_case(authority(request)))
+    };
+    let is_own_site = |site| ["same-origin", "none"].contains(&site);
+    if header(request, &ORIGIN).is_none_or(is_own)
+        && header(request, &SEC_FETCH_SITE).is_none_or(is_own_site)
+    {
+        return Ok(());
+    }
+    let message = "requests from another site's page are refused";
+    Err(Refusal::new(StatusCode::FORBIDDEN, message))
+}
+
+/// A browser must not run the store's data, keep it, or show it to another site's page.
+pub fn protect(response: &mut Response) {
+    for (name, value) in [
+        (CONTENT_SECURITY_POLICY, "default-src 'none'"),
+        (CACHE_CONTROL, "no-store"),
+        (RESOURCE_POLICY, "same-origin"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (X_FRAME_OPTIONS, "DENY"),
+    ] {
+        add_header(response, name, value);
     }
 }

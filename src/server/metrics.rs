@@ -1,9 +1,11 @@
+//! What `/metrics` reports.
+
 use oxhttp::model::StatusCode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::Registry;
+use prometheus_client::registry::{Metric, Registry};
 use relweave_plugin::Ended;
 use std::time::Duration;
 
@@ -23,43 +25,24 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn new() -> Self {
+        fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("relweave");
+        let all = &mut registry;
         let seconds = Family::<Labels, Histogram>::new_with_constructor(|| {
             Histogram::new(exponential_buckets(0.001, 4.0, 9))
         });
-        let (requests, jobs, waiting, added, withdrawn) = Default::default();
-        let mut metrics = Self {
-            registry: Registry::with_prefix("relweave"),
-            requests,
-            seconds,
-            jobs,
-            waiting,
-            added,
-            withdrawn,
-        };
-        let registry = &mut metrics.registry;
-        registry.register("requests", "Requests answered", metrics.requests.clone());
-        registry.register(
-            "request_duration_seconds",
-            "Time to answer a request",
-            metrics.seconds.clone(),
-        );
-        registry.register("job_runs", "Runs of jobs that ended", metrics.jobs.clone());
-        registry.register(
-            "jobs_waiting",
-            "Jobs queued or running",
-            metrics.waiting.clone(),
-        );
-        registry.register(
-            "facts_added",
-            "Facts that jobs added",
-            metrics.added.clone(),
-        );
-        registry.register(
-            "facts_withdrawn",
-            "Facts that jobs withdrew",
-            metrics.withdrawn.clone(),
-        );
-        metrics
+        Self {
+            requests: add(all, "requests", "Requests answered", Family::default()),
+            seconds: add(all, "request_duration_seconds", "Time to answer", seconds),
+            jobs: add(all, "job_runs", "Runs that ended", Family::default()),
+            waiting: add(all, "jobs_waiting", "Queued or running", Gauge::default()),
+            added: add(all, "facts_added", "By jobs", Counter::default()),
+            withdrawn: add(all, "facts_withdrawn", "By jobs", Counter::default()),
+            registry,
+        }
     }
 
     pub fn count_request(&self, route: &str, status: StatusCode, time: Duration) {

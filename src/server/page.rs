@@ -1,8 +1,9 @@
 //! The review page: the files that `web/` is bundled into.
 
-use super::exchange::{Response, respond};
-use oxhttp::model::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, X_FRAME_OPTIONS};
-use oxhttp::model::{HeaderValue, StatusCode};
+use super::exchange::{Request, add_header, content};
+use super::refusal::Answer;
+use super::{App, routes};
+use oxhttp::model::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY};
 
 /// Only the page's own files run, they reach only this server, and no string becomes markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -35,16 +36,13 @@ pub fn paths() -> impl Iterator<Item = &'static str> {
     FILES.iter().map(|&(path, ..)| path)
 }
 
-pub fn file(path: &str) -> Option<Response> {
-    let &(_, media_type, content) = FILES.iter().find(|(own, ..)| *own == path)?;
-    let mut response = respond(StatusCode::OK, Some(media_type), content);
-    let headers = [
-        (CONTENT_SECURITY_POLICY, POLICY),
-        (X_FRAME_OPTIONS, "DENY"),
-        (CACHE_CONTROL, "no-cache"),
-    ];
-    response
-        .headers_mut()
-        .extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
-    Some(response)
+pub fn answer(_: &App, request: &mut Request) -> Answer {
+    let &(_, media_type, bytes) = FILES
+        .iter()
+        .find(|(path, ..)| *path == request.uri().path())
+        .ok_or_else(routes::not_found)?;
+    let mut response = content(media_type, bytes);
+    add_header(&mut response, CONTENT_SECURITY_POLICY, POLICY);
+    add_header(&mut response, CACHE_CONTROL, "no-cache");
+    Ok(response)
 }

@@ -1,144 +1,163 @@
 //! The SPARQL 1.1 Protocol, and the service description.
 
-use super::exchange::{
-    Answer, GRAPHS, Parameters, Refusal, Request, Spooled, TABLES, accept, body, content_type,
-    negotiate, origin, respond,
-};
-use super::routes::App;
+use super::App;
+use super::admission::STOPPING;
+use super::exchange::{Parameters, Request, address, body, content_type, empty};
+use super::negotiation::{GRAPHS, TABLES, Wishes};
+use super::refusal::{Answer, Refusal};
+use super::spool::{Spool, Spooled};
+use crate::on_deep_stack;
 use crate::results::{Format, write_quads, write_results};
-use oxhttp::model::{Body, Method, StatusCode};
+use oxhttp::model::{Method, StatusCode};
 use oxigraph::io::{RdfFormat, RdfParser};
-use oxigraph::model::NamedNode;
 use oxigraph::sparql::QueryResults;
 use relweave_plugin::SparqlOptions;
+use std::time::Instant;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Operation {
-    Query,
-    Update,
+/// What the protocol calls an operation and its parts.
+#[derive(PartialEq)]
+struct Operation {
+    parameter: &'static str,
+    media_type: &'static str,
+    default_graph: &'static str,
+    named_graph: &'static str,
+    language: &'static str,
 }
 
-impl Operation {
-    /// Its parameter, its media type, and the parameters for its default and named graphs.
-    fn names(self) -> [&'static str; 4] {
-        match self {
-            Self::Query => [
-                "query",
-                "application/sparql-query",
-                "default-graph-uri",
-                "named-graph-uri",
-            ],
-            Self::Update => [
-                "update",
-                "application/sparql-update",
-                "using-graph-uri",
-                "using-named-graph-uri",
-            ],
-        }
-    }
+const QUERY: Operation = Operation {
+    parameter: "query",
+    media_type: "application/sparql-query",
+    default_graph: "default-graph-uri",
+    named_graph: "named-graph-uri",
+    language: "sd:SPARQL11Query",
+};
+
+const UPDATE: Operation = Operation {
+    parameter: "update",
+    media_type: "application/sparql-update",
+    default_graph: "using-graph-uri",
+    named_graph: "using-named-graph-uri",
+    language: "sd:SPARQL11Update",
+};
+
+pub fn query(app: &App, request: &mut Request) -> Answer {
+    answer(app, request, &[QUERY])
 }
 
-fn parameters(app: &App, request: &mut Request, offered: &[Operation]) -> Answer<Parameters> {
+pub fn update(app: &App, request: &mut Request) -> Answer {
+    answer(app, request, &[UPDATE])
+}
+
+pub fn either(app: &App, request: &mut Request) -> Answer {
+    answer(app, request, &[QUERY, UPDATE])
+}
+
+fn answer(app: &App, request: &mut Request, offered: &[Operation]) -> Answer {
     let mut parameters = Parameters::of(request)?;
-    if request.method() == Method::POST {
-        let media_type = content_type(request);
-        if let Some([name, ..]) = offered
-            .iter()
-            .map(|operation| operation.names())
-            .find(|names| names[1] == media_type)
-        {
-            let text = String::from_utf8(body(request, app.most_body_bytes)?)
-                .map_err(|_| Refusal::bad("the body is not UTF-8"))?;
-            parameters.0.push((name.into(), text));
-        } else if media_type == "application/x-www-form-urlencoded" {
-            parameters.add(&body(request, app.most_body_bytes)?)?;
-        } else {
-            let types: Vec<&str> = offered
-                .iter()
-                .map(|operation| operation.names()[1])
-                .collect();
-            return Err(Refusal(
-                StatusCode::UNSUPPORTED_MEDIA_TYPE,
-                format!("send {} or a form", types.join(", ")),
-            ));
-        }
-    }
-    Ok(parameters)
-}
-
-pub fn answer(app: &App, request: &mut Request, offered: &[Operation]) -> Answer {
-    let (parameters, accept) = (parameters(app, request, offered)?, accept(request));
-    let address = NamedNode::new(origin(request) + request.uri().path()).map_err(Refusal::bad)?;
     let posted = request.method() == Method::POST;
-    let (operation, text) = match (parameters.one("query")?, parameters.one("update")?) {
-        (Some(query), None) if offered.contains(&Operation::Query) => (Operation::Query, query),
-        (None, Some(update)) if offered.contains(&Operation::Update) && posted => {
-            (Operation::Update, update)
-        }
-        (None, None) if !posted => return describe(app, &address, offered, accept.as_deref()),
-        _ => {
-            return Err(Refusal::bad(
-                "give one query to /query or /sparql, or POST one update to /update or /sparql",
-            ));
-        }
+    if posted {
+        add_body(&mut parameters, app, request, offered)?;
+    }
+    let options = |operation: Operation| -> Answer<_> {
+        Ok(SparqlOptions {
+            base_iri: Some(address(request)?),
+            default_graphs: parameters.iris(operation.default_graph)?,
+            named_graphs: parameters.iris(operation.named_graph)?,
+            ..app.sparql.clone()
+        })
     };
-    let [.., default, named] = operation.names();
-    let (default_graphs, named_graphs) = (parameters.iris(default)?, parameters.iris(named)?);
-    let text = text.trim_start_matches('\u{feff}');
-    let results = app.in_time(|token| {
-        let union_default_graph = app.union_default_graph;
-        let options = SparqlOptions {
-            base_iri: Some(address),
-            union_default_graph,
-            default_graphs,
-            named_graphs,
-            cancellation: token.clone(),
-        };
-        match operation {
-            Operation::Query => query(app, text, &options, accept.as_deref()).map(Some),
-            Operation::Update => Ok(app.relweave.update_with(text, &options).map(|()| None)?),
+    let text = |operation: Operation| -> Answer<_> {
+        let text = parameters.one(operation.parameter)?;
+        Ok(text.map(|text| text.trim_start_matches('\u{feff}')))
+    };
+    match (text(QUERY)?, text(UPDATE)?) {
+        (Some(query), None) if offered.contains(&QUERY) => {
+            let options = options(QUERY)?;
+            let wishes = Wishes::of(request)?;
+            Ok(evaluate(app, || results(app, query, &options, &wishes))?.into())
         }
-    })?;
-    Ok(results.map_or_else(
-        || respond(StatusCode::NO_CONTENT, None, Body::empty()),
-        Spooled::into_response,
-    ))
+        (None, Some(update)) if offered.contains(&UPDATE) && posted => {
+            let options = options(UPDATE)?;
+            evaluate(app, || Ok(app.relweave.update_with(update, &options)?))?;
+            Ok(empty(StatusCode::NO_CONTENT))
+        }
+        (None, None) if !posted => describe(app, request, offered),
+        _ => Err(Refusal::bad(
+            "give one query to /query or /sparql, or POST one update to /update or /sparql",
+        )),
+    }
 }
 
-fn query(app: &App, text: &str, options: &SparqlOptions, accept: Option<&str>) -> Answer<Spooled> {
-    let results = app.relweave.query_with(text, options)?;
-    let format = match results {
-        QueryResults::Graph(_) => Format::Graph(negotiate(accept, GRAPHS)?),
-        _ => negotiate(accept, TABLES)?,
+fn add_body(
+    parameters: &mut Parameters,
+    app: &App,
+    request: &mut Request,
+    offered: &[Operation],
+) -> Answer<()> {
+    let media_type = content_type(request);
+    if media_type == "application/x-www-form-urlencoded" {
+        return parameters.add_form(&body(request, app.most_body_bytes)?);
+    }
+    let Some(operation) = offered.iter().find(|own| own.media_type == media_type) else {
+        let types: Vec<&str> = offered.iter().map(|own| own.media_type).collect();
+        let message = format!("send {} or a form", types.join(", "));
+        return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
     };
-    Spooled::new(format.media_type(), |output| {
+    let text = String::from_utf8(body(request, app.most_body_bytes)?)
+        .map_err(|_| Refusal::bad("the body is not UTF-8"))?;
+    parameters.add(operation.parameter, text);
+    Ok(())
+}
+
+/// Runs SPARQL on a deep stack. If it is cancelled, the refusal says why.
+fn evaluate<T: Send>(app: &App, work: impl FnOnce() -> Answer<T> + Send) -> Answer<T> {
+    let started = Instant::now();
+    on_deep_stack(work)?.map_err(|refusal| match app.sparql.timeout {
+        _ if refusal.status != StatusCode::SERVICE_UNAVAILABLE => refusal,
+        _ if app.sparql.cancellation.is_cancelled() => Refusal::unavailable(STOPPING),
+        Some(timeout) if started.elapsed() > timeout => Refusal::unavailable(format!(
+            "the request was stopped after {} s; narrow it, start a job, or raise --timeout-s",
+            timeout.as_secs()
+        )),
+        _ => refusal,
+    })
+}
+
+fn results(app: &App, query: &str, options: &SparqlOptions, wishes: &Wishes) -> Answer<Spooled> {
+    let results = app.relweave.query_with(query, options)?;
+    let format = match results {
+        QueryResults::Graph(_) => Format::Graph(wishes.choose(GRAPHS)?),
+        _ => Format::Table(wishes.choose(TABLES)?),
+    };
+    Spool::fill(format.media_type(), |output| {
         write_results(results, format, output)
     })
 }
 
-fn describe(app: &App, address: &NamedNode, offered: &[Operation], accept: Option<&str>) -> Answer {
-    let languages = offered.iter().map(|operation| match operation {
-        Operation::Query => "sd:SPARQL11Query",
-        Operation::Update => "sd:SPARQL11Update",
-    });
-    let union = if app.union_default_graph {
+fn describe(app: &App, request: &Request, offered: &[Operation]) -> Answer {
+    let address = address(request)?;
+    let languages = Vec::from_iter(offered.iter().map(|own| own.language)).join(", ");
+    let union = if app.sparql.union_default_graph {
         ", sd:UnionDefaultGraph"
     } else {
         ""
     };
     let turtle = format!(
-        "{}\n[] a sd:Service ; sd:endpoint {address} ; sd:supportedLanguage {} ; sd:feature sd:EmptyGraphs, rw:extract{union} ;
-         sd:resultFormat f:SPARQL_Results_JSON, f:SPARQL_Results_XML, f:SPARQL_Results_CSV, f:SPARQL_Results_TSV,
-           f:Turtle, f:N-Triples, f:RDF_XML, f:JSON-LD, f:N3, f:N-Quads, f:TriG .",
-        "PREFIX sd: <http://www.w3.org/ns/sparql-service-description#> PREFIX f: <http://www.w3.org/ns/formats/> PREFIX rw: <urn:relweave:>",
-        languages.collect::<Vec<_>>().join(", "),
+        "PREFIX sd: <http://www.w3.org/ns/sparql-service-description#>
+        PREFIX f: <http://www.w3.org/ns/formats/>
+        PREFIX rw: <urn:relweave:>
+        [] a sd:Service ;
+          sd:endpoint {address} ;
+          sd:supportedLanguage {languages} ;
+          sd:feature sd:EmptyGraphs, rw:extract{union} ;
+          sd:resultFormat f:SPARQL_Results_JSON, f:SPARQL_Results_XML, f:SPARQL_Results_CSV,
+            f:SPARQL_Results_TSV, f:Turtle, f:N-Triples, f:RDF_XML, f:JSON-LD, f:N3, f:N-Quads,
+            f:TriG ."
     );
-    let (format, quads) = (
-        negotiate(accept, GRAPHS)?,
-        RdfParser::from_format(RdfFormat::Turtle).for_slice(&turtle),
-    );
-    Ok(Spooled::new(format.media_type(), |output| {
+    let quads = RdfParser::from_format(RdfFormat::Turtle).for_slice(&turtle);
+    let format = Wishes::of(request)?.choose(GRAPHS)?;
+    let description = Spool::fill(format.media_type(), |output| {
         write_quads(quads.map(|quad| Ok(quad?)), format, output)
-    })?
-    .into_response())
+    });
+    Ok(description?.into())
 }

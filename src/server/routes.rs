@@ -1,242 +1,124 @@
-//! Admits a request, and hands it to its route.
+//! Finds a request's route, admits it, and finishes its response.
 
-use super::exchange::{Answer, Refusal, Request, Response, Spooled, respond, text};
-use super::guard::Guard;
-use super::metrics::{self, Metrics};
-use super::protocol::Operation;
-use super::{Options, graph_store, page, protocol};
-use oxhttp::model::header::{
-    ALLOW, CONNECTION, RETRY_AFTER, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS,
-};
+use super::exchange::{Request, Response, add_header, text};
+use super::refusal::{Answer, Refusal};
+use super::{App, graph_store, guard, operations, page, protocol};
+use oxhttp::model::header::{ALLOW, CONNECTION, RETRY_AFTER, WWW_AUTHENTICATE};
 use oxhttp::model::{Body, HeaderValue, Method, StatusCode};
-use oxigraph::model::Quad;
-use oxigraph::sparql::CancellationToken;
-use relweave_plugin::Relweave;
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-/// The requests that are worked on at once. Further ones get a 503.
-const MOST_REQUESTS: usize = 64;
-/// How long requests may go on once the server is told to stop.
-const GRACE: Duration = Duration::from_secs(10);
 /// The body of a refused request is read to its end, to keep the connection, up to this size.
 const MOST_DRAINED: u64 = 1 << 20;
 
-const ROUTES: [(&str, &str); 7] = [
-    ("/query", "GET, HEAD, POST"),
-    ("/update", "GET, HEAD, POST"),
-    ("/sparql", "GET, HEAD, POST"),
-    ("/store", "GET, HEAD, POST, PUT, DELETE"),
-    ("/backup", "GET"),
-    ("/health", "GET, HEAD"),
-    ("/metrics", "GET, HEAD"),
-];
-
-pub struct App {
-    pub relweave: Relweave,
-    pub metrics: Metrics,
-    pub most_body_bytes: u64,
-    pub union_default_graph: bool,
-    guard: Guard,
-    location: Option<PathBuf>,
-    timeout: Duration,
-    working: AtomicUsize,
-    closed: AtomicBool,
+/// Each has the checks of those before it, and one more.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Access {
+    Open,
+    /// Another site may link to the page. The token is asked for there, so that a browser prompts once.
+    Token,
+    OwnSite,
+    /// Refused while the server is busy.
+    Work,
 }
 
-/// One of the [`MOST_REQUESTS`] places.
-struct Turn<'a>(&'a AtomicUsize);
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, SeqCst);
-    }
+#[derive(Clone, Copy)]
+struct Route {
+    path: &'static str,
+    methods: &'static str,
+    access: Access,
+    answer: fn(&App, &mut Request) -> Answer,
 }
 
-impl App {
-    pub fn new(relweave: Relweave, guard: Guard, metrics: Metrics, options: &Options) -> Self {
-        Self {
-            relweave,
-            metrics,
-            most_body_bytes: u64::from(options.max_body_mib) << 20,
-            union_default_graph: options.union_default_graph,
-            guard,
-            location: options.location.clone(),
-            timeout: Duration::from_secs(options.timeout_s.into()),
-            working: 0.into(),
-            closed: false.into(),
-        }
-    }
+const READ: &str = "GET, HEAD";
+const ASK: &str = "GET, HEAD, POST";
+const EDIT: &str = "GET, HEAD, POST, PUT, DELETE";
 
-    /// Refuses new requests, and waits for those that are being worked on.
-    pub fn close(&self) {
-        self.closed.store(true, SeqCst);
-        let since = Instant::now();
-        loop {
-            let busy = self.working.load(SeqCst) > 0;
-            // The last pause lets the last answers reach their sockets.
-            std::thread::sleep(Duration::from_millis(50));
-            if !busy || since.elapsed() > GRACE {
-                return;
-            }
-        }
-    }
-
-    pub fn handle(&self, request: &mut Request) -> Response {
-        let (started, route) = (
-            Instant::now(),
-            ROUTES
-                .into_iter()
-                .chain(page::paths().map(|path| (path, "GET, HEAD")))
-                .find(|(path, _)| *path == request.uri().path()),
-        );
-        let mut response = self
-            .answer(request, route)
-            .unwrap_or_else(|Refusal(status, message)| text(status, &message));
-        let extra = match response.status() {
-            StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, "Basic realm=\"relweave\"")),
-            StatusCode::SERVICE_UNAVAILABLE => Some((RETRY_AFTER, "1")),
-            StatusCode::METHOD_NOT_ALLOWED => route.map(|(_, methods)| (ALLOW, methods)),
-            _ => None,
+impl Route {
+    fn of(request: &Request) -> Option<Self> {
+        let route = |path, methods, access, answer: fn(&App, &mut Request) -> Answer| Self {
+            path,
+            methods,
+            access,
+            answer,
         };
-        let headers = extra
-            .into_iter()
-            .chain([(X_CONTENT_TYPE_OPTIONS, "nosniff")]);
-        response
-            .headers_mut()
-            .extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
-        if request.method() == Method::HEAD {
-            *response.body_mut() = Body::empty();
-        }
-        // oxhttp reads what is left of a body before it answers, unless the body is taken away.
-        if !response.status().is_success()
-            && request
-                .body()
-                .len()
-                .is_none_or(|length| length > MOST_DRAINED)
-        {
-            *request.body_mut() = Body::empty();
-            request
-                .headers_mut()
-                .insert(CONNECTION, HeaderValue::from_static("close"));
-        }
-        self.metrics.count_request(
-            route.map_or("other", |(path, _)| path),
-            response.status(),
-            started.elapsed(),
-        );
-        response
+        let routes = [
+            route("/query", ASK, Access::Work, protocol::query),
+            route("/update", ASK, Access::Work, protocol::update),
+            route("/sparql", ASK, Access::Work, protocol::either),
+            route("/store", EDIT, Access::Work, graph_store::answer),
+            route("/backup", "GET", Access::Work, operations::backup),
+            route("/metrics", READ, Access::OwnSite, operations::metrics),
+            route("/health", READ, Access::Open, operations::health),
+        ];
+        let files = page::paths().map(|path| route(path, READ, Access::Token, page::answer));
+        let mut all = routes.into_iter().chain(files);
+        all.find(|route| route.path == request.uri().path())
     }
+}
 
-    fn answer(&self, request: &mut Request, route: Option<(&str, &str)>) -> Answer {
-        self.guard.check_host(request)?;
-        let (path, methods) = route.ok_or_else(|| {
-            Refusal(
-                StatusCode::NOT_FOUND,
-                "nothing is here; SPARQL is at /sparql".into(),
-            )
-        })?;
-        if !methods.split(", ").any(|method| method == request.method()) {
-            return Err(Refusal(
-                StatusCode::METHOD_NOT_ALLOWED,
-                format!("{path} takes {methods}"),
-            ));
-        }
-        let (others, _turn) = (self.working.fetch_add(1, SeqCst), Turn(&self.working));
-        match path {
-            _ if self.closed.load(SeqCst) => {
-                return Err(Refusal(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "the server is stopping".into(),
-                ));
-            }
-            "/health" => return self.health(),
-            // Another site may link to the page. Its token is asked for now, so that a browser prompts once.
-            _ if let Some(file) = page::file(path) => {
-                return self.guard.check_token(request).map(|()| file);
-            }
-            _ => Guard::check_site(request).and_then(|()| self.guard.check_token(request))?,
-        }
-        match path {
-            "/metrics" => Ok(respond(
-                StatusCode::OK,
-                Some(metrics::MEDIA_TYPE),
-                self.metrics.to_text(self.relweave.waiting_jobs())?,
-            )),
-            _ if others >= MOST_REQUESTS => Err(Refusal(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "the server is busy; try again".into(),
-            )),
-            "/query" => protocol::answer(self, request, &[Operation::Query]),
-            "/update" => protocol::answer(self, request, &[Operation::Update]),
-            "/sparql" => protocol::answer(self, request, &[Operation::Query, Operation::Update]),
-            "/store" => graph_store::answer(self, request),
-            _ => self.backup(),
-        }
+pub fn handle(app: &App, request: &mut Request) -> Response {
+    let started = Instant::now();
+    let route = Route::of(request);
+    let mut response = answer(app, request, route).unwrap_or_else(|refusal| {
+        close_if_long(request);
+        refuse(&refusal, route)
+    });
+    guard::protect(&mut response);
+    if request.method() == Method::HEAD {
+        *response.body_mut() = Body::empty();
     }
+    let path = route.map_or("other", |route| route.path);
+    app.metrics
+        .count_request(path, response.status(), started.elapsed());
+    response
+}
 
-    /// Runs SPARQL on a deep stack, and cancels it when its time is up.
-    pub fn in_time<T: Send>(
-        &self,
-        work: impl FnOnce(&CancellationToken) -> Answer<T> + Send,
-    ) -> Answer<T> {
-        let token = &CancellationToken::new();
-        let answer = std::thread::scope(|scope| {
-            let (_working, ended) = mpsc::channel::<()>();
-            scope.spawn(move || {
-                (ended.recv_timeout(self.timeout) == Err(RecvTimeoutError::Timeout))
-                    .then(|| token.cancel())
-            });
-            crate::on_deep_stack(|| work(token))
-        })?;
-        answer.map_err(|refusal| match token.is_cancelled() {
-            true => Refusal(StatusCode::SERVICE_UNAVAILABLE, format!("the request was stopped after {} s; narrow it, start a job, or raise --timeout-s", self.timeout.as_secs())),
-            false => refusal,
-        })
+fn answer(app: &App, request: &mut Request, route: Option<Route>) -> Answer {
+    app.guard.check_host(request)?;
+    let route = route.ok_or_else(not_found)?;
+    let mut methods = route.methods.split(", ");
+    if !methods.any(|method| method == request.method()) {
+        let message = format!("{} takes {}", route.path, route.methods);
+        return Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, message));
     }
-
-    /// After a failed write to its log, as on a full disk, RocksDB refuses every write, even an empty one.
-    fn health(&self) -> Answer {
-        let probe = self
-            .location
-            .as_ref()
-            .map(|_| self.relweave.store().extend(Vec::<Quad>::new()));
-        match probe {
-            Some(Err(error)) => Err(Refusal(
-                StatusCode::SERVICE_UNAVAILABLE,
-                format!(
-                    "the store takes no writes: {error}. Put that right, and restart the server"
-                ),
-            )),
-            _ => Ok(text(StatusCode::OK, "ok")),
-        }
+    let place = app.admission.enter()?;
+    if route.access >= Access::OwnSite {
+        guard::check_site(request)?;
     }
+    if route.access >= Access::Token {
+        app.guard.check_token(request)?;
+    }
+    if route.access >= Access::Work {
+        place.check_load()?;
+    }
+    (route.answer)(app, request)
+}
 
-    /// A snapshot of the store's files, as a zip archive.
-    fn backup(&self) -> Answer {
-        let location = self
-            .location
-            .as_ref()
-            .ok_or_else(|| Refusal::bad("this store is in memory; get /store for its quads"))?;
-        // Beside the store, a snapshot is made of hard links.
-        let scratch = tempfile::tempdir_in(location)?;
-        let snapshot = scratch.path().join("snapshot");
-        self.relweave.store().backup(&snapshot)?;
-        let archive = Spooled::new("application/zip", |output| {
-            let mut archive = zip::ZipWriter::new(output);
-            let stored = zip::write::SimpleFileOptions::default()
-                .compression_method(zip::CompressionMethod::Stored)
-                .large_file(true);
-            for entry in std::fs::read_dir(&snapshot)? {
-                let entry = entry?;
-                archive.start_file(entry.file_name().to_string_lossy(), stored)?;
-                std::io::copy(&mut std::fs::File::open(entry.path())?, &mut archive)?;
-            }
-            archive.finish()?;
-            Ok(())
-        });
-        archive.map(Spooled::into_response)
+pub fn not_found() -> Refusal {
+    let message = "nothing is here; SPARQL is at /sparql";
+    Refusal::new(StatusCode::NOT_FOUND, message)
+}
+
+fn refuse(refusal: &Refusal, route: Option<Route>) -> Response {
+    let mut response = text(refusal.status, &refusal.message);
+    let hint = match refusal.status {
+        StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, "Basic realm=\"relweave\"")),
+        StatusCode::SERVICE_UNAVAILABLE => Some((RETRY_AFTER, "1")),
+        StatusCode::METHOD_NOT_ALLOWED => route.map(|route| (ALLOW, route.methods)),
+        _ => None,
+    };
+    if let Some((name, value)) = hint {
+        add_header(&mut response, name, value);
+    }
+    response
+}
+
+/// oxhttp reads what is left of a body before it answers, unless the body is taken away.
+fn close_if_long(request: &mut Request) {
+    let length = request.body().len();
+    if length.is_none_or(|length| length > MOST_DRAINED) {
+        *request.body_mut() = Body::empty();
+        let headers = request.headers_mut();
+        headers.insert(CONNECTION, HeaderValue::from_static("close"));
     }
 }

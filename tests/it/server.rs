@@ -96,7 +96,7 @@ fn it_is_safe_by_default() {
         &mut folder.command(&["serve", "--bind", "0.0.0.0:7878"]),
         &["needs a token"],
     );
-    let server = folder.serve(&["--max-body-mib", "1", "--timeout-s", "1"]);
+    let server = folder.serve(&["--max-body-mib", "1"]);
     let raw = |request: &str| {
         let mut stream =
             std::net::TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
@@ -118,10 +118,14 @@ fn it_is_safe_by_default() {
             "403"
         );
     }
-    assert_eq!(
-        raw("GET /store HTTP/1.1\r\nHost: other.example\r\n\r\n"),
-        "403"
-    );
+    for (host, status) in [
+        ("other.example", "403"),
+        ("0.0.0.0", "403"),
+        ("[::1]", "200"),
+    ] {
+        let request = format!("GET /store HTTP/1.1\r\nHost: {host}\r\n\r\n");
+        assert_eq!(raw(&request), status, "{host}");
+    }
     assert_eq!(
         raw(
             "POST /store HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/turtle\r\nContent-Length: 999999999\r\n\r\n"
@@ -147,20 +151,56 @@ fn it_is_safe_by_default() {
             .0,
         413
     );
-    let endless: String = (0..40)
-        .map(|n| format!("{{ ?s{n} ?p{n} ?o{n} }} UNION {{ ?s{n} <urn:b> ?o{n} }} "))
-        .collect();
-    assert_eq!(server.query(&format!("SELECT * {{ {endless} }}")).0, 503);
-    let values: String = (0..8)
-        .map(|n| {
-            format!(
-                "VALUES ?v{n} {{ {} }} ",
-                "1 ".repeat(if n < 7 { 6 } else { 2000 })
-            )
-        })
-        .collect();
-    assert_eq!(server.update(&format!("INSERT {{ <urn:a> <urn:b> 2 }} WHERE {{ {values} FILTER(?v0 + ?v1 + ?v2 + ?v3 + ?v4 + ?v5 + ?v6 + ?v7 < 0) }}")).0, 503);
     assert_eq!(server.query("ASK { <urn:a> <urn:b> 1 }").1.trim(), "true");
+}
+
+#[test]
+fn a_browser_is_told_not_to_run_keep_or_share_data() {
+    let folder = Folder::new();
+    let server = folder.serve(&[]);
+    let request = oxhttp::model::Request::get(format!("{}/store", server.url));
+    let response = oxhttp::Client::new().request(request.body(()).unwrap());
+    let headers = response.unwrap().headers().clone();
+    assert_eq!(headers["content-security-policy"], "default-src 'none'");
+    assert_eq!(headers["cache-control"], "no-store");
+    assert_eq!(headers["cross-origin-resource-policy"], "same-origin");
+}
+
+const PRODUCT: &str = "?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l . ?m ?n ?o";
+
+#[test]
+fn sparql_is_stopped_by_its_time_and_by_its_memory() {
+    let count = format!("SELECT (COUNT(*) AS ?count) {{ {PRODUCT} }}");
+    let sort = format!("SELECT * {{ {PRODUCT} }} ORDER BY RAND()");
+    let folder = Folder::loaded(&painters(500));
+    for (options, query, status, words) in [
+        (["--timeout-s", "1"], count, 503, "after 1 s"),
+        (["--max-query-mib", "32"], sort, 413, "32 MiB"),
+    ] {
+        let server = folder.serve(&options);
+        let update = format!("INSERT {{ ex:a ex:b 1 }} WHERE {{ {query} }}");
+        for answer in [server.query(&query), server.update(&update)] {
+            assert!(answer.0 == status && answer.1.contains(words), "{answer:?}");
+        }
+        assert_eq!(server.query("ASK { ex:a ex:b 1 }").1.trim(), "false");
+    }
+}
+
+#[test]
+fn csv_holds_no_formula() {
+    let folder = Folder::new();
+    let server = folder.serve(&[]);
+    for (value, cell) in [
+        ("'=HYPERLINK(A1)'", "'=HYPERLINK(A1)"),
+        ("' @SUM(A1)'", "' @SUM(A1)"),
+        ("'-1+program|topic'", "'-1+program|topic"),
+        ("'- Ida Voss (a painter)'", "- Ida Voss (a painter)"),
+        ("'== Life =='", "== Life =="),
+        ("-0.5", "-0.5"),
+    ] {
+        let table = server.query(&format!("SELECT ({value} AS ?v) {{}}")).1;
+        assert_eq!(table, format!("v\r\n{cell}\r\n"));
+    }
 }
 
 #[test]
@@ -228,7 +268,9 @@ fn sixteen_clients_lose_no_write_during_a_job() {
                 for _ in 0..4 {
                     let increment = "DELETE { ex:counter ex:value ?old } INSERT { ex:counter ex:value ?new } WHERE { ex:counter ex:value ?old BIND(?old + 1 AS ?new) }";
                     let inline = "INSERT { ex:p0 ex:saw ?year } WHERE { SERVICE rw:extract { [] rw:head ex:p0 ; rw:tail ?year } }";
-assert_eq!([server.update(&format!("{inline} ; {increment}")).0, server.query("SELECT (COUNT(*) AS ?n) { GRAPH rw:facts { ?s ?p ?o } }").0], [204, 200]);
+                    assert_eq!(server.update(&format!("{inline} ; {increment}")).0, 204);
+                    let count = "SELECT (COUNT(*) AS ?n) { GRAPH rw:facts { ?s ?p ?o } }";
+                    assert_eq!(server.query(count).0, 200);
                 }
             });
         }

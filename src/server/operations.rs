@@ -1,0 +1,59 @@
+//! The routes for whoever runs the server: health, metrics and backups.
+
+use super::App;
+use super::exchange::{Request, content, text};
+use super::metrics::MEDIA_TYPE;
+use super::refusal::{Answer, Refusal};
+use super::spool::Spool;
+use oxhttp::model::StatusCode;
+use oxigraph::model::Quad;
+use relweave_plugin::scratch;
+use std::fs::{self, File};
+use std::io::{self, Seek, Write};
+use std::path::Path;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+/// After a failed write to its log, as on a full disk, RocksDB refuses every write, even an empty one.
+pub fn health(app: &App, _: &mut Request) -> Answer {
+    if app.location.is_some()
+        && let Err(error) = app.relweave.store().extend(Vec::<Quad>::new())
+    {
+        return Err(Refusal::unavailable(format!(
+            "the store takes no writes: {error}. Put that right, and restart the server"
+        )));
+    }
+    Ok(text(StatusCode::OK, "ok"))
+}
+
+pub fn metrics(app: &App, _: &mut Request) -> Answer {
+    let metrics = app.metrics.to_text(app.relweave.waiting_jobs())?;
+    Ok(content(MEDIA_TYPE, metrics))
+}
+
+/// A snapshot of the store's files, as a zip archive.
+pub fn backup(app: &App, _: &mut Request) -> Answer {
+    let Some(location) = &app.location else {
+        let message = "this store is in memory; get /store for its quads";
+        return Err(Refusal::bad(message));
+    };
+    // Beside the store, a snapshot is made of hard links.
+    let folder = tempfile::TempDir::with_prefix_in(scratch::PREFIX, location)?;
+    let snapshot = folder.path().join("snapshot");
+    app.relweave.store().backup(&snapshot)?;
+    Ok(Spool::fill("application/zip", |output| pack(&snapshot, output))?.into())
+}
+
+fn pack(folder: &Path, output: impl Write + Seek) -> anyhow::Result<()> {
+    let mut archive = ZipWriter::new(output);
+    let stored = SimpleFileOptions::default()
+        .compression_method(CompressionMethod::Stored)
+        .large_file(true);
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        archive.start_file(entry.file_name().to_string_lossy(), stored)?;
+        io::copy(&mut File::open(entry.path())?, &mut archive)?;
+    }
+    archive.finish()?;
+    Ok(())
+}

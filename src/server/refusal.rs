@@ -1,0 +1,74 @@
+//! Why a request gets no answer, and the status that says so.
+
+use oxhttp::model::StatusCode;
+use oxigraph::sparql::{QueryEvaluationError, UpdateEvaluationError};
+use relweave_plugin::Error;
+use std::io::{self, ErrorKind};
+
+pub type Answer<T = super::exchange::Response> = Result<T, Refusal>;
+
+pub struct Refusal {
+    pub status: StatusCode,
+    pub message: String,
+}
+
+impl Refusal {
+    pub fn new(status: StatusCode, message: impl ToString) -> Self {
+        Self {
+            status,
+            message: message.to_string(),
+        }
+    }
+
+    pub fn bad(message: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn unavailable(message: impl ToString) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, message)
+    }
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        let error = error.into();
+        let is_full = |error: &io::Error| error.kind() == ErrorKind::StorageFull;
+        let status = if let Some(error) = error.downcast_ref() {
+            plugin_status(error)
+        } else if let Some(error) = error.downcast_ref() {
+            query_status(error)
+        } else if error.downcast_ref().is_some_and(is_full) {
+            StatusCode::INSUFFICIENT_STORAGE
+        } else {
+            StatusCode::INTERNAL_SERVER_ERROR
+        };
+        Self::new(status, crate::message(&error))
+    }
+}
+
+fn plugin_status(error: &Error) -> StatusCode {
+    match error {
+        _ if error.is_cancelled() => StatusCode::SERVICE_UNAVAILABLE,
+        Error::Query(error) => query_status(error),
+        Error::Update(UpdateEvaluationError::Storage(_) | UpdateEvaluationError::Unexpected(_)) => {
+            StatusCode::INTERNAL_SERVER_ERROR
+        }
+        Error::Syntax(_) | Error::Invalid(_) | Error::Unbound | Error::Update(_) => {
+            StatusCode::BAD_REQUEST
+        }
+        Error::Newer { .. } => StatusCode::CONFLICT,
+        Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+        Error::QueueFull(_) => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}
+
+fn query_status(error: &QueryEvaluationError) -> StatusCode {
+    match error {
+        QueryEvaluationError::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
+        QueryEvaluationError::Dataset(cause) | QueryEvaluationError::Unexpected(cause) => cause
+            .downcast_ref()
+            .map_or(StatusCode::INTERNAL_SERVER_ERROR, plugin_status),
+        _ => StatusCode::BAD_REQUEST,
+    }
+}
