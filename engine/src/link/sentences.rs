@@ -2,11 +2,16 @@
 
 use crate::corpus::{ByteSpan, Mention};
 use std::ops::Range;
+use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
 /// Text that runs on for more bytes than the first number, as a list does, is cut into parts of up to
 /// the second, so that a quote stays short.
 const RUN_ON: (usize, usize) = (500, 160);
+
+/// The most spaces and marks after a full stop before the sentence is ended. The search for a
+/// boundary takes their number squared.
+const LONGEST_TRAIL: usize = 128;
 
 /// Words whose full stop rarely ends a sentence.
 const ABBREVIATIONS: &[&str] = &[
@@ -25,17 +30,21 @@ pub fn sentences(text: &str, mentions: &[Mention]) -> Vec<ByteSpan> {
     names.sort_unstable();
     let mut waiting = names.iter().peekable();
     let (mut found, mut start, mut name_end) = (Vec::new(), 0, 0);
-    for (offset, part) in unwrap_lines(text).split_sentence_bound_indices() {
+    for (offset, part) in cut_trails(&unwrap_lines(text)).split_sentence_bound_indices() {
         let end = offset + part.len();
         while let Some(name) = waiting.next_if(|name| name.start < end) {
             name_end = name_end.max(name.end);
         }
-        let next = text[end..].split(' ').next().unwrap_or_default();
-        let goes_on =
-            ends_in_abbreviation(part) && !OPENERS.split(' ').any(|opener| opener == next);
+        let is_next = |word: &str| {
+            let after = text[end..].strip_prefix(word);
+            after.is_some_and(|after| after.is_empty() || after.starts_with(' '))
+        };
+        let goes_on = ends_in_abbreviation(part) && !OPENERS.split(' ').any(is_next);
         if end == text.len() || (name_end <= end && !goes_on) {
             // A closing quote that stands apart from its full stop.
-            let closes = next == "\"" && text[start..end].matches('"').count() % 2 == 1;
+            let closes = is_next("\"")
+                && waiting.peek().is_none_or(|name| name.start > end)
+                && text[start..end].matches('"').count() % 2 == 1;
             let end = end + usize::from(closes);
             push_trimmed(text, start..end, &names, &mut found);
             start = end;
@@ -61,6 +70,25 @@ fn unwrap_lines(text: &str) -> String {
         unwrapped.extend(std::iter::repeat_n(' ', line.len() - kept.len()));
     }
     unwrapped
+}
+
+/// Breaks the line where [`LONGEST_TRAIL`] is reached, and keeps every offset.
+fn cut_trails(text: &str) -> String {
+    let (mut cut, mut trail) = (String::with_capacity(text.len()), None);
+    for c in text.chars() {
+        trail = match c {
+            '.' | '․' | '﹒' | '．' => Some(0),
+            _ => trail
+                .filter(|_| c != '\n' && (!c.is_alphanumeric() || is_combining_mark(c)))
+                .map(|length| length + 1),
+        };
+        if trail == Some(LONGEST_TRAIL) {
+            cut.extend(std::iter::repeat_n(' ', c.len_utf8() - 1).chain(['\n']));
+        } else {
+            cut.push(c);
+        }
+    }
+    cut
 }
 
 /// An empty line, a heading, a list item or a table row.
@@ -182,6 +210,25 @@ mod tests {
             entity: EntityId::new(0),
         };
         assert_eq!(split("She saw Stop! Thief twice.", &[name]).len(), 1);
+        let name = Mention {
+            span: (7..14).into(),
+            ..name
+        };
+        assert_eq!(split("\"Stop\n\n\" Thief", &[name]), ["\"Stop", "\" Thief"]);
+    }
+
+    #[test]
+    fn a_long_trail_is_cut_between_characters() {
+        let text = format!("Ida left.{} and Karl.", "”".repeat(LONGEST_TRAIL));
+        assert_eq!(split(&text, &[])[1..], ["and Karl."]);
+    }
+
+    /// Either takes minutes if each step looks at all that follows.
+    #[test]
+    fn long_gaps_and_texts_without_spaces_are_split_soon() {
+        let gap = format!("Ida left.{}Karl stayed.", " ".repeat(1 << 20));
+        assert_eq!(split(&gap, &[]), ["Ida left.", "Karl stayed."]);
+        assert_eq!(split(&"語。".repeat(1 << 20), &[]).len(), 1 << 20);
     }
 
     proptest! {

@@ -77,8 +77,13 @@ pub fn values(text: &str) -> Vec<(ByteSpan, Value)> {
         if before.ends_with(char::is_alphabetic) || after.starts_with(char::is_alphabetic) {
             continue;
         }
+        // From the right, because many matches may be passed over after the last value.
         let is_range = |last: &ByteSpan| {
-            ["–", "-", "—", "/", "to"].contains(&text[last.end..span.start].trim())
+            let between = text[last.end..span.start].trim_end();
+            ["–", "-", "—", "/", "to"]
+                .iter()
+                .filter_map(|joint| between.strip_suffix(joint))
+                .any(|rest| rest.trim_end().is_empty())
         };
         let range_start = found.last_mut().filter(|(last, _)| is_range(last));
         let value = if captures
@@ -215,12 +220,11 @@ fn number(
     {
         return calendar(year, None, None);
     }
+    let stands_apart = |word: &str| !word.ends_with(|c: char| !c.is_whitespace() && c != '(');
     match before.strip_suffix(MINUS) {
         // "B-52" is a name.
         Some(word) if word.ends_with(char::is_alphabetic) => None,
-        Some(word) if range_start.is_none() && (word.is_empty() || word.ends_with([' ', '('])) => {
-            decimal("-", digits, zeros)
-        }
+        Some(word) if range_start.is_none() && stands_apart(word) => decimal("-", digits, zeros),
         _ => decimal("", digits, zeros),
     }
 }
