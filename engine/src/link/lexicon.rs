@@ -34,6 +34,9 @@ pub const INSTITUTIONS: &str = "academy bank battle church college department gu
 /// Small words inside a person's name.
 pub const PARTICLES: &str = "al bin bint d da de del della der di dos du el ibn la le van von y";
 
+/// Words after a person's surname.
+pub const SUFFIXES: &str = "jr sr ii iii iv";
+
 /// The ordinary words of the language. A name made of them needs more than its spelling to be linked.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lexicon(FxHashSet<String>);

@@ -4,6 +4,7 @@ use super::names::{Names, Spelling};
 use super::namesakes::{Context, bearers_among, sole_bearer};
 use super::passage::{Fit, Passage};
 use super::short::{ShortForms, capitalised_run, opening_name};
+use super::variants::guesses;
 use super::words::words;
 use super::{Hints, Lexicon, Neighbours};
 use crate::corpus::{ByteSpan, EntityId, Mention};
@@ -27,6 +28,8 @@ struct Occurrence<'a> {
     spellings: Vec<&'a Spelling>,
     /// The bearers that the document links to.
     linked: Vec<EntityId>,
+    /// Whether it is only a variant of its spellings.
+    guessed: bool,
 }
 
 /// Stretches of words by their start, each with its end and, where that is settled, its entity.
@@ -126,7 +129,7 @@ impl Linker<'_> {
                 .is_some_and(|value| span.end <= value.end)
         };
         let mut occurrences = Vec::new();
-        for (stretch, spellings) in self.names.occurrences(&passage.words) {
+        for (stretch, spellings) in self.names.labels.occurrences(&passage.words) {
             let fits: Vec<_> = spellings
                 .iter()
                 .filter_map(|spelling| Some((passage.fit(&stretch, spelling)?, spelling)))
@@ -165,8 +168,20 @@ impl Linker<'_> {
                     fit,
                     spellings,
                     linked,
+                    guessed: false,
                 });
             }
+        }
+        for (stretch, spellings) in guesses(self.names, passage) {
+            // "Orange Blossom" is too little to go on for "Blossom, Orange".
+            let ordinary = self.lexicon.is_ordinary(&passage.words[stretch.start]);
+            occurrences.push(Occurrence {
+                stretch,
+                fit: if ordinary { Fit::Opening } else { Fit::Sure },
+                linked: bearers_among(&spellings, &hints.links),
+                spellings,
+                guessed: true,
+            });
         }
         occurrences
     }
@@ -183,6 +198,8 @@ fn whole_names<'a>(
         .collect();
     ranked.sort_by_key(|occurrence| {
         (
+            // A guess gives way to any name of several words.
+            occurrence.guessed || occurrence.stretch.len() == 1,
             Reverse(occurrence.stretch.len()),
             occurrence.linked.is_empty(),
         )

@@ -10,6 +10,7 @@ mod passage;
 mod sentences;
 mod short;
 mod values;
+mod variants;
 mod words;
 
 pub use lexicon::Lexicon;

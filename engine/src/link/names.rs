@@ -1,6 +1,7 @@
 //! An index of the graph's names, by their words.
 
 use super::lexicon::{LEGAL_FORMS, TITLES};
+use super::variants::{Change, middle_initial, variants};
 use super::words::{Word, is_listed, words};
 use crate::corpus::EntityId;
 use rayon::prelude::*;
@@ -13,6 +14,10 @@ const MOST_WORDS: usize = 32;
 
 fn extended(key: u64, word: &Word) -> u64 {
     FxBuildHasher.hash_one((key, &word.folded))
+}
+
+fn key<'a>(words: impl IntoIterator<Item = &'a Word>) -> u64 {
+    words.into_iter().fold(0, extended)
 }
 
 /// Parts "Paris (city)" into the name and its qualifier.
@@ -66,7 +71,12 @@ pub struct Sieve(FxHashSet<u64>);
 impl Sieve {
     pub fn new(texts: &[&str]) -> Self {
         let keys = texts.par_iter().fold(FxHashSet::default, |mut keys, text| {
-            keys.extend(Self::keys(&words(text, &[])));
+            let words = words(text, &[]);
+            let around_initials = words
+                .windows(3)
+                .filter(|three| middle_initial(text, three).is_some())
+                .map(|three| key([&three[0], &three[2]]));
+            keys.extend(Self::keys(&words).chain(around_initials));
             keys
         });
         Self(keys.reduce(FxHashSet::default, |mut all, keys| {
@@ -76,16 +86,14 @@ impl Sieve {
     }
 
     fn keys(words: &[Word]) -> impl Iterator<Item = u64> {
-        let pairs = words
-            .windows(2)
-            .map(|pair| extended(extended(0, &pair[0]), &pair[1]));
-        words.iter().map(|word| extended(0, word)).chain(pairs)
+        words.windows(1).chain(words.windows(2)).map(key)
     }
 
     pub fn passes(&self, label: &str) -> bool {
-        forms(split_label(label).0)
-            .iter()
-            .any(|form| Self::keys(&words(form, &[])).all(|key| self.0.contains(&key)))
+        let name = split_label(label).0;
+        let holds = |form: &str| Self::keys(&words(form, &[])).all(|key| self.0.contains(&key));
+        forms(name).iter().any(|form| holds(form))
+            || variants(name).iter().any(|(form, _)| holds(form))
     }
 }
 
@@ -93,32 +101,47 @@ impl Sieve {
 pub struct Spelling {
     pub text: String,
     pub words: Vec<Word>,
+    pub change: Change,
     /// Each with the words of its qualifier.
     pub bearers: FxHashMap<EntityId, Vec<String>>,
 }
 
 #[derive(Default)]
 pub struct Names {
-    /// By a hash of their words. The start of a longer name has an entry too, which may be empty.
-    spellings: FxHashMap<u64, Vec<Spelling>>,
+    pub(super) labels: Index,
+    /// The guesses at how else the labels are written.
+    pub(super) variants: Index,
 }
 
 impl Names {
     pub fn add(&mut self, entity: EntityId, label: &str) {
         let (name, qualifier) = split_label(label);
-        forms(name)
-            .iter()
-            .for_each(|form| self.add_form(entity, form, qualifier));
+        for form in forms(name) {
+            self.labels.add(entity, &form, Change::default(), qualifier);
+        }
+        for (form, change) in variants(name) {
+            self.variants.add(entity, &form, change, qualifier);
+        }
     }
 
     pub fn has(&self, label: &str) -> bool {
-        let key = words(split_label(label).0, &[]).iter().fold(0, extended);
-        self.spellings
-            .get(&key)
-            .is_some_and(|spellings| !spellings.is_empty())
+        let words = words(split_label(label).0, &[]);
+        !self.labels.get(&words).is_empty()
+    }
+}
+
+#[derive(Default)]
+pub struct Index {
+    /// By a hash of their words. The start of a longer name has an entry too, which may be empty.
+    spellings: FxHashMap<u64, Vec<Spelling>>,
+}
+
+impl Index {
+    pub fn get<'a>(&self, words: impl IntoIterator<Item = &'a Word>) -> &[Spelling] {
+        self.spellings.get(&key(words)).map_or(&[], Vec::as_slice)
     }
 
-    fn add_form(&mut self, entity: EntityId, name: &str, qualifier: &str) {
+    fn add(&mut self, entity: EntityId, name: &str, change: Change, qualifier: &str) {
         let name_words = words(name, &[]);
         if name_words.is_empty() || name_words.len() > MOST_WORDS {
             return;
@@ -131,12 +154,13 @@ impl Names {
         let spellings = self.spellings.entry(key).or_default();
         let index = spellings
             .iter()
-            .position(|spelling| spelling.text == name)
+            .position(|spelling| spelling.text == name && spelling.change == change)
             .unwrap_or_else(|| {
                 spellings.reserve_exact(1);
                 spellings.push(Spelling {
                     text: name.into(),
                     words: name_words,
+                    change,
                     bearers: FxHashMap::default(),
                 });
                 spellings.len() - 1
@@ -150,7 +174,7 @@ impl Names {
     }
 
     /// Every stretch of `words` that has the words of a name, with that name's spellings.
-    pub(super) fn occurrences<'a>(&'a self, words: &[Word]) -> Vec<(Range<usize>, &'a [Spelling])> {
+    pub fn occurrences<'a>(&'a self, words: &[Word]) -> Vec<(Range<usize>, &'a [Spelling])> {
         let mut found = Vec::new();
         for start in 0..words.len() {
             let mut key = 0;

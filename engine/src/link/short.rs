@@ -1,14 +1,12 @@
 //! Names that only a document gives: a surname or acronym after the full name, and the long form
 //! with which an article opens.
 
-use super::lexicon::{FUNCTION_WORDS, Lexicon, MODIFIERS, PARTICLES};
+use super::lexicon::{FUNCTION_WORDS, Lexicon, MODIFIERS, PARTICLES, SUFFIXES};
 use super::passage::Passage;
 use super::words::{Case, Gap, Word, words};
 use crate::corpus::EntityId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
-
-const SUFFIXES: &str = "jr sr ii iii iv";
 
 /// Who a short form stands for. It is no one's once two different names have claimed it.
 pub struct ShortForms<'a> {

@@ -85,6 +85,72 @@ fn spelling_may_differ() {
 }
 
 #[test]
+fn a_middle_initial_may_be_added_or_left_out() {
+    let (short, long) = ("Mira Tolvan", "Mira K. Tolvan");
+    check(
+        "They met Mira K. Tolvan. Tolvan left.",
+        &[short],
+        &["Mira K. Tolvan=Mira Tolvan", "Tolvan=Mira Tolvan"],
+    );
+    check(
+        "They met Mira Tolvan.",
+        &[long],
+        &["Mira Tolvan=Mira K. Tolvan"],
+    );
+    check(
+        "Mira Tolvan met Mira K. Tolvan.",
+        &[short, long],
+        &["Mira Tolvan=Mira Tolvan", "Mira K. Tolvan=Mira K. Tolvan"],
+    );
+    check("They met at Mira K. Tolvan Airport.", &[short], &[]);
+    check("It was Mira v. Tolvan.", &[short], &[]);
+}
+
+#[test]
+fn different_initials_are_different_people() {
+    let (short, long, other) = ("Mira Tolvan", "Mira K. Tolvan", "Mira J. Tolvan");
+    check("They met Mira J. Tolvan.", &[long], &[]);
+    check("They met Mira J. Tolvan.", &[short, long], &[]);
+    check("They met Mira Tolvan.", &[long, other], &[]);
+    check("Mira J. Tolvan met Mira K. Tolvan.", &[short], &[]);
+    check("Mira J. Tolvan came, and Mira Tolvan left.", &[long], &[]);
+}
+
+#[test]
+fn a_catalogue_label_is_turned_round() {
+    for (written, label) in [
+        ("Mira Tolvan", "Tolvan, Mira"),
+        ("Mira Tolvan", "Tolvan, Mira K., 1901-1980"),
+        ("Mira K. Tolvan", "Tolvan, Mira K."),
+        ("Mira K. Tolvan", "Tolvan, Mira"),
+        ("Anne-Mira van Tolvan", "van Tolvan, Anne-Mira"),
+    ] {
+        let text = format!("They met {written} there.");
+        check(&text, &[label], &[&format!("{written}={label}")]);
+        assert!(Sieve::new(&[&text]).passes(label), "{label}");
+    }
+    check(
+        "They met Mira Tolvan.",
+        &["Tolvan, Mira", "Mira Tolvan"],
+        &["Mira Tolvan=Mira Tolvan"],
+    );
+}
+
+#[test]
+fn other_labels_with_a_comma_are_not_turned() {
+    check(
+        "They met Georgia Jackson.",
+        &["Jackson, Georgia", "Georgia"],
+        &[],
+    );
+    check("In Texas, Paris is small.", &["Paris, Texas"], &[]);
+    check("The Texas-Paris flight left.", &["Paris, Texas"], &[]);
+    check("They left New Holt Orlen.", &["Orlen, New Holt"], &[]);
+    check("They saw Garden Orlen.", &["Orlen, Garden"], &[]);
+    check("They left Inc Orlex.", &["Orlex, Inc"], &[]);
+}
+
+#[test]
 fn a_name_does_not_cross_punctuation() {
     check("They met Ida. Voss left.", &["Ida Voss"], &[]);
     check("They met Ida, Voss and Orr.", &["Ida Voss"], &[]);
@@ -241,6 +307,7 @@ fn dates_and_numbers() {
             "-0099 -0043 0912",
         ),
         ("on 4 May, 300 metres from two hundred and fifty", "#250"),
+        ("down to\n−4, then\u{a0}-5 (-6)", "#-4 #-5 #-6"),
         ("$1999 for 1500 metres", "#1999 #1500"),
         ("the 1990s, a B-52, version 1.2.3 and one 3rd", ""),
     ] {
