@@ -2,6 +2,7 @@ use super::files::MANIFEST;
 use crate::corpus::EntityKind;
 use crate::error::ModelError;
 use crate::plan::Framing;
+use crate::rules::RuleTable;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -102,6 +103,9 @@ impl Manifest {
             self.decision.threshold,
             self.decision.threshold_without_rules,
         ];
+        let Decision {
+            gate, scale, shift, ..
+        } = self.decision;
         if self.framing.is_none() != (self.kind == Kind::Rules) {
             Some("it needs a framing if it reads text, and only then")
         } else if self
@@ -111,6 +115,8 @@ impl Manifest {
             Some("its windows are too short")
         } else if names.is_empty() || names.len() < self.relations.len() {
             Some("it needs relations, each with a name of its own")
+        } else if !names.iter().all(|name| RuleTable::can_spell(name)) {
+            Some("a relation's name cannot be written in the rules file")
         } else if self
             .relations
             .iter()
@@ -122,8 +128,36 @@ impl Manifest {
             .all(|threshold| (0.0..=1.0).contains(threshold))
         {
             Some("a threshold is not between 0 and 1")
+        } else if ![gate, scale, shift].iter().all(|x| x.is_finite()) {
+            Some("its gate, scale or shift is too large")
         } else {
             None
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::{Value, json};
+
+    fn error_with(pointer: &str, value: Value) -> String {
+        let mut manifest = json!(Manifest::built_in().unwrap());
+        *manifest.pointer_mut(pointer).unwrap() = value;
+        let error = Manifest::parse(manifest.to_string().as_bytes()).unwrap_err();
+        error.to_string()
+    }
+
+    #[test]
+    fn a_name_must_fit_the_rules_file() {
+        for name in ["", "text", "born in", "a/b", "^a", "a#b", "a<-b"] {
+            let error = error_with("/relations/0/name", json!(name));
+            assert!(error.contains("in the rules file"), "{name}: {error}");
+        }
+    }
+
+    #[test]
+    fn a_number_must_fit_its_type() {
+        assert!(error_with("/decision/scale", json!(1e39)).contains("too large"));
     }
 }

@@ -18,6 +18,9 @@ const PREAMBLE: &str = "\
 /// The weight of a rule that is given none: a chain of certain premises outweighs any bias.
 const CERTAIN: f32 = 16.0;
 
+/// Far past any weight that changes a confidence, and far from one whose sums overflow.
+const HEAVIEST: f32 = 1e6;
+
 /// How the text was read for a pair. Rules weigh more where the text says less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Setting {
@@ -74,6 +77,12 @@ impl RuleTable {
         }
     }
 
+    /// Whether the rules file can call a relation by this name.
+    pub(crate) fn can_spell(name: &str) -> bool {
+        !["", "always", "text"].contains(&name)
+            && !name.contains(|c: char| c.is_whitespace() || "#/^<".contains(c))
+    }
+
     pub fn parse(text: &str, relations: &[Relation]) -> Result<Self, ModelError> {
         let mut table = Self::scaled(relations.len(), 1.0, 0.0);
         for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
@@ -90,15 +99,8 @@ impl RuleTable {
     fn add(&mut self, line: &str, relations: &[Relation]) -> Result<(), String> {
         let line = line.replacen("<-", " <- ", 1);
         let words: Vec<&str> = line.split_whitespace().collect();
-
-        let number = |word: &str| {
-            word.parse()
-                .ok()
-                .filter(|x: &f32| x.is_finite())
-                .ok_or(format!("`{word}` is not a number"))
-        };
         let (weights, head, body) = match &words[..] {
-            [within, across, unread, head, "<-", body @ ..] => ([number(within)?, number(across)?, number(unread)?], head, body),
+            [within, across, unread, head, "<-", body @ ..] => ([weight(within)?, weight(across)?, weight(unread)?], head, body),
             [head, "<-", body @ ..] if !matches!(body, ["always" | "text"]) => ([CERTAIN; 3], head, body),
             _ => return Err("a line has three weights (which a rule may leave out), a relation, `<-` and a body".into()),
         };
@@ -109,14 +111,15 @@ impl RuleTable {
                 .ok_or(format!("the model has no relation `{name}`"))
         };
         let head = relation(head)?;
-        match &*body.concat() {
+        match &*body.join(" ") {
             "always" => self.biases[head.index()] = weights,
             "text" => self.text[head.index()] = weights,
             body => {
                 let atom = |step: &str| {
-                    relation(step.trim_start_matches('^')).map(|relation| Atom {
+                    let inverted = step.trim().strip_prefix('^');
+                    relation(inverted.unwrap_or(step).trim()).map(|relation| Atom {
                         relation,
-                        inverse: step.starts_with('^'),
+                        inverse: inverted.is_some(),
                     })
                 };
                 let body = body.split('/').map(atom).collect::<Result<Vec<_>, _>>()?;
@@ -161,5 +164,45 @@ impl RuleTable {
             }
         }
         text
+    }
+}
+
+/// To the three decimals that are written, because a model's identity is a hash of the written rules.
+fn weight(word: &str) -> Result<f32, String> {
+    word.parse()
+        .ok()
+        .filter(|weight: &f32| weight.abs() <= HEAVIEST)
+        .and_then(|weight| format!("{weight:.3}").parse().ok())
+        .ok_or_else(|| format!("`{word}` is not a number between -{HEAVIEST} and {HEAVIEST}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<RuleTable, ModelError> {
+        let relations = ["P1", "P17"].map(|name| Relation {
+            name: name.into(),
+            iri: format!("urn:{name}"),
+            label: name.into(),
+            tails: Vec::new(),
+        });
+        RuleTable::parse(text, &relations)
+    }
+
+    #[test]
+    fn weights_are_read_as_they_would_be_written() {
+        let table = parse("0.0004 1.23456 -2 P1 <- always").unwrap();
+        assert_eq!(table.biases[0], [0.0, 1.235, -2.0]);
+        assert!(parse("3e38 0 0 P1 <- text").is_err());
+    }
+
+    #[test]
+    fn a_slip_is_not_read_as_another_rule() {
+        for rule in ["P1 <- P1 7", "P1 <- ^^P17", "P1 <- al ways"] {
+            assert!(parse(rule).is_err(), "{rule}");
+        }
+        let spaced = parse("P1 <- ^ P17 / P1").unwrap();
+        assert_eq!(spaced, parse("P1<-^P17/P1").unwrap());
     }
 }
