@@ -15,7 +15,7 @@ mod stored;
 
 use anyhow::{Result, anyhow};
 use clap::Parser;
-use commands::{backup, cluster, dump, enrich, explain, load, query, rules, setup, update};
+use commands::{backup, cluster, completions, dump, enrich, explain, load, query, rules, setup, update};
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -43,6 +43,8 @@ enum Command {
     Serve(server::Options),
     /// Fetch ONNX Runtime into the user's cache, and print its path
     Setup(setup::Options),
+    /// Print the script that completes these commands in a shell
+    Completions(completions::Options),
     /// What cluster/enrich.py runs
     #[command(hide = true)]
     Cluster(Box<cluster::Options>),
@@ -61,6 +63,7 @@ fn run(command: Command) -> Result<()> {
         Command::Serve(options) => server::run(&options),
         Command::Cluster(options) => cluster::run(*options),
         Command::Setup(options) => setup::run(&options),
+        Command::Completions(options) => completions::run(&options),
     }
 }
 

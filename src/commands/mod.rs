@@ -2,6 +2,7 @@
 
 pub mod backup;
 pub mod cluster;
+pub mod completions;
 pub mod dump;
 pub mod enrich;
 pub mod explain;

@@ -4,7 +4,9 @@
 mod bad_input;
 mod cluster;
 mod commands;
+mod completions;
 mod crashes;
+mod formats;
 mod inputs;
 mod jobs;
 mod library;
@@ -12,5 +14,6 @@ mod manual;
 mod program;
 mod server;
 mod service;
+mod sparql;
 mod terms;
 mod upkeep;
