@@ -35,7 +35,7 @@ bench-page: build page-packages
 	RELWEAVE="$(abspath $(RELEASE)/relweave)" npm --prefix web run bench
 
 dist: build
-	release/archive.py --built "$(RELEASE)" --cargo "$(CARGO)" $(SHIPPED)
+	archive/pack.py --built "$(RELEASE)" --cargo "$(CARGO)" $(SHIPPED)
 
 # Needs an NVIDIA GPU. For a corpus of your own, add CHECK='--file graph.ttl --pairs pairs.rq'.
 gpu-check: build

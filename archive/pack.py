@@ -55,7 +55,7 @@ def add_licences(folder: Path, runtime: Path, cargo: str) -> None:
         "onnxruntime.txt": runtime / "LICENSE",
         "onnxruntime-third-parties.txt": runtime / "ThirdPartyNotices.txt",
         "review-page.txt": Path("web/dist/licences.txt"),
-        "model.txt": Path("release/model-licences.txt"),
+        "model.txt": Path("archive/model-licences.txt"),
     }.items():
         shutil.copy(file, folder / name)
 
