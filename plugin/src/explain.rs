@@ -63,6 +63,7 @@ pub fn explain<E: From<Error>>(
     triple: &Triple,
     select: &dyn Fn(&str) -> Result<Vec<QuerySolution>, E>,
 ) -> Result<Option<Explanation>, E> {
+    crate::format::check_by_query(select)?;
     let relations = Manifest::built_in()
         .map_err(|error| Error::Engine(error.into()))?
         .relations;

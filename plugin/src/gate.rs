@@ -2,6 +2,7 @@
 //! other, so two that read and then write could lose an update if they ran at once.
 
 use crate::error::Result;
+use crate::format;
 use oxigraph::model::Quad;
 use oxigraph::store::{Store, Transaction};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -46,7 +47,9 @@ impl Gate {
 
     /// A state that does not change. In memory it holds up writers, so drop it before writing.
     pub fn snapshot(&self) -> Result<Transaction<'_>> {
-        Ok(self.store.start_transaction()?)
+        let snapshot = self.store.start_transaction()?;
+        format::check(&snapshot)?;
+        Ok(snapshot)
     }
 
     pub fn generation(&self) -> u64 {
@@ -79,7 +82,11 @@ impl Gate {
     ) -> Result<T> {
         let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
         let mut transaction = self.store.start_transaction()?;
-        let result = change(&mut transaction)?;
+        let result = change(&mut transaction);
+        // Afterwards, because a change may bring a newer format's graphs, or drop them.
+        format::check(&transaction)?;
+        let result = result?;
+        format::keep_mark(&mut transaction)?;
         transaction.commit()?;
         for counter in counters {
             counter.fetch_add(1, SeqCst);
@@ -91,10 +98,11 @@ impl Gate {
     /// `generation`, they take a turn alone, and `recheck` runs before they commit.
     pub fn add(
         &self,
-        quads: Vec<Quad>,
+        mut quads: Vec<Quad>,
         generation: u64,
         recheck: impl FnOnce(&mut Transaction) -> Result<()>,
     ) -> Result<()> {
+        quads.push(format::mark());
         let shared = self.turn.read().unwrap_or_else(PoisonError::into_inner);
         if self.generation() == generation {
             if quads.len() < BULK {

@@ -75,6 +75,12 @@ impl Relweave {
         self.shared.gate.store()
     }
 
+    /// Fails if the store has a newer [format](crate::format). Jobs and changes check this
+    /// themselves; call it before a write that goes straight to the store.
+    pub fn check_format(&self) -> Result<()> {
+        self.shared.gate.snapshot().map(drop)
+    }
+
     /// Starts the first model now, and returns where it runs. Otherwise the first job or question does.
     pub fn warm_up(&self) -> Result<String> {
         Ok(self.shared.models.engine(None)?.placement().into())

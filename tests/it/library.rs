@@ -125,7 +125,7 @@ impl Graph {
         for fault in [
             "?x rw:supports ?y FILTER NOT EXISTS { { ?x rw:reading ?z } UNION { ?x rw:derivation ?z } UNION { ?x prov:wasGeneratedBy rw:review } }",
             "?x rw:statement ?y FILTER NOT EXISTS { ?x rw:evidence ?z } FILTER NOT EXISTS { ?x a rw:Given }",
-            "?x ?p ?y FILTER(?p != rw:supports) FILTER NOT EXISTS { ?z ?q ?x } FILTER NOT EXISTS { ?x rw:supports ?z }",
+            "?x ?p ?y FILTER(?p NOT IN (rw:supports, rw:format)) FILTER NOT EXISTS { ?z ?q ?x } FILTER NOT EXISTS { ?x rw:supports ?z }",
             "?y ?p ?x FILTER(REGEX(STR(?x), '^urn:relweave:[a-z]+:') && ?p NOT IN (rw:job, rw:document, oa:hasSource)) FILTER NOT EXISTS { ?x ?q ?z }",
         ] {
             assert_eq!(
