@@ -9,13 +9,16 @@ mod files;
 mod job;
 mod place;
 mod progress;
+mod reading;
 mod results;
 mod server;
 mod stored;
 
 use anyhow::{Result, anyhow};
 use clap::Parser;
-use commands::{backup, cluster, completions, dump, enrich, explain, load, query, rules, setup, update};
+use commands::{
+    backup, cluster, completions, dump, enrich, explain, load, query, rules, setup, update,
+};
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;

@@ -40,13 +40,11 @@ pub(crate) fn token_inputs(sequences: &[(&[u32], &[Role])]) -> Inputs {
     ]
 }
 
-/// Each window is padded to the largest. Unless they are one, the graph also needs their [`masks`].
+/// Each window is padded to the largest. Unless they are one, the graph also needs their masks.
 pub fn window_inputs(windows: &[&Window]) -> Inputs {
     let (count, tokens) = (windows.len(), most(windows, |window| window.tokens.len()));
-    let (entities, markers) = (
-        most(windows, |window| window.entities.len()),
-        most(windows, |window| window.markers.len()),
-    );
+    let entities = most(windows, |window| window.entities.len());
+    let markers = most(windows, |window| window.markers.len());
     let (mut places, mut members, mut buckets, mut sentences) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (row, window) in windows.iter().enumerate() {
@@ -101,11 +99,9 @@ pub fn window_inputs(windows: &[&Window]) -> Inputs {
 }
 
 /// Tells a graph that takes batches what is padding.
-pub fn masks(windows: &[&Window]) -> Inputs {
-    let (tokens, entities) = (
-        most(windows, |window| window.tokens.len()),
-        most(windows, |window| window.entities.len()),
-    );
+pub(crate) fn masks(windows: &[&Window]) -> Inputs {
+    let tokens = most(windows, |window| window.tokens.len());
+    let entities = most(windows, |window| window.entities.len());
     let rows = || windows.iter().enumerate();
     let unseen = rows().flat_map(|(row, window)| {
         (window.tokens.len()..tokens).map(move |at| ([row, 0, 0, at], UNSEEN))

@@ -9,7 +9,7 @@
 use crate::reason::table::Recipe;
 
 /// The bridges of a path that become nodes.
-pub const BRIDGE_NODES: usize = 4;
+pub(crate) const BRIDGE_NODES: usize = 4;
 /// The units of a path, in this order: the path, its head, its tail and its bridges.
 pub const UNITS: usize = 3 + BRIDGE_NODES;
 pub const EDGE_KINDS: usize = 6;

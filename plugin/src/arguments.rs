@@ -58,6 +58,10 @@ pub fn open_file(path: Option<&Path>) -> Result<(Box<dyn Read>, String)> {
 /// The text of a file, or of standard input.
 pub fn read_text(path: Option<&Path>, most_bytes: usize) -> Result<String> {
     let (reader, name) = open_file(path)?;
+    text_of(reader, &name, most_bytes)
+}
+
+pub fn text_of(reader: impl Read, name: &str, most_bytes: usize) -> Result<String> {
     let mut bytes = Vec::new();
     reader
         .take((most_bytes as u64).saturating_add(1))

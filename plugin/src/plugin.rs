@@ -11,7 +11,9 @@ use crate::run::Run;
 use crate::sparql::kept::Kept;
 use crate::sparql::reach::Reach;
 use crate::summary::Summary;
+use crate::terms::rw;
 use crate::write::Mode;
+use oxigraph::model::Quad;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{Store, Transaction};
 use relweave_engine::{Device, Model, Progress};
@@ -131,10 +133,7 @@ impl Relweave {
             let (old_faults, followers) =
                 (faults(transaction, reach)?, jobs::followers(transaction)?);
             let result = change(transaction)?;
-            // A verdict or request that nobody can follow would be ignored in silence.
-            if let Some(fault) = faults(transaction, reach)?.difference(&old_faults).next() {
-                return Err(Error::Invalid(fault.clone()));
-            }
+            refuse_new_faults(transaction, reach, &old_faults)?;
             if reach.touches_verdicts() {
                 self.enforce_verdicts(transaction)?;
             }
@@ -159,6 +158,24 @@ impl Relweave {
         Ok(result)
     }
 
+    /// Fails if these quads of `rw:review` and `rw:jobs` would bring a verdict or a request that
+    /// cannot be followed. It writes nothing, and is for input that goes straight to the store.
+    pub fn check_additions(&self, quads: Vec<Quad>) -> Result<()> {
+        let copy = Store::new()?;
+        let mut trial = copy.start_transaction()?;
+        for graph in [rw::REVIEW, rw::JOBS] {
+            for quad in self
+                .store()
+                .quads_for_pattern(None, None, None, Some(graph.into()))
+            {
+                trial.insert(&quad?);
+            }
+        }
+        let old_faults = faults(&trial, Reach::Verdicts)?;
+        trial.extend(&quads);
+        refuse_new_faults(&trial, Reach::Verdicts, &old_faults)
+    }
+
     /// Takes note of writes that went straight to the store: verdicts take effect, and new and
     /// following jobs are queued. Describes each verdict and request that cannot be followed.
     pub fn catch_up(&self) -> Result<BTreeSet<String>> {
@@ -170,6 +187,14 @@ impl Relweave {
             review::enforce(transaction, &self.shared.models.relations()?)?;
         }
         Ok(())
+    }
+}
+
+/// A verdict or request that nobody can follow would be ignored in silence.
+fn refuse_new_faults(snapshot: &Transaction, reach: Reach, old: &BTreeSet<String>) -> Result<()> {
+    match faults(snapshot, reach)?.difference(old).next() {
+        Some(fault) => Err(Error::Invalid(fault.clone())),
+        None => Ok(()),
     }
 }
 

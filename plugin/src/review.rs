@@ -85,7 +85,8 @@ fn restatements(triple: &Triple, aliases: &Aliases, properties: &Properties) -> 
         Term::NamedNode(iri) => aliases.all(iri).iter().cloned().map(Term::from).collect(),
         _ => vec![term.clone()],
     };
-    let (subjects, objects) = (names(&triple.subject.clone().into()), names(&triple.object));
+    let subjects = names(&triple.subject.clone().into());
+    let objects = names(&triple.object);
     let mut found = Vec::new();
     for form in properties.restatements(&triple.predicate) {
         for (subject, object) in subjects.iter().flat_map(|subject| {

@@ -95,11 +95,9 @@ impl Run<'_> {
         if seen.len() <= LOOK_AHEAD.0 {
             return Ok(Vec::new());
         }
-        let (engine, generation, snapshot) = (
-            self.engine()?,
-            self.shared.gate.generation(),
-            self.shared.gate.snapshot()?,
-        );
+        let engine = self.engine()?;
+        let generation = self.shared.gate.generation();
+        let snapshot = self.shared.gate.snapshot()?;
         let mut selection = Selection {
             partial: true,
             ..Selection::read(&snapshot, self.job, self.token)?

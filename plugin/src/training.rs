@@ -157,22 +157,13 @@ impl Examples {
         )?;
         let mut accepted = BTreeSet::new();
         for triple in Verdicts::read(&snapshot, relations)?.accepted {
-            let ends = input
-                .entities
-                .id(&triple.subject.into())
-                .zip(input.entities.id(&triple.object));
+            let ends = input.entities.ends(&triple);
             let forms = input
                 .properties
                 .readable()
                 .filter(|(_, form)| form.property == triple.predicate);
-            accepted.extend(forms.filter_map(|(relation, form)| {
-                let (head, tail) = ends.map(|(subject, object)| form.turn(subject, object))?;
-                Some(Triple {
-                    head,
-                    tail,
-                    relation,
-                })
-            }));
+            accepted
+                .extend(forms.filter_map(|(relation, form)| Some(form.numbered(relation, ends?))));
         }
         let rejected = input.rejected.drain().collect();
         Ok(Self {

@@ -1,8 +1,9 @@
 //! The binary's side of `cluster/enrich.py`. Frames come on standard input and go to standard output.
 
-use crate::files::{Reading, write_output};
+use crate::files::write_output;
 use crate::job::JobOptions;
 use crate::place::Running;
+use crate::reading::Reading;
 use anyhow::{Context, Result};
 use relweave_engine::runtime::{library_name, locate};
 use relweave_plugin::Model;

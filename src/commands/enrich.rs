@@ -1,7 +1,8 @@
-use crate::files::{Reading, extension, rdf_format, write_output};
+use crate::files::{extension, rdf_format, write_output};
 use crate::job::JobOptions;
 use crate::place::{Place, Running, Target};
 use crate::progress::Bar;
+use crate::reading::Reading;
 use crate::results::write_quads;
 use anyhow::{Result, bail, ensure};
 use oxigraph::io::RdfFormat;
@@ -52,7 +53,7 @@ pub fn run(options: &Options) -> Result<()> {
         }
     } else {
         let relweave = Relweave::with_settings(Store::new()?, options.running.settings()?);
-        options.reading.load(relweave.store(), &options.file)?;
+        options.reading.load(&relweave, &options.file)?;
         relweave
     };
     let format = output_format(options.output.as_deref(), &options.file)?;

@@ -1,6 +1,6 @@
 use super::update::run_jobs;
-use crate::files::Reading;
 use crate::place::Running;
+use crate::reading::Reading;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -22,7 +22,7 @@ pub fn run(options: &Options) -> Result<()> {
     let is_new = !options.location.exists();
     let relweave = options.running.open(&options.location, true)?;
     relweave.check_format()?;
-    match options.reading.load(relweave.store(), &options.file) {
+    match options.reading.load(&relweave, &options.file) {
         Ok(1) => eprintln!("loaded 1 quad"),
         Ok(quads) => eprintln!("loaded {quads} quads"),
         Err(error) => {

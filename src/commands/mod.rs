@@ -28,7 +28,7 @@ fn sparql(text: Option<&str>, file: Option<&Path>, what: &str) -> Result<(String
 /// Puts the name of the SPARQL on an error in its syntax.
 pub fn named(name: &str) -> impl Fn(relweave_plugin::Error) -> anyhow::Error {
     move |error| match error {
-        relweave_plugin::Error::Syntax(error) => {
+        relweave_plugin::Error::Syntax(_) => {
             anyhow::anyhow!("{name} is not valid SPARQL: {error}")
         }
         error => error.into(),

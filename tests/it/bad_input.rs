@@ -1,6 +1,6 @@
 //! Bad input gets one clear message, and changes nothing.
 
-use crate::library::CORPUS;
+use crate::library::{CORPUS, prefixed};
 use crate::program::{Folder, refuses};
 use std::fs;
 
@@ -121,4 +121,43 @@ fn a_locked_store() {
         &mut folder.command(&["query", "-l", "db", "-q", "ASK {}"]),
         &["another process", "--endpoint"],
     );
+}
+
+#[test]
+fn a_malformed_verdict_loads_nothing() {
+    let folder = Folder::loaded(CORPUS);
+    let before = folder.dump();
+    folder.write(
+        "more.trig",
+        prefixed(
+            "ex:a ex:b ex:c . rw:review { ex:no rdf:subject ex:Ingrid ; rw:verdict rw:Rejected }",
+        ),
+    );
+    for command in [&["load", "-l", "db"][..], &["enrich"]] {
+        let arguments = [command, &["-f", "corpus.ttl", "more.trig"]].concat();
+        refuses(
+            &mut folder.command(&arguments),
+            &["verdict <http://example.org/no>"],
+        );
+    }
+    assert_eq!(folder.dump(), before);
+}
+
+#[test]
+fn an_undeclared_prefix_is_named_as_such() {
+    let folder = Folder::loaded(CORPUS);
+    let mut query = folder.command(&["query", "-l", "db", "--query", "ASK { no:a ?p ?o }"]);
+    refuses(&mut query, &["1:", "add a PREFIX line"]);
+    assert!(query.output().unwrap().stderr.len() < 200);
+}
+
+#[test]
+fn a_folder_is_loaded_only_if_a_cluster_has_finished_it() {
+    let folder = Folder::new();
+    folder.write("part-00000.nq", "<urn:a> <urn:b> <urn:c> .");
+    let load = ["load", "-l", "db", "-f", "."];
+    refuses(&mut folder.command(&load), &["finished"]);
+    folder.write("_SUCCESS", "");
+    folder.ok(&load);
+    assert_eq!(folder.dump(), ["<urn:a> <urn:b> <urn:c> ."]);
 }

@@ -96,24 +96,27 @@ impl Sieve {
 
     /// A sieve that a label passes holds one of these. Long words stand in for rare ones.
     pub fn clues(label: &str) -> Vec<u64> {
-        let clue = |form: &String| {
-            let words = words(form, &[]);
-            let stretches = words.windows(words.len().clamp(1, 2));
-            let longest = stretches
-                .max_by_key(|pair| pair.iter().map(|word| word.folded.len()).sum::<usize>());
-            longest.map(|pair| pair.iter().fold(0, extended))
+        let letters = |pair: &&[Word]| pair.iter().map(|word| word.folded.len()).sum::<usize>();
+        let clue = |words: Vec<Word>| {
+            words
+                .windows(words.len().clamp(1, 2))
+                .max_by_key(letters)
+                .map(key)
         };
-        forms(split_label(label).0)
-            .iter()
-            .filter_map(clue)
-            .collect()
+        Self::wordings(label).filter_map(clue).collect()
     }
 
     pub fn passes(&self, label: &str) -> bool {
+        Self::wordings(label).any(|words| Self::keys(&words).all(|key| self.0.contains(&key)))
+    }
+
+    fn wordings(label: &str) -> impl Iterator<Item = Vec<Word>> {
         let name = split_label(label).0;
-        let holds = |form: &str| Self::keys(&words(form, &[])).all(|key| self.0.contains(&key));
-        forms(name).iter().any(|form| holds(form))
-            || variants(name).iter().any(|(form, _)| holds(form))
+        let guesses = variants(name).into_iter().map(|(form, _)| form);
+        forms(name)
+            .into_iter()
+            .chain(guesses)
+            .map(|form| words(&form, &[]))
     }
 }
 

@@ -253,14 +253,12 @@ fn year(digits: &str, before: &str, after: &str, range_start: Option<&Value>) ->
         Some(Value::Year(year)) => year.parse::<i32>().ok(),
         _ => None,
     };
-    let (previous, next) = (
-        before
-            .trim_end_matches([' ', '.'])
-            .rsplit(not_letter)
-            .next()
-            .unwrap_or_default(),
-        next_word(after),
-    );
+    let previous = before
+        .trim_end_matches([' ', '.'])
+        .rsplit(not_letter)
+        .next()
+        .unwrap_or_default();
+    let next = next_word(after);
     let cued = || {
         is_listed(YEAR_CUES, previous)
             && (!next.starts_with(char::is_lowercase) || is_listed(FUNCTION_WORDS, next))

@@ -39,7 +39,7 @@ fn weights(windows: usize, counts: FxHashMap<u32, usize>) -> FxHashMap<u32, f32>
 }
 
 impl Atlas {
-    pub fn is_telling(&self, entity: EntityId) -> bool {
+    pub(crate) fn is_telling(&self, entity: EntityId) -> bool {
         self.kind(entity) == EntityKind::Named && self.spread(entity) <= MOST_TELLING_HOMES
     }
 

@@ -74,7 +74,7 @@ impl Window {
             .map(|marker| self.entities[marker.slot.0])
     }
 
-    pub fn markers_of(&self, slot: Slot) -> impl Iterator<Item = usize> {
+    pub(crate) fn markers_of(&self, slot: Slot) -> impl Iterator<Item = usize> {
         self.markers
             .iter()
             .filter(move |marker| marker.slot == slot)

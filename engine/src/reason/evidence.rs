@@ -51,10 +51,8 @@ pub(super) fn citations(
     for path in paths.iter().take(stating.min(MOST_CITED_PATHS)) {
         let Route { head, tail, .. } = path.route;
         let mut cite = |id: WindowId, ends: [Slot; 2], treated: f32, bridge: Option<EntityId>| {
-            let (window, effect) = (
-                atlas.window(id),
-                (sigmoid(path.local) - sigmoid(treated)).max(0.0),
-            );
+            let window = atlas.window(id);
+            let effect = (sigmoid(path.local) - sigmoid(treated)).max(0.0);
             let chosen = weightiest(
                 window,
                 ends,

@@ -106,10 +106,8 @@ impl<'a> PairGraph<'a> {
 
 /// The inputs of the global graph, for pairs that have equally many paths.
 pub fn global_inputs(graphs: &[PairGraph]) -> Inputs {
-    let (pairs, paths) = (
-        graphs.len(),
-        graphs.first().map_or(0, |graph| graph.routes.len()),
-    );
+    let pairs = graphs.len();
+    let paths = graphs.first().map_or(0, |graph| graph.routes.len());
     let size = UNITS * paths + 1;
     let (mut present, mut mask) = (Vec::new(), vec![0.0; pairs * size * EDGE_KINDS * size]);
     for (graph, mask) in graphs.iter().zip(mask.chunks_mut(size * EDGE_KINDS * size)) {

@@ -97,7 +97,7 @@ impl Term {
     }
 
     /// The term's squared length.
-    pub fn strength(self, tables: &impl Tables, scratch: &mut [f32]) -> f32 {
+    pub(super) fn strength(self, tables: &impl Tables, scratch: &mut [f32]) -> f32 {
         const LANES: usize = 8;
         scratch.fill(0.0);
         self.add_to(scratch, tables);

@@ -73,10 +73,8 @@ impl Demand<'_> {
 impl RuleTable {
     /// LogiRE's fact score, before the sigmoid: bias + Σ weight × rule score.
     pub fn score(&self, candidate: &Candidate) -> f32 {
-        let (relation, setting) = (
-            candidate.triple.relation.index(),
-            candidate.setting as usize,
-        );
+        let relation = candidate.triple.relation.index();
+        let setting = candidate.setting as usize;
         let chains = candidate
             .chains
             .iter()

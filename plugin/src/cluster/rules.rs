@@ -92,20 +92,16 @@ impl Search {
 /// Asks for all that deciding on a chain's next step needs, and the step after, where `taken` are decided.
 pub fn reach(task: &Task, post: &mut Post, taken: usize) -> Result<()> {
     let model = (task.model)()?;
-    let (search, table) = (
-        Search::open(task, post, &model)?,
-        task.job.request().rules(&model),
-    );
+    let search = Search::open(task, post, &model)?;
+    let table = task.job.request().rules(&model);
     let finder = search.premises.finder(&table.rules);
     let longer = table
         .rules
         .iter()
         .filter(|rule| rule.body.len() > taken + 1);
     let going_on: FxHashSet<Atom> = longer.map(|rule| rule.body[taken]).collect();
-    let (ways, pairs) = (
-        RefCell::new(FxHashSet::default()),
-        RefCell::new(FxHashSet::default()),
-    );
+    let ways = RefCell::new(FxHashSet::default());
+    let pairs = RefCell::new(FxHashSet::default());
     for &head in search
         .heads
         .iter()
@@ -148,10 +144,8 @@ pub fn reach(task: &Task, post: &mut Post, taken: usize) -> Result<()> {
 /// Sends the steps of split heads' best chains, with their premises.
 pub fn trace(task: &Task, post: &mut Post) -> Result<()> {
     let model = (task.model)()?;
-    let (search, table) = (
-        Search::open(task, post, &model)?,
-        task.job.request().rules(&model),
-    );
+    let search = Search::open(task, post, &model)?;
+    let table = task.job.request().rules(&model);
     let finder = search.premises.finder(&table.rules);
     let (mut steps, mut grounds) = (FxHashSet::default(), FxHashSet::default());
     for head in search.split_heads() {
@@ -190,10 +184,8 @@ pub fn trace(task: &Task, post: &mut Post) -> Result<()> {
 /// The owner of a pair decides on its facts.
 pub fn conclude(task: &Task, post: &mut Post) -> Result<()> {
     let model = (task.model)()?;
-    let (search, table) = (
-        Search::open(task, post, &model)?,
-        task.job.request().rules(&model),
-    );
+    let search = Search::open(task, post, &model)?;
+    let table = task.job.request().rules(&model);
     let input = schema::input(task, post, &model, &search.scope, Vec::new())?;
     let admits = |triple| input.admits(triple);
     let questions = search.asked.iter().map(|&Asked(head, tail)| Question {

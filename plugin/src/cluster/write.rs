@@ -7,6 +7,7 @@ use super::premises::{Known, Premises};
 use super::scope::Scope;
 use super::{Tally, Task, schema};
 use crate::error::Result;
+use crate::format;
 use crate::read::Input;
 use crate::summary::Notice;
 use crate::terms::rw;
@@ -84,6 +85,7 @@ pub fn send_support<'a>(
     seen: &mut FxHashSet<&'a NamedNode>,
 ) -> Result<()> {
     let mut quads = vec![triple.clone().in_graph(rw::FACTS)];
+    quads.extend(seen.is_empty().then(format::mark));
     support.quads(seen, &mut quads);
     quads
         .iter()

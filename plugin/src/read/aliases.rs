@@ -12,10 +12,8 @@ pub struct Aliases(FxHashMap<NamedNode, Arc<[NamedNode]>>);
 
 impl Aliases {
     pub fn read(view: View) -> Result<Self> {
-        let (mut links, mut subjects) = (
-            FxHashMap::<NamedNode, Vec<NamedNode>>::default(),
-            FxHashSet::default(),
-        );
+        let mut links = FxHashMap::<NamedNode, Vec<NamedNode>>::default();
+        let mut subjects = FxHashSet::default();
         for quad in view.with(&[owl::SAME_AS]) {
             let quad = quad?;
             if let (Some(subject), Some(object)) =

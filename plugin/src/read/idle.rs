@@ -39,10 +39,8 @@ pub fn reason(input: &Input, job: &Job, model: &Model) -> String {
                 .iter()
                 .any(|mention| is_named(mention.entity.index()))
     };
-    let (texts, linked) = (
-        counted(input.texts.len(), "text"),
-        input.corpus.documents.iter().filter(has_entity).count(),
-    );
+    let texts = counted(input.texts.len(), "text");
+    let linked = input.corpus.documents.iter().filter(has_entity).count();
     let caution = "A name is not linked where nothing tells it from a namesake, an ordinary word or a longer name";
     match (input.texts.len(), linked, &input.questions, input.names) {
         (0, ..) if input.notices.count(Notice::ForeignText) > 0 => {

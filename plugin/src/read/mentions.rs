@@ -156,10 +156,8 @@ impl Linking<'_> {
                     .filter_map(|term| self.entities.add(term))
                     .collect()
             };
-            let (topics, listed) = (
-                ids(about.get(&text.node).or(own.as_ref())),
-                ids(mentions.get(&text.node)),
-            );
+            let topics = ids(about.get(&text.node).or(own.as_ref()));
+            let listed = ids(mentions.get(&text.node));
             if let Some(&entity) = topics.iter().next().filter(|_| topics.len() == 1) {
                 draft.document.topic =
                     name_of(self.view, self.entities, entity)?.map(|name| Topic { entity, name });

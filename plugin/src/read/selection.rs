@@ -20,13 +20,11 @@ pub struct Selection {
 
 impl Selection {
     pub fn read(snapshot: &Transaction, job: &Job, token: &CancellationToken) -> Result<Self> {
-        let (view, mut notices) = (
-            View {
-                snapshot,
-                graphs: &job.graphs(),
-            },
-            Notices::default(),
-        );
+        let view = View {
+            snapshot,
+            graphs: &job.graphs(),
+        };
+        let mut notices = Notices::default();
         check_graphs(snapshot, job, &mut notices)?;
         let rows = job
             .documents

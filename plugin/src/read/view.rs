@@ -1,7 +1,7 @@
 //! The part of a store snapshot that a job may read.
 
 use crate::error::{Error, Result};
-use crate::sparql::evaluation::{in_time, parser, prepare};
+use crate::sparql::evaluation::{parser, prepare};
 use crate::terms::is_own;
 use oxigraph::model::{
     GraphName, NamedNode, NamedNodeRef, NamedOrBlankNode, NamedOrBlankNodeRef, Quad, Term, TermRef,
@@ -122,7 +122,7 @@ impl<'a> View<'a> {
         let invalid = |problem: String| Error::Invalid(format!("the query for {what} {problem}"));
         let query = parser(query, None)?
             .parse_query(query)
-            .map_err(|error| invalid(format!("is malformed: {error}")))?;
+            .map_err(|error| invalid(format!("is malformed: {}", Error::from(error))))?;
         let mut prepared = prepare(query, token);
         let named: Vec<NamedOrBlankNode> = match self.graphs {
             [] => self.snapshot.named_graphs().collect::<Result<_, _>>()?,
@@ -151,7 +151,7 @@ impl<'a> View<'a> {
         dataset.set_default_graph(default);
         dataset.set_available_named_graphs(named);
         let QueryResults::Solutions(solutions) =
-            in_time(prepared.on_transaction(self.snapshot).execute()?, token)?
+            prepared.on_transaction(self.snapshot).execute()?
         else {
             return Err(invalid("must be a SELECT".into()));
         };

@@ -94,10 +94,8 @@ impl Constraints {
                 .collect())
         };
         let functional = [marked(owl::FUNCTIONAL)?, marked(owl::INVERSE_FUNCTIONAL)?];
-        let (of_values, of_things) = (
-            marked(owl::DATATYPE_PROPERTY)?,
-            marked(owl::OBJECT_PROPERTY)?,
-        );
+        let of_values = marked(owl::DATATYPE_PROPERTY)?;
+        let of_things = marked(owl::OBJECT_PROPERTY)?;
         for (_, forms) in properties.all() {
             let mut classes = [Vec::new(), Vec::new()];
             for form in &forms.broader {

@@ -199,14 +199,3 @@ impl<'a> Evaluation<BoundPreparedSparqlQuery<'a>> {
         })
     }
 }
-
-/// The results, unless the token has been cancelled.
-pub fn in_time<'a>(
-    results: QueryResults<'a>,
-    token: &CancellationToken,
-) -> Result<QueryResults<'a>> {
-    if token.is_cancelled() {
-        return Err(QueryEvaluationError::Cancelled.into());
-    }
-    Ok(results)
-}

@@ -57,14 +57,13 @@ impl Inline<'_> {
         } else {
             Vec::new()
         };
-        let quotes = quotes(input, cited);
+        let quotes = quotes(&input.texts, cited);
         let (claims, _) = claims(input, &extraction.facts, |relation| {
             agenda.forms.get(&relation).into_iter().flatten().copied()
         });
         let mut rows = Vec::new();
         for claim in claims {
-            let subject = input.entities.id(&claim.triple.subject.clone().into());
-            let ends = subject.zip(input.entities.id(&claim.triple.object));
+            let ends = input.entities.ends(&claim.triple);
             let askers = ends.and_then(|ends| agenda.askers.get(&ends));
             for row in askers.into_iter().flatten() {
                 if self.answers(row, &claim) {

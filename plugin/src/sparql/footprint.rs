@@ -1,13 +1,13 @@
 //! How much of a graph a query must see at once.
 
-use super::evaluation::{parser, parts};
+use super::evaluation::parser;
+use super::expressions::{expressions, tested};
 use super::rewrite::children;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use oxigraph::model::NamedNode;
 use rustc_hash::FxHashSet;
-use spargebra::algebra::{
-    AggregateExpression, Expression, GraphPattern, OrderExpression, PropertyPathExpression,
-};
+use spargebra::Query;
+use spargebra::algebra::{GraphPattern, PropertyPathExpression};
 use spargebra::term::{NamedNodePattern, TermPattern};
 
 #[derive(Debug, PartialEq)]
@@ -30,9 +30,14 @@ struct Survey {
 
 impl Footprint {
     pub fn of(query: &str) -> Result<Self> {
-        let mut query = parser(query, None)?.parse_query(query)?;
+        let Query::Select {
+            pattern: mut whole, ..
+        } = parser(query, None)?.parse_query(query)?
+        else {
+            return Err(Error::Invalid("a job selects with a SELECT query".into()));
+        };
         let mut survey = Survey::default();
-        let mut pattern = parts(&mut query).0;
+        let mut pattern = &mut whole;
         // Neither the order of the rows nor their repetition matters to a job.
         while let GraphPattern::Distinct { inner } | GraphPattern::Reduced { inner } = pattern {
             pattern = inner;
@@ -72,30 +77,12 @@ impl Survey {
             Join { left, right } if is_table(left) != is_table(right) => {
                 return self.pattern(if is_table(left) { right } else { left });
             }
-            Filter { expr, .. }
-            | Extend {
-                expression: expr, ..
-            }
-            | LeftJoin {
-                expression: Some(expr),
-                ..
-            } => self.expression(expr),
-            OrderBy { expression, .. } => {
-                for OrderExpression::Asc(key) | OrderExpression::Desc(key) in expression {
-                    self.expression(key);
-                }
-            }
-            Group { aggregates, .. } => {
-                self.global = true;
-                for (_, aggregate) in aggregates {
-                    if let AggregateExpression::FunctionCall { expr, .. } = aggregate {
-                        self.expression(expr);
-                    }
-                }
-            }
             Join { .. } | LeftJoin { .. } | Union { .. } | Minus { .. } | Graph { .. } => {}
+            Filter { .. } | Extend { .. } | OrderBy { .. } => {}
             _ => self.global = true,
         }
+        let inside = expressions(pattern).into_iter().flat_map(tested);
+        inside.for_each(|inner| self.pattern(inner));
         children(pattern)
             .into_iter()
             .for_each(|child| self.pattern(child));
@@ -114,33 +101,6 @@ impl Survey {
             }
             NegatedPropertySet(_) => self.any_property = true,
         }
-    }
-
-    fn expression(&mut self, expression: &mut Expression) {
-        use Expression::*;
-        let operands: Vec<&mut Expression> = match expression {
-            Exists(pattern) => return self.pattern(pattern),
-            NamedNode(_) | Literal(_) | Variable(_) | Bound(_) => Vec::new(),
-            UnaryPlus(a) | UnaryMinus(a) | Not(a) => vec![a],
-            Or(a, b)
-            | And(a, b)
-            | Equal(a, b)
-            | SameTerm(a, b)
-            | Greater(a, b)
-            | GreaterOrEqual(a, b)
-            | Less(a, b)
-            | LessOrEqual(a, b)
-            | Add(a, b)
-            | Subtract(a, b)
-            | Multiply(a, b)
-            | Divide(a, b) => vec![a, b],
-            If(a, b, c) => vec![a, b, c],
-            In(a, list) => list.iter_mut().chain([&mut **a]).collect(),
-            Coalesce(list) | FunctionCall(_, list) => list.iter_mut().collect(),
-        };
-        operands
-            .into_iter()
-            .for_each(|operand| self.expression(operand));
     }
 }
 

@@ -71,6 +71,6 @@ fn place(prepared: &Prepared, window: WindowId) -> Row {
     let ends = window.sentences.first().zip(window.sentences.last());
     let places =
         ends.map(|(first, last)| (window.document, (first.span.start..last.span.end).into()));
-    let quotes = quotes(&prepared.input, Vec::from_iter(places));
+    let quotes = quotes(&prepared.input.texts, Vec::from_iter(places));
     quotes.values().flat_map(place_row).collect()
 }

@@ -111,11 +111,9 @@ impl<'a> Ledger<'a> {
                     .map(|[term]| term),
             )
         };
-        let (subject, predicate, object) = (
-            only(rdf::SUBJECT)?,
-            only(rdf::PREDICATE)?,
-            only(rdf::OBJECT)?,
-        );
+        let subject = only(rdf::SUBJECT)?;
+        let predicate = only(rdf::PREDICATE)?;
+        let object = only(rdf::OBJECT)?;
         Ok((|| {
             Some(Triple::new(
                 NamedOrBlankNode::try_from(subject?).ok()?,

@@ -96,7 +96,10 @@ impl Writer<'_> {
             &extraction.reading.statements,
             passages.collect(),
         );
-        let earlier = Ledger::provenance(&self.gate.snapshot()?).supports_of(&self.job.iri())?;
+        let earlier = match self.mode {
+            Mode::Add => Vec::new(),
+            _ => Ledger::provenance(&self.gate.snapshot()?).supports_of(&self.job.iri())?,
+        };
         let (supports, added): (Vec<Vec<NamedNode>>, Vec<Vec<Triple>>) =
             in_batches(&claims, &|claims| self.add(&describer, claims, &earlier))?
                 .into_iter()

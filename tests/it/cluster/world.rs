@@ -24,6 +24,8 @@ ex:marked nif:isString "Eva was born in Oslo." .
 ex:noted schema:text "Liv died in Oslo." .
 [] oa:hasBody ex:Liv ; oa:hasTarget [ oa:hasSource ex:noted ; oa:hasSelector [ oa:start 0 ; oa:end 3 ] ] .
 [] oa:hasBody [ oa:hasSource ex:Oslo ] ; oa:hasTarget [ oa:hasSource ex:noted ; oa:hasSelector [ oa:exact "Oslo" ] ] .
+ex:Mira rdfs:label "Tolvan, Mira" . ex:Per rdfs:label "Per K. Haugland" .
+ex:two schema:text "Mira Tolvan was born in Oslo. Per Haugland died in Sweden." .
 ex:report ex:part ex:chapter . ex:chapter ex:body "Karl Lind died in Oslo in 1950." .
 ex:archive { ex:Omar rdfs:label "Omar Berg" . ex:Oslo rdfs:label "Oslo" . ex:old schema:text "Omar Berg was born in Oslo." }
 rw:review {

@@ -42,8 +42,14 @@ impl Report {
             ),
             Kind::Rules => String::new(),
         };
+        let is_scored = marks.iter().any(|marks| marks.tally(|_| true).wanted > 0);
+        let scores = if is_scored {
+            "All scores are percentages."
+        } else {
+            "There were no labels to spare, so it has no scores."
+        };
         let about = format!(
-            "{network}{} LogiRE rules. Relations: {}. It writes a fact from a confidence of {:.2} up. {about} All scores are percentages.",
+            "{network}{} LogiRE rules. Relations: {}. It writes a fact from a confidence of {:.2} up. {about} {scores}",
             model.rules().rules.len(),
             manifest.relations.len(),
             manifest.decision.threshold
@@ -59,7 +65,7 @@ impl Report {
             ),
             ("The surest rules", best_rules(model, &marks[0])),
         ];
-        tables.retain(|(_, table)| !table.rows.is_empty());
+        tables.retain(|(_, table)| is_scored && !table.rows.is_empty());
         Self {
             about,
             marks,

@@ -211,7 +211,7 @@ impl Survey {
             "It is not calibrated: a right fact that the graph lacks counts as wrong, so its confidences rank facts and are not probabilities."
         };
         format!(
-            "It was trained with seed {} on {} documents of a store, with {triples} of its triples and {verdicts} verdicts as labels.{dropped} \
+            "It was trained with seed {} on {} documents of a store, with {triples} of its triples and {verdicts} of its verdicts as labels.{dropped} \
              The scores are on held-out texts, for pairs that training left out. {calibration}",
             course.settings.seed,
             graph.corpus().documents.len(),
