@@ -4,9 +4,13 @@ RELEASE = $(or $(CARGO_TARGET_DIR),$(shell $(CARGO) metadata --no-deps --format-
 	python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])'))/release
 # What the archive takes from the checkout. It also takes whatever these pages link to.
 SHIPPED = README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs examples queries models/default/README.md \
-	$(wildcard cluster/enrich.py)
+	cluster/enrich.py
+SPARK = $(abspath $(RELEASE)/../spark)
+# Installs the Debian packages in the shell's $$missing.
+INSTALL = [ -z "$$missing" ] || { [ "$$(id -u)" = 0 ] || sudo=sudo; \
+	$$sudo apt-get update && $$sudo apt-get install --yes --no-install-recommends $$missing; }
 
-.PHONY: build demo test lint dist page bench-page gpu-check train-cuda packages page-packages
+.PHONY: build demo test lint dist page bench-page gpu-check train-cuda packages page-packages spark-packages
 
 build: packages
 	$(CARGO) build --release --locked
@@ -18,9 +22,10 @@ demo: build
 	$(RELEASE)/relweave enrich --location "$$store" && echo && \
 	$(RELEASE)/relweave explain --location "$$store"
 
-test: build page-packages
+test: build page-packages spark-packages
 	$(CARGO) test --release --locked
 	RELWEAVE="$(abspath $(RELEASE)/relweave)" npm --prefix web test
+	RELWEAVE="$(abspath $(RELEASE)/relweave)" PYTHONPATH="$(SPARK)" python3 -B -m unittest discover cluster
 
 lint: packages page-packages
 	$(CARGO) fmt --all --check
@@ -53,9 +58,7 @@ packages:
 		dpkg-query -W -f '$${Status}' $$package 2>/dev/null | grep -q 'ok installed' || missing="$$missing $$package"; \
 	done; \
 	python3 -m pip --version >/dev/null 2>&1 || missing="$$missing python3-pip"; \
-	[ -n "$$missing" ] || exit 0; \
-	[ "$$(id -u)" = 0 ] || sudo=sudo; \
-	$$sudo apt-get update && $$sudo apt-get install --yes --no-install-recommends $$missing
+	$(INSTALL)
 
 # What working on the review page needs: Node.js 18 or later, Chromium, and web/'s packages.
 page-packages:
@@ -63,9 +66,17 @@ page-packages:
 	command -v npm >/dev/null || missing="nodejs npm"; \
 	[ -n "$$CHROMIUM" ] || command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 		command -v google-chrome >/dev/null || missing="$$missing chromium fonts-dejavu-core"; \
-	[ -n "$$missing" ] || exit 0; \
-	[ "$$(id -u)" = 0 ] || sudo=sudo; \
-	$$sudo apt-get update && $$sudo apt-get install --yes --no-install-recommends $$missing
+	$(INSTALL)
 	@node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)' || \
 		{ echo "the review page's tools need Node.js 18 or later" >&2; exit 1; }
 	@[ web/node_modules/.package-lock.json -nt web/package-lock.json ] || npm --prefix web ci
+
+# What the cluster job's tests need: Java 17 or later, and Spark from PyPI.
+spark-packages: packages
+	@command -v dpkg-query >/dev/null || exit 0; missing=; \
+	command -v java >/dev/null || missing=default-jre-headless; \
+	command -v ps >/dev/null || missing="$$missing procps"; \
+	$(INSTALL)
+	@cmp -s cluster/requirements.txt "$(SPARK)/requirements.txt" || { rm -rf "$(SPARK)" && \
+		python3 -m pip install --quiet --target "$(SPARK)" --requirement cluster/requirements.txt && \
+		cp cluster/requirements.txt "$(SPARK)"; }

@@ -17,10 +17,11 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark import RDD, Accumulator, AccumulatorParam, SparkContext, SparkFiles, TaskContext
@@ -57,12 +58,13 @@ class Latest(AccumulatorParam[Tallies]):
         return value1
 
 
-def spooled(frames: Iterable[Frame]) -> Any:
-    file = tempfile.TemporaryFile()  # noqa: SIM115
-    for address, content in frames:
-        file.writelines([struct.pack(HEADER, address, len(content)), content])
-    file.seek(0)
-    return file
+@contextmanager
+def spooled(frames: Iterable[Frame]) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as file:
+        for address, content in frames:
+            file.writelines([struct.pack(HEADER, address, len(content)), content])
+        file.seek(0)
+        yield file
 
 
 @dataclass
@@ -165,7 +167,9 @@ def read(spark: SparkSession, inputs: list[str], by_lines: str) -> RDD[Frame]:
     return lines.rdd.mapPartitions(pieces) + whole.rdd.map(lambda row: (WHOLE, row[0].encode() + b"\n" + row[1]))
 
 
-def enrich(given: RDD[Frame], steps: list[Any], parts: int, options: list[str]) -> tuple[RDD[Frame], Any]:
+def enrich(
+    given: RDD[Frame], steps: list[tuple[str, list[str]]], parts: int, options: list[str]
+) -> tuple[RDD[Frame], Accumulator[Tallies]]:
     """The last step's frames, and the accumulator that will have the tallies."""
     context = given.context
     tallies = context.accumulator(Tallies(), Latest())

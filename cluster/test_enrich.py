@@ -3,6 +3,7 @@
 import gzip
 import os
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -61,6 +62,10 @@ class OnSpark(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.inputs, self.output = self.folder / "my input", self.folder / "output"
         self.inputs.mkdir()
+        # Local executors leave their files in Spark's home.
+        self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for name in ["bin", "jars", "python"]:
+            (self.home / name).symlink_to(SPARK / name)
 
     def submit(self, *arguments, meanwhile=lambda job: None):
         command = [SPARK / "bin/spark-submit", "--master", "local-cluster[2,1,1024]"]
@@ -68,7 +73,8 @@ class OnSpark(unittest.TestCase):
             command += ["--conf", setting]
         command += [HERE / "enrich.py", "--output", self.output, *arguments]
         settings = {
-            "SPARK_HOME": str(SPARK),
+            "SPARK_HOME": str(self.home),
+            "PYSPARK_PYTHON": sys.executable,
             "SPARK_LOCAL_IP": "127.0.0.1",
             # Compiling well costs Java more than it saves in so short a job.
             "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
