@@ -17,7 +17,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
@@ -38,7 +38,7 @@ WHOLE, LINES = 0, 1
 BUNDLE = "relweave-job"
 # A part of this much input has a few thousand short documents, and takes under a gigabyte.
 PART_BYTES = 4 << 20
-# Shuffles have a block for each two parts.
+# A shuffle has as many blocks as the square of this.
 MOST_PARTS = 4000
 COMPRESSION = 5
 
@@ -200,19 +200,22 @@ class Output:
     def write(self, frames: RDD[Frame]) -> None:
         try:
             frames.map(lambda frame: frame[1].removesuffix(b"\n")).saveAsTextFile(self.draft.toString())
-            self.system.delete(self.path(self.draft, "_SUCCESS"), False)
-            for part in self.system.listStatus(self.draft):
-                self.move(part.getPath(), part.getPath().suffix(".nq"))
-            self.system.delete(self.folder, False)
-            self.move(self.draft, self.folder)
-            # Last, because an object store moves a folder file by file.
-            self.system.create(self.path(self.folder, "_SUCCESS")).close()
-        finally:
+        except BaseException:
             self.system.delete(self.draft, True)
+            raise
+        self.system.delete(self.path(self.draft, "_SUCCESS"), False)
+        for part in self.system.listStatus(self.draft):
+            self.move(part.getPath(), part.getPath().suffix(".nq"))
+        self.move(self.draft, self.folder)
+        # Last, because an object store moves a folder file by file.
+        self.system.create(self.path(self.folder, "_SUCCESS")).close()
 
     def move(self, old: Any, new: Any) -> None:
-        if not self.system.rename(old, new):
-            raise Refusal(f"cannot move {old.toString()} to {new.toString()}")
+        """It replaces an empty folder, and nothing else."""
+        with suppress(Py4JJavaError):
+            if (not self.system.exists(new) or self.system.delete(new, False)) and self.system.rename(old, new):
+                return
+        raise Refusal(f"the result is whole in {self.draft.toString()}, but cannot be moved to {new.toString()}")
 
 
 def run(inputs: list[str], folder: str, parts: int | None, options: list[str]) -> None:

@@ -110,7 +110,7 @@ class OnSpark(unittest.TestCase):
         (self.inputs / "broken.nt").write_text("<urn:a> <urn:b> .\n")
         status, log = self.submit("--input", CORPUS, self.inputs)
         self.assertNotEqual(status, 0)
-        self.assertRegex(log, r"\nerror: a part of file:\S+/broken.nt is not valid N-Triples")
+        self.assertRegex(log, r"\nerror: a part of file:\S+/broken.nt is not valid N-Triples.*`<urn:a> <urn:b> .`")
         self.assertEqual(list(self.folder.iterdir()), [self.inputs])
 
     def test_an_option_is_checked_before_anything_runs(self):

@@ -16,6 +16,9 @@ use std::path::{Path, PathBuf};
 /// The quads of the input that are held before they are sent on.
 const SCATTERED: usize = 200_000;
 
+/// As in the driver.
+const LINES: u32 = 1;
+
 #[derive(clap::Args)]
 #[command(
     override_usage = "spark-submit enrich.py --input FILE... --output DIR [--parts N] [OPTIONS]"
@@ -79,14 +82,14 @@ pub fn run(mut options: Options) -> Result<()> {
     match &*step {
         "outline" => {
             task.check()?;
-            println!("{}", outline(options)?);
-            Ok(())
+            write_output(None, |output| {
+                Ok(writeln!(output, "{}", outline(options)?)?)
+            })
         }
         "input" => write_output(None, |output| scatter(&task, &options.reading, output)),
-        "summary" => {
-            println!("{}", Tally::read(io::stdin())?);
-            Ok(())
-        }
+        "summary" => write_output(None, |output| {
+            Ok(writeln!(output, "{}", Tally::read(io::stdin())?)?)
+        }),
         name => {
             let step = STEPS.iter().find(|step| step.name == name);
             let step = step.with_context(|| format!("there is no step {name}"))?;
@@ -129,7 +132,7 @@ fn providers(library: &Path) -> impl Iterator<Item = (String, PathBuf)> {
         .filter(|(name, _)| name.contains("onnxruntime_providers"))
 }
 
-/// Each frame has a file's URL, a line break, and then the file or, at address 1, some of its lines.
+/// Each frame has a file's URL, a line break, and then the file or, at the address [`LINES`], some of its lines.
 fn scatter(task: &Task, reading: &Reading, output: &mut dyn Write) -> Result<()> {
     let mut waiting = Vec::new();
     for frame in frames(io::stdin()) {
@@ -137,7 +140,7 @@ fn scatter(task: &Task, reading: &Reading, output: &mut dyn Write) -> Result<()>
         let end = frame.bytes.iter().position(|&byte| byte == b'\n');
         let content = frame.bytes.split_off(end.map_or(0, |end| end + 1));
         let url = String::from_utf8(frame.bytes)?.trim_end().parse()?;
-        for quad in reading.piece(&url, content, frame.address == 1)? {
+        for quad in reading.piece(&url, content, frame.address == LINES)? {
             waiting.push(quad?);
             if waiting.len() == SCATTERED {
                 task.scatter(std::mem::take(&mut waiting), output)?;

@@ -27,7 +27,7 @@ fn is_text_format(name: &str) -> bool {
 
 #[derive(Default, PartialEq, clap::Args)]
 pub struct Reading {
-    /// The format, where the files' extensions do not give it: ttl, trig, nt, nq, rdf, n3, jsonld or txt
+    /// The format, where the files' extensions do not give it: ttl, trig, nt, nq, rdf, n3, jsonld, txt or md
     #[arg(long)]
     format: Option<String>,
     /// The named graph for triples that have none
@@ -93,7 +93,7 @@ impl Reading {
                 graph,
             )));
         }
-        let format = rdf_format(&format).ok().with_context(|| format!("{name} is neither RDF nor text; convert it, or give --format ttl, trig, nt, nq, rdf, n3, jsonld or txt"))?;
+        let format = rdf_format(&format).ok().with_context(|| format!("{name} is neither RDF nor text; convert it, or give --format ttl, trig, nt, nq, rdf, n3, jsonld, txt or md"))?;
         let mut parser = adjusted(RdfParser::from_format(format)).with_default_graph(graph);
         if let Some(base) = base {
             parser = parser.with_base_iri(base.as_str())?;
@@ -103,9 +103,9 @@ impl Reading {
         }
         let explained = move |error| match error {
             RdfParseError::Io(error) => anyhow!("cannot read {name}: {error}"),
-            RdfParseError::Syntax(error) => {
-                anyhow!("{name} is not valid {format}, so nothing was loaded: {error}")
-            }
+            RdfParseError::Syntax(error) => anyhow!(error).context(format!(
+                "{name} is not valid {format}, so nothing was loaded"
+            )),
         };
         Ok(Content::Graph(Box::new(parser.for_reader(reader).map(
             move |quad| {

@@ -2,15 +2,16 @@
 
 use super::{Content, Quads, Reading, Source};
 use crate::files::{decoded, extension, rdf_format};
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, anyhow, ensure};
 use flate2::read::MultiGzDecoder;
-use oxigraph::io::RdfFormat;
+use oxigraph::io::{RdfFormat, RdfSyntaxError};
 use oxigraph::model::{BlankNode, GraphName, NamedOrBlankNode, Term};
 use relweave_engine::model::sha256;
 use relweave_plugin::arguments::is_gzip;
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::rc::Rc;
 use url::Url;
 
 impl Reading {
@@ -36,7 +37,8 @@ impl Reading {
             self.base.is_none() || !self.is_text(path),
             "--base would give all text files one name; leave it out"
         );
-        let bytes = io::Cursor::new(bytes);
+        let content = Rc::<[u8]>::from(bytes);
+        let bytes = io::Cursor::new(content.clone());
         let source = Source {
             reader: if is_gzip(path) && !lines {
                 Box::new(decoded(MultiGzDecoder::new(bytes)))
@@ -51,7 +53,30 @@ impl Reading {
             Content::Graph(quads) => quads,
             Content::Document(quad) => return Ok(Box::new(std::iter::once(Ok(quad)))),
         };
-        Ok(with_lasting_labels(quads, url, lines))
+        let quads = quads.map(move |quad| {
+            quad.map_err(|error| {
+                if lines {
+                    quoting(error, &content)
+                } else {
+                    error
+                }
+            })
+        });
+        Ok(with_lasting_labels(Box::new(quads), url, lines))
+    }
+}
+
+/// The number of a line in some part of a file is no help in finding it.
+fn quoting(error: Error, lines: &[u8]) -> Error {
+    let place = error.downcast_ref().and_then(RdfSyntaxError::location);
+    let line = place.and_then(|place| {
+        lines
+            .split(|&byte| byte == b'\n')
+            .nth(place.start.line as usize)
+    });
+    match line.map(String::from_utf8_lossy) {
+        Some(line) => anyhow!("{error:#}, in the line that starts `{line:.200}`"),
+        None => error,
     }
 }
 

@@ -146,7 +146,7 @@ fn a_malformed_verdict_loads_nothing() {
 #[test]
 fn an_undeclared_prefix_is_named_as_such() {
     let folder = Folder::loaded(CORPUS);
-    let mut query = folder.command(&["query", "-l", "db", "--query", "ASK { no:a ?p ?o }"]);
+    let mut query = folder.command(&["query", "-l", "db", "--query", "ASK { ?s ?p unknown:name }"]);
     refuses(&mut query, &["1:", "add a PREFIX line"]);
     assert!(query.output().unwrap().stderr.len() < 200);
 }

@@ -219,6 +219,17 @@ fn what_cannot_be_done_is_refused() {
         )
         .contains("whole input")
     );
+    let documents = Some("SELECT ?text { ?d ?p ?text }".into());
+    assert!(
+        refusal(
+            "",
+            Job {
+                documents,
+                ..Job::default()
+            }
+        )
+        .contains("must bind ?document")
+    );
     let from_graphs = vec![NamedNode::new("urn:absent").unwrap()];
     assert!(
         refusal(

@@ -29,6 +29,7 @@ fn every_form_of_input() {
     };
     for graph in [
         nif(BORN, [(0, 8), (39, 45)]),
+        format!("{} ex:note its:taIdentRef ex:Ida .", born()),
         format!(
             "ex:note schema:text {BORN:?} . {} {}",
             annotation("Ida", "oa:start 0 ; oa:end 8"),

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 
 /// The paths that are cited for one statement.
 const MOST_CITED_PATHS: usize = 3;
-/// A sentence is cited if it has this much of the best one's weight.
-const CITED_SHARE: f32 = 0.4;
+/// The sentences that are cited in one window for naming both ends.
+const MOST_SHARED: usize = 3;
+/// A sentence comes near the weightiest if it has this much of its weight.
+const NEAR_SHARE: f32 = 0.4;
 
 /// A sentence that is evidence for a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +55,7 @@ pub(super) fn citations(
         let mut cite = |id: WindowId, ends: [Slot; 2], treated: f32, bridge: Option<EntityId>| {
             let window = atlas.window(id);
             let effect = (sigmoid(path.local) - sigmoid(treated)).max(0.0);
-            let chosen = weightiest(
+            let chosen = telling(
                 window,
                 ends,
                 encodings.weights(path.route, id, window, ends),
@@ -92,22 +94,27 @@ pub(super) fn citations(
     cited
 }
 
-/// The sentences with the most weight, and enough more that both ends are named. Each has its share.
-fn weightiest(window: &Window, ends: [Slot; 2], weights: &[f32]) -> Vec<(usize, f32)> {
+/// The sentences that name both ends or, where none does, the first that names each; and the one with
+/// the most weight, unless one that names both comes near it. Each has its share of the weight.
+fn telling(window: &Window, ends: [Slot; 2], weights: &[f32]) -> Vec<(usize, f32)> {
     let mut ranked: Vec<usize> = (0..weights.len()).collect();
     ranked.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
-    let heavy = |&sentence: &usize| weights[sentence] >= CITED_SHARE * weights[ranked[0]];
-    let mut chosen: Vec<usize> = ranked.iter().copied().take_while(heavy).collect();
-    for end in ends {
-        let names = |&sentence: &usize| {
-            window
-                .markers_of(end)
-                .any(|token| window.sentences[sentence].tokens.contains(&token))
-        };
-        if !chosen.iter().any(names) {
-            chosen.extend(ranked.iter().copied().find(names));
-        }
+    let names = |sentence: usize, end: Slot| {
+        let tokens = &window.sentences[sentence].tokens;
+        window.markers_of(end).any(|token| tokens.contains(&token))
+    };
+    let shared = ranked
+        .iter()
+        .copied()
+        .filter(|&sentence| ends.iter().all(|&end| names(sentence, end)));
+    let mut chosen: Vec<usize> = shared.take(MOST_SHARED).collect();
+    let is_near = |&sentence: &usize| weights[sentence] >= NEAR_SHARE * weights[ranked[0]];
+    let stated = chosen.first().is_some_and(is_near);
+    if chosen.is_empty() {
+        let first = |end| (0..weights.len()).find(|&sentence| names(sentence, end));
+        chosen.extend(ends.into_iter().filter_map(first));
     }
+    chosen.extend(ranked.first().filter(|_| !stated));
     let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
     chosen
         .into_iter()

@@ -21,7 +21,7 @@ pub struct Counted {
 
 /// A window, for the owner of an entity in it.
 #[derive(Serialize, Deserialize)]
-struct Home(WindowId);
+struct Registered(WindowId);
 
 /// A window, for its own part.
 #[derive(Serialize, Deserialize)]
@@ -87,7 +87,7 @@ pub struct WordCounts(pub Vec<(u32, usize)>);
 pub struct WindowCount(pub usize);
 
 relweave_engine::renumber_fields! {
-    Counted { entity } Home { 0 } Own { 0 } Named { 1 } Ask { entity } AskMore { 0 } AskIn { entity }
+    Counted { entity } Registered { 0 } Own { 0 } Named { 1 } Ask { entity } AskMore { 0 } AskIn { entity }
     Entry { 0, 1 } Placed { 1 } WordShares {} AskWords {} WordCounts {} WindowCount {}
 }
 
@@ -121,7 +121,7 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
             .take(if asked || ties { MOST_HOMES } else { 0 })
         {
             if homes_sent.insert((owner, home)) {
-                outbox.send_in(detail(task), owner, Home(home))?;
+                outbox.send_in(detail(task), owner, Registered(home))?;
             }
         }
         if !homes.is_empty() {
@@ -152,14 +152,9 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
             outbox.send(task.part, Named(node, DocumentId::new(rank)))
         });
     }
-    let mut shares = vec![Vec::new(); task.parts];
-    for (word, count) in atlas.word_counts() {
-        shares[task.part_of(word)].push((word, count));
+    for (part, shares) in task.by_part(atlas.word_counts(), |&(word, _)| word) {
+        outbox.send(part, WordShares(shares))?;
     }
-    shares
-        .into_iter()
-        .enumerate()
-        .try_for_each(|(part, shares)| outbox.send(part, WordShares(shares)))?;
     outbox.send_to_all(WindowCount(atlas.windows().len()))
 }
 
@@ -174,7 +169,7 @@ pub fn answer_more(task: &Task, post: &mut Post) -> Result<()> {
 }
 
 fn answer_entities<L: Letter>(task: &Task, post: &mut Post, ask: fn(L) -> Ask) -> Result<()> {
-    let (mut scope, (counts, _, asks)) = post.open::<(Counted, Home, L)>()?;
+    let (mut scope, (counts, _, asks)) = post.open::<(Counted, Registered, L)>()?;
     let asks = Vec::from_iter(asks.into_iter().map(ask));
     let mut profiles: FxHashMap<EntityId, Profile> = asks
         .iter()

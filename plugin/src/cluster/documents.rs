@@ -98,16 +98,8 @@ pub fn select(task: &Task, post: &mut Post) -> Result<()> {
         },
     ));
     ask_about(task, post, nodes)?;
-    let mut clues = vec![Vec::new(); task.parts];
-    sieve(&texts)
-        .contents()
-        .for_each(|clue| clues[task.part_of(clue)].push(clue));
     post.send_plain(|outbox| {
-        for (part, clues) in clues
-            .into_iter()
-            .enumerate()
-            .filter(|(_, clues)| !clues.is_empty())
-        {
+        for (part, clues) in task.by_part(sieve(&texts).contents(), |&clue| clue) {
             outbox.send(
                 part,
                 Sought {

@@ -22,7 +22,7 @@ pub fn survey(task: &Task, post: &mut Post) -> Result<()> {
     let model = (task.model)()?;
     let (aliases, properties, constraints) = task.viewing(Shared::all(post)?, |view| {
         let properties = Properties::read(view, &model.manifest().relations)?;
-        let constraints = Constraints::read(view, &properties, &Entities::new(Aliases::default()))?;
+        let constraints = Constraints::of_schema(view, &properties)?;
         Ok((Aliases::read(view)?, properties, constraints))
     })?;
     let mut entities = Entities::new(aliases.clone());

@@ -38,6 +38,7 @@ use oxigraph::store::Store;
 use post::Post;
 use relweave_engine::{Device, Engine, Model};
 use rustc_hash::FxBuildHasher;
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 use std::io::{Read, Write};
 
@@ -61,7 +62,15 @@ impl Task<'_> {
     /// Refuses a job that makes no sense, or that cannot be divided.
     pub fn check(&self) -> Result<()> {
         self.job.check()?;
-        selection::Selections::of(self.job).map(drop)
+        let selections = selection::Selections::of(self.job)?;
+        // On no quads, to see that they bind what they must.
+        self.viewing([], |view| {
+            let mut nowhere = std::io::sink();
+            let mut post = Post::new(*self, Vec::new(), &mut nowhere);
+            [false, true].into_iter().try_for_each(|joining| {
+                selections.run(self, &mut post, view, Default::default(), joining)
+            })
+        })
     }
 
     /// What comes before the first step: it sends each quad of the input to the parts that want it.
@@ -76,6 +85,22 @@ impl Task<'_> {
 
     fn part_of(&self, key: impl Hash) -> usize {
         (FxBuildHasher.hash_one(key) % self.parts as u64) as usize
+    }
+
+    /// Each part with the items whose keys it owns, if there are any.
+    fn by_part<T, K: Hash>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        key: impl Fn(&T) -> K,
+    ) -> BTreeMap<usize, Vec<T>> {
+        let mut shares = BTreeMap::<usize, Vec<T>>::new();
+        for item in items {
+            shares
+                .entry(self.part_of(key(&item)))
+                .or_default()
+                .push(item);
+        }
+        shares
     }
 
     fn engine(&self, device: Device) -> Result<Engine> {

@@ -102,11 +102,8 @@ fn offer_hubs(task: &Task, outbox: &mut Outbox, scope: &Scope) -> Result<()> {
 }
 
 fn ask_words(task: &Task, outbox: &mut Outbox, scope: &Scope) -> Result<()> {
-    let mut words = vec![Vec::new(); task.parts];
-    for word in scope.atlas.word_counts().into_keys() {
-        words[task.part_of(word)].push(word);
-    }
-    let mut asks = words.into_iter().enumerate();
+    let words = scope.atlas.word_counts().into_keys();
+    let mut asks = task.by_part(words, |&word| word).into_iter();
     asks.try_for_each(|(part, words)| {
         outbox.send(
             part,
@@ -120,7 +117,7 @@ fn ask_words(task: &Task, outbox: &mut Outbox, scope: &Scope) -> Result<()> {
 
 pub fn plan(task: &Task, post: &mut Post) -> Result<()> {
     if task.job.pairs.is_some() {
-        return answer(task, post);
+        return find_paths(task, post);
     }
     let (mut scope, _) = post.open::<(Own, Entry)>()?;
     let windows = post
@@ -139,7 +136,7 @@ pub fn plan(task: &Task, post: &mut Post) -> Result<()> {
     offer(post, &scope, pairs)
 }
 
-fn answer(task: &Task, post: &mut Post) -> Result<()> {
+fn find_paths(task: &Task, post: &mut Post) -> Result<()> {
     let (scope, (_, _, _, placed, queries)) =
         post.open::<(Own, Entry, Together, Placed, Query)>()?;
     let texts = placed.iter().flat_map(|Placed(document, windows)| {

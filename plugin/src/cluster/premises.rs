@@ -24,9 +24,9 @@ pub struct Known {
 
 /// An asked pair, for its owner.
 #[derive(Serialize, Deserialize)]
-pub struct Asked(pub EntityId, pub EntityId);
+pub struct AskedPair(pub EntityId, pub EntityId);
 
-/// An entity near the text, from which chains are worth trying.
+/// An entity near the text, from which chains are worth trying. For its owner.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Near(pub EntityId);
 
@@ -49,7 +49,7 @@ pub struct AskRead {
 pub struct Crowded(pub EntityId, pub Atom);
 
 relweave_engine::renumber_fields! {
-    Known { triple } Asked { 0, 1 } Near { 0 } AskWays { entity } AskRead { head, tail } Crowded { 0 }
+    Known { triple } AskedPair { 0, 1 } Near { 0 } AskWays { entity } AskRead { head, tail } Crowded { 0 }
 }
 
 /// Finds the parts that keep a premise. The owner of a split entity gets only enough of each part's to
@@ -137,13 +137,9 @@ pub fn publish_known(
 }
 
 fn send_near(outbox: &mut Outbox, scope: &Scope, entities: FxHashSet<EntityId>) -> Result<()> {
-    entities.into_iter().try_for_each(|entity| {
-        if scope.is_split(entity) {
-            outbox.send_to_all(Near(entity))
-        } else {
-            outbox.send(scope.owner_of_entity(entity), Near(entity))
-        }
-    })
+    entities
+        .into_iter()
+        .try_for_each(|entity| outbox.send(scope.owner_of_entity(entity), Near(entity)))
 }
 
 /// The premises that a task has.
@@ -199,19 +195,31 @@ impl Premises {
 }
 
 /// Takes [`Near`] one step further.
-pub fn spread(task: &Task, post: &mut Post) -> Result<()> {
+pub fn spread(_: &Task, post: &mut Post) -> Result<()> {
     let (scope, (statements, known, near)) = post.open::<(Statement, Known, Near)>()?;
     let premises = Premises::new(&scope, statements, known, Vec::new());
     let finder = premises.finder(&[]);
     let near: FxHashSet<EntityId> = near.into_iter().map(|near| near.0).collect();
-    let own = near
+    let next = near
         .iter()
-        .filter(|&&entity| scope.owner_of_entity(entity) == task.part);
-    let next = own
         .flat_map(|&entity| finder.ways_on(entity))
         .map(|(to, _)| to);
     let new = next.filter(|entity| !near.contains(entity)).collect();
     post.send(&scope, |outbox| send_near(outbox, &scope, new))
+}
+
+/// A split entity has its first steps on every part, so all must know that it is near.
+pub fn announce(_: &Task, post: &mut Post) -> Result<()> {
+    let (scope, (near,)) = post.open::<(Near,)>()?;
+    let split = near
+        .into_iter()
+        .map(|near| near.0)
+        .filter(|&entity| scope.is_split(entity));
+    post.send(&scope, |outbox| {
+        BTreeSet::from_iter(split)
+            .into_iter()
+            .try_for_each(|entity| outbox.send_to_all(Near(entity)))
+    })
 }
 
 /// Answers [`AskWays`] and [`AskRead`].

@@ -4,7 +4,7 @@
 use super::directory::{Entry, Own};
 use super::plan::{Answered, Offered};
 use super::post::Post;
-use super::premises::{self, Asked, Known};
+use super::premises::{self, AskedPair, Known};
 use super::scope::{Detail, Scope};
 use super::{Tally, Task, schema};
 use crate::error::Result;
@@ -43,7 +43,7 @@ pub fn choose(task: &Task, post: &mut Post) -> Result<()> {
     let questions = Vec::from_iter(
         asked
             .iter()
-            .map(|Answered(pair)| Asked(pair.head, pair.tail)),
+            .map(|Answered(pair)| AskedPair(pair.head, pair.tail)),
     );
     let pairs = scope.atlas.united(
         asked.into_iter().map(|asked| asked.0).collect(),
@@ -165,7 +165,7 @@ pub fn score(task: &Task, post: &mut Post) -> Result<()> {
         premises::publish_known(outbox, &scope, &input, known)
     })?;
     // So that the rules' many steps need to read only this one.
-    let (scope, (read, asked)) = post.open::<(ReadPair, Asked)>()?;
+    let (scope, (read, asked)) = post.open::<(ReadPair, AskedPair)>()?;
     post.send(&scope, |outbox| {
         read.into_iter()
             .try_for_each(|pair| outbox.send(task.part, pair))?;

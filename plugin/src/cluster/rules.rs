@@ -5,7 +5,7 @@
 //! of their two ends, whose search over only those steps finds the best of all.
 
 use super::post::Post;
-use super::premises::{AskRead, AskWays, Asked, Crowded, Known, Near, Premises};
+use super::premises::{AskRead, AskWays, AskedPair, Crowded, Known, Near, Premises};
 use super::scope::Scope;
 use super::{Task, schema, write};
 use crate::error::Result;
@@ -41,13 +41,21 @@ struct Search {
     heads: Vec<EntityId>,
     crowded: FxHashSet<Crowded>,
     trodden: FxHashSet<Trodden>,
-    asked: Vec<Asked>,
+    asked: Vec<AskedPair>,
 }
 
 impl Search {
     fn open(task: &Task, post: &Post, model: &Model) -> Result<Self> {
-        let (scope, (statements, known, pairs, near, crowded, trodden, asked)) =
-            post.open::<(Statement, Known, ReadPair, Near, Crowded, Trodden, Asked)>()?;
+        let (scope, (statements, known, pairs, near, crowded, trodden, asked)) = post.open::<(
+            Statement,
+            Known,
+            ReadPair,
+            Near,
+            Crowded,
+            Trodden,
+            AskedPair,
+        )>(
+        )?;
         let near: FxHashSet<EntityId> = near.into_iter().map(|near| near.0).collect();
         let everywhere = task.job.request().completes(model);
         let heads = scope.entities().filter(|&head| {
@@ -188,7 +196,7 @@ pub fn conclude(task: &Task, post: &mut Post) -> Result<()> {
     let table = task.job.request().rules(&model);
     let input = schema::input(task, post, &model, &search.scope, Vec::new())?;
     let admits = |triple| input.admits(triple);
-    let questions = search.asked.iter().map(|&Asked(head, tail)| Question {
+    let questions = search.asked.iter().map(|&AskedPair(head, tail)| Question {
         head,
         tail,
         documents: [None; 2],

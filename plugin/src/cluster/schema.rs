@@ -19,7 +19,7 @@ use crate::write::support::acceptance;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{GraphName, Quad, Term};
 use relweave_engine::Model;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 quad_letters! {
     /// For every part.
@@ -35,7 +35,7 @@ pub fn is_central(quad: &Quad) -> bool {
         &Properties::TIES[..],
         &Constraints::SIDES,
         &Constraints::HIERARCHY,
-        &[owl::SAME_AS],
+        &[owl::SAME_AS, owl::UNION_OF, rdf::FIRST, rdf::REST],
     ];
     let is_mark = |class: &Term| {
         Constraints::MARKS
@@ -57,22 +57,23 @@ pub fn share(task: &Task, post: &mut Post) -> Result<()> {
         return Err(Error::Invalid(format!("the input has no graph {graph}")));
     }
     let mut quads = Central::all(post)?;
-    if !quads
-        .iter()
-        .any(|quad| Constraints::SIDES.contains(&quad.predicate.as_ref()))
-    {
-        quads.retain(|quad| !Constraints::HIERARCHY.contains(&quad.predicate.as_ref()));
-    }
+    drop_idle_lists(&mut quads);
     let model = (task.model)()?;
-    let (verdicts, aliases) = task.viewing(quads.clone(), |view| {
+    let relations = &model.manifest().relations;
+    let (verdicts, aliases, constraints) = task.viewing(quads.clone(), |view| {
         if let Some(fault) = review::faults(view.snapshot)?.pop() {
             return Err(Error::Invalid(fault));
         }
+        let constraints = Constraints::of_schema(view, &Properties::read(view, relations)?)?;
         Ok((
-            Verdicts::read(view.snapshot, &model.manifest().relations)?,
+            Verdicts::read(view.snapshot, relations)?,
             Aliases::read(view)?,
+            constraints,
         ))
     })?;
+    if !constraints.has_classes() {
+        quads.retain(|quad| !Constraints::HIERARCHY.contains(&quad.predicate.as_ref()));
+    }
     post.send_plain(|outbox| {
         quads
             .iter()
@@ -90,6 +91,25 @@ pub fn share(task: &Task, post: &mut Post) -> Result<()> {
     task.viewing(Matched::all(post)?, |view| {
         Selections::of(task.job)?.run(task, post, view, aliases, true)
     })
+}
+
+/// Of all the lists in the input, only the members of unions matter.
+fn drop_idle_lists(quads: &mut Vec<Quad>) {
+    let with = |property| quads.iter().filter(move |quad| quad.predicate == property);
+    let rests: FxHashMap<Term, &Term> = with(rdf::REST)
+        .map(|quad| (quad.subject.clone().into(), &quad.object))
+        .collect();
+    let mut cells = FxHashSet::default();
+    for union in with(owl::UNION_OF) {
+        let mut next = Some(&union.object);
+        while let Some(cell) = next.filter(|&cell| cells.insert(cell.clone())) {
+            next = rests.get(cell).copied();
+        }
+    }
+    quads.retain(|quad| {
+        ![rdf::FIRST, rdf::REST].contains(&quad.predicate.as_ref())
+            || cells.contains(&Term::from(quad.subject.clone()))
+    });
 }
 
 /// What the graph says of the entities of a scope.

@@ -52,8 +52,11 @@ impl<'a> Selections<'a> {
                 return Ok(None);
             };
             match Footprint::of(query)? {
-                Footprint::Everything => Err(Error::Invalid(format!(
-                    "the query for {what} would need the whole input on one machine; name each property that it follows, or give all its patterns one subject"
+                Footprint::Everything(reason) => Err(Error::Invalid(format!(
+                    "the query for {what} would need the whole input on one machine: {reason}"
+                ))),
+                Footprint::Unsteady => Err(Error::Invalid(format!(
+                    "the query for {what} would select otherwise in a task that runs again; put a constant in place of NOW, RAND, UUID or BNODE"
                 ))),
                 footprint => Ok(Some((query, footprint))),
             }

@@ -145,7 +145,7 @@ fn abridge(quads: &mut Vec<Quad>) {
             false
         } else if quad.object.is_literal() {
             let english = |name: &Literal| name.language().is_none_or(is_english);
-            SELECTING.contains(&predicate) || name(quad).is_some_and(english)
+            SELECTING.contains(&predicate) || is_link(quad) || name(quad).is_some_and(english)
         } else if neighbours.len() <= MOST_NEIGHBOURS {
             neighbours.extend(Some(quad.object.clone()).filter(Term::is_named_node));
             true

@@ -224,7 +224,7 @@ pub fn quote(_: &Task, post: &mut Post) -> Result<()> {
     })
 }
 
-pub fn describe(task: &Task, post: &mut Post) -> Result<()> {
+pub fn supports(task: &Task, post: &mut Post) -> Result<()> {
     let (scope, (mut findings, known, versions, quoted, bids)) =
         post.open::<(Findings, Known, Version, Quoted, Bid)>()?;
     let Some(Findings(facts, statements)) = findings.pop() else {

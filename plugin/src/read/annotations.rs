@@ -59,11 +59,16 @@ pub fn annotations(view: View, texts: &[Text], selected: bool) -> Result<Annotat
             .map(|text| &text.node)
             .collect::<FxHashSet<_>>()
         {
-            for mention in view.subjects(nif::CONTEXT, document)? {
-                nif.push(
-                    view.quads(Some(mention.as_ref()), None, None)
-                        .collect::<Result<_>>()?,
-                );
+            // A mention without a context is its own.
+            let mentions = view
+                .subjects(nif::CONTEXT, document)?
+                .into_iter()
+                .chain([document.clone()]);
+            for mention in mentions {
+                let quads = NIF
+                    .iter()
+                    .flat_map(|&property| view.quads(Some(mention.as_ref()), Some(property), None));
+                nif.push(quads.collect::<Result<_>>()?);
             }
             for target in view.subjects(oa::HAS_SOURCE, document)? {
                 targets.extend(
@@ -94,16 +99,22 @@ impl Selector {
         let Term::Literal(literal) = value else {
             return;
         };
+        // Of several values the greatest counts, whatever the order of the store.
+        let text = literal.value();
         // A number that cannot be an offset fits no text, and is then reported as such.
-        let offset = || Some(literal.value().trim().parse().unwrap_or(usize::MAX));
+        let offset = || Some(text.trim().parse().unwrap_or(usize::MAX));
         match property {
-            nif::BEGIN | oa::START => self.start = offset(),
-            nif::END | oa::END => self.end = offset(),
-            nif::ANCHOR | oa::EXACT => self.exact = Some(literal.value().into()),
-            oa::PREFIX => self.prefix = literal.value().into(),
-            oa::SUFFIX => self.suffix = literal.value().into(),
+            nif::BEGIN | oa::START => self.start = self.start.max(offset()),
+            nif::END | oa::END => self.end = self.end.max(offset()),
+            nif::ANCHOR | oa::EXACT => self.exact = self.exact.take().max(Some(text.into())),
+            oa::PREFIX => self.prefix = text.max(&self.prefix).into(),
+            oa::SUFFIX => self.suffix = text.max(&self.suffix).into(),
             _ => {}
         }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.start.is_none() && self.exact.is_none()
     }
 
     /// NIF also puts the offsets in the IRI, as `#char=3,9` or `#offset_3_9`.
@@ -134,7 +145,8 @@ fn from_nif(quads: impl Iterator<Item = Quad>) -> Annotations {
         if let NamedOrBlankNode::NamedNode(iri) = &node {
             selector.fill_from_iri(iri.as_str());
         }
-        if contexts.is_empty() {
+        // Without a place either, it says what a whole document is about.
+        if contexts.is_empty() && !selector.is_empty() {
             contexts.push(node.clone().into());
         }
         for context in contexts {
@@ -173,7 +185,7 @@ fn read_web_annotation(
             selector.set(quad.predicate.as_ref(), quad.object);
         }
     }
-    if selector.start.is_none() && selector.exact.is_none() {
+    if selector.is_empty() {
         return Ok(());
     }
     for body in view.objects(node, &[oa::HAS_BODY])? {
@@ -189,7 +201,10 @@ fn read_web_annotation(
             continue;
         }
         // A body is the entity, or a specific resource whose source is.
-        let source = view.objects(subject, &[oa::HAS_SOURCE])?.pop();
+        let source = view
+            .objects(subject, &[oa::HAS_SOURCE])?
+            .into_iter()
+            .min_by_key(Term::to_string);
         let Some(entity) = source.or_else(|| body.is_named_node().then(|| body.clone())) else {
             continue;
         };

@@ -1,6 +1,7 @@
 //! The names of the graph's entities.
 
 use super::entities::Entities;
+use super::mentions::ABOUT;
 use super::texts::{BODIES, is_english};
 use super::view::View;
 use crate::error::Result;
@@ -114,7 +115,7 @@ fn not_entities(
     {
         found.extend(view.subjects(rdf::TYPE, class)?);
     }
-    for quad in view.with(&[schema::ABOUT[0], schema::ABOUT[1], foaf::PRIMARY_TOPIC]) {
+    for quad in view.with(&ABOUT) {
         let page = quad?.subject;
         if documents.contains(&page) {
             found.insert(page);

@@ -62,8 +62,8 @@ fn is_datatype(iri: &NamedNode) -> bool {
 }
 
 impl Constraints {
-    /// What [`Self::read`] looks at: these of properties, the classes of properties, the hierarchy
-    /// of classes where there is a domain or range, and the types of entities.
+    /// What [`Self::read`] looks at: the sides of properties with their unions, the classes of
+    /// properties, the hierarchy of classes, and the types of entities.
     pub const SIDES: [NamedNodeRef<'static>; 2] = [rdfs::DOMAIN, rdfs::RANGE];
     pub const MARKS: [NamedNodeRef<'static>; 4] = [
         owl::FUNCTIONAL,
@@ -71,21 +71,24 @@ impl Constraints {
         owl::DATATYPE_PROPERTY,
         owl::OBJECT_PROPERTY,
     ];
-    pub const HIERARCHY: [NamedNodeRef<'static>; 6] = [
-        owl::UNION_OF,
-        rdf::FIRST,
-        rdf::REST,
-        rdfs::SUB_CLASS_OF,
-        wdt::SUBCLASS_OF,
-        owl::EQUIVALENT_CLASS,
-    ];
+    pub const HIERARCHY: [NamedNodeRef<'static>; 3] =
+        [rdfs::SUB_CLASS_OF, wdt::SUBCLASS_OF, owl::EQUIVALENT_CLASS];
     pub const TYPES: [NamedNodeRef<'static>; 2] = [rdf::TYPE, wdt::INSTANCE_OF];
 
     pub fn read(view: View, properties: &Properties, entities: &Entities) -> Result<Self> {
         let mut constraints = Self {
             kinds: entities.kinds(),
-            ..Self::default()
+            ..Self::of_schema(view, properties)?
         };
+        if constraints.has_classes() {
+            constraints.read_types(view, entities)?;
+        }
+        Ok(constraints)
+    }
+
+    /// As [`Self::read`], for no entities.
+    pub fn of_schema(view: View, properties: &Properties) -> Result<Self> {
+        let mut constraints = Self::default();
         let marked = |class| -> Result<FxHashSet<Term>> {
             Ok(view
                 .subjects(rdf::TYPE, class)?
@@ -133,9 +136,6 @@ impl Constraints {
                 }
             }
             constraints.classes.push(classes);
-        }
-        if constraints.has_classes() {
-            constraints.read_types(view, entities)?;
         }
         Ok(constraints)
     }
@@ -264,10 +264,7 @@ fn ancestors(view: View, class: &NamedNode) -> Result<FxHashSet<String>> {
     let (mut found, mut waiting) = (FxHashSet::default(), vec![class.clone()]);
     while let Some(class) = waiting.pop() {
         if found.insert(class.clone()) {
-            let above = view.objects(
-                &class,
-                &[rdfs::SUB_CLASS_OF, wdt::SUBCLASS_OF, owl::EQUIVALENT_CLASS],
-            )?;
+            let above = view.objects(&class, &Constraints::HIERARCHY)?;
             let same = view
                 .subjects(owl::EQUIVALENT_CLASS, &class)?
                 .into_iter()

@@ -59,14 +59,26 @@ pub fn tested(expression: &mut Expression) -> Vec<&mut GraphPattern> {
 
 /// Whether it draws on chance, so that two evaluations may give different rows.
 pub fn is_random(pattern: &mut GraphPattern) -> bool {
-    fn draws(expression: &mut Expression) -> bool {
+    calls(
+        pattern,
+        &[Function::Rand, Function::Uuid, Function::StrUuid],
+    )
+}
+
+pub fn calls(pattern: &mut GraphPattern, functions: &[Function]) -> bool {
+    fn has(expression: &mut Expression, functions: &[Function]) -> bool {
         match expression {
-            Expression::FunctionCall(Function::Rand | Function::Uuid | Function::StrUuid, _) => {
-                true
-            }
-            Expression::Exists(pattern) => is_random(pattern),
-            _ => operands(expression).into_iter().any(draws),
+            Expression::FunctionCall(function, _) if functions.contains(function) => true,
+            Expression::Exists(pattern) => calls(pattern, functions),
+            _ => operands(expression)
+                .into_iter()
+                .any(|operand| has(operand, functions)),
         }
     }
-    expressions(pattern).into_iter().any(draws) || children(pattern).into_iter().any(is_random)
+    expressions(pattern)
+        .into_iter()
+        .any(|expression| has(expression, functions))
+        || children(pattern)
+            .into_iter()
+            .any(|child| calls(child, functions))
 }

@@ -1,13 +1,13 @@
 //! How much of a graph a query must see at once.
 
 use super::evaluation::parser;
-use super::expressions::{expressions, tested};
+use super::expressions::{calls, expressions, tested};
 use super::rewrite::children;
 use crate::error::{Error, Result};
 use oxigraph::model::NamedNode;
 use rustc_hash::FxHashSet;
 use spargebra::Query;
-use spargebra::algebra::{GraphPattern, PropertyPathExpression};
+use spargebra::algebra::{Function, GraphPattern, PropertyPathExpression};
 use spargebra::term::{NamedNodePattern, TermPattern};
 
 #[derive(Debug, PartialEq)]
@@ -16,7 +16,10 @@ pub enum Footprint {
     OneSubject,
     /// The triples of these properties.
     Properties(FxHashSet<NamedNode>),
-    Everything,
+    /// It may depend on any triple, for this reason.
+    Everything(&'static str),
+    /// Two evaluations may differ.
+    Unsteady,
 }
 
 #[derive(Default)]
@@ -24,6 +27,9 @@ struct Survey {
     subjects: FxHashSet<TermPattern>,
     properties: FxHashSet<NamedNode>,
     any_property: bool,
+    /// The ends of triple patterns, and of the paths that may have no step.
+    nodes: FxHashSet<TermPattern>,
+    stepless: Vec<[TermPattern; 2]>,
     /// Whether a row may depend on several subjects, or on none, even if all patterns have one.
     global: bool,
 }
@@ -38,6 +44,16 @@ impl Footprint {
         };
         let mut survey = Survey::default();
         let mut pattern = &mut whole;
+        let volatile = [
+            Function::Rand,
+            Function::Uuid,
+            Function::StrUuid,
+            Function::BNode,
+            Function::Now,
+        ];
+        if calls(pattern, &volatile) {
+            return Ok(Self::Unsteady);
+        }
         // Neither the order of the rows nor their repetition matters to a job.
         while let GraphPattern::Distinct { inner } | GraphPattern::Reduced { inner } = pattern {
             pattern = inner;
@@ -49,7 +65,15 @@ impl Footprint {
         Ok(if !survey.global && survey.subjects.len() == 1 {
             Self::OneSubject
         } else if survey.any_property {
-            Self::Everything
+            Self::Everything("it leaves a property open; name each one")
+        } else if survey
+            .stepless
+            .iter()
+            .any(|ends| !ends.iter().any(|end| survey.nodes.contains(end)))
+        {
+            Self::Everything(
+                "a path with * or ? matches any node; use +, or give one of its ends a triple pattern",
+            )
         } else {
             Self::Properties(survey.properties)
         })
@@ -64,6 +88,8 @@ impl Survey {
                 self.global |= patterns.is_empty();
                 for pattern in patterns {
                     self.subjects.insert(pattern.subject.clone());
+                    self.nodes
+                        .extend([pattern.subject.clone(), pattern.object.clone()]);
                     match &pattern.predicate {
                         NamedNodePattern::NamedNode(property) => {
                             _ = self.properties.insert(property.clone())
@@ -72,7 +98,15 @@ impl Survey {
                     }
                 }
             }
-            Path { path, .. } => self.path(path),
+            Path {
+                subject,
+                path,
+                object,
+            } => {
+                self.stepless
+                    .extend(may_be_empty(path).then(|| [subject.clone(), object.clone()]));
+                self.path(path);
+            }
             // A table that is joined with patterns only narrows them.
             Join { left, right } if is_table(left) != is_table(right) => {
                 return self.pattern(if is_table(left) { right } else { left });
@@ -101,6 +135,17 @@ impl Survey {
             }
             NegatedPropertySet(_) => self.any_property = true,
         }
+    }
+}
+
+fn may_be_empty(path: &PropertyPathExpression) -> bool {
+    use PropertyPathExpression::*;
+    match path {
+        NamedNode(_) | NegatedPropertySet(_) => false,
+        ZeroOrMore(_) | ZeroOrOne(_) => true,
+        Reverse(inner) | OneOrMore(inner) => may_be_empty(inner),
+        Sequence(a, b) => may_be_empty(a) && may_be_empty(b),
+        Alternative(a, b) => may_be_empty(a) || may_be_empty(b),
     }
 }
 
@@ -135,6 +180,7 @@ mod tests {
         for pattern in [
             "{ ?d :a ?x . ?x :b ?y }",
             "{ ?d :a|^:b ?y }",
+            "{ ?d :a/:b* :c }",
             "{ ?d :a ?x ; :b ?y } LIMIT 5",
             "{ ?d :a ?x FILTER(?x = 1 || EXISTS { ?x :b ?y }) }",
             "{ VALUES ?d { :one } FILTER NOT EXISTS { ?d :a 1 ; :b 2 } }",
@@ -143,6 +189,9 @@ mod tests {
             let properties = named.iter().cloned().collect();
             assert_eq!(of(pattern), Footprint::Properties(properties), "{pattern}");
         }
-        assert_eq!(of("{ ?d :a ?x . ?x ?p ?y }"), Footprint::Everything);
+        for pattern in ["{ ?d :a ?x . ?x ?p ?y }", "{ :c :a* ?d }"] {
+            assert!(matches!(of(pattern), Footprint::Everything(_)), "{pattern}");
+        }
+        assert_eq!(of("{ ?d :a ?x FILTER(?x < NOW()) }"), Footprint::Unsteady);
     }
 }

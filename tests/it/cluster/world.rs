@@ -26,6 +26,7 @@ ex:noted schema:text "Liv died in Oslo." .
 [] oa:hasBody [ oa:hasSource ex:Oslo ] ; oa:hasTarget [ oa:hasSource ex:noted ; oa:hasSelector [ oa:exact "Oslo" ] ] .
 ex:Mira rdfs:label "Tolvan, Mira" . ex:Per rdfs:label "Per K. Haugland" .
 ex:two schema:text "Mira Tolvan was born in Oslo. Per Haugland died in Sweden." .
+ex:page schema:text "Ida Voss died in Haugesund." ; schema:name "Haugesund" ; schema:about "towns" ; its:taIdentRef ex:Ida ; ex:authors (ex:Ida ex:Karl) .
 ex:report ex:part ex:chapter . ex:chapter ex:body "Karl Lind died in Oslo in 1950." .
 ex:archive { ex:Omar rdfs:label "Omar Berg" . ex:Oslo rdfs:label "Oslo" . ex:old schema:text "Omar Berg was born in Oslo." }
 rw:review {
