@@ -3,10 +3,14 @@
 //! Oxigraph calls a service with no outer bindings. So the patterns that it is joined with are
 //! evaluated first, all their rows are put to the model in one batch, and a failure is an error.
 
+use super::expressions::{expressions, tested};
 use crate::error::{Error, Result};
 use crate::terms::rw;
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{NamedNodePattern, TriplePattern};
+
+/// An unbound service is tried with each choice of the patterns after it, so each doubles the tries.
+const MOST_TRIES: usize = 256;
 
 /// Answers the patterns inside the service, given the pattern that binds their variables.
 pub type Answer<'a> = dyn FnMut(&[TriplePattern], GraphPattern) -> Result<GraphPattern> + 'a;
@@ -73,26 +77,40 @@ fn asks(pattern: &mut GraphPattern, in_service: bool) -> bool {
 
 /// `EXISTS` takes a failure for "no", so a service inside it would be wrong in silence.
 pub fn refuse_in_exists(pattern: &mut GraphPattern) -> Result<()> {
-    if let GraphPattern::Filter { expr, .. }
-    | GraphPattern::Extend {
-        expression: expr, ..
-    }
-    | GraphPattern::LeftJoin {
-        expression: Some(expr),
-        ..
-    } = pattern
-        && let text = expr.to_string()
-        && text.contains("EXISTS {")
-        && text.contains("SERVICE <")
-    {
+    if has_service_in_exists(pattern, false) {
         return Err(Error::Invalid(
             "a service cannot be used inside EXISTS; join it, or use MINUS".into(),
         ));
     }
-    children(pattern).into_iter().try_for_each(refuse_in_exists)
+    Ok(())
+}
+
+fn has_service_in_exists(pattern: &mut GraphPattern, in_exists: bool) -> bool {
+    (in_exists && matches!(pattern, GraphPattern::Service { .. }))
+        || expressions(pattern)
+            .into_iter()
+            .flat_map(tested)
+            .any(|inner| has_service_in_exists(inner, true))
+        || children(pattern)
+            .into_iter()
+            .any(|child| has_service_in_exists(child, in_exists))
 }
 
 pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -> Result<()> {
+    let mut tries = 0;
+    replace(pattern, outer, &mut |patterns, outer| {
+        let answered = answer(patterns, outer);
+        tries += usize::from(matches!(answered, Err(Error::Unbound)));
+        match answered {
+            Err(Error::Unbound) if tries > MOST_TRIES => Err(Error::Invalid(
+                "rw:extract needs rw:head or rw:tail bound; put the pattern that binds it before the service".into(),
+            )),
+            answered => answered,
+        }
+    })
+}
+
+fn replace(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -> Result<()> {
     use GraphPattern::*;
     if !asks(pattern, outer.in_service) {
         return Ok(());
@@ -103,7 +121,7 @@ pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -
             inner,
             silent,
         } if is_extract(name) => {
-            *pattern = match rewrite(
+            *pattern = match replace(
                 inner,
                 &Outer {
                     in_service: true,
@@ -139,12 +157,12 @@ pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -
                 "rw:extract takes plain triple patterns, not paths".into(),
             ));
         }
-        Join { left, right } => rewrite_join(left, right, outer, answer)?,
+        Join { left, right } => replace_in_join(left, right, outer, answer)?,
         LeftJoin { left, right, .. } | Lateral { left, right } | Minus { left, right } => {
-            rewrite(left, outer, answer)?;
-            rewrite(right, &outer.and(left), answer)?;
+            replace(left, outer, answer)?;
+            replace(right, &outer.and(left), answer)?;
         }
-        Graph { name, inner } => rewrite(
+        Graph { name, inner } => replace(
             inner,
             &Outer {
                 graph: Some(name.clone()),
@@ -153,7 +171,7 @@ pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -
             answer,
         )?,
         // A subquery is evaluated by itself, so nothing outside binds its variables.
-        Project { inner, .. } => rewrite(
+        Project { inner, .. } => replace(
             inner,
             &Outer {
                 patterns: Vec::new(),
@@ -163,14 +181,14 @@ pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -
         )?,
         _ => children(pattern)
             .into_iter()
-            .try_for_each(|child| rewrite(child, outer, answer))?,
+            .try_for_each(|child| replace(child, outer, answer))?,
     }
     Ok(())
 }
 
 /// What follows the service binds it only if that is `VALUES`, or nothing else does. Otherwise it
 /// uses the answers, as a pattern that fetches their labels does.
-fn rewrite_join(
+fn replace_in_join(
     left: &mut GraphPattern,
     right: &mut GraphPattern,
     outer: &Outer,
@@ -178,14 +196,62 @@ fn rewrite_join(
 ) -> Result<()> {
     if !matches!(right, GraphPattern::Values { .. }) {
         let mut answered = left.clone();
-        match rewrite(&mut answered, outer, answer) {
+        match replace(&mut answered, outer, answer) {
             Err(Error::Unbound) => {}
             result => {
                 *left = result.map(|()| answered)?;
-                return rewrite(right, &outer.and(left), answer);
+                return replace(right, &outer.and(left), answer);
             }
         }
     }
-    rewrite(right, outer, answer)?;
-    rewrite(left, &outer.and(right), answer)
+    replace(right, outer, answer)?;
+    replace(left, &outer.and(right), answer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use spargebra::{Query, SparqlParser};
+
+    const SERVICE: &str = "<urn:relweave:extract> { ?fact <urn:relweave:head> ?head }";
+
+    fn parsed(query: &str) -> GraphPattern {
+        match SparqlParser::new().parse_query(query).unwrap() {
+            Query::Select { pattern, .. } => pattern,
+            other => panic!("{other} is no SELECT"),
+        }
+    }
+
+    #[test]
+    fn a_service_is_refused_in_any_exists_and_only_there() {
+        for query in [
+            "SELECT * { FILTER(1 IN (2, !EXISTS { SERVICE SILENT … })) }",
+            "SELECT * { FILTER EXISTS { SERVICE ?name {} } }",
+            "SELECT * {} ORDER BY (EXISTS { SERVICE … })",
+            "SELECT (SUM(IF(EXISTS { SERVICE … }, 1, 0)) AS ?sum) {}",
+        ] {
+            let mut pattern = parsed(&query.replace('…', SERVICE));
+            assert!(refuse_in_exists(&mut pattern).is_err(), "{query}");
+        }
+        for query in [
+            "SELECT * { FILTER(?text = 'EXISTS { SERVICE <') }",
+            "SELECT * { SERVICE … FILTER EXISTS { ?head ?p ?o } }",
+        ] {
+            let mut pattern = parsed(&query.replace('…', SERVICE));
+            assert!(refuse_in_exists(&mut pattern).is_ok(), "{query}");
+        }
+    }
+
+    #[test]
+    fn the_search_for_what_binds_a_service_ends() {
+        let graphs = "GRAPH ?g { ?s ?p ?o } ".repeat(40);
+        let mut pattern = parsed(&format!("SELECT * {{ SERVICE {SERVICE} {graphs} }}"));
+        let mut tries = 0;
+        let result = rewrite(&mut pattern, &Outer::default(), &mut |_, _| {
+            tries += 1;
+            Err(Error::Unbound)
+        });
+        assert!(matches!(result, Err(Error::Invalid(_))));
+        assert_eq!(tries, MOST_TRIES + 1);
+    }
 }
