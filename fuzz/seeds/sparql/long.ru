@@ -1,0 +1,1 @@
+INSERT DATA { :a :b "c"@en } ; DELETE { ?s ?p ?o } WHERE { ?s ?p ?o { BIND(¶ AS ?v) } }
