@@ -30,6 +30,9 @@ test: build page-packages spark-packages
 lint: packages page-packages
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --all-targets -- --deny warnings
+	cp Cargo.lock fuzz/
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
+	$(CARGO) clippy --release --manifest-path fuzz/Cargo.toml -- --deny warnings
 	npm --prefix web run lint
 
 # The bundle is committed, so that building needs no Node.js.

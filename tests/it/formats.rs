@@ -252,6 +252,10 @@ fn newer_provenance_is_not_taken_in() {
         &mut folder.command(&["enrich", "-f", "corpus.ttl", "newer.nq"]),
         &[&newer_format()],
     );
+    refuses(
+        &mut folder.command(&["load", "-l", "db", "-f", "newer.nq"]),
+        &[&newer_format()],
+    );
     let server = folder.serve(&[]);
     let headers = [("content-type", "application/n-quads")];
     let (status, message) = server.send("POST", "/store", &headers, &quad);

@@ -5,7 +5,8 @@
 //! them, so it may be run again. Together the tasks write the very quads that one process would.
 //!
 //! Every document, entity and pair has a part that owns it (`scope.rs`). A task that needs something
-//! of another part's asks for it, the next step answers, and the one after goes on.
+//! of another part's asks for it, the next step answers, and the one after goes on. Each file defines the
+//! letters (`post.rs`) that its steps write, and a step gets only those of the steps that it `reads`.
 
 mod annotations;
 mod directory;
