@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod arguments;
+#[doc(hidden)]
 pub mod cluster;
 mod error;
 mod explain;
@@ -23,6 +24,7 @@ pub mod scratch;
 mod sparql;
 mod summary;
 pub mod terms;
+#[doc(hidden)]
 pub mod training;
 mod watch;
 mod write;

@@ -73,6 +73,8 @@ pub fn values(text: &str) -> Vec<(ByteSpan, Value)> {
     let mut found: Vec<(ByteSpan, Value)> = Vec::new();
     for captures in PATTERN.captures_iter(text) {
         let mut span = ByteSpan::from(captures.get_match().range());
+        let has_point = captures.name("digits").is_some() && opens_fraction(&text[..span.start]);
+        span.start -= usize::from(has_point);
         let (before, after) = (&text[..span.start], &text[span.end..]);
         if before.ends_with(char::is_alphabetic) || after.starts_with(char::is_alphabetic) {
             continue;
@@ -93,6 +95,7 @@ pub fn values(text: &str) -> Vec<(ByteSpan, Value)> {
         {
             number(
                 &captures,
+                has_point,
                 before,
                 after,
                 range_start.as_ref().map(|(_, value)| value),
@@ -202,6 +205,7 @@ fn calendar(year: i32, month: Option<i32>, day: Option<i32>) -> Option<Value> {
 
 fn number(
     captures: &Captures,
+    has_point: bool,
     before: &str,
     after: &str,
     range_start: Option<&Value>,
@@ -215,6 +219,7 @@ fn number(
         // "One" is more often a pronoun.
         return (amount != 1 || zeros > 0).then(|| decimal("", &amount.to_string(), zeros))?;
     };
+    let digits = &format!("{}{digits}", if has_point { "0." } else { "" });
     if zeros == 0
         && let Some(year) = year(digits, before, after, range_start)
     {
@@ -227,6 +232,17 @@ fn number(
         Some(word) if range_start.is_none() && stands_apart(word) => decimal("-", digits, zeros),
         _ => decimal("", digits, zeros),
     }
+}
+
+/// The point of ".5", and not the end of a sentence or of "No.".
+fn opens_fraction(before: &str) -> bool {
+    let opens = |c: char| c.is_whitespace() || "(=<>$£€".contains(c);
+    before.strip_suffix('.').is_some_and(|rest| {
+        rest.trim_end_matches(MINUS)
+            .chars()
+            .next_back()
+            .is_none_or(opens)
+    })
 }
 
 fn not_letter(c: char) -> bool {

@@ -17,14 +17,17 @@ mod expressions;
 mod limits;
 #[path = "../../../plugin/src/sparql/rewrite.rs"]
 mod rewrite;
+#[path = "../../../plugin/src/sparql/size.rs"]
+mod size;
 #[allow(dead_code)]
 #[path = "../../../plugin/src/terms.rs"]
 mod terms;
 
 use cpu_time::ThreadTime;
 use error::{Error, Result};
-use limits::{SPARQL_DEPTH, SPARQL_OPTIONALS, SPARQL_TOKENS, check_sparql};
+use limits::{SPARQL_DEPTH, SPARQL_OPTIONALS, SPARQL_TOKENS};
 use rewrite::{Outer, children, refuse_in_exists, rewrite};
+use size::check_sparql;
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{TermPattern, TriplePattern};
 use spargebra::{GraphUpdateOperation, Query, SparqlParser};

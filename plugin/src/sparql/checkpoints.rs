@@ -8,6 +8,7 @@ use super::expressions::{expressions, tested};
 use super::order;
 use super::rewrite::children;
 use crate::error::{Error, Result};
+use crate::limits::SPARQL_OPERANDS;
 use crate::terms::rw;
 use oxigraph::model::{NamedNodeRef, Variable};
 use rustc_hash::FxHashMap;
@@ -18,9 +19,6 @@ use std::mem::take;
 
 /// A function that has no value.
 pub const CHECKPOINT: NamedNodeRef = NamedNodeRef::new_unchecked("urn:relweave:checkpoint");
-
-/// The operands of one join. Ordering them cannot be stopped, and takes their number to the fourth power.
-const MOST_OPERANDS: usize = 100;
 
 fn checkpoint() -> Expression {
     Expression::FunctionCall(Function::Custom(CHECKPOINT.into()), Vec::new())
@@ -84,9 +82,9 @@ impl Checkpoints {
     /// such groups are spelled out, because it may build any of them whole in memory.
     fn join(&mut self, pattern: &mut GraphPattern) -> Result<()> {
         let operands = self.operands(take(pattern))?;
-        if operands.len() > MOST_OPERANDS {
+        if operands.len() > SPARQL_OPERANDS {
             return Err(Error::TooLarge(format!(
-                "the SPARQL joins more than {MOST_OPERANDS} patterns; put some in a subquery"
+                "the SPARQL joins more than {SPARQL_OPERANDS} patterns; put some in a subquery"
             )));
         }
         let joins = connected(operands)

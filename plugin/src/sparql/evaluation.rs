@@ -2,8 +2,8 @@
 
 use super::checkpoints::{CHECKPOINT, Checkpoints, no_service};
 use super::order;
+use super::size::check_sparql;
 use crate::error::{Error, Result};
-use crate::limits::check_sparql;
 use crate::terms::PREFIXES;
 use crate::watch::{Bounds, Watch, Work};
 use oxigraph::model::NamedNode;

@@ -17,6 +17,7 @@ mod paths;
 pub mod reach;
 mod rewrite;
 mod service;
+mod size;
 mod templates;
 
 pub use options::SparqlOptions;
