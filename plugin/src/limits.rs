@@ -26,5 +26,5 @@ pub const SPARQL_REREAD_DEPTH: usize = 12;
 /// it reads twice, it copies what stands before `IN` for each member of the list.
 pub const SPARQL_REPEATED_BYTES: usize = 1 << 20;
 
-/// The patterns of one join. Ordering them cannot be cancelled.
+/// The operands of one join. Ordering them cannot be stopped, and takes their number to the fourth power.
 pub const SPARQL_OPERANDS: usize = 100;
