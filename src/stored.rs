@@ -1,6 +1,7 @@
 //! The queries in `queries/`, built into the program.
 
 use crate::files::iri;
+use crate::reading::document;
 use anyhow::{Context, Result, bail};
 use oxigraph::model::Term;
 use std::collections::BTreeSet;
@@ -42,12 +43,6 @@ pub fn term(text: &str) -> Result<Term> {
         .with_context(|| format!("{text} is not a literal"))
 }
 
-/// The IRI that `load` gives a text file.
-fn document(path: &str) -> Option<Term> {
-    let url = url::Url::from_file_path(std::fs::canonicalize(path).ok()?).ok()?;
-    iri(url.as_str()).ok().map(Into::into)
-}
-
 /// The names in a query's `VALUES ?name { UNDEF }`.
 fn blanks(query: &str) -> BTreeSet<&str> {
     query
@@ -71,6 +66,7 @@ pub fn with_setting(query: String, setting: &str) -> Result<String> {
         };
         bail!("the query has no `{blank}` to fill in; {remedy}");
     }
-    let value = term(value).or_else(|error| document(value).ok_or(error))?;
+    let value =
+        term(value).or_else(|error| document(value.as_ref()).map(Term::from).ok_or(error))?;
     Ok(query.replace(&blank, &blank.replace("UNDEF", &value.to_string())))
 }

@@ -188,7 +188,8 @@ impl<E> Reader<'_, E> {
         let names = self
             .pairs(&patterns.collect::<Vec<_>>().join(" UNION "))?
             .into_iter();
-        let english = names.filter(|(_, name)| matches!(name, Term::Literal(name) if name.language().is_none_or(is_english)));
+        let english =
+            names.filter(|(_, name)| matches!(name, Term::Literal(name) if is_english(name)));
         Ok(english
             .map(|(rank, name)| (short(&rank), short(&name)))
             .min()

@@ -161,6 +161,9 @@ impl Relweave {
     /// Fails if these quads of `rw:review` and `rw:jobs` would bring a verdict or a request that
     /// cannot be followed. It writes nothing, and is for input that goes straight to the store.
     pub fn check_additions(&self, quads: Vec<Quad>) -> Result<()> {
+        if quads.is_empty() {
+            return Ok(());
+        }
         let copy = Store::new()?;
         let mut trial = copy.start_transaction()?;
         for graph in [rw::REVIEW, rw::JOBS] {

@@ -87,9 +87,7 @@ pub fn properties(store: &Store, job: &Job) -> Result<Vec<Property>> {
 
 fn label(view: View, property: &NamedNode) -> Result<Option<String>> {
     let english = |label| match label {
-        Term::Literal(label) if label.language().is_none_or(is_english) => {
-            Some(label.value().to_owned())
-        }
+        Term::Literal(label) if is_english(&label) => Some(label.value().to_owned()),
         _ => None,
     };
     let labels = view.objects(property, &NAMES)?.into_iter();

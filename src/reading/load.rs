@@ -1,6 +1,6 @@
 //! Loads files into a store.
 
-use super::{Content, Reading, Source};
+use super::{Content, Reading, Source, file_url};
 use crate::files::extension;
 use anyhow::{Result, ensure};
 use oxigraph::io::RdfParser;
@@ -10,7 +10,6 @@ use relweave_plugin::Relweave;
 use relweave_plugin::arguments::open_file;
 use relweave_plugin::terms::rw;
 use std::path::{Path, PathBuf};
-use url::Url;
 
 impl Reading {
     /// Loads all files or, if one has an error, none. With no file it reads standard input.
@@ -60,7 +59,7 @@ impl Reading {
 
     fn file(&self, path: Option<&Path>) -> Result<Content> {
         let (reader, name) = open_file(path)?;
-        let url = path.and_then(|path| Url::from_file_path(path.canonicalize().ok()?).ok());
+        let url = path.and_then(file_url);
         let source = Source {
             reader,
             name,

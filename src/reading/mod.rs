@@ -117,6 +117,15 @@ impl Reading {
     }
 }
 
+fn file_url(path: &Path) -> Option<Url> {
+    Url::from_file_path(path.canonicalize().ok()?).ok()
+}
+
+/// The IRI that a text file is loaded under.
+pub fn document(path: &Path) -> Option<NamedNode> {
+    as_iri(&file_url(path)?)
+}
+
 /// URLs may hold these characters, and IRIs may not.
 fn as_iri(url: &Url) -> Option<NamedNode> {
     let escaped = ["[", "]", "|", "^"].iter().fold(url.to_string(), |url, c| {

@@ -11,7 +11,6 @@ use relweave_plugin::arguments::is_gzip;
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
-use std::rc::Rc;
 use url::Url;
 
 impl Reading {
@@ -37,8 +36,8 @@ impl Reading {
             self.base.is_none() || !self.is_text(path),
             "--base would give all text files one name; leave it out"
         );
-        let content = Rc::<[u8]>::from(bytes);
-        let bytes = io::Cursor::new(content.clone());
+        let quotable = lines.then(|| bytes.clone());
+        let bytes = io::Cursor::new(bytes);
         let source = Source {
             reader: if is_gzip(path) && !lines {
                 Box::new(decoded(MultiGzDecoder::new(bytes)))
@@ -54,12 +53,9 @@ impl Reading {
             Content::Document(quad) => return Ok(Box::new(std::iter::once(Ok(quad)))),
         };
         let quads = quads.map(move |quad| {
-            quad.map_err(|error| {
-                if lines {
-                    quoting(error, &content)
-                } else {
-                    error
-                }
+            quad.map_err(|error| match &quotable {
+                Some(lines) => quoting(error, lines),
+                None => error,
             })
         });
         Ok(with_lasting_labels(Box::new(quads), url, lines))

@@ -144,8 +144,7 @@ fn abridge(quads: &mut Vec<Quad>) {
         } else if NIF.contains(&predicate) || predicate == oa::HAS_TARGET {
             false
         } else if quad.object.is_literal() {
-            let english = |name: &Literal| name.language().is_none_or(is_english);
-            SELECTING.contains(&predicate) || is_link(quad) || name(quad).is_some_and(english)
+            SELECTING.contains(&predicate) || is_link(quad) || name(quad).is_some_and(is_english)
         } else if neighbours.len() <= MOST_NEIGHBOURS {
             neighbours.extend(Some(quad.object.clone()).filter(Term::is_named_node));
             true

@@ -124,7 +124,7 @@ pub fn prepare(
     mut facts: Vec<Fact>,
 ) -> Result<()> {
     let claims = claims(task, input, &facts).0;
-    for bid in Winners::among(claims.iter().flat_map(|claim| Bid::all(input, claim))).bids() {
+    for bid in Winners::of(input, &claims).bids() {
         outbox.send(scope.owner_of_entity(bid.owner), Bidding(bid, task.part))?;
     }
     let statements = cited(&mut facts, &premises.reading.statements);

@@ -124,10 +124,6 @@ impl Entities {
         &self.terms
     }
 
-    pub fn count(&self) -> usize {
-        self.terms.len()
-    }
-
     pub fn term(&self, id: EntityId) -> &Term {
         &self.terms[id.index()]
     }

@@ -78,7 +78,7 @@ pub fn labels(
             let Term::Literal(name) = quad.object else {
                 continue;
             };
-            let english = name.language().is_none_or(is_english);
+            let english = is_english(&name);
             labels.count += usize::from(english);
             match (passed, english) {
                 (false, _) => {}
@@ -131,7 +131,7 @@ pub fn name_of(view: View, entities: &Entities, entity: EntityId) -> Result<Opti
         for iri in entities.iris(entity) {
             names.extend(view.objects(iri, &[property])?.into_iter().filter_map(
                 |name| match name {
-                    Term::Literal(name) if name.language().is_none_or(is_english) => {
+                    Term::Literal(name) if is_english(&name) => {
                         Some(split_label(name.value()).0.to_owned())
                     }
                     _ => None,

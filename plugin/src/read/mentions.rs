@@ -168,7 +168,7 @@ impl Linking<'_> {
     }
 
     fn link(&self, drafts: Vec<&mut Draft>, names: &Names) -> Result<()> {
-        let cache: Vec<OnceLock<Result<Vec<EntityId>>>> = (0..self.entities.count())
+        let cache: Vec<OnceLock<Result<Vec<EntityId>>>> = (0..self.entities.terms().len())
             .map(|_| OnceLock::new())
             .collect();
         let neighbours = |entity: EntityId| {

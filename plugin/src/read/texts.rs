@@ -70,7 +70,12 @@ impl Text {
     }
 }
 
-pub fn is_english(tag: &str) -> bool {
+/// A literal without a language is taken as English.
+pub fn is_english(literal: &Literal) -> bool {
+    literal.language().is_none_or(is_english_tag)
+}
+
+fn is_english_tag(tag: &str) -> bool {
     let language = tag.split(['-', '_', ' ']).next().unwrap_or(tag);
     ["en", "eng", "english", "und", "mul"]
         .iter()
@@ -100,7 +105,7 @@ pub fn texts(
         let english = text
             .literal
             .language()
-            .map_or_else(|| !foreign.contains(&text.node), is_english);
+            .map_or_else(|| !foreign.contains(&text.node), is_english_tag);
         if !english {
             notices.add(Notice::ForeignText, text.document());
         }
@@ -139,7 +144,7 @@ fn foreign_documents(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
             Term::BlankNode(_) => None,
         };
         if let Some(tag) = tag.filter(|tag| !tag.is_empty()) {
-            if is_english(tag) {
+            if is_english_tag(tag) {
                 &mut english
             } else {
                 &mut foreign

@@ -96,9 +96,9 @@ impl Constraints {
                 .map(Into::into)
                 .collect())
         };
-        let functional = [marked(owl::FUNCTIONAL)?, marked(owl::INVERSE_FUNCTIONAL)?];
-        let of_values = marked(owl::DATATYPE_PROPERTY)?;
-        let of_things = marked(owl::OBJECT_PROPERTY)?;
+        let [by_subject, by_object, of_values, of_things] = Self::MARKS.map(marked);
+        let functional = [by_subject?, by_object?];
+        let (of_values, of_things) = (of_values?, of_things?);
         for (_, forms) in properties.all() {
             let mut classes = [Vec::new(), Vec::new()];
             for form in &forms.broader {

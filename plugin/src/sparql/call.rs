@@ -149,7 +149,7 @@ impl Call {
                     INLINE_TEXT_BYTES >> 10
                 )))
             }
-            Some(TermPattern::Literal(text)) if !text.language().is_none_or(is_english) => {
+            Some(TermPattern::Literal(text)) if !is_english(text) => {
                 Err(Error::Invalid("rw:text needs an English text".into()))
             }
             Some(TermPattern::Literal(text)) => Ok(Some(text)),

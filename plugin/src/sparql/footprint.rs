@@ -1,7 +1,7 @@
 //! How much of a graph a query must see at once.
 
 use super::evaluation::parser;
-use super::expressions::{calls, expressions, tested};
+use super::expressions::{calls, expressions, is_random, tested};
 use super::rewrite::children;
 use crate::error::{Error, Result};
 use oxigraph::model::NamedNode;
@@ -44,14 +44,7 @@ impl Footprint {
         };
         let mut survey = Survey::default();
         let mut pattern = &mut whole;
-        let volatile = [
-            Function::Rand,
-            Function::Uuid,
-            Function::StrUuid,
-            Function::BNode,
-            Function::Now,
-        ];
-        if calls(pattern, &volatile) {
+        if is_random(pattern) || calls(pattern, &[Function::BNode, Function::Now]) {
             return Ok(Self::Unsteady);
         }
         // Neither the order of the rows nor their repetition matters to a job.

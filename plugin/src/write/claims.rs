@@ -1,6 +1,6 @@
 //! Puts the engine's facts into the user's terms.
 
-use super::functional::{Bid, Winners};
+use super::functional::Winners;
 use crate::read::Input;
 use crate::schema::Form;
 use oxigraph::model::{NamedOrBlankNode, Triple};
@@ -31,7 +31,7 @@ pub fn claims<'a, F: Iterator<Item = &'a Form>>(
     forms: impl Fn(RelationId) -> F,
 ) -> (Vec<Claim<'a>>, Vec<Triple>) {
     let (mut claims, misfits) = fitting(input, facts, forms);
-    let winners = Winners::among(claims.iter().flat_map(|claim| Bid::all(input, claim)));
+    let winners = Winners::of(input, &claims);
     claims.retain(|claim| winners.allow(input, claim));
     (claims, misfits)
 }

@@ -20,7 +20,7 @@ pub struct Bid {
 relweave_engine::renumber_fields! { Bid { owner, value, fact } }
 
 impl Bid {
-    pub fn all(input: &Input, claim: &Claim) -> impl Iterator<Item = Self> {
+    fn all(input: &Input, claim: &Claim) -> impl Iterator<Item = Self> {
         let forms = input.constraints.functional.iter().enumerate();
         forms
             .filter(|(_, form)| form.property == claim.triple.predicate)
@@ -51,6 +51,10 @@ impl Winners {
             }
         }
         Self(winners)
+    }
+
+    pub fn of(input: &Input, claims: &[Claim]) -> Self {
+        Self::among(claims.iter().flat_map(|claim| Bid::all(input, claim)))
     }
 
     pub fn bids(&self) -> impl Iterator<Item = Bid> {
