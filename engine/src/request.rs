@@ -16,7 +16,7 @@ pub struct Request<'a> {
     pub questions: Option<&'a [Question]>,
     /// The user's own triples, which rules take as certain.
     pub known: &'a [Triple],
-    /// In place of the model's threshold.
+    /// In place of both of the model's thresholds: all from here up is sure, and nothing below is returned.
     pub min_confidence: Option<f32>,
     pub no_rules: bool,
     /// Also what rules derive from `known` alone.
@@ -39,6 +39,14 @@ impl Request<'_> {
         } else {
             decision.threshold
         }
+    }
+
+    /// The least confidence of a sure fact.
+    pub fn sure_threshold(&self, model: &Model) -> f32 {
+        let own = model.manifest().decision.sure_threshold;
+        self.min_confidence
+            .or(own)
+            .unwrap_or_else(|| self.threshold(model))
     }
 
     /// With no rules to stand on them, premises need not be read.
@@ -107,6 +115,7 @@ impl Request<'_> {
         };
         let demand = Demand {
             least_confidence: self.min_confidence.unwrap_or(self.threshold(model)),
+            sure_confidence: self.sure_threshold(model),
             complete: self.completes(model),
             wanted: &wanted,
             unasked: asked.is_none(),

@@ -83,6 +83,7 @@ impl Draft {
                 gate: LOWEST_SCORE,
                 threshold: 0.5,
                 threshold_without_rules: 0.5,
+                sure_threshold: None,
                 scale: 1.0,
                 shift: 0.0,
             },

@@ -60,9 +60,13 @@ pub struct Relation {
 pub struct Decision {
     /// A pair whose best local score is below this skips the global graph.
     pub gate: f32,
-    /// The least confidence of a fact.
+    /// The least confidence that is written at all. It is the one that is best for F1.
     pub threshold: f32,
     pub threshold_without_rules: f32,
+    /// The least confidence of a sure fact, chosen for precision. What lies between the two thresholds is a
+    /// candidate. A model of format 1, or of rules alone, has none, and all that it writes is a fact.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sure_threshold: Option<f32>,
     /// Without rules, the confidence is sigmoid(`scale` × LGCR's score + `shift`).
     pub scale: f32,
     pub shift: f32,
@@ -102,6 +106,7 @@ impl Manifest {
         let thresholds = [
             self.decision.threshold,
             self.decision.threshold_without_rules,
+            self.decision.sure_threshold.unwrap_or_default(),
         ];
         let Decision {
             gate, scale, shift, ..

@@ -29,6 +29,8 @@ const SURE: f32 = 0.95;
 pub struct Fact {
     pub triple: Triple,
     pub confidence: f32,
+    /// Whether it may be asserted unread. Otherwise it is a candidate, for a person to judge.
+    pub is_sure: bool,
     /// The position in [`crate::Reading::statements`] of its cited sentences.
     pub statement: Option<usize>,
     /// The best first. A fact without a statement has at least one.
@@ -45,6 +47,7 @@ pub struct Derivation {
 /// Which candidates become facts.
 pub(crate) struct Demand<'a> {
     pub least_confidence: f32,
+    pub sure_confidence: f32,
     /// Also those with no sentence beneath them.
     pub complete: bool,
     pub wanted: &'a (dyn Fn(Triple) -> bool + Sync),
@@ -181,6 +184,7 @@ impl RuleTable {
         (statement.is_some() || !derivations.is_empty()).then_some(Fact {
             triple: candidate.triple,
             confidence,
+            is_sure: confidence >= demand.sure_confidence,
             statement,
             derivations,
         })

@@ -49,6 +49,7 @@ fn facts(stated: &[(Triple, f32)], known: &[Triple], complete: bool) -> Vec<Fact
         &finder,
         heads.flat_map_iter(|head| finder.candidates(head)),
         &Demand {
+            sure_confidence: 0.5,
             least_confidence: 0.5,
             complete,
             wanted: &|_| true,
