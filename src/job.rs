@@ -22,7 +22,7 @@ pub struct JobOptions {
     /// Name the job. Unnamed runs that select alike are one job
     #[arg(long, value_name = "IRI", value_parser = iri)]
     job: Option<NamedNode>,
-    /// The least confidence of a fact [default: the model's, chosen for best F1]
+    /// Write all from this confidence up as facts, and no candidates [default: the model's two thresholds]
     #[arg(long, value_name = "X")]
     min_confidence: Option<f32>,
     /// Use LGCR alone

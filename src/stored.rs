@@ -14,6 +14,7 @@ macro_rules! stored {
 
 pub const QUERIES: &[(&str, &str)] = stored!(
     "facts",
+    "candidates",
     "evidence",
     "derivations",
     "new-facts",

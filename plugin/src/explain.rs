@@ -1,10 +1,11 @@
-//! Why a fact is there, as a tree. It reads by SELECT queries alone, so it works on an endpoint too.
+//! Why a fact or a candidate is there, as a tree. It reads by SELECT queries alone, so it works on an endpoint too.
 
 use crate::error::{Error, Result};
 use crate::plugin::Relweave;
 use crate::read::labels::NAMES;
 use crate::read::texts::is_english;
 use crate::terms::{PREFIXES, STEPS, oa, prov, rw};
+use crate::write::standing::Standing;
 use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{NamedNodeRef, Term, Triple};
 use oxigraph::sparql::{QueryResults, QuerySolution};
@@ -72,17 +73,25 @@ pub fn explain<E: From<Error>>(
         .iri
         .clone()
         .into();
-    let mut reasons = reader
-        .pointing(rw::SUPPORTS, &statement)?
-        .iter()
-        .map(|support| reader.support(support))
-        .collect::<Result<Vec<_>, E>>()?;
-    reasons.sort_by(|a, b| b.cmp(a));
+    let supports = |standing: Standing| {
+        let nodes = reader.pointing(standing.link(), &statement)?;
+        let supports = nodes.iter().map(|node| reader.support(node, standing));
+        let mut reasons = supports.collect::<Result<Vec<_>, E>>()?;
+        reasons.sort_by(|a, b| b.cmp(a));
+        Ok::<_, E>(reasons)
+    };
+    let (asserting, proposing) = (supports(Standing::Fact)?, supports(Standing::Candidate)?);
+    let remark = if asserting.is_empty() && !proposing.is_empty() {
+        " (a candidate, not a fact)"
+    } else {
+        ""
+    };
+    let mut reasons = [asserting, proposing].concat();
     if reasons.is_empty() {
         for ground in reader.pointing(rw::STATEMENT, &statement)? {
             let sentences = reader.sentences(&reader.node(&ground)?)?;
             reasons.extend((!sentences.is_empty()).then(|| Explanation {
-                line: "not a fact, but a premise of one".into(),
+                line: "not a fact, but a premise of a rule chain".into(),
                 reasons: sentences,
             }));
         }
@@ -91,7 +100,7 @@ pub fn explain<E: From<Error>>(
         triple.subject.clone().into(),
         triple.predicate.clone().into(),
         triple.object.clone(),
-    ])?;
+    ])? + remark;
     Ok((!reasons.is_empty()).then_some(Explanation { line, reasons }))
 }
 
@@ -205,7 +214,7 @@ impl<E> Reader<'_, E> {
         ))
     }
 
-    fn support(&self, node: &Term) -> Result<Explanation, E> {
+    fn support(&self, node: &Term, standing: Standing) -> Result<Explanation, E> {
         let support = self.node(node)?;
         let run = self.follow(&support, prov::WAS_GENERATED_BY)?;
         let known = if support.all(rw::KNOWN).is_empty() {
@@ -217,8 +226,12 @@ impl<E> Reader<'_, E> {
             "confidence 1, accepted by a person".into()
         } else {
             let model = self.follow(&run, prov::USED)?.text(rdfs::LABEL);
+            let doubt = match standing {
+                Standing::Fact => "",
+                Standing::Candidate => ", too low to assert",
+            };
             format!(
-                "confidence {}{known}, from job {} with model {model}",
+                "confidence {}{doubt}{known}, from job {} with model {model}",
                 support.text(rw::CONFIDENCE),
                 run.text(rw::JOB)
             )

@@ -3,6 +3,9 @@
 //! Its mark is one quad in `rw:provenance`, so it travels in dumps and in a job's output, and
 //! outputs of one format merge. The mark is there while that graph holds anything else. A store
 //! without one has format 1.
+//!
+//! Format 2 adds `rw:candidates` and their supports. All of format 1 is valid in it, so a store keeps
+//! its older mark until a job writes to it.
 
 use crate::error::{Error, Result};
 use crate::terms::rw;
@@ -12,11 +15,15 @@ use oxigraph::sparql::QuerySolution;
 use oxigraph::store::Transaction;
 
 /// The newest store format that this release reads, and the one that it writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
-/// `rw:provenance rw:format 1`, in `rw:provenance`. Whatever writes provenance writes this with it.
+/// `rw:provenance rw:format 2`, in `rw:provenance`. Whatever writes provenance writes this with it.
 pub fn mark() -> Quad {
-    let format = Literal::from(i64::from(FORMAT));
+    mark_of(FORMAT)
+}
+
+fn mark_of(format: u32) -> Quad {
+    let format = Literal::from(i64::from(format));
     Quad::new(rw::PROVENANCE, rw::FORMAT, format, rw::PROVENANCE)
 }
 
@@ -50,10 +57,11 @@ pub fn check_quad(quad: &Quad) -> Result<()> {
 
 /// Fails if a store has a newer format. Merged outputs may leave several marks, and all count.
 pub fn check(snapshot: &Transaction) -> Result<()> {
-    Ledger::provenance(snapshot)
-        .quads(Some(rw::PROVENANCE.into()), Some(rw::FORMAT), None)?
-        .iter()
-        .try_for_each(check_quad)
+    marks(snapshot)?.iter().try_for_each(check_quad)
+}
+
+fn marks(snapshot: &Transaction) -> Result<Vec<Quad>> {
+    Ledger::provenance(snapshot).quads(Some(rw::PROVENANCE.into()), Some(rw::FORMAT), None)
 }
 
 /// As [`check`], for a store that only `select` reaches.
@@ -68,18 +76,26 @@ pub fn check_by_query<E: From<Error>>(
         .try_for_each(check_value)?)
 }
 
-/// Puts the mark beside provenance, and takes it away with the last of that.
-pub(crate) fn keep_mark(transaction: &mut Transaction) -> Result<()> {
+pub(crate) fn is_marked(snapshot: &Transaction) -> Result<bool> {
+    Ok(!marks(snapshot)?.is_empty())
+}
+
+/// Keeps one mark beside provenance, and takes it away with the last of that.
+pub(crate) fn keep_mark(transaction: &mut Transaction, was_marked: bool) -> Result<()> {
     let has_provenance = transaction
         .quads_for_pattern(None, None, None, Some(rw::PROVENANCE.into()))
         .find(|quad| !quad.as_ref().is_ok_and(is_mark))
         .transpose()?
         .is_some();
-    let mark = mark();
-    match (has_provenance, transaction.contains(&mark)?) {
-        (true, false) => transaction.insert(&mark),
-        (false, true) => transaction.remove(&mark),
-        _ => {}
+    let (newest, marks) = (mark(), marks(transaction)?);
+    if has_provenance && marks.is_empty() {
+        // Dropping the provenance is the way back to an older release. Only acceptances return after that.
+        transaction.insert(&mark_of(if was_marked { 1 } else { FORMAT }));
+    }
+    for mark in &marks {
+        if !has_provenance || (*mark != newest && marks.contains(&newest)) {
+            transaction.remove(mark);
+        }
     }
     Ok(())
 }

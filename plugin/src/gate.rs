@@ -82,11 +82,12 @@ impl Gate {
     ) -> Result<T> {
         let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
         let mut transaction = self.store.start_transaction()?;
+        let was_marked = format::is_marked(&transaction)?;
         let result = change(&mut transaction);
         // Afterwards, because a change may bring a newer format's graphs, or drop them.
         format::check(&transaction)?;
         let result = result?;
-        format::keep_mark(&mut transaction)?;
+        format::keep_mark(&mut transaction, was_marked)?;
         transaction.commit()?;
         for counter in counters {
             counter.fetch_add(1, SeqCst);
@@ -94,17 +95,16 @@ impl Gate {
         Ok(result)
     }
 
-    /// Additions read nothing, so they run side by side. If the input has changed since
-    /// `generation`, they take a turn alone, and `recheck` runs before they commit.
+    /// Additions read nothing, so they run side by side while the input is at `generation`.
+    /// Otherwise, or with none, they take a turn alone, and `recheck` runs before they commit.
     pub fn add(
         &self,
-        mut quads: Vec<Quad>,
-        generation: u64,
+        quads: Vec<Quad>,
+        generation: Option<u64>,
         recheck: impl FnOnce(&mut Transaction) -> Result<()>,
     ) -> Result<()> {
-        quads.push(format::mark());
         let shared = self.turn.read().unwrap_or_else(PoisonError::into_inner);
-        if self.generation() == generation {
+        if Some(self.generation()) == generation {
             if quads.len() < BULK {
                 return Ok(self.store.extend(quads)?);
             }

@@ -13,7 +13,9 @@ use crate::sparql::reach::Reach;
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::write::Mode;
-use oxigraph::model::Quad;
+use crate::write::ledger::Ledger;
+use crate::write::standing::prefer_facts;
+use oxigraph::model::{Quad, Triple};
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{Store, Transaction};
 use relweave_engine::{Device, Model, Progress};
@@ -182,7 +184,14 @@ impl Relweave {
     /// Takes note of writes that went straight to the store: verdicts take effect, and new and
     /// following jobs are queued. Describes each verdict and request that cannot be followed.
     pub fn catch_up(&self) -> Result<BTreeSet<String>> {
-        self.write(|transaction| faults(transaction, Reach::Verdicts))
+        self.write(|transaction| {
+            let candidates = Ledger::new(transaction, rw::CANDIDATES).quads(None, None, None)?;
+            prefer_facts(
+                transaction,
+                &Vec::from_iter(candidates.into_iter().map(Triple::from)),
+            )?;
+            faults(transaction, Reach::Verdicts)
+        })
     }
 
     pub(crate) fn enforce_verdicts(&self, transaction: &mut Transaction) -> Result<()> {

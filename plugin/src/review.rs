@@ -1,5 +1,5 @@
-//! People's verdicts in `rw:review`. A rejected fact leaves in every form; an accepted one has a
-//! support of its own. Rejected beats accepted.
+//! People's verdicts in `rw:review`. A rejected fact or candidate leaves in every form; an
+//! accepted one has a support of its own, and so is a fact. Rejected beats accepted.
 
 use crate::error::Result;
 use crate::read::Aliases;
@@ -8,6 +8,7 @@ use crate::schema::Properties;
 use crate::terms::{prov, rw};
 use crate::write::ledger::Ledger;
 use crate::write::node::Node;
+use crate::write::standing::prefer_facts;
 use crate::write::support::acceptance;
 use crate::write::withdraw::{Loss, withdraw};
 use oxigraph::model::{NamedOrBlankNode, Quad, Term, Triple};
@@ -111,7 +112,7 @@ pub fn is_in_use(snapshot: &Transaction) -> Result<bool> {
     Ok(any || Ledger::provenance(snapshot).is_used(Some(prov::WAS_GENERATED_BY), rw::REVIEW)?)
 }
 
-/// Makes `rw:facts` agree with the verdicts.
+/// Makes the facts and candidates agree with the verdicts.
 pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<()> {
     let verdicts = Verdicts::read(transaction, relations)?;
     let ledger = Ledger::provenance(transaction);
@@ -121,7 +122,7 @@ pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<
         .map(|triple| Node::statement(triple).iri.clone())
         .collect();
     let mut losses: Vec<Loss> = ledger
-        .up(&rejected, &[rw::SUPPORTS, rw::RESTATES])?
+        .up(&rejected, &[rw::SUPPORTS, rw::PROPOSES, rw::RESTATES])?
         .into_iter()
         .map(Loss::Support)
         .collect();
@@ -137,16 +138,18 @@ pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<
         .up(&[rw::REVIEW.into()], &[prov::WAS_GENERATED_BY])?
         .into_iter()
         .collect();
-    let mut quads = Vec::new();
+    let (mut quads, mut accepted) = (Vec::new(), Vec::new());
     for triple in verdicts.accepted.iter().collect::<FxHashSet<_>>() {
         let support = acceptance(triple);
         let fact = triple.clone().in_graph(rw::FACTS);
         if !earlier.remove(&support.iri) || !transaction.contains(&fact)? {
             quads.push(fact);
+            accepted.push(triple.clone());
             support.quads(&mut FxHashSet::default(), &mut quads);
         }
     }
     losses.extend(earlier.into_iter().map(Loss::Support));
     transaction.extend(&quads);
+    prefer_facts(transaction, &accepted)?;
     withdraw(transaction, &losses).map(drop)
 }

@@ -8,8 +8,8 @@ use crate::prepared::{Earlier, Prepared};
 use crate::read::texts::Text;
 use crate::read::{Input, Selection, idle};
 use crate::summary::{Notice, Summary};
+use crate::write::moves::Moves;
 use crate::write::{Changes, Mode, Writer};
-use oxigraph::model::Triple;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{StorageError, Transaction};
 use relweave_engine::plan::Question;
@@ -37,6 +37,11 @@ fn fingerprint(text: &Text) -> u64 {
 
 impl Run<'_> {
     pub fn whole(&self, mode: Mode) -> Result<Summary> {
+        self.whole_after(Moves::default(), mode)
+    }
+
+    /// The summary counts the `early` moves as this run's.
+    fn whole_after(&self, mut early: Moves, mode: Mode) -> Result<Summary> {
         let (engine, generation) = (self.engine()?, self.shared.gate.generation());
         self.progress.begin(Stage::Read, 0);
         let snapshot = self.shared.gate.snapshot()?;
@@ -70,22 +75,20 @@ impl Run<'_> {
         let changes = self
             .writer(&engine, &input, generation, mode)
             .write(&extraction)?;
+        early.extend(changes.moves.into_moves());
+        let changes = Changes {
+            moves: early,
+            ..changes
+        };
         Ok(summary(self.job, &engine, &input, &extraction, changes))
     }
 
     /// Writes what the new texts say by themselves, and then runs whole, which replaces that.
     pub fn new_texts_first(&self) -> Result<Summary> {
-        let early = self.look_ahead()?;
-        let mut summary = self.whole(Mode::Replace)?;
-        let (undone, kept): (Vec<_>, Vec<_>) = early
-            .into_iter()
-            .partition(|triple| summary.withdrawn.contains(triple));
-        summary.withdrawn.retain(|triple| !undone.contains(triple));
-        summary.added.extend(kept);
-        Ok(summary)
+        self.whole_after(self.look_ahead()?, Mode::Replace)
     }
 
-    fn look_ahead(&self) -> Result<Vec<Triple>> {
+    fn look_ahead(&self) -> Result<Moves> {
         let seen = &self
             .shared
             .memos
@@ -93,7 +96,7 @@ impl Run<'_> {
             .unwrap_or_default()
             .texts;
         if seen.len() <= LOOK_AHEAD.0 {
-            return Ok(Vec::new());
+            return Ok(Moves::default());
         }
         let engine = self.engine()?;
         let generation = self.shared.gate.generation();
@@ -106,7 +109,7 @@ impl Run<'_> {
             .texts
             .retain(|text| !seen.contains(&fingerprint(text)));
         if !(1..=LOOK_AHEAD.1).contains(&selection.texts.len()) {
-            return Ok(Vec::new());
+            return Ok(Moves::default());
         }
         let (input, extraction) = self.extract(
             &engine,
@@ -116,7 +119,7 @@ impl Run<'_> {
         Ok(self
             .writer(&engine, &input, generation, Mode::Add)
             .write(&extraction)?
-            .added)
+            .moves)
     }
 
     fn engine(&self) -> Result<Arc<Engine>> {
@@ -205,21 +208,21 @@ fn summary(
     let Changes {
         facts,
         known,
-        added,
-        withdrawn,
+        candidates,
+        moves,
         ..
     } = changes;
     Summary {
-        job: job.iri(),
         placement: engine.placement().into(),
         documents: input.texts.len(),
         mentions: input.corpus.mentions(),
-        idle: (pairs == 0 && facts == 0).then(|| idle::reason(input, job, engine.model())),
+        idle: (pairs == 0 && facts + candidates == 0)
+            .then(|| idle::reason(input, job, engine.model())),
         pairs,
         facts,
         known,
-        added,
-        withdrawn,
+        candidates,
         notices,
+        ..Summary::of_moves(job.iri(), &moves)
     }
 }

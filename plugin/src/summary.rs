@@ -1,3 +1,5 @@
+use crate::write::moves::Moves;
+use crate::write::standing::{Move, Standing};
 use oxigraph::model::{NamedNode, Term, Triple};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -95,6 +97,11 @@ pub struct Summary {
     /// The triples that entered and left `rw:facts`.
     pub added: Vec<Triple>,
     pub withdrawn: Vec<Triple>,
+    /// What this run proposes, and nothing asserts.
+    pub candidates: usize,
+    /// The triples that entered and left `rw:candidates`.
+    pub added_candidates: Vec<Triple>,
+    pub withdrawn_candidates: Vec<Triple>,
     pub notices: Notices,
     /// Where there was nothing to work on: what was looked for, and what was found.
     pub idle: Option<String>,
@@ -105,21 +112,37 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 }
 
 impl Summary {
-    pub(crate) fn undone(job: NamedNode, withdrawn: Vec<Triple>) -> Self {
-        let (placement, added, notices) = Default::default();
+    pub(crate) fn undone(job: NamedNode, withdrawn: Vec<Move>) -> Self {
+        let mut moves = Moves::default();
+        moves.extend(withdrawn);
+        Self::of_moves(job, &moves)
+    }
+
+    /// Of a job that has read nothing.
+    pub(crate) fn of_moves(job: NamedNode, moves: &Moves) -> Self {
         Self {
             job,
-            placement,
+            placement: String::new(),
             documents: 0,
             mentions: 0,
             pairs: 0,
             facts: 0,
             known: 0,
-            added,
-            withdrawn,
-            notices,
+            added: moves.entered(Standing::Fact),
+            withdrawn: moves.left(Standing::Fact),
+            candidates: 0,
+            added_candidates: moves.entered(Standing::Candidate),
+            withdrawn_candidates: moves.left(Standing::Candidate),
+            notices: Notices::default(),
             idle: None,
         }
+    }
+
+    /// Whether any triple entered or left the facts or the candidates.
+    pub fn has_changes(&self) -> bool {
+        let facts = [&self.added, &self.withdrawn];
+        let candidates = [&self.added_candidates, &self.withdrawn_candidates];
+        facts.iter().chain(&candidates).any(|list| !list.is_empty())
     }
 }
 
@@ -146,6 +169,11 @@ impl fmt::Display for Summary {
         self.notices.fmt(formatter)?;
         if let Some(idle) = &self.idle {
             writeln!(formatter, "nothing to work on: {idle}")?;
+        }
+        let (new, gone) = (self.added_candidates.len(), self.withdrawn_candidates.len());
+        if self.candidates + new + gone > 0 {
+            let candidates = counted(self.candidates, "candidate");
+            writeln!(formatter, "{candidates} to review: {new} new, {gone} gone")?;
         }
         write!(
             formatter,

@@ -29,12 +29,15 @@ vocabulary!(
     "urn:relweave:",
     NAMESPACE = "",
     FACTS = "facts",
+    CANDIDATES = "candidates",
     PROVENANCE = "provenance",
     JOBS = "jobs",
     REVIEW = "review",
     // Provenance.
     SUPPORTS = "supports",
+    PROPOSES = "proposes",
     CONFIDENCE = "confidence",
+    CONFIDENCE_ALONE = "confidenceAlone",
     KNOWN = "known",
     READING = "reading",
     NEEDS_CHAIN = "needsChain",
@@ -87,6 +90,7 @@ vocabulary!(
     DOCUMENT_COUNT = "documentCount",
     PAIR_COUNT = "pairCount",
     FACT_COUNT = "factCount",
+    CANDIDATE_COUNT = "candidateCount",
     ADDED_COUNT = "addedCount",
     WITHDRAWN_COUNT = "withdrawnCount",
     // Verdicts.
@@ -237,8 +241,13 @@ schema!(
 pub const STEPS: [NamedNodeRef<'static>; 3] = [steps::FIRST, steps::SECOND, steps::THIRD];
 
 /// relweave's own graphs. It writes to no other, and reads no document, name or premise from these.
-pub const OWN_GRAPHS: [NamedNodeRef<'static>; 4] =
-    [rw::FACTS, rw::PROVENANCE, rw::JOBS, rw::REVIEW];
+pub const OWN_GRAPHS: [NamedNodeRef<'static>; 5] = [
+    rw::FACTS,
+    rw::CANDIDATES,
+    rw::PROVENANCE,
+    rw::JOBS,
+    rw::REVIEW,
+];
 
 pub(crate) fn is_own(graph: GraphNameRef) -> bool {
     matches!(graph, GraphNameRef::NamedNode(name) if OWN_GRAPHS.contains(&name))

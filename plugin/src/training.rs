@@ -107,12 +107,13 @@ pub fn equivalents(store: &Store, relations: &[Relation]) -> Result<BTreeMap<Str
     Ok(forms.collect())
 }
 
-/// Whether a job has written a fact of one of `relations`.
+/// Whether a job has written a fact or a candidate of one of `relations`.
 pub fn has_facts(store: &Store, relations: &[Relation]) -> Result<bool> {
     for property in equivalents(store, relations)?.into_keys() {
         let property = NamedNode::new_unchecked(property);
-        let mut facts =
-            store.quads_for_pattern(None, Some(property.as_ref()), None, Some(rw::FACTS.into()));
+        let mut facts = [rw::FACTS, rw::CANDIDATES].into_iter().flat_map(|graph| {
+            store.quads_for_pattern(None, Some(property.as_ref()), None, Some(graph.into()))
+        });
         if facts.next().transpose()?.is_some() {
             return Ok(true);
         }

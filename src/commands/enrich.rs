@@ -16,7 +16,7 @@ use std::time::Instant;
 pub struct Options {
     #[command(flatten)]
     place: Place,
-    /// Enrich these files without a store on disk, and write the facts with their provenance
+    /// Enrich these files without a store on disk, and write the facts and candidates with their provenance
     #[arg(short, long, num_args = 1.., group = "place")]
     file: Vec<PathBuf>,
     /// With --file: where to write, as TriG or, by its extension, N-Quads [default: standard output]
@@ -24,7 +24,7 @@ pub struct Options {
     output: Option<PathBuf>,
     #[command(flatten)]
     job: JobOptions,
-    /// List what would be added (+) and withdrawn (-), and change nothing
+    /// List what would be added (+) and withdrawn (-), with ? for candidates, and change nothing
     #[arg(long, conflicts_with_all = ["endpoint", "output"])]
     dry_run: bool,
     /// Print the time that each stage took
@@ -98,19 +98,24 @@ fn output_format(output: Option<&Path>, inputs: &[PathBuf]) -> Result<RdfFormat>
         .unwrap_or(RdfFormat::TriG);
     ensure!(
         format.supports_datasets(),
-        "{format} has no named graphs to keep facts and provenance apart; give a .trig or .nq file"
+        "{format} has no named graphs to keep facts, candidates and provenance apart; give a .trig or .nq file"
     );
     Ok(format)
 }
 
 fn list_changes(summary: &Summary) -> Result<()> {
     write_output(None, |output| {
-        let mut changes = summary
-            .added
-            .iter()
-            .map(|triple| ('+', triple))
-            .chain(summary.withdrawn.iter().map(|triple| ('-', triple)));
-        Ok(changes.try_for_each(|(sign, triple)| writeln!(output, "{sign} {triple} ."))?)
+        for (sign, triples) in [
+            ("+", &summary.added),
+            ("-", &summary.withdrawn),
+            ("+?", &summary.added_candidates),
+            ("-?", &summary.withdrawn_candidates),
+        ] {
+            for triple in triples {
+                writeln!(output, "{sign} {triple} .")?;
+            }
+        }
+        Ok(())
     })
 }
 
@@ -118,7 +123,7 @@ fn list_changes(summary: &Summary) -> Result<()> {
 /// belongs to a store.
 fn write_facts(store: &Store, format: RdfFormat, path: Option<&Path>) -> Result<()> {
     let mut quads = Vec::new();
-    for graph in [rw::FACTS, rw::PROVENANCE] {
+    for graph in [rw::FACTS, rw::CANDIDATES, rw::PROVENANCE] {
         let mut own: Vec<_> = store
             .quads_for_pattern(None, None, None, Some(graph.into()))
             .collect::<Result<_, _>>()?;

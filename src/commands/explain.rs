@@ -76,6 +76,7 @@ fn meanings(target: &Target, text: &str) -> Result<Vec<Term>> {
 }
 
 /// A whole triple may be a premise and no fact, so it is not looked for among the facts.
+/// Candidates come after the facts, and only where something was asked for.
 fn triples(target: &Target, choices: &[Vec<Term>]) -> Result<Vec<Triple>> {
     let triple = |[s, p, o]: [&Term; 3]| Triple::from_terms(s.clone(), p.clone(), o.clone()).ok();
     if let [subjects, predicates, objects] = choices {
@@ -93,8 +94,11 @@ fn triples(target: &Target, choices: &[Vec<Term>]) -> Result<Vec<Triple>> {
             .all(|(choice, term)| choice.contains(term))
             .then(|| triple(terms))?
     };
-    let facts = target.select(include_str!("../../queries/facts.rq"))?;
-    Ok(facts.iter().filter_map(chosen).collect())
+    let mut rows = target.select(include_str!("../../queries/facts.rq"))?;
+    if !choices.is_empty() {
+        rows.extend(target.select(include_str!("../../queries/candidates.rq"))?);
+    }
+    Ok(rows.iter().filter_map(chosen).collect())
 }
 
 /// Why there is nothing to explain.

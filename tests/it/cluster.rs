@@ -2,7 +2,8 @@
 
 mod world;
 
-use crate::library::{Graph, prefixed};
+use crate::library::{CORPUS, Graph, prefixed};
+use crate::variant::Variant;
 use oxigraph::model::{NamedNode, Quad};
 use relweave_plugin::cluster::{Frame, STEPS, Task, frames};
 use relweave_plugin::terms::rw;
@@ -18,7 +19,16 @@ struct Divided {
 }
 
 fn divided(quads: &[Quad], job: &Job, parts: usize, split_above: usize) -> Result<Divided> {
-    let model = Model::built_in().unwrap();
+    divided_with(&Model::built_in().unwrap(), quads, job, parts, split_above)
+}
+
+fn divided_with(
+    model: &Model,
+    quads: &[Quad],
+    job: &Job,
+    parts: usize,
+    split_above: usize,
+) -> Result<Divided> {
     let model = || Ok(model.clone());
     let task = |part| Task {
         job,
@@ -80,17 +90,24 @@ fn quads(graph: &Graph) -> Vec<Quad> {
 /// Returns the lines.
 #[track_caller]
 fn agrees(trig: &str, job: Job, divisions: &[(usize, usize)]) -> String {
-    let graph = Graph::new(trig);
+    agrees_with(&Model::built_in().unwrap(), trig, job, divisions)
+}
+
+#[track_caller]
+fn agrees_with(model: &Model, trig: &str, job: Job, divisions: &[(usize, usize)]) -> String {
+    let graph = Graph::with_models(trig, &[("model", model.clone())]);
     let input = quads(&graph);
     graph.run(job.clone());
-    let own = [rw::FACTS, rw::PROVENANCE].map(Into::into);
+    let own = [rw::FACTS, rw::CANDIDATES, rw::PROVENANCE].map(Into::into);
     let written = quads(&graph)
         .into_iter()
         .filter(|quad| own.contains(&quad.graph_name));
     let mut whole = Vec::from_iter(written.map(|quad| format!("{quad} .")));
     whole.sort();
     for &(parts, split_above) in divisions {
-        let lines = divided(&input, &job, parts, split_above).unwrap().lines;
+        let lines = divided_with(model, &input, &job, parts, split_above)
+            .unwrap()
+            .lines;
         let only = |own: &[String], other: &[String]| {
             let only = own.iter().filter(|line| other.binary_search(line).is_err());
             Vec::from_iter(only.take(12).cloned()).join("\n")
@@ -108,6 +125,17 @@ fn agrees(trig: &str, job: Job, divisions: &[(usize, usize)]) -> String {
 fn has_all(lines: &str, terms: &[&str]) {
     for term in terms {
         assert!(lines.contains(term), "the case should have {term}");
+    }
+}
+
+#[test]
+fn parts_write_the_same_candidates() {
+    let accepted = "GRAPH rw:review { [] rdf:subject ex:Ingrid ; rdf:predicate wdt:P19 ; rdf:object ex:Skarvik ; rw:verdict rw:Accepted }";
+    let trig = format!("{CORPUS} {accepted}");
+    for sure in [0.8, 1.0] {
+        let model = Variant::sure_from(Some(sure)).model();
+        let lines = agrees_with(&model, &trig, Job::default(), &[(3, 1000)]);
+        has_all(&lines, &["relweave:candidates>", "relweave:facts>"]);
     }
 }
 

@@ -16,6 +16,9 @@ use std::path::{Path, PathBuf};
 const RELEASES: [&str; 1] = ["0.1"];
 const RUN_AGAIN: &str =
     "INSERT DATA { GRAPH rw:jobs { ex:nightly rw:request rw:Run . ex:asked rw:request rw:Run } }";
+/// The manual's step for going back to an older release.
+const GO_BACK: &str = "DROP SILENT GRAPH rw:facts ; DROP SILENT GRAPH rw:candidates ; DROP SILENT GRAPH rw:provenance ;
+  DELETE WHERE { GRAPH rw:jobs { ?job rw:candidateCount ?count } }";
 
 fn fixture(release: &str, name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{release}/{name}"))
@@ -117,7 +120,7 @@ fn an_old_store_s_jobs_run_again_and_replace_their_support() {
         let (folder, fresh) = (copy_of(release), copy_of(release));
         update(&folder, RUN_AGAIN);
         fs::remove_dir_all(fresh.0.path().join("db/relweave-memos")).unwrap();
-        update(&fresh, "DROP GRAPH rw:facts ; DROP GRAPH rw:provenance");
+        update(&fresh, GO_BACK);
         update(&fresh, RUN_AGAIN);
         let rows = supports(&folder);
         assert_eq!(rows, supports(&fresh));
@@ -136,6 +139,27 @@ fn an_old_store_s_jobs_run_again_and_replace_their_support() {
         graph.update(&RUN_AGAIN.replace("rw:Run", "rw:Undo"));
         assert!(graph.facts().into_iter().eq(["ex:Tomas wdt:P27 ex:Norway"]));
     }
+}
+
+#[test]
+fn an_old_store_keeps_its_format_until_a_job_writes() {
+    let folder = copy_of(RELEASES[0]);
+    let formats = || {
+        let query = "SELECT ?format { GRAPH rw:provenance { ?graph rw:format ?format } }";
+        folder.ok(&["query", "-l", "db", "-q", query])
+    };
+    update(
+        &folder,
+        "INSERT DATA { GRAPH rw:jobs { ex:nightly rw:request rw:Cancel } }",
+    );
+    assert_eq!(formats(), "?format\n1\n");
+    folder.ok(&["enrich", "-l", "db", "--job", "urn:new"]);
+    assert_eq!(formats(), format!("?format\n{FORMAT}\n"));
+
+    assert!(include_str!("../../docs/install.md").contains(GO_BACK));
+    update(&folder, GO_BACK);
+    assert_eq!(formats(), "?format\n1\n");
+    assert!(!folder.dump().concat().contains("relweave:candidate"));
 }
 
 #[test]
@@ -238,7 +262,7 @@ fn a_newer_store_is_refused_but_gives_up_its_data() {
     assert_eq!(facts, recorded(RELEASES[0], "rows/facts.tsv"));
 
     // The way back to an older release.
-    update(&folder, "DROP GRAPH rw:facts ; DROP GRAPH rw:provenance");
+    update(&folder, GO_BACK);
     update(&folder, RUN_AGAIN);
     assert!(provenance(&folder).contains(&format!("{} .", mark())));
 }

@@ -1,11 +1,11 @@
 //! A store in memory, used through the plugin.
 
 use oxigraph::io::RdfFormat;
-use oxigraph::model::Term;
+use oxigraph::model::{NamedNode, Term};
 use oxigraph::sparql::QueryResults;
 use oxigraph::store::Store;
 use relweave_plugin::terms::PREFIXES;
-use relweave_plugin::{Job, Relweave, Summary};
+use relweave_plugin::{Job, Model, Relweave, Settings, Summary};
 use std::collections::BTreeSet;
 
 pub const CORPUS: &str = include_str!("../../examples/corpus.ttl");
@@ -40,6 +40,13 @@ pub fn born() -> String {
     format!("{NAMES} ex:note schema:text {BORN:?} .")
 }
 
+pub fn named(name: &str) -> Job {
+    Job {
+        name: Some(NamedNode::new(format!("urn:{name}")).unwrap()),
+        ..Job::default()
+    }
+}
+
 fn short(term: &Term) -> String {
     match term {
         Term::Literal(literal) => literal.value().into(),
@@ -57,11 +64,23 @@ pub struct Graph(pub Relweave);
 
 impl Graph {
     pub fn new(trig: &str) -> Self {
+        Self::with_models(trig, &[])
+    }
+
+    /// The first model takes the built-in one's place.
+    pub fn with_models(trig: &str, models: &[(&str, Model)]) -> Self {
         let store = Store::new().unwrap();
         store
             .load_from_slice(RdfFormat::TriG, &prefixed(trig))
             .unwrap();
-        Self(Relweave::attach(store))
+        let models = models
+            .iter()
+            .map(|(name, model)| (name.to_string(), model.clone()));
+        let settings = Settings {
+            models: models.collect(),
+            ..Settings::default()
+        };
+        Self(Relweave::with_settings(store, settings))
     }
 
     pub fn enriched(trig: &str) -> Self {
@@ -102,6 +121,10 @@ impl Graph {
         self.rows("SELECT ?s ?p ?o { GRAPH rw:facts { ?s ?p ?o } }")
     }
 
+    pub fn candidates(&self) -> BTreeSet<String> {
+        self.rows("SELECT ?s ?p ?o { GRAPH rw:candidates { ?s ?p ?o } }")
+    }
+
     pub fn has(&self, fact: &str) -> bool {
         self.facts().contains(fact)
     }
@@ -122,10 +145,12 @@ impl Graph {
     pub fn check_provenance(&self) {
         let supported = "SELECT ?s ?p ?o { GRAPH rw:provenance { ?x rw:supports [ rdf:subject ?s ; rdf:predicate ?p ; rdf:object ?o ] } }";
         assert_eq!(self.facts(), self.rows(supported));
+        let proposed = self.rows(&supported.replace("rw:supports", "rw:proposes"));
+        assert_eq!(self.candidates(), &proposed - &self.facts());
         for fault in [
-            "?x rw:supports ?y FILTER NOT EXISTS { { ?x rw:reading ?z } UNION { ?x rw:derivation ?z } UNION { ?x prov:wasGeneratedBy rw:review } }",
+            "?x rw:supports|rw:proposes ?y FILTER NOT EXISTS { { ?x rw:reading ?z } UNION { ?x rw:derivation ?z } UNION { ?x prov:wasGeneratedBy rw:review } }",
             "?x rw:statement ?y FILTER NOT EXISTS { ?x rw:evidence ?z } FILTER NOT EXISTS { ?x a rw:Given }",
-            "?x ?p ?y FILTER(?p NOT IN (rw:supports, rw:format)) FILTER NOT EXISTS { ?z ?q ?x } FILTER NOT EXISTS { ?x rw:supports ?z }",
+            "?x ?p ?y FILTER(?p != rw:format) FILTER NOT EXISTS { ?z ?q ?x } FILTER NOT EXISTS { ?x rw:supports|rw:proposes ?z }",
             "?y ?p ?x FILTER(REGEX(STR(?x), '^urn:relweave:[a-z]+:') && ?p NOT IN (rw:job, rw:document, oa:hasSource)) FILTER NOT EXISTS { ?x ?q ?z }",
         ] {
             assert_eq!(

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod bad_input;
+mod candidates;
 mod cluster;
 mod commands;
 mod completions;
@@ -17,3 +18,4 @@ mod service;
 mod sparql;
 mod terms;
 mod upkeep;
+mod variant;

@@ -4,6 +4,7 @@ import "./list";
 import "./fact";
 import "./document";
 import "./verdicts";
+import "./candidates";
 import "./jobs";
 import "./editor";
 import "./safety";

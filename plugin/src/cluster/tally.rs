@@ -14,6 +14,7 @@ pub struct Tally {
     pub(super) mentions: usize,
     pub(super) pairs: usize,
     pub(super) facts: usize,
+    pub(super) candidates: usize,
     pub(super) notices: Notices,
     pub(super) placements: BTreeSet<String>,
 }
@@ -28,6 +29,7 @@ impl Tally {
             sum.mentions += tally.mentions;
             sum.pairs += tally.pairs;
             sum.facts += tally.facts;
+            sum.candidates += tally.candidates;
             sum.notices.absorb(tally.notices);
             sum.placements.extend(tally.placements);
         }
@@ -46,11 +48,15 @@ impl fmt::Display for Tally {
             Vec::from_iter(self.placements.iter().cloned()).join(" and "),
         )?;
         self.notices.fmt(formatter)?;
-        if self.pairs == 0 && self.facts == 0 {
+        if self.pairs == 0 && self.facts + self.candidates == 0 {
             writeln!(
                 formatter,
                 "nothing to work on: `relweave enrich --file` on a sample of the input says why"
             )?;
+        }
+        if self.candidates > 0 {
+            let candidates = counted(self.candidates, "candidate");
+            writeln!(formatter, "{candidates} to review")?;
         }
         write!(formatter, "{}", counted(self.facts, "fact"))
     }

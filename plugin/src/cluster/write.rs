@@ -10,11 +10,11 @@ use crate::error::Result;
 use crate::format;
 use crate::read::Input;
 use crate::summary::Notice;
-use crate::terms::rw;
 use crate::write::claims::{Claim, fitting};
 use crate::write::functional::{Bid, Winners};
 use crate::write::node::Node;
 use crate::write::passages::{Quote, passage, quotes, versions};
+use crate::write::standing::Standing;
 use crate::write::support::{Describer, statements_of};
 use oxigraph::model::{NamedNode, Quad, Triple};
 use relweave_engine::corpus::{ByteSpan, DocumentId};
@@ -76,7 +76,7 @@ fn send_line(task: &Task, outbox: &mut Outbox, line: String) -> Result<()> {
     outbox.send(task.part_of(&line), Line(line))
 }
 
-/// Sends a fact, and the nodes of its support that are not among those `seen`.
+/// Sends a fact or a candidate, and the nodes of its support that are not among those `seen`.
 pub fn send_support<'a>(
     task: &Task,
     outbox: &mut Outbox,
@@ -84,8 +84,11 @@ pub fn send_support<'a>(
     support: &'a Node,
     seen: &mut FxHashSet<&'a NamedNode>,
 ) -> Result<()> {
-    let mut quads = vec![triple.clone().in_graph(rw::FACTS)];
-    quads.extend(seen.is_empty().then(format::mark));
+    let standing = Standing::of_support(support);
+    // By its triple, so that the part which has it as a candidate sees whether it is a fact too.
+    let placed = line(&standing.quad(triple).into_owned());
+    outbox.send(task.part_of(triple.to_string()), Line(placed))?;
+    let mut quads = Vec::from_iter(seen.is_empty().then(format::mark));
     support.quads(seen, &mut quads);
     quads
         .iter()
@@ -287,13 +290,19 @@ pub fn lines(task: &Task, post: &mut Post) -> Result<()> {
     let mut lines = Vec::from_iter(post.plain::<Line>()?.into_iter().map(|line| line.0));
     lines.sort_unstable();
     lines.dedup();
+    let [fact, candidate] =
+        [Standing::Fact, Standing::Candidate].map(|standing| format!(" {} .\n", standing.graph()));
+    let triples = lines.iter().filter_map(|line| line.strip_suffix(&fact));
+    let facts = FxHashSet::from_iter(triples.map(String::from));
+    let is_fact = |triple: &str| facts.contains(triple);
+    lines.retain(|line| !line.strip_suffix(&candidate).is_some_and(is_fact));
     for lines in lines.chunks(FRAME_LINES) {
         post.emit(task.part as u32, lines.concat().into_bytes())?;
     }
-    let ending = format!(" {} .\n", rw::FACTS);
-    let facts = lines.iter().filter(|line| line.ends_with(&ending)).count();
+    let candidates = lines.iter().filter(|line| line.ends_with(&candidate));
     post.report(Tally {
-        facts,
+        facts: facts.len(),
+        candidates: candidates.count(),
         ..Tally::default()
     })
 }

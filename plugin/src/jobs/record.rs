@@ -13,10 +13,11 @@ use relweave_engine::Stage;
 
 /// What a new status outdates.
 const PASSING: [NamedNodeRef; 4] = [rw::STATUS, rw::ERROR, rw::STAGE, rw::PROGRESS];
-const COUNTS: [NamedNodeRef; 6] = [
+const COUNTS: [NamedNodeRef; 7] = [
     rw::DOCUMENT_COUNT,
     rw::PAIR_COUNT,
     rw::FACT_COUNT,
+    rw::CANDIDATE_COUNT,
     rw::ADDED_COUNT,
     rw::WITHDRAWN_COUNT,
     rw::SUMMARY,
@@ -150,6 +151,7 @@ impl Record {
             count(summary.documents),
             count(summary.pairs),
             count(summary.facts),
+            count(summary.candidates),
             count(summary.added.len()),
             count(summary.withdrawn.len()),
             summary.to_string().into(),
@@ -165,10 +167,10 @@ impl Record {
         job: &Job,
         summary: &Summary,
     ) -> Result<()> {
-        let facts = Literal::from(summary.facts as u64);
-        let unchanged = summary.added.is_empty()
-            && summary.withdrawn.is_empty()
-            && self.says(transaction, rw::FACT_COUNT, facts)?;
+        let has = |property, count| self.says(transaction, property, Literal::from(count as u64));
+        let unchanged = !summary.has_changes()
+            && has(rw::FACT_COUNT, summary.facts)?
+            && has(rw::CANDIDATE_COUNT, summary.candidates)?;
         self.replace(transaction, &Job::OPTIONS, job.properties())?;
         if unchanged {
             self.set_done(transaction)

@@ -123,9 +123,13 @@ impl<'a> Ledger<'a> {
         })())
     }
 
-    /// The triple of the statement that `property` leads to.
-    pub fn triple_of(self, node: &NamedNode, property: NamedNodeRef) -> Result<Option<Triple>> {
-        self.down(std::slice::from_ref(node), &[property])?
+    /// The triple of the statement that one of `properties` leads to.
+    pub fn triple_of(
+        self,
+        node: &NamedNode,
+        properties: &[NamedNodeRef],
+    ) -> Result<Option<Triple>> {
+        self.down(std::slice::from_ref(node), properties)?
             .first()
             .map_or(Ok(None), |statement| self.triple(statement))
     }

@@ -6,25 +6,30 @@
 pub mod claims;
 pub mod functional;
 pub mod ledger;
+pub mod moves;
 pub mod node;
 pub mod passages;
+pub mod standing;
 pub mod support;
 mod upkeep;
 pub mod withdraw;
 
 use crate::error::Result;
+use crate::format;
 use crate::gate::Gate;
 use crate::job::Job;
 use crate::read::Input;
 use crate::review;
-use crate::terms::rw;
 use claims::Claim;
 use ledger::Ledger;
+use moves::Moves;
+use node::Node;
 use oxigraph::model::{NamedNode, Quad, Triple};
 use oxigraph::store::Transaction;
 use rayon::prelude::*;
 use relweave_engine::{Extraction, Model, Progress, Stage};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use standing::{Move, Standing, settle};
 use support::{Describer, places, statements_of};
 use withdraw::{Loss, withdraw};
 
@@ -58,10 +63,18 @@ pub struct Writer<'a> {
 pub struct Changes {
     pub facts: usize,
     pub known: usize,
-    pub added: Vec<Triple>,
-    pub withdrawn: Vec<Triple>,
+    pub candidates: usize,
+    pub moves: Moves,
     /// Not written, because their property takes another kind of object.
     pub misfits: Vec<Triple>,
+}
+
+/// A triple that the run claims, perhaps for several reasons.
+struct Claimed {
+    /// Where the store had it.
+    before: Option<Standing>,
+    highest: Standing,
+    lowest: Standing,
 }
 
 impl Writer<'_> {
@@ -100,88 +113,121 @@ impl Writer<'_> {
             Mode::Add => Vec::new(),
             _ => Ledger::provenance(&self.gate.snapshot()?).supports_of(&self.job.iri())?,
         };
-        let (supports, added): (Vec<Vec<NamedNode>>, Vec<Vec<Triple>>) =
-            in_batches(&claims, &|claims| self.add(&describer, claims, &earlier))?
-                .into_iter()
-                .unzip();
+        let claimed = self.claimed(&claims)?;
+        let supports = in_batches(&claims, &|claims| {
+            self.add(&describer, claims, &claimed, &earlier)
+        })?;
 
         let supports: FxHashSet<NamedNode> = supports.into_iter().flatten().collect();
         let earlier: Vec<NamedNode> = earlier
             .into_iter()
             .filter(|support| !supports.contains(support))
             .collect();
-        let mut withdrawn = self.remove(&[
+        let mut moves = self.remove(&[
             &|snapshot| upkeep::replaced(snapshot, self.input, &earlier),
             &|snapshot| upkeep::outdated(snapshot, self.input, &versions, self.model.lexicon()),
         ])?;
-        let facts: FxHashSet<&Triple> = claims.iter().map(|claim| &claim.triple).collect();
-        withdrawn.retain(|triple| !(self.mode == Mode::Dry && facts.contains(triple)));
+        let (mut facts, mut candidates) = (0, 0);
+        for (triple, claimed) in claimed {
+            facts += usize::from(claimed.highest == Standing::Fact);
+            let now = moves.raise(triple, claimed.before, claimed.highest);
+            candidates += usize::from(now == Standing::Candidate);
+        }
         let known: FxHashSet<&Triple> = claims
             .iter()
-            .filter(|claim| self.input.known.contains_key(&claim.fact.triple))
+            .filter(|claim| claim.fact.is_sure && self.input.known.contains_key(&claim.fact.triple))
             .map(|claim| &claim.triple)
             .collect();
         Ok(Changes {
             misfits,
-            facts: facts.len(),
+            facts,
             known: known.len(),
-            added: in_order(added.concat()),
-            withdrawn: in_order(withdrawn),
+            candidates,
+            moves,
         })
     }
 
-    /// Returns the batch's supports, and its triples that are new to `rw:facts`. `earlier` is in order.
+    fn claimed<'c>(&self, claims: &'c [Claim]) -> Result<FxHashMap<&'c Triple, Claimed>> {
+        let stored = |claim: &Claim| Standing::in_store(self.gate.store(), &claim.triple);
+        let before: Vec<_> = claims.par_iter().map(stored).collect::<Result<_>>()?;
+        let mut all = FxHashMap::default();
+        for (claim, before) in claims.iter().zip(before) {
+            let standing = Standing::of(claim.fact);
+            let claimed = all.entry(&claim.triple).or_insert(Claimed {
+                before,
+                highest: standing,
+                lowest: standing,
+            });
+            claimed.highest = claimed.highest.max(standing);
+            claimed.lowest = claimed.lowest.min(standing);
+        }
+        Ok(all)
+    }
+
+    /// Returns the batch's supports. `earlier` is in order.
     fn add(
         &self,
         describer: &Describer,
         claims: &[Claim],
+        claimed: &FxHashMap<&Triple, Claimed>,
         earlier: &[NamedNode],
-    ) -> Result<(Vec<NamedNode>, Vec<Triple>)> {
+    ) -> Result<Vec<NamedNode>> {
         self.progress.advance(claims.len())?;
         let supports: Vec<_> = claims
             .iter()
             .map(|claim| describer.support(claim))
             .collect();
-        let (mut quads, mut seen, mut added) =
-            (Vec::<Quad>::new(), FxHashSet::default(), Vec::new());
+        let (mut quads, mut seen) = (Vec::<Quad>::new(), FxHashSet::default());
+        let (mut written, mut must_settle) = (Vec::new(), false);
         for (claim, support) in claims.iter().zip(&supports) {
-            let fact = claim.triple.clone().in_graph(rw::FACTS);
-            let is_new = !self.gate.store().contains(&fact)?;
-            added.extend(is_new.then(|| claim.triple.clone()));
-            if is_new || earlier.binary_search(&support.iri).is_err() {
-                quads.push(fact);
+            let (standing, claimed) = (Standing::of(claim.fact), &claimed[&claim.triple]);
+            let rises = claimed.before < Some(standing);
+            if rises || earlier.binary_search(&support.iri).is_err() {
+                quads.extend(rises.then(|| standing.quad(&claim.triple).into_owned()));
                 support.quads(&mut seen, &mut quads);
+                written.push(&claim.triple);
+                // It may have to leave the candidates, which a plain addition cannot do.
+                must_settle |=
+                    rises && (claimed.before.is_some() || claimed.lowest != claimed.highest);
             }
         }
         if self.mode != Mode::Dry && !quads.is_empty() {
-            // A verdict may have come while the model ran.
-            let relations = &self.model.manifest().relations;
-            self.gate.add(quads, self.generation, |transaction| {
-                review::enforce(transaction, relations)
-            })?;
+            quads.push(format::mark());
+            let recheck = |transaction: &mut Transaction| self.recheck(transaction, &written);
+            let unchanged_since = Some(self.generation).filter(|_| !must_settle);
+            self.gate.add(quads, unchanged_since, recheck)?;
         }
-        Ok((
-            supports.iter().map(|support| support.iri.clone()).collect(),
-            added,
-        ))
+        Ok(supports.iter().map(|support| support.iri.clone()).collect())
+    }
+
+    /// Makes a batch agree with the store as it is when the batch commits.
+    fn recheck(&self, transaction: &mut Transaction, written: &[&Triple]) -> Result<()> {
+        for triple in written {
+            settle(transaction, &Node::statement(triple).iri)?;
+        }
+        // A verdict may have come while the model ran.
+        if self.gate.generation() != self.generation {
+            review::enforce(transaction, &self.model.manifest().relations)?;
+        }
+        Ok(())
     }
 
     /// Each search sees what the one before it took away.
-    fn remove(&self, searches: &[Search]) -> Result<Vec<Triple>> {
-        let mut withdrawn = Vec::new();
+    fn remove(&self, searches: &[Search]) -> Result<Moves> {
+        let mut moves = Moves::default();
         if self.mode == Mode::Dry {
             let mut never_committed = self.gate.snapshot()?;
             for search in searches {
                 let losses = search(&never_committed)?;
-                withdrawn.extend(withdraw(&mut never_committed, &losses)?);
+                moves.extend(withdraw(&mut never_committed, &losses)?);
             }
         } else if self.mode == Mode::Replace {
             for search in searches {
                 let losses = search(&self.gate.snapshot()?)?;
-                withdrawn.extend(withdraw_in_batches(self.gate, &losses)?);
+                moves.extend(withdraw_in_batches(self.gate, &losses)?);
             }
         }
-        Ok(withdrawn)
+        Ok(moves)
     }
 }
 
@@ -215,15 +261,9 @@ fn in_batches<T: Send>(
     })
 }
 
-pub fn withdraw_in_batches(gate: &Gate, losses: &[Loss]) -> Result<Vec<Triple>> {
+pub fn withdraw_in_batches(gate: &Gate, losses: &[Loss]) -> Result<Vec<Move>> {
     let batches = losses
         .chunks(MOST_REMOVED)
         .map(|losses| gate.write(|transaction| withdraw(transaction, losses)));
     Ok(batches.collect::<Result<Vec<_>>>()?.concat())
-}
-
-fn in_order(mut triples: Vec<Triple>) -> Vec<Triple> {
-    triples.sort_by_cached_key(Triple::to_string);
-    triples.dedup();
-    triples
 }

@@ -118,6 +118,11 @@ impl Node {
         })
     }
 
+    pub fn has(&self, property: NamedNodeRef) -> bool {
+        let mut own = self.content.properties.iter();
+        own.any(|(own, _)| *own == property)
+    }
+
     /// Adds the quads of this node and those below it, except the ones in `seen`.
     pub fn quads<'a>(&'a self, seen: &mut FxHashSet<&'a NamedNode>, quads: &mut Vec<Quad>) {
         if seen.insert(&self.iri) {

@@ -3,12 +3,14 @@
 use super::claims::{Claim, in_form};
 use super::node::{Content, Node, decimal};
 use super::passages::Place;
+use super::standing::Standing;
 use crate::job::Job;
 use crate::read::Input;
 use crate::terms::{STEPS, prov, rw};
 use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{Literal, Triple};
 use relweave_engine::corpus::Triple as Numbered;
+use relweave_engine::model::Decision;
 use relweave_engine::reason::{Citation, Statement};
 use relweave_engine::rules::{Derivation, Fact, Ground, Rule};
 use relweave_engine::{Extraction, Model};
@@ -40,21 +42,22 @@ pub fn places(extraction: &Extraction) -> Vec<Place> {
 
 /// The support that a person's acceptance gives.
 pub fn acceptance(triple: &Triple) -> Arc<Node> {
-    support_of(triple, 1.0)
+    support_of(triple, Standing::Fact, 1.0)
         .value(prov::WAS_GENERATED_BY, rw::REVIEW)
         .named("support")
 }
 
 /// The part that every support has.
-fn support_of(triple: &Triple, confidence: f32) -> Content {
+fn support_of(triple: &Triple, standing: Standing, confidence: f32) -> Content {
     Content::default()
-        .child(rw::SUPPORTS, Node::statement(triple))
+        .child(standing.link(), Node::statement(triple))
         .value(rw::CONFIDENCE, decimal(confidence))
 }
 
 pub struct Describer<'a> {
     input: &'a Input,
     job: &'a Job,
+    decision: Decision,
     statements: &'a [Statement],
     run: Arc<Node>,
     rules: Vec<Arc<Node>>,
@@ -90,6 +93,7 @@ impl<'a> Describer<'a> {
         Self {
             input,
             job,
+            decision: model.manifest().decision,
             statements,
             run: run.named("run"),
             rules,
@@ -110,7 +114,7 @@ impl<'a> Describer<'a> {
             self.input.properties.standard(relation, Default::default()),
         )
         .filter(|_| is_broader);
-        support_of(triple, fact.confidence)
+        support_of(triple, Standing::of(fact), fact.confidence)
             .child(prov::WAS_GENERATED_BY, self.run.clone())
             .flag(rw::KNOWN, self.input.known.contains_key(&fact.triple))
             .values(rw::CONFLICTS_WITH, self.input.rivals(fact.triple).cloned())
@@ -124,6 +128,7 @@ impl<'a> Describer<'a> {
                 !fact.derivations.is_empty()
                     && statement.is_some_and(|statement| statement.score < 0.0),
             )
+            .values(rw::CONFIDENCE_ALONE, self.unsure_alone(fact).map(decimal))
             .children(
                 rw::DERIVATION,
                 fact.derivations
@@ -131,6 +136,16 @@ impl<'a> Describer<'a> {
                     .map(|derivation| self.derivation(derivation)),
             )
             .named("support")
+    }
+
+    /// The confidence that a fact would have without rules, where that makes it only a candidate.
+    fn unsure_alone(&self, fact: &Fact) -> Option<f32> {
+        let Decision { scale, shift, .. } = self.decision;
+        let sure = self.decision.sure_threshold?;
+        let score = self.statements[fact.statement?].score;
+        let alone = 1.0 / (1.0 + (-(scale * score + shift)).exp());
+        let has_chain = fact.is_sure && !fact.derivations.is_empty();
+        (has_chain && self.job.min_confidence.is_none() && alone < sure).then_some(alone)
     }
 
     fn reified(&self, triple: Numbered) -> Option<Arc<Node>> {

@@ -4,6 +4,7 @@
 use super::ledger::Ledger;
 use super::node::Node;
 use super::passages::{mentioned, text_hash, version};
+use super::standing::LINKS;
 use super::withdraw::Loss;
 use crate::error::Result;
 use crate::read::entities::Entities;
@@ -51,9 +52,7 @@ pub fn replaced(snapshot: &Transaction, input: &Input, earlier: &[NamedNode]) ->
             &[oa::HAS_SOURCE],
         )?;
         if documents.iter().all(|document| selected.contains(document))
-            && ledger
-                .triple_of(support, rw::SUPPORTS)?
-                .is_none_or(is_asked)
+            && ledger.triple_of(support, &LINKS)?.is_none_or(is_asked)
         {
             losses.push(Loss::Support(support.clone()));
         }
@@ -103,7 +102,7 @@ pub fn outdated(
             .collect::<Vec<_>>();
         needed.extend(
             ledger
-                .triple_of(&reading, rw::STATEMENT)?
+                .triple_of(&reading, &[rw::STATEMENT])?
                 .into_iter()
                 .flat_map(|triple| [triple.subject.into(), triple.object]),
         );
@@ -132,7 +131,7 @@ pub fn outdated(
             subject,
             predicate,
             object,
-        }) = ledger.triple_of(&given, rw::STATEMENT)?
+        }) = ledger.triple_of(&given, &[rw::STATEMENT])?
             && !view.has(
                 Some(subject.as_ref()),
                 Some(predicate.as_ref()),

@@ -2,11 +2,12 @@
 
 use super::ledger::Ledger;
 use super::node::content_iri;
+use super::standing::{LINKS, Move, settle};
 use crate::error::Result;
 use crate::read::view::as_iri;
 use crate::terms::{STEPS, rw};
 use oxigraph::model::vocab::rdf;
-use oxigraph::model::{NamedNode, Quad, Triple};
+use oxigraph::model::{NamedNode, Quad};
 use oxigraph::store::Transaction;
 use std::collections::BTreeSet;
 use std::slice::from_ref;
@@ -17,8 +18,8 @@ pub enum Loss {
     Ground(NamedNode),
 }
 
-/// Returns the triples that left `rw:facts`.
-pub fn withdraw(transaction: &mut Transaction, losses: &[Loss]) -> Result<Vec<Triple>> {
+/// Returns the triples whose standing fell.
+pub fn withdraw(transaction: &mut Transaction, losses: &[Loss]) -> Result<Vec<Move>> {
     let mut eraser = Eraser {
         transaction,
         released: BTreeSet::new(),
@@ -30,9 +31,9 @@ pub fn withdraw(transaction: &mut Transaction, losses: &[Loss]) -> Result<Vec<Tr
             Loss::Ground(ground) => eraser.lose(ground)?,
         }
     }
-    let withdrawn = eraser.unsupported_facts()?;
+    let moves = eraser.settle()?;
     eraser.collect_garbage()?;
-    Ok(withdrawn)
+    Ok(moves)
 }
 
 struct Eraser<'t, 'a> {
@@ -54,8 +55,10 @@ impl Eraser<'_, '_> {
             let ours = as_iri(quad.object).filter(|iri| {
                 quad.predicate != rdf::TYPE && iri.as_str().starts_with(rw::NAMESPACE.as_str())
             });
-            self.doubted
-                .extend(ours.clone().filter(|_| quad.predicate == rw::SUPPORTS));
+            self.doubted.extend(
+                ours.clone()
+                    .filter(|_| LINKS.contains(&quad.predicate.as_ref())),
+            );
             self.released.extend(ours);
         }
         Ok(())
@@ -79,6 +82,9 @@ impl Eraser<'_, '_> {
         rest.retain(|quad| quad.object != derivation.clone().into());
         let has = |property| rest.iter().any(|quad| quad.predicate == property);
         let stands = has(rw::DERIVATION) || (has(rw::READING) && !has(rw::NEEDS_CHAIN));
+        if !has(rw::DERIVATION) && has(rw::CONFIDENCE_ALONE) {
+            demote(&mut rest);
+        }
         self.remove(support)?;
         if stands {
             // Under a new name, so that the job's next run does not take it for the whole one.
@@ -96,19 +102,11 @@ impl Eraser<'_, '_> {
         Ok(())
     }
 
-    fn unsupported_facts(&mut self) -> Result<Vec<Triple>> {
-        let mut withdrawn = Vec::new();
-        for statement in std::mem::take(&mut self.doubted) {
-            if !self
-                .ledger()
-                .is_used(Some(rw::SUPPORTS), statement.as_ref())?
-                && let Some(triple) = self.ledger().triple(&statement)?
-            {
-                self.transaction.remove(triple.as_ref().in_graph(rw::FACTS));
-                withdrawn.push(triple);
-            }
-        }
-        Ok(withdrawn)
+    fn settle(&mut self) -> Result<Vec<Move>> {
+        let doubted = std::mem::take(&mut self.doubted).into_iter();
+        let moves =
+            doubted.filter_map(|statement| settle(self.transaction, &statement).transpose());
+        moves.collect()
     }
 
     /// In waves, so that a node which thousands point to is looked at once and not for each.
@@ -121,5 +119,17 @@ impl Eraser<'_, '_> {
             }
         }
         Ok(())
+    }
+}
+
+/// A support that was sure only by its chains proposes a candidate, at the confidence of its sentences.
+fn demote(support: &mut Vec<Quad>) {
+    support.retain(|quad| quad.predicate != rw::CONFIDENCE);
+    for quad in support {
+        if quad.predicate == rw::SUPPORTS {
+            quad.predicate = rw::PROPOSES.into();
+        } else if quad.predicate == rw::CONFIDENCE_ALONE {
+            quad.predicate = rw::CONFIDENCE.into();
+        }
     }
 }

@@ -7,6 +7,7 @@ import { Claim, Confidence, counted, inWords } from "../parts/claim";
 import type { Load } from "../parts/load";
 import { Legend, MarkedText, rolesIn } from "../parts/marked-text";
 import { Loaded } from "../parts/states";
+import { StateBadge } from "../review/state-badge";
 import { factHref } from "../route";
 import { keyOf, type Term } from "../sparql/terms";
 import type { Finding } from "../store/documents";
@@ -173,6 +174,7 @@ export function Reader({ text, mentions, findings, pointed, stored, children }: 
                   >
                     <Confidence value={finding.confidence} />
                     <Claim triple={finding} />
+                    {finding.isCandidate && <StateBadge state="candidate" />}
                     {finding.rule && (
                       <span class="badge" title={finding.rule}>
                         rule

@@ -24,7 +24,7 @@ function remark({ supports, citations, chains, needsChain }: Explanation, state?
   if (state === "returning") return "Its job is running again, and will bring it back.";
   if (supports.length === 0) {
     return citations.length > 0
-      ? "This is a premise of another fact, and is not among the facts itself."
+      ? "This is a premise of a rule chain, and is neither a fact nor a candidate itself."
       : "relweave has no support for this triple. If it was withdrawn, the next run of its job may bring it back.";
   }
   if (citations.length > 0)
@@ -64,6 +64,9 @@ function Why({ triple, explanation, state }: { triple: Triple; explanation: Expl
   const words = remark(explanation, state);
   return (
     <>
+      {state === "candidate" && (
+        <p class="remark">A candidate: the model is not sure of it. It becomes a fact if you accept it.</p>
+      )}
       {words && <p class="remark">{words}</p>}
       {conflicts.length > 0 && (
         <p class="remark bad">Your graph has another value: {conflicts.map(nameOf).join(", ")}.</p>

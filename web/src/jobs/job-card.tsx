@@ -67,12 +67,22 @@ export function JobCard({ job, onChange }: { job: Job; onChange: () => void }) {
       {counts && (
         <p>
           {isSteerable(job) ? (
-            <a href={href("facts", { job: textOf(job.job) })}>{counted(counts.facts, "fact")}</a>
+            <a href={href("facts", { job: textOf(job.job), kind: "fact" })}>
+              {counted(counts.facts, "fact")}
+            </a>
           ) : (
             counted(counts.facts, "fact")
           )}{" "}
           after its last run, which added {counts.added.toLocaleString("en")} and withdrew{" "}
           {counts.withdrawn.toLocaleString("en")}.
+        </p>
+      )}
+      {counts && counts.candidates > 0 && (
+        <p>
+          <a href={href("facts", { job: isSteerable(job) ? textOf(job.job) : undefined, kind: "candidate" })}>
+            {counted(counts.candidates, "candidate")}
+          </a>{" "}
+          to review.
         </p>
       )}
       {summary && (

@@ -21,6 +21,7 @@ type Props = { params: Params; listed: Term[] };
 /** The value in the URL, and the words for it. */
 type Option = [string, string];
 
+const KINDS = Object.entries({ "": "Both", fact: "Facts", candidate: "Candidates" });
 const NOVELTIES = Object.entries({ "": "Both", new: "New", known: "Known" });
 const VERDICTS = Object.entries({
   "": "Undecided",
@@ -194,6 +195,7 @@ function Fields({ params, listed }: Props) {
         disabled={disabled}
         options={termOptions([...jobs, termOf(params.job)], nameOf)}
       />
+      <Choice params={params} name="kind" label="Standing" disabled={disabled} options={KINDS} />
       <Choice params={params} name="novelty" label="New or known" disabled={disabled} options={NOVELTIES} />
       <Choice params={params} name="verdict" label="Verdict" options={VERDICTS} />
       <Choice params={params} name="order" label="Order" disabled={disabled} options={ORDERS} />

@@ -10,8 +10,8 @@ import { keyOf, type Triple } from "../sparql/terms";
 import { whenEnded } from "../store/jobs";
 import { loadStandings, type Standing, setVerdict, type Verdict } from "../store/verdicts";
 
-/** A "returning" fact waits for its job to run again. An "absent" triple is not in `rw:facts`. */
-export type State = Verdict | "undecided" | "returning" | "absent";
+/** A "returning" fact waits for its job to run again. An "absent" triple is neither a fact nor a candidate. */
+export type State = Verdict | "undecided" | "candidate" | "returning" | "absent";
 
 /** Counts the times that the store has changed through a verdict. */
 export const changes = new Observable(0);
@@ -49,10 +49,9 @@ const tryRefresh = () => refresh().catch(() => standings.clear());
 async function write(triple: Triple, verdict?: Verdict) {
   const key = keyOf(triple);
   const result = await setVerdict(triple, verdict);
-  standings.set(key, {
-    isFact: verdict === "accepted" || (!verdict && result.before !== "rejected"),
-    verdict,
-  });
+  // Without a verdict, only the store knows whether it is a fact, a candidate or neither.
+  if (verdict) standings.set(key, { isFact: verdict === "accepted", isCandidate: false, verdict });
+  else standings.delete(key);
   if (result.rerun.length > 0) {
     returning.add(key);
     const ended = async () => {
@@ -125,6 +124,7 @@ function stateOf(triple: Triple): State | undefined {
   const { verdict } = unwritten.get(key) ?? standing ?? {};
   if (verdict || !standing) return verdict;
   if (standing.isFact) return "undecided";
+  if (standing.isCandidate) return "candidate";
   return returning.has(key) || unwritten.has(key) ? "returning" : "absent";
 }
 

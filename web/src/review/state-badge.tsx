@@ -3,6 +3,7 @@ import type { State } from "./judging";
 const WORDS = {
   accepted: "✓ accepted",
   rejected: "✕ rejected",
+  candidate: "candidate",
   returning: "returning…",
   absent: "withdrawn",
 };

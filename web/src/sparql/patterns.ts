@@ -10,6 +10,11 @@ export const steps = (graph: Sparql, ...patterns: Sparql[]) =>
 export const provenance = (...patterns: Sparql[]) => steps(sparql`rw:provenance`, ...patterns);
 export const review = (...patterns: Sparql[]) => steps(sparql`rw:review`, ...patterns);
 
+/** From a support to its statement, be that a fact or a candidate. */
+export const BACKS = sparql`rw:supports|rw:proposes`;
+/** Whether `?statement` is a fact, and no mere candidate. */
+export const IS_FACT = sparql`EXISTS { ${provenance(sparql`?asserting rw:supports ?statement`)} }`;
+
 /** In the default graph or any named one. */
 export const anywhere = (pattern: Sparql) =>
   sparql`LATERAL { { ${pattern} } UNION { GRAPH ?anyGraph { ${pattern} } } }`;

@@ -1,7 +1,7 @@
 // What each filter of the list asks of a fact's `?statement`.
 
 import { select } from "../sparql/client";
-import { anywhere, isAmong, provenance, provided, steps } from "../sparql/patterns";
+import { anywhere, BACKS, IS_FACT, isAmong, provenance, provided, steps } from "../sparql/patterns";
 import { iri, isIriText, literal, type Sparql, sparql, type Term, XSD } from "../sparql/terms";
 import { NAME_PROPERTIES } from "./names";
 
@@ -11,6 +11,7 @@ export type Filter = {
   relation?: Term;
   document?: Term;
   job?: Term;
+  kind?: "fact" | "candidate";
   novelty?: "new" | "known";
   verdict: "undecided" | "accepted" | "rejected" | "standing";
   /** Confidences, in thousandths. */
@@ -88,7 +89,7 @@ export async function onTriple(
 export const restingOn = (document: Term) => sparql`
   ${provenance(sparql`?passage oa:hasSource ${document}`, sparql`?evidence rw:passage ?passage`, sparql`?reading rw:evidence ?evidence`, sparql`?user ?link ?reading`)}
   LATERAL { OPTIONAL { GRAPH rw:provenance { ?owner rw:derivation ?user } } }
-  BIND(COALESCE(?owner, ?user) AS ?resting) ${provenance(sparql`?resting rw:supports ?statement`)}`;
+  BIND(COALESCE(?owner, ?user) AS ?resting) ${provenance(sparql`?resting ${BACKS} ?statement`)}`;
 
 function citing(document: Term): Condition {
   const cited = provenance(
@@ -100,27 +101,34 @@ function citing(document: Term): Condition {
     { ${provenance(sparql`?own rw:reading ?reading`)} } UNION
     { ${provenance(sparql`?own rw:derivation ?chain`, sparql`?chain ?step ?reading`)} } }`;
   return {
-    test: provided(
-      sparql`EXISTS { ${provenance(sparql`?own rw:supports ?statement`)} ${readings} ${cited} }`,
-    ),
+    test: provided(sparql`EXISTS { ${provenance(sparql`?own ${BACKS} ?statement`)} ${readings} ${cited} }`),
     find: restingOn(document),
   };
 }
 
 /** Some support of the statement is at the end of `patterns`, which lead from the outside to `?own`. */
 function supported(...patterns: Sparql[]): Required<Condition> & { exists: Sparql } {
-  const supports = sparql`?own rw:supports ?statement`;
+  const supports = sparql`?own ${BACKS} ?statement`;
   const exists = sparql`EXISTS { ${provenance(supports, ...patterns.toReversed())} }`;
   return { exists, test: provided(exists), find: provenance(...patterns, supports) };
 }
 
-export function onSupport({ document, job, novelty, verdict }: Filter): Condition[] {
+const KINDS = {
+  fact: { test: provided(IS_FACT), find: provenance(sparql`?own rw:supports ?statement`) },
+  candidate: {
+    test: provided(sparql`NOT ${IS_FACT}`),
+    find: sparql`${provenance(sparql`?own rw:proposes ?statement`)} ${provided(sparql`NOT ${IS_FACT}`)}`,
+  },
+};
+
+export function onSupport({ document, job, kind, novelty, verdict }: Filter): Condition[] {
   const known = supported(sparql`?own rw:known true`);
   const accepted = supported(sparql`?own prov:wasGeneratedBy rw:review`);
   const not = ({ exists }: { exists: Sparql }) => ({ test: provided(sparql`NOT ${exists}`) });
   return [
     document && citing(document),
     job && supported(sparql`?run rw:job ${job}`, sparql`?own prov:wasGeneratedBy ?run`),
+    kind && KINDS[kind],
     novelty && (novelty === "known" ? known : not(known)),
     verdict === "accepted" ? accepted : verdict === "undecided" ? not(accepted) : undefined,
   ].filter((condition) => condition !== undefined);

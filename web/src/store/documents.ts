@@ -2,7 +2,7 @@
 
 import { distinctBy, groupBy } from "../collections";
 import { type Row, select } from "../sparql/client";
-import { anywhere, isAmong, provenance, provided } from "../sparql/patterns";
+import { anywhere, BACKS, IS_FACT, isAmong, provenance, provided } from "../sparql/patterns";
 import {
   keyOf,
   literal,
@@ -21,7 +21,12 @@ import { TEXT_PROPERTIES } from "./texts";
 export const DOCUMENTS_A_PAGE = 30;
 
 /** A fact with the sentences of one document that it rests on. */
-export type Finding = Triple & { confidence: number; rule?: string; citations: Omit<Citation, "document">[] };
+export type Finding = Triple & {
+  confidence: number;
+  isCandidate: boolean;
+  rule?: string;
+  citations: Omit<Citation, "document">[];
+};
 
 /** Those whose IRI, name or text holds `search`. One more than a page, where there are more. */
 export async function findDocuments(search: string, skip: number, signal: AbortSignal) {
@@ -49,7 +54,7 @@ export async function findDocuments(search: string, skip: number, signal: AbortS
 
 export type FindingRow = Row<
   "s" | "p" | "o" | "confidence",
-  "start" | "end" | "quote" | "effect" | "bridge" | "rule"
+  "start" | "end" | "quote" | "effect" | "bridge" | "rule" | "isFact"
 >;
 
 /** Puts together the rows of each fact, the surest fact first. */
@@ -71,7 +76,7 @@ export async function findings(rows: FindingRow[], signal: AbortSignal): Promise
         ]
       : [];
   const finding = (own: [FindingRow, ...FindingRow[]]) => {
-    const [{ s, p, o, rule }] = own;
+    const [{ s, p, o, rule, isFact }] = own;
     const citations = distinctBy(
       own.flatMap(cited).sort((a, b) => b.effect - a.effect),
       ({ quote, start }) => `${start} ${quote}`,
@@ -80,6 +85,7 @@ export async function findings(rows: FindingRow[], signal: AbortSignal): Promise
       s,
       p,
       o,
+      isCandidate: isFact !== undefined && textOf(isFact) === "false",
       rule: rule && textOf(rule),
       confidence: Math.max(...own.map((row) => numberOf(row.confidence))),
       citations,
@@ -91,7 +97,7 @@ export async function findings(rows: FindingRow[], signal: AbortSignal): Promise
 export async function loadFindings(document: Term, signal: AbortSignal): Promise<Finding[]> {
   const details = provenance(
     sparql`?statement rdf:subject ?s ; rdf:predicate ?p ; rdf:object ?o`,
-    sparql`?support rw:supports ?statement`,
+    sparql`?support ${BACKS} ?statement`,
     sparql`?support rw:confidence ?confidence`,
     sparql`?evidence rw:effect ?effect`,
     sparql`?passage oa:hasSelector ?position`,
@@ -99,7 +105,8 @@ export async function loadFindings(document: Term, signal: AbortSignal): Promise
     sparql`?passage oa:hasSelector ?words`,
     sparql`?words oa:exact ?quote`,
   );
-  const query = sparql`SELECT DISTINCT ?s ?p ?o ?confidence ?start ?end ?quote ?effect ?bridge {
-    ${restingOn(document)} ${details} LATERAL { OPTIONAL { GRAPH rw:provenance { ?evidence rw:bridge ?bridge } } } }`;
+  const query = sparql`SELECT DISTINCT ?s ?p ?o ?confidence ?start ?end ?quote ?effect ?bridge ?isFact {
+    ${restingOn(document)} ${details} LATERAL { OPTIONAL { GRAPH rw:provenance { ?evidence rw:bridge ?bridge } } }
+    BIND(${IS_FACT} AS ?isFact) }`;
   return findings(await select(query, signal), signal);
 }

@@ -118,7 +118,7 @@ export async function loadExplanation(triple: Triple, signal: AbortSignal): Prom
   const query = sparql`SELECT ?user ?link { ${provenance(...reifying(triple), sparql`?user ?link ?node`)} }`;
   const users = await select<"user" | "link">(query, signal);
   const by = (link: string) => users.filter((row) => row.link === rw(link)).map((row) => row.user);
-  const supports = by("supports");
+  const supports = [...by("supports"), ...by("proposes")];
   const grounds = by("statement");
   const nodes = new Nodes();
   await nodes.load([...supports, ...grounds], signal);

@@ -25,7 +25,7 @@ export type Job = {
   follows: boolean;
   stage?: string;
   progress?: number;
-  counts?: { facts: number; added: number; withdrawn: number };
+  counts?: { facts: number; candidates: number; added: number; withdrawn: number };
   error?: string;
   summary?: string;
 };
@@ -49,14 +49,16 @@ export const isSteerable = ({ job }: Job) => isIri(job);
 
 export async function loadJobs(signal?: AbortSignal): Promise<Job[]> {
   type Optional = "stage" | "progress" | "facts" | "added" | "withdrawn" | "error" | "summary";
-  const [rows, followers] = await Promise.all([
+  const [rows, followers, proposers] = await Promise.all([
     select<"job" | "status", Optional>(verbatim(stored.jobs), signal),
     select<"job">(sparql`SELECT ?job { GRAPH rw:jobs { ?job rw:follow true } }`, signal),
+    select<"job" | "count">(sparql`SELECT * { GRAPH rw:jobs { ?job rw:candidateCount ?count } }`, signal),
   ]);
   await learn(
     rows.map((row) => row.job),
     signal,
   );
+  const candidates = new Map(proposers.map(({ job, count }) => [job, numberOf(count)]));
   return rows.map(({ job, status, stage, progress, facts, added, withdrawn, error, summary }) => ({
     job,
     status: textOf(status).replace("urn:relweave:", ""),
@@ -65,7 +67,12 @@ export async function loadJobs(signal?: AbortSignal): Promise<Job[]> {
     progress: progress && numberOf(progress),
     counts: facts &&
       added &&
-      withdrawn && { facts: numberOf(facts), added: numberOf(added), withdrawn: numberOf(withdrawn) },
+      withdrawn && {
+        facts: numberOf(facts),
+        candidates: candidates.get(job) ?? 0,
+        added: numberOf(added),
+        withdrawn: numberOf(withdrawn),
+      },
     error: error && textOf(error),
     summary: summary && textOf(summary),
   }));

@@ -1,4 +1,4 @@
-// A page of facts in the order of their confidence.
+// A page of facts and candidates in the order of their confidence.
 //
 // The store has no ordered index, and sorting all facts takes seconds. But confidences have three
 // places, so it can look up one value after the other and stop when the page is full. Where a
@@ -6,7 +6,7 @@
 
 import { distinctBy } from "../collections";
 import { select } from "../sparql/client";
-import { provenance, provided, review } from "../sparql/patterns";
+import { BACKS, provenance, provided, review } from "../sparql/patterns";
 import { keyOf, literal, numberOf, type Sparql, sparql, type Triple, XSD } from "../sparql/terms";
 import { type Condition, type Filter, onSupport, onTriple } from "./conditions";
 import { learn, modelRelations } from "./names";
@@ -36,9 +36,9 @@ const thousandths = (fact: Listed) => Math.round((fact.confidence ?? 0) * 1000);
 
 /** Of a `?statement` that has a support at `?confidence`. A fact is listed at its highest. */
 const DESCRIBED = sparql`
-  ${provided(sparql`NOT EXISTS { ${provenance(sparql`?other rw:supports ?statement`, sparql`?other rw:confidence ?higher`)} FILTER(?higher > ?confidence) }`)}
+  ${provided(sparql`NOT EXISTS { ${provenance(sparql`?other ${BACKS} ?statement`, sparql`?other rw:confidence ?higher`)} FILTER(?higher > ?confidence) }`)}
   ${provenance(...TRIPLE)}
-  BIND(EXISTS { ${provenance(sparql`?other rw:supports ?statement`, sparql`?other rw:known true`)} } AS ?known)`;
+  BIND(EXISTS { ${provenance(sparql`?other ${BACKS} ?statement`, sparql`?other rw:known true`)} } AS ?known)`;
 
 async function listed(pattern: Sparql, slice: Sparql, signal?: AbortSignal): Promise<Listed[]> {
   const query = sparql`SELECT DISTINCT ?s ?p ?o ?confidence ?known { ${pattern} ${DESCRIBED} } ${slice}`;
@@ -63,7 +63,7 @@ async function scan(
     .slice(Math.max(0, all.indexOf(cursor.from ?? -1)))
     .map((value) => literal(`${value / 1000}`, `${XSD}decimal`));
   const pattern = sparql`VALUES ?confidence { ${values} }
-    ${provenance(sparql`?support rw:confidence ?confidence`, sparql`?support rw:supports ?statement`)}
+    ${provenance(sparql`?support rw:confidence ?confidence`, sparql`?support ${BACKS} ?statement`)}
     ${conditions.map(({ test }) => test)}`;
   const facts = await listed(pattern, sparql`OFFSET ${cursor.skip} LIMIT ${PAGE_SIZE + 1}`, signal);
   return { facts: facts.slice(0, PAGE_SIZE), more: facts.length > PAGE_SIZE };
@@ -86,7 +86,7 @@ async function sorted(
   signal?: AbortSignal,
 ): Promise<Page | undefined> {
   const pattern = sparql`{ SELECT DISTINCT ?statement { ${find} } } ${others.map(({ test }) => test)}
-    ${provenance(sparql`?support rw:supports ?statement`, sparql`?support rw:confidence ?confidence`)}`;
+    ${provenance(sparql`?support ${BACKS} ?statement`, sparql`?support rw:confidence ?confidence`)}`;
   const sign = filter.surestFirst ? -1 : 1;
   const all = await listed(pattern, sparql`LIMIT ${FEW + 1}`, signal);
   if (all.length > FEW) return undefined;
@@ -99,7 +99,7 @@ async function sorted(
 
 async function standing(filter: Filter, cursor: Cursor, signal?: AbortSignal): Promise<Page> {
   const conditions = [...(await onTriple(sparql`rw:provenance`, filter, signal)), ...onSupport(filter)];
-  const everything = { test: sparql``, find: provenance(sparql`?support rw:supports ?statement`) };
+  const everything = { test: sparql``, find: provenance(sparql`?support ${BACKS} ?statement`) };
   const most = conditions.filter(({ find }) => find).length > 1 ? SIFTED : FEW;
   const size = async (condition: Condition) => {
     if (!condition.find) return [];
@@ -154,10 +154,13 @@ export async function cursorAfter(
   };
 }
 
-/** The relations that have a fact. */
+const written = (pattern: Sparql) =>
+  sparql`{ GRAPH rw:facts { ${pattern} } } UNION { GRAPH rw:candidates { ${pattern} } }`;
+
+/** The relations that have a fact or a candidate. */
 export async function usedRelations(signal: AbortSignal) {
   const rows = await select<"relation">(
-    sparql`SELECT ?relation { VALUES ?relation { ${await modelRelations()} } FILTER EXISTS { GRAPH rw:facts { ?s ?relation ?o } } }`,
+    sparql`SELECT ?relation { VALUES ?relation { ${await modelRelations()} } FILTER EXISTS { ${written(sparql`?s ?relation ?o`)} } }`,
     signal,
   );
   const relations = rows.map((row) => row.relation);
@@ -166,5 +169,5 @@ export async function usedRelations(signal: AbortSignal) {
 }
 
 export async function hasAnyFact(signal: AbortSignal): Promise<boolean> {
-  return (await select(sparql`SELECT ?s { GRAPH rw:facts { ?s ?p ?o } } LIMIT 1`, signal)).length > 0;
+  return (await select(sparql`SELECT ?s { ${written(sparql`?s ?p ?o`)} } LIMIT 1`, signal)).length > 0;
 }

@@ -2,11 +2,11 @@
 
 import { distinct, groupBy } from "../collections";
 import { select, update } from "../sparql/client";
-import { provenance, review } from "../sparql/patterns";
+import { BACKS, provenance, review } from "../sparql/patterns";
 import { keyOf, numberOf, rw, sparql, type Term, type Triple } from "../sparql/terms";
 
 export type Verdict = "accepted" | "rejected";
-export type Standing = { isFact: boolean; verdict?: Verdict };
+export type Standing = { isFact: boolean; isCandidate: boolean; verdict?: Verdict };
 
 const TERMS = { accepted: rw("Accepted"), rejected: rw("Rejected") };
 
@@ -22,13 +22,14 @@ export async function loadStandings(triples: Triple[]): Promise<Map<string, Stan
     VALUES (?s ?p ?o) { ${triples.map(({ s, p, o }) => sparql`(${s} ${p} ${o})`)} }
     LATERAL {
       { GRAPH rw:facts { ?s ?p ?o } BIND(rw:facts AS ?state) } UNION
+      { GRAPH rw:candidates { ?s ?p ?o } BIND(rw:candidates AS ?state) } UNION
       { ${review(sparql`?node rdf:subject ?s`, sparql`?node rdf:object ?o`, sparql`?node rdf:predicate ?p`, sparql`?node rw:verdict ?state`)} }
     } }`);
   const found = groupBy(rows, keyOf);
   const standing = (key: string): [string, Standing] => {
     const has = (state: Term) => found.get(key)?.some((row) => row.state === state) ?? false;
     const verdict = has(TERMS.rejected) ? "rejected" : has(TERMS.accepted) ? "accepted" : undefined;
-    return [key, { isFact: has(rw("facts")), verdict }];
+    return [key, { isFact: has(rw("facts")), isCandidate: has(rw("candidates")), verdict }];
   };
   return new Map(triples.map(keyOf).map(standing));
 }
@@ -37,7 +38,7 @@ export async function loadStandings(triples: Triple[]): Promise<Map<string, Stan
 async function jobsOf(triple: Triple): Promise<Term[]> {
   const supporting = provenance(
     ...reifying(triple),
-    sparql`?support rw:supports ?node`,
+    sparql`?support ${BACKS} ?node`,
     sparql`?support prov:wasGeneratedBy ?run`,
     sparql`?run rw:job ?job`,
   );
