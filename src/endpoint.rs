@@ -1,10 +1,10 @@
 //! A client of `relweave serve`.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use oxhttp::Client;
-use oxhttp::model::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
+use oxhttp::model::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
 use oxhttp::model::request::Builder;
-use oxhttp::model::{Body, HeaderValue, Method, Request, Response};
+use oxhttp::model::{Body, HeaderValue, Method, Request, Response, StatusCode};
 use oxigraph::io::RdfParser;
 use oxigraph::model::{NamedNode, Term, Triple};
 use oxigraph::sparql::results::{
@@ -15,12 +15,15 @@ use oxigraph::sparql::{
 };
 use relweave_plugin::terms::rw;
 use std::io::Read;
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 use url::Url;
 
 pub const TOKEN_VARIABLE: &str = "RELWEAVE_TOKEN";
 
 const ANSWERS: &str = "application/sparql-results+json, application/n-triples";
+
+/// How long a request is tried again while the server says that it is busy.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Endpoint(Url);
 
@@ -42,6 +45,24 @@ impl JobState {
 
 fn unreadable(error: impl std::error::Error + Send + Sync + 'static) -> QueryEvaluationError {
     QueryEvaluationError::Service(error.into())
+}
+
+/// The pause that a busy server, or a proxy before it, asks for. It has not carried out the request.
+fn retry_after(response: &Response<Body>) -> Option<Duration> {
+    let busy = [
+        StatusCode::SERVICE_UNAVAILABLE,
+        StatusCode::TOO_MANY_REQUESTS,
+    ];
+    let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    let pause = match value.parse() {
+        Ok(seconds) => Duration::from_secs(seconds),
+        Err(_) => {
+            let time = httpdate::parse_http_date(value).ok()?;
+            time.duration_since(SystemTime::now()).unwrap_or_default()
+        }
+    };
+    busy.contains(&response.status())
+        .then_some(pause.max(Duration::from_secs(1)))
 }
 
 impl Endpoint {
@@ -68,7 +89,7 @@ impl Endpoint {
 
     /// The files of a snapshot of the store, as a zip archive.
     pub fn backup(&self) -> Result<impl Read> {
-        let request = self.request(Method::GET, "backup")?.body(Body::empty())?;
+        let request = self.request(Method::GET, "backup")?.body(Vec::new())?;
         Ok(self.send(request)?.into_body())
     }
 
@@ -102,7 +123,7 @@ impl Endpoint {
             .request(Method::POST, operation)?
             .header(ACCEPT, ANSWERS)
             .header(CONTENT_TYPE, format!("application/sparql-{operation}"));
-        self.send(request.body(sparql.to_owned().into())?)
+        self.send(request.body(sparql.into())?)
     }
 
     fn request(&self, method: Method, path: &str) -> Result<Builder> {
@@ -115,18 +136,32 @@ impl Endpoint {
         })
     }
 
-    /// Any status but a success is an error.
-    fn send(&self, request: Request<Body>) -> Result<Response<Body>> {
-        let response = Client::new().request(request).map_err(|error| {
-            let address = &self.0;
-            anyhow!("cannot reach {address}: {error}. Is `relweave serve` running there?")
-        })?;
-        let status = response.status();
-        if !status.is_success() {
-            let message = response.into_body().to_string()?;
-            bail!("the server answered {status}: {}", message.trim());
+    /// Tries again while the server asks for that. Any other status but a success is an error.
+    fn send(&self, request: Request<Vec<u8>>) -> Result<Response<Body>> {
+        let started = Instant::now();
+        let mut has_waited = false;
+        loop {
+            let response = Client::new().request(request.clone()).map_err(|error| {
+                let address = &self.0;
+                anyhow!("cannot reach {address}: {error}. Is `relweave serve` running there?")
+            })?;
+            let status = response.status();
+            if status.is_success() {
+                return Ok(response);
+            }
+            let pause = retry_after(&response);
+            let body = response.into_body().to_string()?;
+            let message = anyhow!("the server answered {status}: {}", body.trim());
+            match pause {
+                Some(pause) if pause < PATIENCE.saturating_sub(started.elapsed()) => {
+                    if !std::mem::replace(&mut has_waited, true) {
+                        eprintln!("waiting, because {}", crate::message(&message));
+                    }
+                    std::thread::sleep(pause);
+                }
+                _ => return Err(message),
+            }
         }
-        Ok(response)
     }
 
     pub fn jobs(&self) -> Result<Vec<JobState>> {

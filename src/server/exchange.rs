@@ -1,28 +1,51 @@
 //! Reads the parts of a request, and builds a response.
 
 use super::refusal::{Answer, Refusal};
-use oxhttp::model::header::{CONTENT_TYPE, HeaderName};
-use oxhttp::model::{Body, HeaderValue, StatusCode};
+use super::uploads::Upload;
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full};
+use hyper::StatusCode;
+use hyper::body::Bytes;
+use hyper::header::{CONTENT_TYPE, HOST, HeaderName, HeaderValue};
+use hyper::http::uri::Authority;
 use oxigraph::model::NamedNode;
-use std::io::Read;
+use oxigraph::sparql::CancellationToken;
+use std::io;
 
-pub type Request = oxhttp::model::Request<Body>;
-pub type Response = oxhttp::model::Response<Body>;
+pub type Request = hyper::Request<Received>;
+pub type Response = hyper::Response<Body>;
+pub type Body = UnsyncBoxBody<Bytes, io::Error>;
+
+/// What a request has beside its headers.
+#[derive(Default)]
+pub struct Received {
+    pub upload: Upload,
+    /// Set when the answer is no longer wanted.
+    pub cancellation: CancellationToken,
+}
+
+pub fn in_memory(bytes: impl Into<Bytes>) -> Body {
+    let body = Full::new(bytes.into());
+    body.map_err(|never| match never {}).boxed_unsync()
+}
 
 pub fn empty(status: StatusCode) -> Response {
-    let mut response = Response::new(Body::empty());
+    let mut response = Response::new(Body::default());
     *response.status_mut() = status;
     response
 }
 
-pub fn content(media_type: &'static str, body: impl Into<Body>) -> Response {
-    let mut response = Response::new(body.into());
+pub fn content(media_type: &'static str, body: Body) -> Response {
+    let mut response = Response::new(body);
     add_header(&mut response, CONTENT_TYPE, media_type);
     response
 }
 
 pub fn text(status: StatusCode, message: &str) -> Response {
-    let mut response = content("text/plain; charset=utf-8", format!("{message}\n"));
+    let mut response = content(
+        "text/plain; charset=utf-8",
+        in_memory(format!("{message}\n")),
+    );
     *response.status_mut() = status;
     response
 }
@@ -49,34 +72,28 @@ pub fn content_type(request: &Request) -> String {
 }
 
 /// The server's host and port, as the client wrote them.
-pub fn authority(request: &Request) -> &str {
-    let authority = request.uri().authority();
-    authority.map_or("localhost", |authority| authority.as_str())
+pub fn authority(request: &Request) -> Answer<Authority> {
+    let hosts = Vec::from_iter(request.headers().get_all(HOST));
+    let authority = match (request.uri().authority(), &hosts[..]) {
+        (Some(authority), _) => Some(authority.clone()),
+        (None, [host]) => Authority::try_from(host.as_bytes()).ok(),
+        _ => None,
+    };
+    authority.ok_or_else(|| Refusal::bad("give one Host header, with the server's name"))
 }
 
 /// The address that was asked for, without its parameters.
 pub fn address(request: &Request) -> Answer<NamedNode> {
-    let address = format!("http://{}{}", authority(request), request.uri().path());
+    let address = format!("http://{}{}", authority(request)?, request.uri().path());
     NamedNode::new(address).map_err(Refusal::bad)
 }
 
-pub fn body(request: &mut Request, most_bytes: u64) -> Answer<Vec<u8>> {
-    let check = |length: u64| {
-        if length <= most_bytes {
-            return Ok(());
-        }
-        let message = format!(
-            "a body may have up to {} MiB; send it in parts, or raise --max-body-mib",
-            most_bytes >> 20
-        );
-        Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message))
-    };
-    check(request.body().len().unwrap_or(0))?;
-    let mut bytes = Vec::new();
-    let mut reader = request.body_mut().take(most_bytes + 1);
-    reader.read_to_end(&mut bytes).map_err(Refusal::bad)?;
-    check(bytes.len() as u64)?;
-    Ok(bytes)
+pub fn body(request: &Request) -> &[u8] {
+    &request.body().upload.bytes
+}
+
+pub fn cancellation(request: &Request) -> &CancellationToken {
+    &request.body().cancellation
 }
 
 #[derive(Default)]

@@ -1,19 +1,27 @@
 //! The SPARQL 1.1 Graph Store Protocol. Without `graph` or `default`, the target is the whole dataset.
 
 use super::App;
+use super::admission::Work;
 use super::exchange::{Parameters, Request, address, body, content_type, empty};
 use super::negotiation::{DATASETS, GRAPHS, Wishes};
 use super::refusal::{Answer, Refusal};
 use super::spool::Spool;
 use crate::files::decoded;
-use crate::on_deep_stack;
 use crate::results::{write_graph, write_quads};
-use oxhttp::model::header::LOCATION;
-use oxhttp::model::{Method, StatusCode};
+use hyper::header::LOCATION;
+use hyper::{Method, StatusCode};
 use oxigraph::io::{RdfFormat, RdfParser};
 use oxigraph::model::{BlankNode, GraphName, NamedNode, Quad};
 
-pub fn answer(app: &App, request: &mut Request) -> Answer {
+pub fn work(request: &Request) -> Work {
+    if request.method().is_safe() {
+        Work::Read
+    } else {
+        Work::Write
+    }
+}
+
+pub fn answer(app: &App, request: &Request) -> Answer {
     let graph = target(request)?;
     let exists = match &graph {
         Some(GraphName::NamedNode(name)) => app.relweave.store().contains_named_graph(name)?,
@@ -57,11 +65,10 @@ fn target(request: &Request) -> Answer<Option<GraphName>> {
 fn get(app: &App, request: &Request, graph: Option<&GraphName>) -> Answer {
     let store = app.relweave.store();
     let format = Wishes::of(request)?.choose(if graph.is_some() { GRAPHS } else { DATASETS })?;
-    let quads = Spool::fill(format.media_type(), |output| match graph {
+    Spool::fill(request, format.media_type(), |output| match graph {
         Some(graph) => write_graph(store, graph, format, output),
         None => write_quads(store.iter().map(|quad| Ok(quad?)), format, output),
-    });
-    Ok(quads?.into())
+    })
 }
 
 fn delete(app: &App, graph: &GraphName) -> Answer {
@@ -73,7 +80,7 @@ fn delete(app: &App, graph: &GraphName) -> Answer {
 }
 
 /// Triples that are posted to the store itself get a new graph.
-fn add_new_graph(app: &App, request: &mut Request) -> Answer {
+fn add_new_graph(app: &App, request: &Request) -> Answer {
     let name = format!("urn:relweave-graph:{}", BlankNode::default().as_str());
     let location = format!("{}?graph={name}", address(request)?.as_str());
     add(app, request, Some(&NamedNode::new(name)?.into()))?;
@@ -85,8 +92,8 @@ fn add_new_graph(app: &App, request: &mut Request) -> Answer {
 }
 
 /// A PUT empties the graph first.
-fn add(app: &App, request: &mut Request, graph: Option<&GraphName>) -> Answer<()> {
-    let quads = parse(app, request, graph)?;
+fn add(app: &App, request: &Request, graph: Option<&GraphName>) -> Answer<()> {
+    let quads = parse(request, graph)?;
     Ok(app.relweave.write(|transaction| {
         if let Some(graph) = graph.filter(|_| request.method() == Method::PUT) {
             transaction.clear_graph(graph)?;
@@ -107,7 +114,7 @@ fn format(request: &Request) -> Answer<RdfFormat> {
     })
 }
 
-fn parse(app: &App, request: &mut Request, graph: Option<&GraphName>) -> Answer<Vec<Quad>> {
+fn parse(request: &Request, graph: Option<&GraphName>) -> Answer<Vec<Quad>> {
     let mut parser = RdfParser::from_format(format(request)?)
         .rename_blank_nodes()
         .with_base_iri(address(request)?.into_string())
@@ -117,7 +124,6 @@ fn parse(app: &App, request: &mut Request, graph: Option<&GraphName>) -> Answer<
             .without_named_graphs()
             .with_default_graph(graph.clone());
     }
-    let bytes = body(request, app.most_body_bytes)?;
-    let quads: Result<_, _> = on_deep_stack(|| parser.for_reader(decoded(&bytes[..])).collect())?;
+    let quads: Result<_, _> = parser.for_reader(decoded(body(request))).collect();
     quads.map_err(Refusal::bad)
 }

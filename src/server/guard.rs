@@ -3,8 +3,8 @@
 use super::exchange::{Request, Response, add_header, authority, header};
 use super::refusal::{Answer, Refusal};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use oxhttp::model::StatusCode;
-use oxhttp::model::header::{
+use hyper::StatusCode;
+use hyper::header::{
     AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY, HeaderName, ORIGIN,
     X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS,
 };
@@ -30,7 +30,8 @@ impl Guard {
 
     /// A page can point its own name at this machine, and is then the server's origin. Its name gives it away.
     pub fn check_host(&self, request: &Request) -> Answer<()> {
-        let host = request.uri().host().unwrap_or_default();
+        let authority = authority(request)?;
+        let host = authority.host();
         // A browser names the asking site to loopback, but not to other addresses that lead there, such as 0.0.0.0.
         let is_own_address = |address: IpAddr| address.is_loopback() || self.token_hash.is_some();
         let mut names = self.hosts.iter().map(String::as_str).chain(["localhost"]);
@@ -70,10 +71,11 @@ fn token(request: &Request) -> Option<String> {
 }
 
 pub fn check_site(request: &Request) -> Answer<()> {
+    let authority = authority(request)?;
     let is_own = |origin: &str| {
         origin
             .split_once("://")
-            .is_some_and(|(_, origin)| origin.eq_ignore_ascii_case(authority(request)))
+            .is_some_and(|(_, origin)| origin.eq_ignore_ascii_case(authority.as_str()))
     };
     let is_own_site = |site| ["same-origin", "none"].contains(&site);
     if header(request, &ORIGIN).is_none_or(is_own)

@@ -1,6 +1,6 @@
 //! What `/metrics` reports.
 
-use oxhttp::model::StatusCode;
+use hyper::StatusCode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;

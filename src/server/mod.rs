@@ -1,9 +1,11 @@
 //! `relweave serve`: the SPARQL 1.1 Protocol and Graph Store Protocol, the review page, and a worker for jobs.
 //!
-//! A request goes through `routes`, which asks `guard` and `admission`, to `protocol`, `graph_store`,
-//! `operations` or `page`. These answer with a `spool` or a `refusal`.
+//! A request comes from `connections` to `routes`, which asks `guard`, gets the body from `uploads`, and
+//! waits for `admission`. So far all is asynchronous. A thread then runs `protocol`, `graph_store` or
+//! `operations`, which answer with a `spool` or a `refusal`.
 
 mod admission;
+mod connections;
 mod exchange;
 mod graph_store;
 mod guard;
@@ -16,39 +18,42 @@ mod protocol;
 mod refusal;
 mod routes;
 mod spool;
+mod uploads;
 
 pub use options::Options;
 
 use admission::Admission;
 use anyhow::{Context, Result};
+use connections::Connections;
 use guard::Guard;
 use metrics::Metrics;
-use oxhttp::{ListeningServer, Server};
 use oxigraph::store::Store;
 use relweave_plugin::{Ended, Relweave, SparqlOptions};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
-use std::io;
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+use tokio::net::TcpListener;
+use tokio::time::timeout;
+use uploads::Uploads;
 
-/// Open connections, each with a thread. Further ones wait to be accepted.
-const MOST_CONNECTIONS: usize = 512;
-/// A connection that sends or takes nothing for this long is closed.
-const IDLE: Duration = Duration::from_secs(30);
+/// How long requests may go on once the server is told to stop.
+const GRACE: Duration = Duration::from_secs(10);
+/// How long they then have to say that they were cancelled.
+const CANCELLED_GRACE: Duration = Duration::from_secs(1);
 
 /// What all requests share.
 struct App {
     relweave: Relweave,
     location: Option<PathBuf>,
     guard: Guard,
+    connections: Connections,
+    uploads: Uploads,
     admission: Admission,
     metrics: Metrics,
-    /// Each request adds its own base and graphs.
+    /// Each request adds its own base, graphs and cancellation.
     sparql: SparqlOptions,
-    most_body_bytes: u64,
 }
 
 impl App {
@@ -57,26 +62,28 @@ impl App {
             Some(location) => options.running.open(location, true)?,
             None => Relweave::with_settings(Store::new()?, options.running.settings()?),
         };
-        let admission = Admission::default();
         Ok(Self {
             relweave,
             location: options.location.clone(),
             guard,
+            connections: Connections::new(),
+            uploads: Uploads::new(options.most_body_bytes()),
+            admission: Admission::new(options.timeout()),
             metrics: Metrics::new(),
-            sparql: SparqlOptions {
-                cancellation: admission.cancellation.clone(),
-                ..options.sparql()
-            },
-            admission,
-            most_body_bytes: options.most_body_bytes(),
+            sparql: options.sparql(),
         })
     }
 
-    fn listen(self: Arc<Self>, addresses: Vec<SocketAddr>) -> io::Result<ListeningServer> {
-        let server = Server::new(move |request| routes::handle(&self, request))
-            .with_global_timeout(IDLE)
-            .with_max_concurrent_connections(MOST_CONNECTIONS);
-        addresses.into_iter().fold(server, Server::bind).spawn()
+    /// Takes no new requests, waits for those that have begun, and then cancels them.
+    async fn stop(&self) {
+        let finished = || async {
+            self.connections.closed().await;
+            self.admission.idle().await;
+        };
+        self.connections.close();
+        _ = timeout(GRACE, finished()).await;
+        self.admission.cancel_all();
+        _ = timeout(CANCELLED_GRACE, finished()).await;
     }
 
     fn report(&self, ended: relweave_plugin::Result<Ended>) {
@@ -98,9 +105,13 @@ pub fn run(options: &Options) -> Result<()> {
     let app = Arc::new(App::open(options, guard)?);
     let placement = app.relweave.warm_up()?;
     let bind = &options.bind;
-    let _listening = Arc::clone(&app)
-        .listen(addresses)
-        .with_context(|| format!("cannot listen on {bind}; is another server there?"))?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    for address in addresses {
+        let listener = runtime
+            .block_on(TcpListener::bind(address))
+            .with_context(|| format!("cannot listen on {bind}; is another server there?"))?;
+        runtime.spawn(connections::accept(app.clone(), listener));
+    }
     let reporter = Arc::clone(&app);
     let worker = app
         .relweave
@@ -108,7 +119,9 @@ pub fn run(options: &Options) -> Result<()> {
     eprintln!("listening on http://{bind}, with the model on {placement}");
     signals.forever().next();
     eprintln!("stopping");
-    app.admission.close();
+    runtime.block_on(app.stop());
+    // Dropping it would wait for work that cannot be cancelled, such as a sort.
+    runtime.shutdown_background();
     drop(worker);
     Ok(app.relweave.store().flush()?)
 }

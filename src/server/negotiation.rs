@@ -1,11 +1,11 @@
 //! Chooses the format of an answer by the `Accept` header.
 
-use super::exchange::{Request, header};
+use super::exchange::Request;
 use super::refusal::{Answer, Refusal};
 use headers_accept::Accept;
+use hyper::StatusCode;
+use hyper::header::ACCEPT;
 use mediatype::MediaType;
-use oxhttp::model::StatusCode;
-use oxhttp::model::header::ACCEPT;
 use oxigraph::io::{JsonLdProfileSet, RdfFormat};
 use oxigraph::sparql::results::QueryResultsFormat;
 
@@ -39,16 +39,33 @@ pub const DATASETS: Offers<RdfFormat> = &[
     ("application/ld+json", JSON_LD),
 ];
 
+/// A header's media ranges, each with its weight and no other parameter. `Accept` would match
+/// `text/turtle; charset=utf-8` only to an offer with that parameter, and all answers are UTF-8.
+fn ranges(header: &str) -> Vec<String> {
+    let unquoted: String = header.replace("\\\"", "").split('"').step_by(2).collect();
+    let plain = |range: &str| {
+        let mut parts = range.split(';').map(str::trim);
+        // Java's HTTP client sends a bare "*", which is no media type, and weights such as ".2".
+        let media_type = parts.next().filter(|name| name.contains('/'))?;
+        let weight = parts.find_map(|part| {
+            part.strip_prefix(['q', 'Q'])?
+                .strip_prefix('=')?
+                .parse()
+                .ok()
+        });
+        Some(format!("{media_type};q={:.3}", weight.unwrap_or(1_f32)))
+    };
+    unquoted.split(',').filter_map(plain).collect()
+}
+
 /// What a client takes. With none, it takes anything.
 pub struct Wishes(Option<Accept>);
 
 impl Wishes {
     pub fn of(request: &Request) -> Answer<Self> {
-        // Java's HTTP client sends a bare "*", which is no media type.
-        let ranges: Vec<&str> = header(request, &ACCEPT)
-            .unwrap_or_default()
-            .split(',')
-            .filter(|range| range.contains('/'))
+        let headers = request.headers().get_all(ACCEPT).iter();
+        let ranges: Vec<String> = headers
+            .flat_map(|header| ranges(&String::from_utf8_lossy(header.as_bytes())))
             .collect();
         let accept = (!ranges.is_empty()).then(|| ranges.join(",").parse());
         accept

@@ -1,11 +1,11 @@
 //! The routes for whoever runs the server: health, metrics and backups.
 
 use super::App;
-use super::exchange::{Request, content, text};
+use super::exchange::{Request, content, in_memory, text};
 use super::metrics::MEDIA_TYPE;
 use super::refusal::{Answer, Refusal};
 use super::spool::Spool;
-use oxhttp::model::StatusCode;
+use hyper::StatusCode;
 use oxigraph::model::Quad;
 use relweave_plugin::scratch;
 use std::fs::{self, File};
@@ -14,8 +14,10 @@ use std::path::Path;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
+/// It waits for a slot as a query does, so it is refused when a query would be.
+///
 /// After a failed write to its log, as on a full disk, RocksDB refuses every write, even an empty one.
-pub fn health(app: &App, _: &mut Request) -> Answer {
+pub fn health(app: &App, _: &Request) -> Answer {
     if app.location.is_some()
         && let Err(error) = app.relweave.store().extend(Vec::<Quad>::new())
     {
@@ -26,13 +28,13 @@ pub fn health(app: &App, _: &mut Request) -> Answer {
     Ok(text(StatusCode::OK, "ok"))
 }
 
-pub fn metrics(app: &App, _: &mut Request) -> Answer {
+pub fn metrics(app: &App, _: &Request) -> Answer {
     let metrics = app.metrics.to_text(app.relweave.waiting_jobs())?;
-    Ok(content(MEDIA_TYPE, metrics))
+    Ok(content(MEDIA_TYPE, in_memory(metrics)))
 }
 
 /// A snapshot of the store's files, as a zip archive.
-pub fn backup(app: &App, _: &mut Request) -> Answer {
+pub fn backup(app: &App, request: &Request) -> Answer {
     let Some(location) = &app.location else {
         let message = "this store is in memory; get /store for its quads";
         return Err(Refusal::bad(message));
@@ -41,7 +43,7 @@ pub fn backup(app: &App, _: &mut Request) -> Answer {
     let folder = tempfile::TempDir::with_prefix_in(scratch::PREFIX, location)?;
     let snapshot = folder.path().join("snapshot");
     app.relweave.store().backup(&snapshot)?;
-    Ok(Spool::fill("application/zip", |output| pack(&snapshot, output))?.into())
+    Spool::fill(request, "application/zip", |output| pack(&snapshot, output))
 }
 
 fn pack(folder: &Path, output: impl Write + Seek) -> anyhow::Result<()> {

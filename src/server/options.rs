@@ -27,7 +27,7 @@ pub struct Options {
     /// A host name that clients reach the server by, beside localhost. May be repeated
     #[arg(long, value_name = "NAME")]
     host: Vec<String>,
-    /// Take all named graphs together as the default graph of queries
+    /// Take all graphs together as the default graph of queries
     #[arg(long)]
     union_default_graph: bool,
     /// The seconds after which a query or update is stopped. Jobs have no limit
@@ -44,14 +44,18 @@ pub struct Options {
 }
 
 impl Options {
-    pub(super) fn most_body_bytes(&self) -> u64 {
-        u64::from(self.max_body_mib) << 20
+    pub(super) fn most_body_bytes(&self) -> usize {
+        (self.max_body_mib as usize) << 20
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_s.into())
     }
 
     pub(super) fn sparql(&self) -> SparqlOptions {
         SparqlOptions {
             union_default_graph: self.union_default_graph,
-            timeout: Some(Duration::from_secs(self.timeout_s.into())),
+            timeout: Some(self.timeout()),
             most_bytes: self.max_query_mib.map(|mib| u64::from(mib) << 20),
             ..SparqlOptions::default()
         }

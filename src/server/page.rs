@@ -1,9 +1,9 @@
 //! The review page: the files that `web/` is bundled into.
 
-use super::exchange::{Request, add_header, content};
+use super::exchange::{Request, add_header, content, in_memory};
 use super::refusal::Answer;
 use super::{App, routes};
-use oxhttp::model::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY};
+use hyper::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY};
 
 /// Only the page's own files run, they reach only this server, and no string becomes markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -36,12 +36,12 @@ pub fn paths() -> impl Iterator<Item = &'static str> {
     FILES.iter().map(|&(path, ..)| path)
 }
 
-pub fn answer(_: &App, request: &mut Request) -> Answer {
+pub fn answer(_: &App, request: &Request) -> Answer {
     let &(_, media_type, bytes) = FILES
         .iter()
         .find(|(path, ..)| *path == request.uri().path())
         .ok_or_else(routes::not_found)?;
-    let mut response = content(media_type, bytes);
+    let mut response = content(media_type, in_memory(bytes));
     add_header(&mut response, CONTENT_SECURITY_POLICY, POLICY);
     add_header(&mut response, CACHE_CONTROL, "no-cache");
     Ok(response)

@@ -1,14 +1,13 @@
 //! The SPARQL 1.1 Protocol, and the service description.
 
 use super::App;
-use super::admission::STOPPING;
-use super::exchange::{Parameters, Request, address, body, content_type, empty};
+use super::admission::Work;
+use super::exchange::{Parameters, Request, address, body, cancellation, content_type, empty};
 use super::negotiation::{GRAPHS, TABLES, Wishes};
 use super::refusal::{Answer, Refusal};
-use super::spool::{Spool, Spooled};
-use crate::on_deep_stack;
+use super::spool::Spool;
 use crate::results::{Format, write_quads, write_results};
-use oxhttp::model::{Method, StatusCode};
+use hyper::{Method, StatusCode};
 use oxigraph::io::{RdfFormat, RdfParser};
 use oxigraph::sparql::QueryResults;
 use relweave_plugin::SparqlOptions;
@@ -40,29 +39,45 @@ const UPDATE: Operation = Operation {
     language: "sd:SPARQL11Update",
 };
 
-pub fn query(app: &App, request: &mut Request) -> Answer {
+const FORM: &str = "application/x-www-form-urlencoded";
+
+/// Tells an update from a query, without decoding either.
+pub fn work(request: &Request) -> Work {
+    let media_type = content_type(request);
+    let mut fields = body(request).split(|&byte| byte == b'&');
+    if media_type == UPDATE.media_type
+        || (media_type == FORM && fields.any(|field| field.starts_with(b"update=")))
+    {
+        Work::Write
+    } else {
+        Work::Read
+    }
+}
+
+pub fn query(app: &App, request: &Request) -> Answer {
     answer(app, request, &[QUERY])
 }
 
-pub fn update(app: &App, request: &mut Request) -> Answer {
+pub fn update(app: &App, request: &Request) -> Answer {
     answer(app, request, &[UPDATE])
 }
 
-pub fn either(app: &App, request: &mut Request) -> Answer {
+pub fn either(app: &App, request: &Request) -> Answer {
     answer(app, request, &[QUERY, UPDATE])
 }
 
-fn answer(app: &App, request: &mut Request, offered: &[Operation]) -> Answer {
+fn answer(app: &App, request: &Request, offered: &[Operation]) -> Answer {
     let mut parameters = Parameters::of(request)?;
     let posted = request.method() == Method::POST;
     if posted {
-        add_body(&mut parameters, app, request, offered)?;
+        add_body(&mut parameters, request, offered)?;
     }
     let options = |operation: Operation| -> Answer<_> {
         Ok(SparqlOptions {
             base_iri: Some(address(request)?),
             default_graphs: parameters.iris(operation.default_graph)?,
             named_graphs: parameters.iris(operation.named_graph)?,
+            cancellation: cancellation(request).clone(),
             ..app.sparql.clone()
         })
     };
@@ -73,12 +88,11 @@ fn answer(app: &App, request: &mut Request, offered: &[Operation]) -> Answer {
     match (text(QUERY)?, text(UPDATE)?) {
         (Some(query), None) if offered.contains(&QUERY) => {
             let options = options(QUERY)?;
-            let wishes = Wishes::of(request)?;
-            Ok(evaluate(app, || results(app, query, &options, &wishes))?.into())
+            timed(app, || results(app, request, query, &options))
         }
         (None, Some(update)) if offered.contains(&UPDATE) && posted => {
             let options = options(UPDATE)?;
-            evaluate(app, || Ok(app.relweave.update_with(update, &options)?))?;
+            timed(app, || Ok(app.relweave.update_with(update, &options)?))?;
             Ok(empty(StatusCode::NO_CONTENT))
         }
         (None, None) if !posted => describe(app, request, offered),
@@ -88,33 +102,26 @@ fn answer(app: &App, request: &mut Request, offered: &[Operation]) -> Answer {
     }
 }
 
-fn add_body(
-    parameters: &mut Parameters,
-    app: &App,
-    request: &mut Request,
-    offered: &[Operation],
-) -> Answer<()> {
+fn add_body(parameters: &mut Parameters, request: &Request, offered: &[Operation]) -> Answer<()> {
     let media_type = content_type(request);
-    if media_type == "application/x-www-form-urlencoded" {
-        return parameters.add_form(&body(request, app.most_body_bytes)?);
+    if media_type == FORM {
+        return parameters.add_form(body(request));
     }
     let Some(operation) = offered.iter().find(|own| own.media_type == media_type) else {
         let types: Vec<&str> = offered.iter().map(|own| own.media_type).collect();
         let message = format!("send {} or a form", types.join(", "));
         return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
     };
-    let text = String::from_utf8(body(request, app.most_body_bytes)?)
-        .map_err(|_| Refusal::bad("the body is not UTF-8"))?;
-    parameters.add(operation.parameter, text);
+    let text = str::from_utf8(body(request)).map_err(|_| Refusal::bad("the body is not UTF-8"))?;
+    parameters.add(operation.parameter, text.into());
     Ok(())
 }
 
-/// Runs SPARQL on a deep stack. If it is cancelled, the refusal says why.
-fn evaluate<T: Send>(app: &App, work: impl FnOnce() -> Answer<T> + Send) -> Answer<T> {
+/// If SPARQL is stopped because its time is up, the refusal says so.
+fn timed<T>(app: &App, work: impl FnOnce() -> Answer<T>) -> Answer<T> {
     let started = Instant::now();
-    on_deep_stack(work)?.map_err(|refusal| match app.sparql.timeout {
+    work().map_err(|refusal| match app.sparql.timeout {
         _ if refusal.status != StatusCode::SERVICE_UNAVAILABLE => refusal,
-        _ if app.sparql.cancellation.is_cancelled() => Refusal::unavailable(STOPPING),
         Some(timeout) if started.elapsed() > timeout => Refusal::unavailable(format!(
             "the request was stopped after {} s; narrow it, start a job, or raise --timeout-s",
             timeout.as_secs()
@@ -123,13 +130,14 @@ fn evaluate<T: Send>(app: &App, work: impl FnOnce() -> Answer<T> + Send) -> Answ
     })
 }
 
-fn results(app: &App, query: &str, options: &SparqlOptions, wishes: &Wishes) -> Answer<Spooled> {
+fn results(app: &App, request: &Request, query: &str, options: &SparqlOptions) -> Answer {
+    let wishes = Wishes::of(request)?;
     let results = app.relweave.query_with(query, options)?;
     let format = match results {
         QueryResults::Graph(_) => Format::Graph(wishes.choose(GRAPHS)?),
         _ => Format::Table(wishes.choose(TABLES)?),
     };
-    Spool::fill(format.media_type(), |output| {
+    Spool::fill(request, format.media_type(), |output| {
         write_results(results, format, output)
     })
 }
@@ -156,8 +164,7 @@ fn describe(app: &App, request: &Request, offered: &[Operation]) -> Answer {
     );
     let quads = RdfParser::from_format(RdfFormat::Turtle).for_slice(&turtle);
     let format = Wishes::of(request)?.choose(GRAPHS)?;
-    let description = Spool::fill(format.media_type(), |output| {
+    Spool::fill(request, format.media_type(), |output| {
         write_quads(quads.map(|quad| Ok(quad?)), format, output)
-    });
-    Ok(description?.into())
+    })
 }

@@ -1,6 +1,6 @@
 //! Why a request gets no answer, and the status that says so.
 
-use oxhttp::model::StatusCode;
+use hyper::StatusCode;
 use oxigraph::sparql::{QueryEvaluationError, UpdateEvaluationError};
 use relweave_plugin::Error;
 use std::io::{self, ErrorKind};
@@ -10,6 +10,8 @@ pub type Answer<T = super::exchange::Response> = Result<T, Refusal>;
 pub struct Refusal {
     pub status: StatusCode,
     pub message: String,
+    /// Whether the same request may succeed soon. The answer then has `Retry-After`.
+    pub is_temporary: bool,
 }
 
 impl Refusal {
@@ -17,6 +19,7 @@ impl Refusal {
         Self {
             status,
             message: message.to_string(),
+            is_temporary: false,
         }
     }
 
@@ -26,6 +29,17 @@ impl Refusal {
 
     pub fn unavailable(message: impl ToString) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, message)
+    }
+
+    pub fn for_now(message: impl ToString) -> Self {
+        Self {
+            is_temporary: true,
+            ..Self::unavailable(message)
+        }
+    }
+
+    pub fn busy() -> Self {
+        Self::for_now("the server is busy; try again")
     }
 }
 
@@ -42,7 +56,10 @@ impl<E: Into<anyhow::Error>> From<E> for Refusal {
         } else {
             StatusCode::INTERNAL_SERVER_ERROR
         };
-        Self::new(status, crate::message(&error))
+        Self {
+            is_temporary: matches!(error.downcast_ref(), Some(Error::QueueFull(_))),
+            ..Self::new(status, crate::message(&error))
+        }
     }
 }
 

@@ -1,14 +1,14 @@
 //! Finds a request's route, admits it, and finishes its response.
 
-use super::exchange::{Request, Response, add_header, text};
+use super::admission::Work;
+use super::exchange::{Received, Request, Response, add_header, cancellation, text};
 use super::refusal::{Answer, Refusal};
 use super::{App, graph_store, guard, operations, page, protocol};
-use oxhttp::model::header::{ALLOW, CONNECTION, RETRY_AFTER, WWW_AUTHENTICATE};
-use oxhttp::model::{Body, HeaderValue, Method, StatusCode};
+use hyper::StatusCode;
+use hyper::body::{Body, Incoming};
+use hyper::header::{ALLOW, CONNECTION, RETRY_AFTER, WWW_AUTHENTICATE};
+use std::sync::Arc;
 use std::time::Instant;
-
-/// The body of a refused request is read to its end, to keep the connection, up to this size.
-const MOST_DRAINED: u64 = 1 << 20;
 
 /// Each has the checks of those before it, and one more.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -17,8 +17,6 @@ enum Access {
     /// Another site may link to the page. The token is asked for there, so that a browser prompts once.
     Token,
     OwnSite,
-    /// Refused while the server is busy.
-    Work,
 }
 
 #[derive(Clone, Copy)]
@@ -26,7 +24,9 @@ struct Route {
     path: &'static str,
     methods: &'static str,
     access: Access,
-    answer: fn(&App, &mut Request) -> Answer,
+    /// The slot that a request needs. With none, it is answered even while the server is busy.
+    work: fn(&Request) -> Option<Work>,
+    answer: fn(&App, &Request) -> Answer,
 }
 
 const READ: &str = "GET, HEAD";
@@ -35,45 +35,74 @@ const EDIT: &str = "GET, HEAD, POST, PUT, DELETE";
 
 impl Route {
     fn of(request: &Request) -> Option<Self> {
-        let route = |path, methods, access, answer: fn(&App, &mut Request) -> Answer| Self {
+        use Access::{Open, OwnSite, Token};
+        let route = |path, methods, access, work, answer| Self {
             path,
             methods,
             access,
+            work,
             answer,
         };
+        let light: fn(&Request) -> _ = |_| None;
+        let read = |_: &Request| Some(Work::Read);
+        let sparql = |request: &Request| Some(protocol::work(request));
+        let graphs = |request: &Request| Some(graph_store::work(request));
+        let files = page::paths().map(|path| route(path, READ, Token, light, page::answer));
         let routes = [
-            route("/query", ASK, Access::Work, protocol::query),
-            route("/update", ASK, Access::Work, protocol::update),
-            route("/sparql", ASK, Access::Work, protocol::either),
-            route("/store", EDIT, Access::Work, graph_store::answer),
-            route("/backup", "GET", Access::Work, operations::backup),
-            route("/metrics", READ, Access::OwnSite, operations::metrics),
-            route("/health", READ, Access::Open, operations::health),
+            route("/query", ASK, OwnSite, read, protocol::query),
+            route("/update", ASK, OwnSite, sparql, protocol::update),
+            route("/sparql", ASK, OwnSite, sparql, protocol::either),
+            route("/store", EDIT, OwnSite, graphs, graph_store::answer),
+            route("/backup", "GET", OwnSite, read, operations::backup),
+            route("/metrics", READ, OwnSite, light, operations::metrics),
+            route("/health", READ, Open, read, operations::health),
         ];
-        let files = page::paths().map(|path| route(path, READ, Access::Token, page::answer));
         let mut all = routes.into_iter().chain(files);
         all.find(|route| route.path == request.uri().path())
     }
 }
 
-pub fn handle(app: &App, request: &mut Request) -> Response {
+pub async fn handle(app: &Arc<App>, request: hyper::Request<Incoming>) -> Response {
     let started = Instant::now();
-    let route = Route::of(request);
-    let mut response = answer(app, request, route).unwrap_or_else(|refusal| {
-        close_if_long(request);
-        refuse(&refusal, route)
-    });
-    guard::protect(&mut response);
-    if request.method() == Method::HEAD {
-        *response.body_mut() = Body::empty();
+    let (head, body) = request.into_parts();
+    let request = Request::from_parts(head, Received::default());
+    let route = Route::of(&request);
+    let mut unread = Some(body).filter(|body| !body.is_end_stream());
+    let answer = answer(app, request, &mut unread, route).await;
+    let mut response = answer.unwrap_or_else(|refusal| refuse(&refusal, route));
+    if unread.is_some() {
+        add_header(&mut response, CONNECTION, "close");
     }
+    guard::protect(&mut response);
     let path = route.map_or("other", |route| route.path);
     app.metrics
         .count_request(path, response.status(), started.elapsed());
     response
 }
 
-fn answer(app: &App, request: &mut Request, route: Option<Route>) -> Answer {
+/// The body is taken from `unread` when all of it has come.
+async fn answer(
+    app: &Arc<App>,
+    mut request: Request,
+    unread: &mut Option<Incoming>,
+    route: Option<Route>,
+) -> Answer {
+    let route = check(app, &request, route)?;
+    if let Some(body) = unread.as_mut().filter(|_| !request.method().is_safe()) {
+        request.body_mut().upload = app.uploads.receive(body).await?;
+        *unread = None;
+    }
+    let (work, cancellation) = ((route.work)(&request), cancellation(&request).clone());
+    let shared = app.clone();
+    let answer = move || (route.answer)(&shared, &request);
+    match work {
+        Some(work) => app.admission.run(work, cancellation, answer).await,
+        None => tokio::task::spawn_blocking(answer).await?,
+    }
+}
+
+/// All that can be refused from the headers alone.
+fn check(app: &App, request: &Request, route: Option<Route>) -> Answer<Route> {
     app.guard.check_host(request)?;
     let route = route.ok_or_else(not_found)?;
     let mut methods = route.methods.split(", ");
@@ -81,17 +110,13 @@ fn answer(app: &App, request: &mut Request, route: Option<Route>) -> Answer {
         let message = format!("{} takes {}", route.path, route.methods);
         return Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, message));
     }
-    let place = app.admission.enter()?;
     if route.access >= Access::OwnSite {
         guard::check_site(request)?;
     }
     if route.access >= Access::Token {
         app.guard.check_token(request)?;
     }
-    if route.access >= Access::Work {
-        place.check_load()?;
-    }
-    (route.answer)(app, request)
+    Ok(route)
 }
 
 pub fn not_found() -> Refusal {
@@ -103,7 +128,7 @@ fn refuse(refusal: &Refusal, route: Option<Route>) -> Response {
     let mut response = text(refusal.status, &refusal.message);
     let hint = match refusal.status {
         StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, "Basic realm=\"relweave\"")),
-        StatusCode::SERVICE_UNAVAILABLE => Some((RETRY_AFTER, "1")),
+        _ if refusal.is_temporary => Some((RETRY_AFTER, "1")),
         StatusCode::METHOD_NOT_ALLOWED => route.map(|route| (ALLOW, route.methods)),
         _ => None,
     };
@@ -111,14 +136,4 @@ fn refuse(refusal: &Refusal, route: Option<Route>) -> Response {
         add_header(&mut response, name, value);
     }
     response
-}
-
-/// oxhttp reads what is left of a body before it answers, unless the body is taken away.
-fn close_if_long(request: &mut Request) {
-    let length = request.body().len();
-    if length.is_none_or(|length| length > MOST_DRAINED) {
-        *request.body_mut() = Body::empty();
-        let headers = request.headers_mut();
-        headers.insert(CONNECTION, HeaderValue::from_static("close"));
-    }
 }

@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod candidates;
+mod clients;
 mod cluster;
 mod commands;
 mod completions;
