@@ -1,4 +1,4 @@
-use oxigraph::sparql::{QueryEvaluationError, SparqlSyntaxError, UpdateEvaluationError};
+use oxigraph::sparql::{QueryEvaluationError, UpdateEvaluationError};
 use oxigraph::store::StorageError;
 
 #[derive(Debug, thiserror::Error)]
@@ -8,8 +8,9 @@ pub enum Error {
     Engine(#[from] relweave_engine::Error),
     #[error("the store failed: {0}")]
     Storage(#[from] StorageError),
-    #[error("{}", plainly(.0))]
-    Syntax(SparqlSyntaxError),
+    /// Malformed SPARQL, with the line and column where there is one.
+    #[error("{0}")]
+    Syntax(String),
     #[error(transparent)]
     Query(#[from] QueryEvaluationError),
     #[error(transparent)]
@@ -35,24 +36,6 @@ pub enum Error {
         "rw:provenance has store format {found}, and this relweave reads up to format {known}. Upgrade relweave; dump, backup and plain queries work without that"
     )]
     Newer { found: String, known: u32 },
-}
-
-/// The parser lists all that could have stood in place of an unknown prefix, at great length.
-fn plainly(error: &SparqlSyntaxError) -> String {
-    let message = error.to_string();
-    match message.split_once(": ") {
-        Some((place, expected)) if expected.contains("Prefix not found") => {
-            format!("{place}: a prefix is not declared; add a PREFIX line for it")
-        }
-        _ => message,
-    }
-}
-
-// Not `#[from]`, which would make it a source, to be printed as well.
-impl From<SparqlSyntaxError> for Error {
-    fn from(error: SparqlSyntaxError) -> Self {
-        Self::Syntax(error)
-    }
 }
 
 impl Error {

@@ -1,5 +1,5 @@
 use crate::library::{BIRTH, born, prefixed};
-use crate::program::{Folder, painters, refuses};
+use crate::program::{Folder, UPDATE, painters, refuses};
 use std::io::{Read, Write};
 
 const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
@@ -55,6 +55,80 @@ fn the_sparql_protocol() {
         get("/metrics", "*/*")
             .1
             .contains(r#"relweave_requests_total{route="/query",status="406"} 1"#)
+    );
+}
+
+#[test]
+fn any_standard_way_to_ask_is_answered() {
+    let folder = Folder::loaded("<urn:a> <urn:b> 1 .");
+    let server = folder.serve(&[]);
+    for (accept, start) in [
+        (&["text/turtle; charset=utf-8"][..], "@prefix"),
+        (
+            &["application/n-triples;charset=UTF-8;q=0.9, text/*;q=0.5"],
+            "<urn:a>",
+        ),
+        (
+            &["application/ld+json; profile=\"urn:a,b urn:c;q=0\""],
+            "[{",
+        ),
+        (&["text/html, image/gif, *; q=.2, */*; q=.2"], "@prefix"),
+        (&["image/png", "Application/RDF+XML"], "<?xml"),
+        (&["text/turtle;charset=utf-8;q=0, */*"], "<urn:a>"),
+    ] {
+        let headers = Vec::from_iter(accept.iter().map(|&value| ("accept", value)));
+        let (status, body) = server.send("GET", "/store?default", &headers, "");
+        assert!(
+            status == 200 && body.starts_with(start),
+            "{accept:?}: {body}"
+        );
+    }
+    let long = format!("/query?query=ASK%7B{}%7D", "+".repeat(60_000));
+    let cookie = "a".repeat(100_000);
+    assert_eq!(server.send("GET", &long, &[("cookie", &cookie)], "").0, 200);
+}
+
+#[test]
+fn an_update_works_on_the_graphs_that_it_names() {
+    let folder = Folder::new();
+    let server = folder.serve(&["--union-default-graph"]);
+    server.update(
+        "INSERT DATA { ex:a ex:n 0 GRAPH <urn:g> { ex:a ex:n 1 } GRAPH <urn:h> { ex:a ex:n 2 } }",
+    );
+    let using = |parameter: &str, update: &str| {
+        server.send(
+            "POST",
+            &format!("/update?{parameter}=urn:h"),
+            &[UPDATE],
+            update,
+        )
+    };
+    let numbers = |graph: &str| {
+        let table = server
+            .query(&format!("SELECT ?n {{ GRAPH <{graph}> {{ ?s ?p ?n }} }}"))
+            .1;
+        Vec::from_iter(table.lines().skip(1)).join(" ")
+    };
+    for parameter in ["using-graph-uri", "using-named-graph-uri"] {
+        for update in [
+            "WITH <urn:g> DELETE { ?s ?p 1 } WHERE { ?s ?p 2 }",
+            "DROP GRAPH <urn:g> ; DELETE { ?s ?p ?o } USING <urn:g> WHERE { ?s ?p ?o }",
+            "DELETE { GRAPH <urn:g> { ?s ?p 1 } } USING NAMED <urn:g> WHERE { ?s ?p ?o }",
+        ] {
+            let (status, message) = using(parameter, update);
+            assert!(
+                status == 400 && message.contains("using-graph-uri"),
+                "{message}"
+            );
+        }
+    }
+    let moves =
+        "MOVE <urn:g> TO <urn:moved> ; INSERT { GRAPH <urn:used> { ?s ?p ?o } } WHERE { ?s ?p ?o }";
+    assert_eq!(using("using-graph-uri", moves).0, 204);
+    assert_eq!(server.update("COPY DEFAULT TO <urn:copied>").0, 204);
+    assert_eq!(
+        ["urn:copied", "urn:moved", "urn:used"].map(numbers),
+        ["0", "1", "2"]
     );
 }
 

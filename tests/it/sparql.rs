@@ -1,6 +1,7 @@
 //! Plain SPARQL through the plugin: it can always be stopped, and means what it does in Oxigraph.
 
 use crate::library::{Graph, prefixed};
+use crate::program::{Folder, refuses};
 use oxigraph::model::dataset::CanonicalizationAlgorithm;
 use oxigraph::model::{Dataset, Term};
 use oxigraph::sparql::{QueryResults, SparqlEvaluator};
@@ -101,6 +102,198 @@ fn checkpoints_change_no_result() {
         assert!(!expected.1.is_empty(), "{pattern}");
         assert_eq!(table(graph.0.query(&query).unwrap()), expected, "{pattern}");
     }
+}
+
+/// The oracle is a store whose default graph has each of the triples once.
+#[test]
+fn a_triple_in_several_graphs_matches_once() {
+    let common = "ex:a ex:p ex:b ; ex:r ex:b ; ex:q 1 . ex:b ex:p ex:c, ex:b . ex:d ex:p ex:b .";
+    let named = format!("ex:g {{ {common} }} ex:h {{ {common} ex:c ex:p ex:a ; ex:q 1 }}");
+    let [several, one] = ["", "ex:c ex:p ex:a ; ex:q 1 ."].map(|more| {
+        let folder = Folder::new();
+        folder.write("data.trig", prefixed(&format!("{common} {more} {named}")));
+        folder.ok(&["load", "-l", "db", "-f", "data.trig"]);
+        folder
+    });
+    let (union, plain) = (several.serve(&["--union-default-graph"]), one.serve(&[]));
+    let sorted = |(status, text): (u16, String)| {
+        assert!(status == 200 && text.lines().count() > 1, "{text}");
+        let mut lines = Vec::from_iter(text.lines().map(String::from));
+        lines.sort();
+        lines
+    };
+    for pattern in [
+        "?s ?p ?o",
+        "?s ex:p ?o",
+        "ex:a ex:p ex:b BIND(1 AS ?one)",
+        "?s ?p ?s",
+        "?s ?p []",
+        "[] ex:p ?o . ?o ?p [ ex:p* ?end ]",
+        "VALUES ?s { ex:a ex:a ex:b } ?s ?p ?o FILTER(?p != ex:q)",
+        "?s ex:p ?m OPTIONAL { ?m ?p ?o OPTIONAL { ?o ?q 1 } }",
+        "?s ex:q 1 { ?s ?p ?o } UNION { ?s ?p ?o } UNION { ?o ?p ?s }",
+        "?s ex:p/^ex:p ?o",
+        "?s (ex:p|ex:r) ?m . ?m ex:p+ ?o . ?o ex:p? ?end",
+        "?s ex:p* ?o",
+        "?s !(ex:q|ex:r) ?o",
+        "?s ex:p ?o GRAPH ?g { ?o ?p [] }",
+        "?s ?p ?o MINUS { ?s ?q 1 } FILTER EXISTS { ?o ?r ?s }",
+        "?s ex:p ?o LATERAL { SELECT ?o (COUNT(*) AS ?n) { ?o ?p ?v } GROUP BY ?o }",
+    ] {
+        let query = format!("SELECT * {{ {pattern} }}");
+        let expected = sorted(plain.query(&query));
+        assert_eq!(sorted(union.query(&query)), expected, "{pattern}");
+        let from = "FROM ex:g FROM ex:h FROM NAMED ex:g FROM NAMED ex:h";
+        let query = format!("SELECT * {from} {{ {pattern} }}");
+        assert_eq!(sorted(plain.query(&query)), expected, "{from}: {pattern}");
+    }
+    let [described, expected] = [&union, &plain].map(|server| {
+        let path = "/query?query=DESCRIBE+%3Chttp://example.org/a%3E";
+        sorted(server.send("GET", path, &[("accept", "application/n-triples")], ""))
+    });
+    assert_eq!(described, expected);
+}
+
+#[test]
+fn a_syntax_error_has_its_true_place_and_cause() {
+    let folder = Folder::loaded("<urn:a> <urn:b> 1 .");
+    let mut wrong = Vec::new();
+    for (command, sparql, place, cause) in [
+        ("query", "", "", "the query is empty"),
+        ("query", " # nothing\n", "", "the query is empty"),
+        ("query", "CLEAR ALL", "", "this is an update"),
+        ("update", "ASK {}", "", "this is a query"),
+        (
+            "query",
+            "SELCT * { ?s ?p ?o }",
+            "1:1:",
+            "`SELCT`; did you mean SELECT?",
+        ),
+        (
+            "query",
+            "SELECT * WHER { ?s ?p ?o }",
+            "1:10:",
+            "did you mean WHERE?",
+        ),
+        (
+            "query",
+            "ASK { ?s ?p ?o optionall { ?s ?q ?r } }",
+            "1:16:",
+            "did you mean OPTIONAL?",
+        ),
+        (
+            "update",
+            "INSRT DATA { <urn:a> <urn:b> 2 }",
+            "1:1:",
+            "did you mean INSERT?",
+        ),
+        (
+            "query",
+            "SELECT * {\n  ?é ?p 'ø'\n  ?a ?b ?c\n}",
+            "3:3:",
+            "`?a`; is a \".\" missing",
+        ),
+        (
+            "query",
+            "ASK { ?s ?p ?o rdfs:label ?name }",
+            "1:16:",
+            "is a \";\" missing",
+        ),
+        (
+            "update",
+            "CLEAR ALL CLEAR DEFAULT",
+            "1:11:",
+            "is a \";\" missing",
+        ),
+        (
+            "query",
+            "SELECT * { ?s ?p } LIMIT 100000",
+            "1:18:",
+            "unexpected `}`",
+        ),
+        (
+            "query",
+            "ASK { ?s ?p ?o FILTER(?o > 1 }",
+            "1:30:",
+            "is a \")\" missing",
+        ),
+        (
+            "query",
+            "ASK { ?s ?p ?o\n",
+            "1:15:",
+            "ends too early; is a \"}\" missing?",
+        ),
+        (
+            "query",
+            "ASK { FILTER(LENGTH(?o) > 1) }",
+            "1:14:",
+            "unexpected `LENGTH`",
+        ),
+        (
+            "query",
+            "ASK { e:a ?p ?o . ?s ?p ?o }",
+            "1:7:",
+            "the prefix e: is not declared",
+        ),
+        (
+            "query",
+            "ASK { ?s ?p ?o FILTER(?o = my:a) } LIMIT 1000000",
+            "1:28:",
+            "the prefix my: is not",
+        ),
+        (
+            "query",
+            "ASK { <a> ?p ?o . ?s ?p ?o }",
+            "1:7:",
+            "`<a>` is not a valid, absolute IRI",
+        ),
+        (
+            "query",
+            "ASK { ?s ?p <urn:a }",
+            "1:13:",
+            "an IRI is not closed",
+        ),
+        (
+            "query",
+            "ASK { ?s ?p 'open\n}",
+            "1:18:",
+            "a string is not closed",
+        ),
+        (
+            "query",
+            "SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o }",
+            "",
+            "a variable that is unbound",
+        ),
+        (
+            "query",
+            "SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o } GRUOP BY ?s",
+            "1:41:",
+            "did you mean GROUP?",
+        ),
+        (
+            "query",
+            "ASK { ?s ?p ?o BIND(1 AS ?o) } LIMIT 1000000",
+            "",
+            "BIND is overriding",
+        ),
+        (
+            "update",
+            "INSERT DATA { ?s <urn:b> 2 } ; CLEAR DEFAULT",
+            "",
+            "Variables are not allowed",
+        ),
+    ] {
+        let mut run = folder.command(&[command, "-l", "db", &format!("--{command}={sparql}")]);
+        let message = String::from_utf8(run.output().unwrap().stderr).unwrap();
+        if !message.contains(place) || !message.contains(cause) {
+            wrong.push(format!("{sparql:?} gave {message}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.concat());
+    folder.write("pairs.rq", "SELCT ?head ?tail {}");
+    let mut enrich = folder.command(&["enrich", "-l", "db", "--pairs", "pairs.rq"]);
+    refuses(&mut enrich, &["pairs.rq", "did you mean SELECT?"]);
 }
 
 #[test]

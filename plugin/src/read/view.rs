@@ -1,7 +1,8 @@
 //! The part of a store snapshot that a job may read.
 
 use crate::error::{Error, Result};
-use crate::sparql::evaluation::{parser, prepare};
+use crate::sparql::evaluation::prepare;
+use crate::sparql::syntax::parse_query;
 use crate::terms::is_own;
 use oxigraph::model::{
     GraphName, NamedNode, NamedNodeRef, NamedOrBlankNode, NamedOrBlankNodeRef, Quad, Term, TermRef,
@@ -120,9 +121,10 @@ impl<'a> View<'a> {
         token: &CancellationToken,
     ) -> Result<QuerySolutionIter<'a>> {
         let invalid = |problem: String| Error::Invalid(format!("the query for {what} {problem}"));
-        let query = parser(query, None)?
-            .parse_query(query)
-            .map_err(|error| invalid(format!("is malformed: {}", Error::from(error))))?;
+        let query = parse_query(query, None).map_err(|error| match error {
+            Error::Syntax(_) => invalid(format!("is malformed: {error}")),
+            error => error,
+        })?;
         let mut prepared = prepare(query, token);
         let named: Vec<NamedOrBlankNode> = match self.graphs {
             [] => self.snapshot.named_graphs().collect::<Result<_, _>>()?,

@@ -166,7 +166,7 @@ fn is_one_read(pattern: &GraphPattern) -> bool {
     }
 }
 
-fn joined(left: GraphPattern, right: GraphPattern) -> GraphPattern {
+pub fn joined(left: GraphPattern, right: GraphPattern) -> GraphPattern {
     GraphPattern::Join {
         left: Box::new(left),
         right: Box::new(right),

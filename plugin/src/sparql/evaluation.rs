@@ -1,10 +1,9 @@
-//! How all SPARQL is parsed and evaluated: within the limits, fetching nothing, and under a [`Watch`].
+//! How all SPARQL is evaluated: within the limits, fetching nothing, and under a [`Watch`].
 
 use super::checkpoints::{CHECKPOINT, Checkpoints, no_service};
-use super::order;
-use super::size::check_sparql;
+use super::syntax::parse_query;
+use super::{merge, order};
 use crate::error::{Error, Result};
-use crate::terms::PREFIXES;
 use crate::watch::{Bounds, Watch, Work};
 use oxigraph::model::NamedNode;
 use oxigraph::sparql::{
@@ -14,28 +13,14 @@ use oxigraph::sparql::{
 };
 use oxigraph::store::{Store, Transaction};
 use oxiri::Iri;
+use rustc_hash::FxHashSet;
+use spargebra::Query;
 use spargebra::algebra::{GraphPattern, QueryDataset};
-use spargebra::{Query, SparqlParser};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-
-/// A parser that knows relweave's [`PREFIXES`], for text that is within the limits.
-pub fn parser(text: &str, base: Option<&NamedNode>) -> Result<SparqlParser> {
-    check_sparql(text)?;
-    let malformed = |error| Error::Invalid(format!("the base IRI is malformed: {error}"));
-    let mut parser = SparqlParser::new();
-    for (name, iri) in PREFIXES {
-        parser = parser.with_prefix(name, iri).map_err(malformed)?;
-    }
-    match base {
-        Some(base) => parser.with_base_iri(base.as_str()).map_err(malformed),
-        None => Ok(parser),
-    }
-}
 
 /// Checks a query's syntax and limits, without running it.
 pub fn check_query(query: &str) -> Result<()> {
-    parser(query, None)?.parse_query(query)?;
-    Ok(())
+    parse_query(query, None).map(drop)
 }
 
 /// What every form of query has.
@@ -133,11 +118,18 @@ fn watched<T>(
     })
 }
 
-/// A query on its way through Oxigraph's steps: prepared, bound to a store, and executed.
-pub struct Evaluation<Q = PreparedSparqlQuery> {
-    query: Q,
-    /// An error here is returned in place of the results.
-    admitted: Result<()>,
+/// A query whose dataset can still be changed.
+pub struct Evaluation {
+    query: Query,
+    dataset: QueryDatasetSpecification,
+    watch: Watch,
+}
+
+/// A query that is bound to a store or a transaction.
+pub struct Bound<'a> {
+    query: Result<BoundPreparedSparqlQuery<'a>>,
+    /// Whether it is a `DESCRIBE` of several graphs, which reads them without a pattern.
+    repeats_triples: bool,
     watch: Watch,
 }
 
@@ -147,49 +139,65 @@ pub fn prepare(query: Query, cancellation: &CancellationToken) -> Evaluation {
 }
 
 impl Evaluation {
-    pub fn new(mut query: Query, watch: &Watch) -> Self {
-        let mut checkpoints = Checkpoints::default();
-        let admitted = match &mut query {
-            // A checkpoint on top would be one more column.
-            Query::Select { pattern, .. } => checkpoints.inside(pattern),
-            query => checkpoints.around(Parts::of(query).pattern),
-        };
+    pub fn new(query: Query, watch: &Watch) -> Self {
         Self {
-            query: evaluator(watch).for_query(query),
-            admitted,
+            dataset: query.dataset().cloned().map(Into::into).unwrap_or_default(),
+            query,
             watch: watch.clone(),
         }
     }
 
     pub fn dataset_mut(&mut self) -> &mut QueryDatasetSpecification {
-        self.query.dataset_mut()
+        &mut self.dataset
     }
 
-    pub fn on_store(self, store: &Store) -> Evaluation<BoundPreparedSparqlQuery<'static>> {
+    pub fn on_store(self, store: &Store) -> Bound<'static> {
         self.bind(|query| query.on_store(store))
     }
 
-    pub fn on_transaction<'a>(
-        self,
-        transaction: &'a Transaction,
-    ) -> Evaluation<BoundPreparedSparqlQuery<'a>> {
+    pub fn on_transaction<'a>(self, transaction: &'a Transaction) -> Bound<'a> {
         self.bind(|query| query.on_transaction(transaction))
     }
 
-    fn bind<Q>(self, bind: impl FnOnce(PreparedSparqlQuery) -> Q) -> Evaluation<Q> {
-        Evaluation {
-            query: bind(self.query),
-            admitted: self.admitted,
-            watch: self.watch,
+    fn bind<'a>(
+        self,
+        bind: impl FnOnce(PreparedSparqlQuery) -> BoundPreparedSparqlQuery<'a>,
+    ) -> Bound<'a> {
+        Bound {
+            repeats_triples: matches!(self.query, Query::Describe { .. })
+                && merge::is_merged(&self.dataset),
+            watch: self.watch.clone(),
+            query: self.rewritten().map(bind),
         }
+    }
+
+    fn rewritten(mut self) -> Result<PreparedSparqlQuery> {
+        let mut checkpoints = Checkpoints::default();
+        match &mut self.query {
+            // A checkpoint on top would be one more column.
+            Query::Select { pattern, .. } => checkpoints.inside(pattern),
+            query => checkpoints.around(Parts::of(query).pattern),
+        }?;
+        let mut evaluator = evaluator(&self.watch);
+        if merge::is_merged(&self.dataset) {
+            evaluator = merge::match_once(Parts::of(&mut self.query).pattern, evaluator);
+        }
+        let mut prepared = evaluator.for_query(self.query);
+        *prepared.dataset_mut() = self.dataset;
+        Ok(prepared)
     }
 }
 
-impl<'a> Evaluation<BoundPreparedSparqlQuery<'a>> {
+impl<'a> Bound<'a> {
     pub fn execute(self) -> Result<QueryResults<'a>> {
-        self.admitted?;
-        Ok(match stoppable(&self.watch, || self.query.execute())?? {
+        let query = self.query?;
+        Ok(match stoppable(&self.watch, || query.execute())?? {
             QueryResults::Graph(triples) => {
+                let mut seen = FxHashSet::default();
+                let triples = triples.filter(move |triple| match triple {
+                    Ok(triple) if self.repeats_triples => seen.insert(triple.clone()),
+                    _ => true,
+                });
                 QueryTripleIter::new(watched(triples, self.watch)).into()
             }
             QueryResults::Solutions(rows) => {

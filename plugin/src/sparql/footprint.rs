@@ -1,8 +1,8 @@
 //! How much of a graph a query must see at once.
 
-use super::evaluation::parser;
 use super::expressions::{calls, expressions, is_random, tested};
 use super::rewrite::children;
+use super::syntax::parse_query;
 use crate::error::{Error, Result};
 use oxigraph::model::NamedNode;
 use rustc_hash::FxHashSet;
@@ -38,7 +38,7 @@ impl Footprint {
     pub fn of(query: &str) -> Result<Self> {
         let Query::Select {
             pattern: mut whole, ..
-        } = parser(query, None)?.parse_query(query)?
+        } = parse_query(query, None)?
         else {
             return Err(Error::Invalid("a job selects with a SELECT query".into()));
         };

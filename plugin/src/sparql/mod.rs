@@ -1,7 +1,7 @@
 //! SPARQL queries and updates, with `SERVICE rw:extract`.
 //!
-//! A request is parsed, each use of the service is replaced by its answers (`rewrite`, `service`),
-//! and Oxigraph evaluates what is left (`checkpoints`, `evaluation`).
+//! A request is parsed (`syntax`), each use of the service is replaced by its answers (`rewrite`, `service`),
+//! and Oxigraph evaluates what is left (`checkpoints`, `merge`, `evaluation`).
 
 mod call;
 mod checkpoints;
@@ -11,6 +11,7 @@ mod extract;
 pub mod footprint;
 pub mod kept;
 mod mentions;
+mod merge;
 mod options;
 mod order;
 mod paths;
@@ -18,7 +19,9 @@ pub mod reach;
 mod rewrite;
 mod service;
 mod size;
+pub mod syntax;
 mod templates;
+mod transfers;
 
 pub use options::SparqlOptions;
 
@@ -26,7 +29,7 @@ use crate::error::{Error, Result};
 use crate::limits::INLINE_PAIRS;
 use crate::plugin::Relweave;
 use crate::watch::Watch;
-use evaluation::{Evaluation, Parts, parser};
+use evaluation::{Evaluation, Parts};
 use oxigraph::sparql::{QueryResults, QuerySolutionIter, SparqlEvaluator};
 use oxigraph::store::Transaction;
 use oxiri::Iri;
@@ -34,6 +37,7 @@ use reach::Reach;
 use service::Service;
 use spargebra::{GraphUpdateOperation, Query, Update};
 use std::cell::Cell;
+use syntax::{parse_query, parse_update};
 use templates::Edits;
 
 impl Relweave {
@@ -48,7 +52,7 @@ impl Relweave {
         options: &SparqlOptions,
     ) -> Result<QueryResults<'static>> {
         let request = Request::new(self, options);
-        let mut query = parser(query, options.base_iri.as_ref())?.parse_query(query)?;
+        let mut query = parse_query(query, options.base_iri.as_ref())?;
         request
             .resolve(&mut query, None)
             .and_then(|()| request.prepare(query).on_store(self.store()).execute())
@@ -61,12 +65,19 @@ impl Relweave {
         self.update_with(update, &SparqlOptions::default())
     }
 
-    pub fn update_with(&self, update: &str, options: &SparqlOptions) -> Result<()> {
+    pub fn update_with(&self, text: &str, options: &SparqlOptions) -> Result<()> {
         let mut request = Request::new(self, options);
-        let update = parser(update, options.base_iri.as_ref())?.parse_update(update)?;
+        let update = parse_update(text, options.base_iri.as_ref())?;
+        refuse_two_datasets(&update, options)?;
+        let transfers = if names_graphs(options) || options.union_default_graph {
+            transfers::find(&update, text, options.base_iri.as_ref())?
+        } else {
+            vec![false; update.operations.len()]
+        };
         let reaches = update.operations.iter().map(Reach::of);
         self.change(reaches.fold(Reach::Jobs, Reach::and), |transaction| {
-            for operation in update.operations {
+            for (operation, is_transfer) in update.operations.into_iter().zip(transfers) {
+                request.takes_dataset = !is_transfer;
                 let changes_input = Reach::of(&operation) > Reach::Jobs;
                 request.carry_out(operation, &update.base_iri, transaction)?;
                 request.changed_input |= changes_input;
@@ -78,6 +89,25 @@ impl Relweave {
     }
 }
 
+fn names_graphs(options: &SparqlOptions) -> bool {
+    !options.default_graphs.is_empty() || !options.named_graphs.is_empty()
+}
+
+/// The SPARQL 1.1 Protocol, section 2.2.3.
+fn refuse_two_datasets(update: &Update, options: &SparqlOptions) -> Result<()> {
+    let has_own = |operation: &_| {
+        matches!(
+            operation,
+            GraphUpdateOperation::DeleteInsert { using: Some(_), .. }
+        )
+    };
+    if names_graphs(options) && update.operations.iter().any(has_own) {
+        let message = "the update has USING or WITH, and the request has using-graph-uri or using-named-graph-uri; give only one of them";
+        return Err(Error::Invalid(message.into()));
+    }
+    Ok(())
+}
+
 /// One query, or all the operations of one update.
 struct Request<'a> {
     relweave: &'a Relweave,
@@ -87,6 +117,8 @@ struct Request<'a> {
     budget: Cell<usize>,
     /// Whether an earlier operation has changed what `rw:extract` reads.
     changed_input: bool,
+    /// Whether the graphs in `options` apply to the current operation.
+    takes_dataset: bool,
 }
 
 impl<'a> Request<'a> {
@@ -97,6 +129,7 @@ impl<'a> Request<'a> {
             watch: Watch::start(options.bounds()),
             budget: INLINE_PAIRS.into(),
             changed_input: false,
+            takes_dataset: true,
         }
     }
 
@@ -113,7 +146,9 @@ impl<'a> Request<'a> {
 
     fn prepare(&self, query: Query) -> Evaluation {
         let mut evaluation = Evaluation::new(query, &self.watch);
-        self.options.apply(evaluation.dataset_mut());
+        if self.takes_dataset {
+            self.options.apply(evaluation.dataset_mut());
+        }
         evaluation
     }
 

@@ -243,11 +243,11 @@ impl<'a> Scan<'a> {
 }
 
 /// A word is a keyword, a prefixed name, a blank node, or several of them without spaces.
-fn starts_word(c: char) -> bool {
+pub fn starts_word(c: char) -> bool {
     c.is_ascii_alphabetic() || c == '_' || c == ':' || !c.is_ascii()
 }
 
-fn word_length(text: &str) -> usize {
+pub fn word_length(text: &str) -> usize {
     let mut escaped = false;
     let ends = |c: char| {
         let inside = escaped || starts_word(c) || c.is_ascii_digit() || "-.%\\".contains(c);
