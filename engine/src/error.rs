@@ -36,9 +36,8 @@ pub enum Error {
     RuntimeMissing,
     #[error("ONNX Runtime does not start: {0}. Run `relweave setup`, or correct ORT_DYLIB_PATH")]
     RuntimeBroken(String),
-    #[error(
-        "CUDA does not work here: {0}. Run `relweave setup --cuda` on a machine with an NVIDIA GPU, or use --device cpu"
-    )]
+    /// With what is missing, and how to get it.
+    #[error("CUDA does not work here: {0}. To go without it, use --device cpu")]
     Cuda(String),
     #[error("ONNX Runtime failed: {0}")]
     Inference(String),

@@ -16,6 +16,7 @@ mod manual;
 mod program;
 mod server;
 mod service;
+mod setup;
 mod sparql;
 mod terms;
 mod upkeep;

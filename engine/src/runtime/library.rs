@@ -28,15 +28,22 @@ pub fn file_name() -> String {
     format!("{}onnxruntime{}", consts::DLL_PREFIX, consts::DLL_SUFFIX)
 }
 
-/// The library that this process would load.
+/// The library that `ORT_DYLIB_PATH` names.
+pub(super) fn named_by_user() -> Option<PathBuf> {
+    let path = env::var_os("ORT_DYLIB_PATH")?;
+    (!path.is_empty()).then(|| path.into())
+}
+
+/// The library that this process would load. The CUDA build is there only because the user asked for
+/// it, so it comes before an archive's own, which is for the CPU.
 pub fn locate() -> Result<PathBuf, Error> {
-    if let Some(path) = env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()) {
-        return Ok(path.into());
+    if let Some(path) = named_by_user() {
+        return Ok(path);
     }
     let beside = env::current_exe()
         .ok()
         .map(|program| program.with_file_name(file_name()));
-    let places = [beside, cached_library(true), cached_library(false)];
+    let places = [cached_library(true), beside, cached_library(false)];
     places
         .into_iter()
         .flatten()

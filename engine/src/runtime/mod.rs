@@ -4,6 +4,7 @@
 //! windows, and a result does not depend on how many there are.
 
 mod batches;
+pub mod cuda;
 mod library;
 
 pub use library::{RUNTIME_VERSION, cached_library, file_name as library_name, locate};
@@ -155,22 +156,16 @@ impl Graphs {
         // This says only that the provider is compiled in. Whether it works shows in a run.
         match (device, CUDA::is_available()?) {
             (Device::Cpu, _) | (Device::Auto, false) => on_cpu("the CPU".into()),
-            (Device::Cuda, false) => Err(Error::Cuda(
-                "the installed ONNX Runtime has no CUDA provider".into(),
-            )),
+            (Device::Cuda, false) => Err(Error::Cuda(cuda::no_provider())),
             (_, true) => {
                 let graphs = Self::placed(model, true, "CUDA".into())?;
-                match trial(&graphs.window) {
+                let started = cuda::prepare(&locate()?).and_then(|()| {
+                    trial(&graphs.window).map_err(|error| cuda::explain(&error.to_string()))
+                });
+                match started {
                     Ok(()) => Ok(graphs),
-                    Err(Error::Inference(cause) | Error::OutOfMemory(cause))
-                        if device == Device::Cuda =>
-                    {
-                        Err(Error::Cuda(cause.trim().into()))
-                    }
-                    Err(error) => on_cpu(format!(
-                        "the CPU, because CUDA did not start ({})",
-                        error.to_string().trim()
-                    )),
+                    Err(cause) if device == Device::Cuda => Err(Error::Cuda(cause)),
+                    Err(cause) => on_cpu(format!("the CPU, because CUDA did not start ({cause})")),
                 }
             }
         }
