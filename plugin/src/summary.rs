@@ -19,6 +19,8 @@ pub enum Notice {
     PairWithoutPath,
     RuledOut,
     MissingGraph,
+    OversizedText,
+    PublicStatement,
 }
 
 impl fmt::Display for Notice {
@@ -34,6 +36,10 @@ impl fmt::Display for Notice {
             Self::BlankEntity => "entities skipped because they are blank nodes",
             Self::RuledOut => "facts not written because a stated domain or range rules them out",
             Self::MissingGraph => "graphs to read that the store does not have",
+            Self::OversizedText => "texts skipped because they are over the size limit",
+            Self::PublicStatement => {
+                "statements about properties skipped because they name only public vocabularies"
+            }
             Self::ForeignName => "names skipped because they are not in English",
             Self::PairWithoutPath => {
                 "asked pairs not read because no document or bridge joins them"

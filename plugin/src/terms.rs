@@ -145,6 +145,8 @@ vocabulary!(
     BEGIN = "beginIndex",
     END = "endIndex",
     ANCHOR = "anchorOf",
+    LANGUAGE = "lang",
+    PREDOMINANT_LANGUAGE = "predLang",
 );
 vocabulary!(
     oa,
@@ -172,6 +174,8 @@ vocabulary!(
     UNION_OF = "unionOf",
     FUNCTIONAL = "FunctionalProperty",
     INVERSE_FUNCTIONAL = "InverseFunctionalProperty",
+    SYMMETRIC = "SymmetricProperty",
+    TRANSITIVE = "TransitiveProperty",
     THING = "Thing",
     CLASS = "Class",
     NAMED_INDIVIDUAL = "NamedIndividual",

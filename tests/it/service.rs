@@ -2,7 +2,8 @@
 
 use crate::library::{BIRTH, CORPUS, Graph, born, prefixed};
 use relweave_plugin::limits::INLINE_TEXT_BYTES;
-use relweave_plugin::{Relweave, Settings};
+use relweave_plugin::{Model, Relweave, Settings};
+use std::fs;
 
 const ASK: &str = "SERVICE rw:extract { [] rw:head ?head ; rw:tail ?tail ; rw:relation ?relation }";
 
@@ -224,4 +225,68 @@ fn kept_documents_follow_verdicts_and_other_writes() {
         "DELETE DATA {{ ex:Bergen rdfs:label 'Bergen' }} ; INSERT DATA {{ {rejection} }}"
     ));
     assert_eq!(mentions(), ["Ida Voss"]);
+}
+
+/// With a copy of the built-in model that is sure from `threshold` up.
+fn sure_from(threshold: f32, trig: &str) -> Graph {
+    let folder = tempfile::tempdir().unwrap();
+    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/models/default")).unwrap() {
+        let file = file.unwrap();
+        fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    }
+    let path = folder.path().join("manifest.json");
+    let mut manifest: serde_json::Value =
+        serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    manifest["decision"]["sure_threshold"] = threshold.into();
+    fs::write(path, manifest.to_string()).unwrap();
+    let settings = Settings {
+        models: vec![("copy".into(), Model::open(folder.path()).unwrap())],
+        ..Settings::default()
+    };
+    Graph(Relweave::with_settings(
+        Graph::new(trig).0.store().clone(),
+        settings,
+    ))
+}
+
+#[test]
+fn only_sure_facts_are_given_unless_a_confidence_is_asked_for() {
+    let birth = "rw:head ex:Ida ; rw:relation wdt:P19 ; rw:tail ?tail ; rw:confidence ?confidence";
+    let from_half = format!("{birth} ; rw:minConfidence 0.5");
+    let confidence = asking(&Graph::new(&born()), "?confidence", &from_half);
+    let confidence: f32 = confidence[0].parse().unwrap();
+    let doubtful = sure_from(f32::midpoint(confidence, 1.0), &born());
+    assert!(asking(&doubtful, "?tail", birth).is_empty());
+    assert_eq!(asking(&doubtful, "?tail", &from_half), ["ex:Bergen"]);
+    let sure = sure_from(confidence - 0.01, &born());
+    assert_eq!(asking(&sure, "?tail", birth), ["ex:Bergen"]);
+}
+
+#[test]
+fn a_functional_property_has_the_same_value_whichever_pair_is_asked() {
+    let two = format!(
+        "{} ex:Oslo rdfs:label 'Oslo' . ex:other schema:text 'Ida Voss was born in Oslo.' .",
+        born()
+    );
+    let confirmed = |graph: &Graph, relation: &str| {
+        let is_confirmed = |town: &&str| {
+            let ends = match relation {
+                "ex:cradleOf" => format!("rw:head {town} ; rw:tail ex:Ida"),
+                _ => format!("rw:head ex:Ida ; rw:tail {town}"),
+            };
+            let claim = format!("{ends} ; rw:relation {relation} ; rw:confidence ?confidence");
+            !asking(graph, "?confidence", &claim).is_empty()
+        };
+        Vec::from_iter(["ex:Bergen", "ex:Oslo"].into_iter().filter(is_confirmed))
+    };
+    assert_eq!(confirmed(&Graph::new(&two), "wdt:P19").len(), 2);
+    let graph = Graph::enriched(&format!(
+        "{two} ex:cradleOf a owl:InverseFunctionalProperty ; owl:inverseOf wdt:P19 ."
+    ));
+    for relation in ["wdt:P19", "ex:cradleOf"] {
+        let [town] = confirmed(&graph, relation)[..] else {
+            panic!("{relation} should have one value")
+        };
+        assert!(graph.has(&format!("ex:Ida wdt:P19 {town}")));
+    }
 }

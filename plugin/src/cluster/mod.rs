@@ -8,6 +8,7 @@
 //! of another part's asks for it, the next step answers, and the one after goes on. Each file defines the
 //! letters (`post.rs`) that its steps write, and a step gets only those of the steps that it `reads`.
 
+mod aliases;
 mod annotations;
 mod directory;
 mod documents;

@@ -123,8 +123,8 @@ pub fn publish_known(
 ) -> Result<()> {
     let mut keepers = Keepers::new(scope);
     for known in known {
-        // It is the rival of any other value, and those may be found on any part.
-        if scope.is_split(known.triple.head) && input.is_single_valued(known.triple.relation) {
+        // The other tails of such a head may be found on any part.
+        if scope.is_split(known.triple.head) && input.bears_on_other_tails(known.triple) {
             outbox.send_to_all(known)?;
         } else {
             keepers

@@ -1,6 +1,6 @@
 //! What every part needs of the graph: its schema, its aliases and people's verdicts.
 
-use super::Task;
+use super::aliases::AliasName;
 use super::post::Post;
 use super::premises::Known;
 use super::scope::Scope;
@@ -8,12 +8,13 @@ use super::selection::Selections;
 use super::shards::{Central, HasGraph, Matched};
 use super::spelling::quad_letters;
 use super::write::send_support;
+use super::{Tally, Task};
 use crate::error::{Error, Result};
 use crate::read::entities::Entities;
 use crate::read::view::as_iri;
 use crate::read::{Aliases, Input};
 use crate::review::{self, Verdicts};
-use crate::schema::{Constraints, Properties};
+use crate::schema::{Constraints, Properties, note_public_statements};
 use crate::terms::{is_own, owl, rw};
 use crate::write::support::acceptance;
 use oxigraph::model::vocab::rdf;
@@ -58,12 +59,15 @@ pub fn share(task: &Task, post: &mut Post) -> Result<()> {
     }
     let mut quads = Central::all(post)?;
     drop_idle_lists(&mut quads);
+    quads.extend(AliasName::all(post)?);
+    let mut tally = Tally::default();
     let model = (task.model)()?;
     let relations = &model.manifest().relations;
     let (verdicts, aliases, constraints) = task.viewing(quads.clone(), |view| {
         if let Some(fault) = review::faults(view.snapshot)?.pop() {
             return Err(Error::Invalid(fault));
         }
+        note_public_statements(view, &mut tally.notices)?;
         let constraints = Constraints::of_schema(view, &Properties::read(view, relations)?)?;
         Ok((
             Verdicts::read(view.snapshot, relations)?,
@@ -71,6 +75,7 @@ pub fn share(task: &Task, post: &mut Post) -> Result<()> {
             constraints,
         ))
     })?;
+    post.report(tally)?;
     if !constraints.has_classes() {
         quads.retain(|quad| !Constraints::HIERARCHY.contains(&quad.predicate.as_ref()));
     }

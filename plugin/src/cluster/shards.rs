@@ -3,13 +3,13 @@
 use super::post::Post;
 use super::selection::Selections;
 use super::spelling::{SentQuad, SentTerm, quad_letters};
-use super::{Task, schema};
+use super::{Task, aliases, schema};
 use crate::error::Result;
 use crate::read::annotations::{NIF, SELECTING};
-use crate::read::labels::NAMES;
+use crate::read::labels::{NAMES, OF_SCHEMA_TERMS};
 use crate::read::mentions::{ABOUT, MOST_NEIGHBOURS};
 use crate::read::texts::{BODIES, is_english};
-use crate::terms::{is_own, oa, schema::MENTIONS};
+use crate::terms::{is_own, oa, owl, schema::MENTIONS};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{GraphName, Literal, Quad, Term, TermRef};
 use relweave_engine::link::Sieve;
@@ -72,6 +72,9 @@ pub fn scatter(task: &Task, quads: Vec<Quad>, post: &mut Post) -> Result<()> {
             outbox.send(task.part_of(TermRef::from(&quad.subject)), Stored::of(quad))?;
             if quad.predicate == oa::HAS_TARGET {
                 outbox.send(task.part_of(quad.object.as_ref()), Targeting::of(quad))?;
+            }
+            if quad.predicate == owl::SAME_AS {
+                aliases::ask_for_names(task, outbox, quad)?;
             }
             if selections.joins(quad) {
                 outbox.send(0, Matched::of(quad))?;
@@ -149,7 +152,7 @@ fn abridge(quads: &mut Vec<Quad>) {
             neighbours.extend(Some(quad.object.clone()).filter(Term::is_named_node));
             true
         } else {
-            is_link(quad) || predicate == rdf::TYPE
+            is_link(quad) || predicate == rdf::TYPE || OF_SCHEMA_TERMS.contains(&predicate)
         }
     });
 }

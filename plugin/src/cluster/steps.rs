@@ -2,7 +2,7 @@
 
 use super::post::Post;
 use super::{Task, annotations, directory, documents, graph, plan, premises, reason, rules};
-use super::{schema, shards, write};
+use super::{aliases, schema, shards, write};
 use crate::error::Result;
 
 pub struct Step {
@@ -21,7 +21,8 @@ macro_rules! steps {
 /// The frames of the last one are N-Quads.
 pub const STEPS: &[Step] = steps![
     // Read.
-    "schema" reads "input": schema::share,
+    "aliases" reads "input": aliases::send_names,
+    "schema" reads "input aliases": schema::share,
     "graph" reads "input schema": |task, post| {
         annotations::forward(task, post)?;
         graph::survey(task, post)

@@ -44,18 +44,6 @@ pub fn value_literal(text: &str) -> Option<Literal> {
     (span.range() == (0..text.len())).then(|| literal(value))
 }
 
-/// Whether one date lies in the other, as a day does in its year.
-pub fn is_within(a: &Term, b: &Term) -> bool {
-    let (Term::Literal(a), Term::Literal(b)) = (a, b) else {
-        return false;
-    };
-    [(a, b), (b, a)].iter().any(|(day, year)| {
-        day.value()
-            .strip_prefix(year.value())
-            .is_some_and(|rest| rest.starts_with('-'))
-    })
-}
-
 pub fn kind(term: &Term) -> EntityKind {
     match term {
         Term::Literal(literal) if literal.datatype() == xsd::DECIMAL => EntityKind::Number,

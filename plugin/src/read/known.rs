@@ -3,7 +3,7 @@
 use super::entities::Entities;
 use super::view::View;
 use crate::error::Result;
-use crate::schema::Properties;
+use crate::schema::{Properties, has_public_subject};
 use oxigraph::model::Triple as RdfTriple;
 use relweave_engine::corpus::Triple;
 use std::collections::BTreeMap;
@@ -17,7 +17,12 @@ pub fn given(
     let mut found = Vec::new();
     for (relation, form) in properties.readable() {
         for quad in view.with(&[form.property.as_ref()]) {
-            let given = RdfTriple::from(quad?);
+            let quad = quad?;
+            // schema.org describes its own terms with `schema:isPartOf`.
+            if has_public_subject(&quad) {
+                continue;
+            }
+            let given = RdfTriple::from(quad);
             let subject = entities.add(&given.subject.clone().into());
             let ends = subject.zip(entities.add(&given.object));
             found.extend(ends.map(|ends| (form.numbered(relation, ends), given)));

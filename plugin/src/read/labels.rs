@@ -5,6 +5,7 @@ use super::mentions::ABOUT;
 use super::texts::{BODIES, is_english};
 use super::view::View;
 use crate::error::Result;
+use crate::schema::has_public_subject;
 use crate::summary::{Notice, Notices};
 use crate::terms::{foaf, owl, schema, skos, wikibase};
 use oxigraph::model::vocab::{rdf, rdfs};
@@ -27,15 +28,28 @@ pub const NAMES: [NamedNodeRef; 8] = [
 ];
 
 /// The terms of a schema have labels too, but a text that says "person" does not mention the class.
-const SCHEMA_TYPES: [NamedNodeRef; 8] = [
+const SCHEMA_TYPES: [NamedNodeRef; 13] = [
     rdfs::CLASS,
+    rdfs::DATATYPE,
     owl::CLASS,
     rdf::PROPERTY,
     owl::OBJECT_PROPERTY,
     owl::DATATYPE_PROPERTY,
     owl::ANNOTATION_PROPERTY,
+    owl::FUNCTIONAL,
+    owl::INVERSE_FUNCTIONAL,
+    owl::SYMMETRIC,
+    owl::TRANSITIVE,
     owl::ONTOLOGY,
     wikibase::PROPERTY,
+];
+
+/// These are said only of the terms of a schema, which need not have a type.
+pub const OF_SCHEMA_TERMS: [NamedNodeRef; 4] = [
+    rdfs::SUB_CLASS_OF,
+    rdfs::SUB_PROPERTY_OF,
+    rdfs::DOMAIN,
+    rdfs::RANGE,
 ];
 
 /// Labels are sieved in parallel, this many at a time.
@@ -73,7 +87,7 @@ pub fn labels(
         for (quad, passed) in chunk
             .into_iter()
             .zip(passed)
-            .filter(|(quad, _)| !unnamed.contains(&quad.subject))
+            .filter(|(quad, _)| !unnamed.contains(&quad.subject) && !has_public_subject(quad))
         {
             let Term::Literal(name) = quad.object else {
                 continue;
@@ -115,6 +129,9 @@ fn not_entities(
     {
         found.extend(view.subjects(rdf::TYPE, class)?);
     }
+    for quad in view.with(&OF_SCHEMA_TERMS) {
+        found.insert(quad?.subject);
+    }
     for quad in view.with(&ABOUT) {
         let page = quad?.subject;
         if documents.contains(&page) {
@@ -143,4 +160,35 @@ pub fn name_of(view: View, entities: &Entities, entity: EntityId) -> Result<Opti
         }
     }
     Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::read::Aliases;
+    use crate::read::samples::viewing;
+
+    #[test]
+    fn the_labels_of_a_schema_are_no_names() {
+        for (turtle, is_name) in [
+            ("ex:x a ex:Film ; rdfs:label 'Monday' .", true),
+            ("ex:x a rdfs:Datatype ; rdfs:label 'Monday' .", false),
+            (
+                "ex:x a owl:SymmetricProperty ; rdfs:label 'Monday' .",
+                false,
+            ),
+            ("ex:x rdfs:subClassOf ex:Day ; rdfs:label 'Monday' .", false),
+            (
+                "schema:Monday a schema:DayOfWeek ; rdfs:label 'Monday' .",
+                false,
+            ),
+        ] {
+            let sieve = Sieve::new(&["It opened on Monday."]);
+            let mut entities = Entities::new(Aliases::default());
+            let labels = viewing(turtle, |view| {
+                labels(view, &sieve, &mut entities, &mut Notices::default())
+            });
+            assert_eq!(labels.names.has("Monday"), is_name, "{turtle}");
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 mod aliases;
 pub mod annotations;
+mod dates;
 pub mod entities;
 pub mod idle;
 pub mod known;
@@ -9,6 +10,8 @@ pub mod labels;
 pub mod mentions;
 mod offsets;
 pub mod questions;
+#[cfg(test)]
+pub mod samples;
 mod selection;
 pub mod texts;
 pub mod view;
@@ -209,28 +212,49 @@ impl Input {
         fitting_tail && !self.rejected.contains(&triple) && self.constraints.allow(triple)
     }
 
-    pub fn is_single_valued(&self, relation: RelationId) -> bool {
+    fn is_single_valued(&self, relation: RelationId) -> bool {
         self.constraints
             .is_single_valued(self.properties.standard(relation, Default::default()))
     }
 
-    /// The other values that the user's graph has, where a relation takes only one.
-    pub fn rivals(&self, fact: Triple) -> impl Iterator<Item = &Term> {
-        let single = self.is_single_valued(fact.relation) && !self.known.contains_key(&fact);
+    /// The user's triples that have the head and the relation of a fact.
+    fn alike(&self, fact: Triple) -> impl Iterator<Item = (&Triple, &RdfTriple)> {
         let first = Triple {
             tail: EntityId::new(0),
             relation: RelationId::new(0),
             ..fact
         };
-        let given = self
-            .known
+        self.known
             .range(first..)
-            .map(|(triple, _)| triple)
-            .take_while(move |triple| single && triple.head == fact.head);
-        let tails = given
-            .filter(move |triple| triple.relation == fact.relation)
-            .map(|triple| self.entities.term(triple.tail));
-        tails.filter(move |&tail| !entities::is_within(tail, self.entities.term(fact.tail)))
+            .take_while(move |(triple, _)| triple.head == fact.head)
+            .filter(move |(triple, _)| triple.relation == fact.relation)
+    }
+
+    /// Whether the user's graph has a fact, or has its date more exactly.
+    pub fn is_known(&self, fact: Triple) -> bool {
+        let found = self.entities.term(fact.tail);
+        let is_implied = || {
+            self.alike(fact)
+                .any(|(_, given)| dates::implies(&given.object, found))
+        };
+        self.known.contains_key(&fact) || (found.is_literal() && is_implied())
+    }
+
+    /// Whether one of the user's triples bears on facts that have another tail, in
+    /// [`Self::is_known`] or [`Self::rivals`].
+    pub fn bears_on_other_tails(&self, known: Triple) -> bool {
+        self.is_single_valued(known.relation)
+            || self.corpus.entities[known.tail.index()] == EntityKind::Date
+    }
+
+    /// The other values that the user's graph has, where a relation takes only one.
+    pub fn rivals(&self, fact: Triple) -> impl Iterator<Item = &Term> {
+        let single = self.is_single_valued(fact.relation) && !self.is_known(fact);
+        let found = self.entities.term(fact.tail);
+        let given = single.then(|| self.alike(fact)).into_iter().flatten();
+        given
+            .filter(move |(_, given)| !dates::agree(&given.object, found))
+            .map(|(triple, _)| self.entities.term(triple.tail))
     }
 }
 

@@ -5,6 +5,7 @@ use super::view::View;
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::jobs::Record;
+use crate::schema::note_public_statements;
 use crate::summary::{Notice, Notices};
 use crate::terms::rw;
 use oxigraph::sparql::CancellationToken;
@@ -26,6 +27,7 @@ impl Selection {
         };
         let mut notices = Notices::default();
         check_graphs(snapshot, job, &mut notices)?;
+        note_public_statements(view, &mut notices)?;
         let rows = job
             .documents
             .as_deref()

@@ -4,8 +4,9 @@ use super::view::{View, as_subject};
 use crate::error::{Error, Result};
 use crate::limits::DOCUMENT_BYTES;
 use crate::summary::{Notice, Notices};
-use crate::terms::{dbo, dc, dcterms, nif, schema};
+use crate::terms::{dbo, dc, dcterms, nif, owl, schema};
 use crate::write::node::content_iri;
+use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, Term};
 use oxigraph::sparql::QuerySolutionIter;
 use rustc_hash::FxHashSet;
@@ -22,6 +23,16 @@ pub const BODIES: [NamedNodeRef; 5] = [
     schema::TEXT[1],
     schema::ARTICLE_BODY[0],
     schema::ARTICLE_BODY[1],
+];
+
+/// From a document to its language.
+const LANGUAGES: [NamedNodeRef; 6] = [
+    schema::IN_LANGUAGE[0],
+    schema::IN_LANGUAGE[1],
+    dcterms::LANGUAGE,
+    dc::LANGUAGE,
+    nif::PREDOMINANT_LANGUAGE,
+    nif::LANGUAGE,
 ];
 
 /// Where a text is kept, which tells a later run how to see that it has changed.
@@ -90,10 +101,7 @@ pub fn texts(
 ) -> Result<Vec<Text>> {
     let properties = [&BODIES[..], &ABSTRACTS].concat();
     let mut texts = match selection {
-        None => view
-            .with(&properties)
-            .filter_map(|quad| quad.map(Text::of).transpose())
-            .collect::<Result<_>>()?,
+        None => all_texts(view, &properties)?,
         Some(rows) => selected(view, rows, &properties, notices)?,
     };
     texts.sort_by_cached_key(|text: &Text| {
@@ -124,32 +132,41 @@ pub fn texts(
     }
 }
 
+/// The texts of every document. The abstract of an ontology is none.
+fn all_texts(view: View, properties: &[NamedNodeRef]) -> Result<Vec<Text>> {
+    let ontologies = FxHashSet::from_iter(view.subjects(rdf::TYPE, owl::ONTOLOGY)?);
+    let mut texts = Vec::new();
+    for quad in view.with(properties) {
+        texts.extend(Text::of(quad?).filter(|text| !ontologies.contains(&text.node)));
+    }
+    Ok(texts)
+}
+
+/// The code or name of a language, unless it is an IRI that does not show it.
+fn language_of(term: &Term) -> Option<&str> {
+    let tag = match term {
+        Term::Literal(tag) => tag.value().trim(),
+        // Registries of languages end their IRIs in the ISO 639 code.
+        Term::NamedNode(iri) => {
+            let mut parts = iri.as_str().rsplit(['/', '#', ':']);
+            parts
+                .find(|part| !part.is_empty())
+                .filter(|code| code.len() <= 3 && code.chars().all(char::is_alphabetic))?
+        }
+        Term::BlankNode(_) => return None,
+    };
+    (!tag.is_empty()).then_some(tag)
+}
+
+/// Those that are said to be in some language, and not in English.
 fn foreign_documents(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
     let (mut foreign, mut english) = (FxHashSet::default(), FxHashSet::default());
-    for quad in view.with(&[
-        schema::IN_LANGUAGE[0],
-        schema::IN_LANGUAGE[1],
-        dcterms::LANGUAGE,
-        dc::LANGUAGE,
-    ]) {
+    for quad in view.with(&LANGUAGES) {
         let quad = quad?;
-        let tag = match &quad.object {
-            Term::Literal(tag) => Some(tag.value().trim()),
-            // Registries of languages end their IRIs in the ISO 639 code.
-            Term::NamedNode(iri) => iri
-                .as_str()
-                .rsplit('/')
-                .next()
-                .filter(|code| code.len() <= 3 && code.chars().all(char::is_alphabetic)),
-            Term::BlankNode(_) => None,
-        };
-        if let Some(tag) = tag.filter(|tag| !tag.is_empty()) {
-            if is_english_tag(tag) {
-                &mut english
-            } else {
-                &mut foreign
-            }
-            .insert(quad.subject);
+        match language_of(&quad.object).map(is_english_tag) {
+            Some(true) => _ = english.insert(quad.subject),
+            Some(false) => _ = foreign.insert(quad.subject),
+            None => {}
         }
     }
     Ok(&foreign - &english)
@@ -200,4 +217,48 @@ fn selected(
         }
     }
     Ok(texts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::read::samples::viewing;
+
+    fn read(turtle: &str) -> (usize, Notices) {
+        let mut notices = Notices::default();
+        let texts = viewing(turtle, |view| texts(view, None, &mut notices));
+        (texts.len(), notices)
+    }
+
+    #[test]
+    fn a_text_is_skipped_if_its_tag_or_else_its_document_says_that_it_is_foreign() {
+        for (text, is_read) in [
+            ("'A'", true),
+            ("'A'@de", false),
+            (
+                "'A' ; nif:predLang <http://lexvo.org/id/iso639-3/deu>",
+                false,
+            ),
+            (
+                "'A' ; nif:predLang <http://lexvo.org/id/iso639-3/eng>",
+                true,
+            ),
+            (
+                "'A'@en ; nif:predLang <http://lexvo.org/id/iso639-3/deu>",
+                true,
+            ),
+            ("'A' ; nif:lang <http://example.org/languages#fr>", false),
+            ("'A' ; schema:inLanguage 'nb', 'en-GB'", true),
+            ("'A' ; schema:inLanguage ex:Unknown", true),
+        ] {
+            let (count, notices) = read(&format!("ex:note nif:isString {text} ."));
+            assert_eq!(count == 1, is_read, "{text}");
+            assert_eq!(notices.count(Notice::ForeignText), 1 - count, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_ontology_is_no_document() {
+        assert_eq!(read("ex:terms a owl:Ontology ; schema:abstract 'A' .").0, 0);
+    }
 }

@@ -1,6 +1,7 @@
 //! What the graph states about its properties: domains, ranges, and having one value only.
 
 use super::properties::{Form, Properties};
+use super::public::is_public;
 use crate::error::Result;
 use crate::read::entities::Entities;
 use crate::read::view::{View, as_iri, as_subject};
@@ -89,12 +90,10 @@ impl Constraints {
     /// As [`Self::read`], for no entities.
     pub fn of_schema(view: View, properties: &Properties) -> Result<Self> {
         let mut constraints = Self::default();
-        let marked = |class| -> Result<FxHashSet<Term>> {
-            Ok(view
-                .subjects(rdf::TYPE, class)?
-                .into_iter()
-                .map(Into::into)
-                .collect())
+        let marked = |class| -> Result<FxHashSet<NamedNode>> {
+            let properties = view.subjects(rdf::TYPE, class)?.into_iter();
+            let properties = properties.filter_map(|property| as_iri(property.into()));
+            Ok(properties.filter(|property| !is_public(property)).collect())
         };
         let [by_subject, by_object, of_values, of_things] = Self::MARKS.map(marked);
         let functional = [by_subject?, by_object?];
@@ -107,15 +106,15 @@ impl Constraints {
                 let (mut datatypes, range): (Vec<_>, Vec<_>) = range
                     .into_iter()
                     .partition(|choice| choice.iter().all(is_datatype));
-                let property = Term::from(form.property.clone());
+                let property = &form.property;
                 datatypes.extend(
                     of_values
-                        .contains(&property)
+                        .contains(property)
                         .then(|| vec![rdfs::LITERAL.into()]),
                 );
                 datatypes.extend(
                     of_things
-                        .contains(&property)
+                        .contains(property)
                         .then(|| vec![owl::THING.into()]),
                 );
                 constraints
@@ -125,7 +124,7 @@ impl Constraints {
                 classes[0].extend(head);
                 classes[1].extend(tail);
                 for (marked, by_object) in functional.iter().zip([false, true]) {
-                    if marked.contains(&property) {
+                    if marked.contains(property) {
                         let alike = forms.same.iter().chain([form]);
                         let turned = |other: &Form| Form {
                             property: other.property.clone(),
@@ -240,7 +239,9 @@ fn choices(view: View, property: &NamedNode, side: NamedNodeRef) -> Result<Vec<C
         )?);
     }
     choices.retain(|choice| {
-        !choice.is_empty() && !choice.iter().any(|class| VAGUE.contains(&class.as_ref()))
+        let is_vague = choice.iter().any(|class| VAGUE.contains(&class.as_ref()));
+        let is_all_public = is_public(property) && choice.iter().all(is_public);
+        !choice.is_empty() && !is_vague && !is_all_public
     });
     Ok(choices)
 }
@@ -282,4 +283,75 @@ fn local_name(class: &NamedNode) -> &str {
         .rsplit(['/', '#', ':'])
         .find(|name| !name.is_empty())
         .unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::read::Aliases;
+    use crate::read::samples::{iri, relations, viewing};
+    use oxigraph::model::Literal;
+    use relweave_engine::corpus::RelationId;
+
+    /// For the place of birth, and a person and a ship.
+    fn constraints(schema: &str) -> Constraints {
+        let turtle = format!("ex:Ida a dbo:Person . ex:Fram a dbo:Ship . {schema}");
+        let terms = ["ex:Ida", "ex:Fram"].map(|name| iri(name).into());
+        viewing(&turtle, |view| {
+            let properties = Properties::read(view, &relations(&["P19"]))?;
+            Constraints::read(
+                view,
+                &properties,
+                &Entities::listed(Aliases::default(), terms.into()),
+            )
+        })
+    }
+
+    #[test]
+    fn a_range_counts_unless_it_is_stated_in_public_terms_alone() {
+        let born_on_a_ship = Triple {
+            head: EntityId::new(0),
+            tail: EntityId::new(1),
+            relation: RelationId::new(0),
+        };
+        for (schema, allowed) in [
+            ("dbo:birthPlace rdfs:range dbo:Place .", true),
+            (
+                "schema:birthPlace rdfs:range [ owl:unionOf (schema:Place schema:URL) ] .",
+                true,
+            ),
+            ("dbo:birthPlace rdfs:range ex:Place .", false),
+            ("wdt:P19 rdfs:range dbo:Place .", false),
+            (
+                "ex:bornIn owl:equivalentProperty dbo:birthPlace ; rdfs:range dbo:Place .",
+                false,
+            ),
+            (
+                "wdt:P19 rdfs:range dbo:Place . dbo:Ship rdfs:subClassOf dbo:Place .",
+                true,
+            ),
+        ] {
+            assert_eq!(
+                constraints(schema).allow(born_on_a_ship),
+                allowed,
+                "{schema}"
+            );
+        }
+    }
+
+    #[test]
+    fn so_does_the_class_of_a_property() {
+        let year = Literal::new_typed_literal("1950", xsd::G_YEAR).into();
+        for (property, counts) in [("dbo:birthPlace", false), ("wdt:P19", true)] {
+            let constraints = constraints(&format!(
+                "{property} a owl:FunctionalProperty, owl:ObjectProperty ."
+            ));
+            assert_eq!(!constraints.functional.is_empty(), counts, "{property}");
+            assert_eq!(
+                !constraints.takes(&iri(property), &year),
+                counts,
+                "{property}"
+            );
+        }
+    }
 }

@@ -2,6 +2,8 @@
 
 mod constraints;
 mod properties;
+mod public;
 
 pub use constraints::Constraints;
 pub use properties::{Form, Properties, Vocabulary};
+pub use public::{has_public_subject, note_public_statements};

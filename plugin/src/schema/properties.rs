@@ -1,5 +1,6 @@
 //! Ties each relation of a model to the properties that it is read from and written as.
 
+use super::public::is_all_public;
 use crate::error::Result;
 use crate::read::entities::Entities;
 use crate::read::view::{View, as_iri};
@@ -82,6 +83,8 @@ pub struct Forms {
     pub broader: BTreeSet<Form>,
     /// Those that it follows from, with the same ones.
     narrower: BTreeSet<Form>,
+    /// The narrower ones that mean the same, but take only some subjects.
+    restricted: BTreeSet<Form>,
     /// The broader ones that the graph states, outside the three vocabularies.
     own: BTreeSet<Form>,
 }
@@ -117,6 +120,9 @@ impl Properties {
         let (mut up, mut down) = (Ties::default(), Ties::default());
         for quad in view.with(&Self::TIES) {
             let quad = quad?;
+            if is_all_public(&quad) {
+                continue;
+            }
             let (Some(a), Some(b)) = (as_iri(quad.subject.into()), as_iri(quad.object)) else {
                 continue;
             };
@@ -194,10 +200,24 @@ impl Properties {
         })
     }
 
+    /// The relations that do not hold between two entities if a property does not.
+    fn denied_with<'a>(
+        &'a self,
+        property: &'a NamedNode,
+    ) -> impl Iterator<Item = (RelationId, &'a Form)> {
+        let restricted = self.all().flat_map(move |(relation, forms)| {
+            let forms = forms.restricted.iter();
+            forms
+                .filter(move |form| form.property == *property)
+                .map(move |form| (relation, form))
+        });
+        self.implying(property).chain(restricted)
+    }
+
     /// The triples that cannot hold if this one does not.
     pub fn ruled_out_by(&self, rejected: &RdfTriple, entities: &Entities) -> Vec<Triple> {
         let ends = entities.ends(rejected);
-        self.implying(&rejected.predicate)
+        self.denied_with(&rejected.predicate)
             .filter_map(|(relation, form)| Some(form.numbered(relation, ends?)))
             .collect()
     }
@@ -208,7 +228,7 @@ impl Properties {
             property: property.clone(),
             inverse: false,
         }]);
-        for (relation, given) in self.implying(property) {
+        for (relation, given) in self.denied_with(property) {
             let same = self.0[relation.index()].same.iter();
             found.extend(same.map(|form| Form {
                 property: form.property.clone(),
@@ -219,45 +239,70 @@ impl Properties {
     }
 }
 
+/// How a property of `equivalents.tsv` stands to its relation.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    Same,
+    Broader,
+    /// It means the same, but takes only some subjects.
+    Restricted,
+}
+
+/// A relation's entries in `equivalents.tsv`. Of schema.org's two spellings, https comes first.
+fn equivalents(relation: &Relation) -> Vec<(Vocabulary, Fit, Form)> {
+    let mut rows = include_str!("equivalents.tsv")
+        .lines()
+        .map(|line| line.split('\t').collect::<Vec<_>>());
+    let id = relation.iri.strip_prefix(wdt::NAMESPACE.as_str());
+    let Some(row) = rows.find(|row| id == Some(row[0])) else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    for (vocabulary, cell, namespaces) in [
+        (Vocabulary::Schema, row[1], &schema::NAMESPACE[..]),
+        (Vocabulary::Dbpedia, row[2], &[dbo::NAMESPACE]),
+    ] {
+        for entry in cell.split(' ').filter(|&entry| entry != "-") {
+            let fit = match entry.chars().last() {
+                Some('+') => Fit::Broader,
+                Some('*') => Fit::Restricted,
+                _ => Fit::Same,
+            };
+            let name = entry.trim_matches(['^', '+', '*']);
+            found.extend(namespaces.iter().map(|namespace| {
+                let form = Form {
+                    property: NamedNode::new_unchecked([namespace.as_str(), name].concat()),
+                    inverse: entry.starts_with('^'),
+                };
+                (vocabulary, fit, form)
+            }));
+        }
+    }
+    found
+}
+
 impl Forms {
     fn new(relation: &Relation, up: &Ties, down: &Ties) -> Self {
         let own = Form {
             property: NamedNode::new_unchecked(&relation.iri),
             inverse: false,
         };
-        let mut standard = [own.clone(), own.clone(), own.clone()];
-        let (mut same, mut implied) = (BTreeSet::from([own]), BTreeSet::new());
-        let mut rows = include_str!("equivalents.tsv")
-            .lines()
-            .map(|line| line.split('\t').collect::<Vec<_>>());
-        let row =
-            rows.find(|row| relation.iri.strip_prefix(wdt::NAMESPACE.as_str()) == Some(row[0]));
-        for (column, namespaces) in [(1, &schema::NAMESPACE[..]), (2, &[dbo::NAMESPACE])] {
-            let Some(cell) = row
-                .as_ref()
-                .map(|row| row[column])
-                .filter(|&cell| cell != "-")
-            else {
-                continue;
-            };
-            let forms = namespaces.iter().map(|namespace| Form {
-                property: NamedNode::new_unchecked(format!(
-                    "{}{}",
-                    namespace.as_str(),
-                    cell.trim_matches(['^', '+'])
-                )),
-                inverse: cell.starts_with('^'),
-            });
-            let forms: Vec<Form> = forms.collect();
-            standard[column] = forms[0].clone();
-            if cell.ends_with('+') {
-                &mut implied
-            } else {
-                &mut same
-            }
-            .extend(forms);
-        }
-        let (broader, narrower) = (reach(&(&same | &implied), up), reach(&same, down));
+        let table = equivalents(relation);
+        let standard = Vocabulary::ALL.map(|wanted| {
+            let mut entries = table.iter();
+            entries
+                .find(|&&(vocabulary, fit, _)| vocabulary == wanted && fit != Fit::Restricted)
+                .map_or(&own, |(.., form)| form)
+                .clone()
+        });
+        let listed = |wanted: Fit| -> BTreeSet<Form> {
+            let entries = table.iter().filter(|&&(_, fit, _)| fit == wanted);
+            entries.map(|(.., form)| form.clone()).collect()
+        };
+        let same = &listed(Fit::Same) | &BTreeSet::from([own]);
+        let restricted = listed(Fit::Restricted);
+        let broader = reach(&(&same | &listed(Fit::Broader)), up);
+        let narrower = reach(&(&same | &restricted), down);
         let namespaces = [
             wdt::NAMESPACE,
             dbo::NAMESPACE,
@@ -276,6 +321,86 @@ impl Forms {
             standard,
             broader,
             narrower,
+            restricted,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::read::samples::{iri, relations, short, viewing};
+
+    fn properties(id: &str, turtle: &str) -> Properties {
+        viewing(turtle, |view| Properties::read(view, &relations(&[id])))
+    }
+
+    fn written(properties: &Properties, vocabulary: Vocabulary) -> Vec<String> {
+        let forms = properties.written(RelationId::new(0), vocabulary);
+        forms.map(|form| short(&form.property)).collect()
+    }
+
+    fn is_read(properties: &Properties, property: &str) -> bool {
+        let mut forms = properties.readable();
+        forms.any(|(_, form)| form.property == iri(property))
+    }
+
+    #[test]
+    fn ties_among_public_terms_are_not_followed() {
+        let properties = properties(
+            "P19",
+            "dbo:birthPlace rdfs:subPropertyOf foaf:based_near ; owl:equivalentProperty dbo:location .
+             dbo:hometown rdfs:subPropertyOf schema:birthPlace .",
+        );
+        assert_eq!(written(&properties, Vocabulary::Wikidata), ["wdt:P19"]);
+        assert!(!is_read(&properties, "dbo:location") && !is_read(&properties, "dbo:hometown"));
+    }
+
+    #[test]
+    fn a_tie_that_names_a_term_of_the_users_or_of_wikidata_is_followed() {
+        let properties = properties(
+            "P19",
+            "dbo:birthPlace rdfs:subPropertyOf ex:near . wdt:P19 rdfs:subPropertyOf foaf:based_near .
+             dbo:hometown rdfs:subPropertyOf wdt:P19 .",
+        );
+        assert_eq!(
+            written(&properties, Vocabulary::Wikidata),
+            ["wdt:P19", "ex:near", "foaf:based_near"]
+        );
+        assert!(is_read(&properties, "dbo:hometown"));
+    }
+
+    #[test]
+    fn a_broader_property_is_only_written_and_a_restricted_one_only_read() {
+        for (id, form, read, unread) in [
+            (
+                "P131",
+                "schema:containedInPlace",
+                "wdt:P131",
+                "schema:containedInPlace",
+            ),
+            (
+                "P150",
+                "schema:containsPlace",
+                "wdt:P150",
+                "schema:containsPlace",
+            ),
+            ("P86", "schema:composer", "schema:musicBy", "schema:author"),
+            ("P361", "wdt:P361", "schema:isPartOf", "schema:hasPart"),
+            ("P527", "wdt:P527", "schema:hasPart", "schema:isPartOf"),
+        ] {
+            let properties = properties(id, "");
+            assert_eq!(written(&properties, Vocabulary::Schema), [form]);
+            assert!(
+                is_read(&properties, read) && !is_read(&properties, unread),
+                "{id}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_rejection_in_a_restricted_property_is_one_of_the_relation() {
+        let forms = properties("P86", "").restatements(&iri("schema:musicBy"));
+        assert!(forms.iter().any(|form| form.property == iri("wdt:P86")));
     }
 }

@@ -7,7 +7,8 @@ use crate::limits::INLINE_PAIRS;
 use crate::prepared::Prepared;
 use crate::schema::Form;
 use crate::terms::rw;
-use crate::write::claims::{Claim, claims};
+use crate::write::claims::{Claim, fitting};
+use crate::write::functional::Winners;
 use crate::write::node::decimal;
 use crate::write::passages::{Place, Quote, quotes};
 use crate::write::support::{places, statements_of};
@@ -45,29 +46,36 @@ struct Agenda<'a> {
     forms: FxHashMap<RelationId, BTreeSet<&'a Form>>,
 }
 
+fn question(subject: EntityId, object: EntityId, inverse: bool) -> Question {
+    Question {
+        head: if inverse { object } else { subject },
+        tail: if inverse { subject } else { object },
+        documents: [None; 2],
+    }
+}
+
 impl Inline<'_> {
     /// `budget` is the number of pairs that the request may still ask about.
     pub fn rows(&self, asked: &[Asked], budget: &Cell<usize>) -> Result<Vec<Row>> {
         let input = &self.prepared.input;
         let agenda = self.agenda(asked, budget.get())?;
         budget.update(|budget| budget - agenda.questions.len());
-        let extraction = self.extract(&Vec::from_iter(agenda.questions))?;
+        let extraction = self.extract(&agenda.questions)?;
         let cited = if EVIDENCE.iter().any(|&property| self.call.has(property)) {
             places(&extraction)
         } else {
             Vec::new()
         };
         let quotes = quotes(&input.texts, cited);
-        let (claims, _) = claims(input, &extraction.facts, |relation| {
-            agenda.forms.get(&relation).into_iter().flatten().copied()
-        });
+        let claims = self.claims(&agenda, &extraction);
+        let winners = self.winners(&agenda, &claims, budget)?;
         let mut rows = Vec::new();
-        for claim in claims {
+        for claim in claims.iter().filter(|claim| winners.allow(input, claim)) {
             let ends = input.entities.ends(&claim.triple);
             let askers = ends.and_then(|ends| agenda.askers.get(&ends));
             for row in askers.into_iter().flatten() {
-                if self.answers(row, &claim) {
-                    rows.extend(self.describe(row, &claim, &extraction, &quotes));
+                if self.answers(row, claim) {
+                    rows.extend(self.describe(row, claim, &extraction, &quotes));
                 }
             }
         }
@@ -85,13 +93,11 @@ impl Inline<'_> {
             for (subject, object) in self.pairs(row)? {
                 let askers = agenda.askers.entry((subject, object)).or_default();
                 askers.push(row);
-                agenda
-                    .questions
-                    .extend(directions.iter().map(|&inverse| Question {
-                        head: if inverse { object } else { subject },
-                        tail: if inverse { subject } else { object },
-                        documents: [None; 2],
-                    }));
+                agenda.questions.extend(
+                    directions
+                        .iter()
+                        .map(|&inverse| question(subject, object, inverse)),
+                );
             }
             if agenda.questions.len() > most_questions {
                 return Err(too_many());
@@ -100,19 +106,57 @@ impl Inline<'_> {
         Ok(agenda)
     }
 
-    fn extract(&self, questions: &[Question]) -> Result<Extraction> {
+    /// The facts in the forms that were asked for.
+    fn claims<'a>(&self, agenda: &Agenda<'a>, extraction: &'a Extraction) -> Vec<Claim<'a>> {
+        let forms = |relation| agenda.forms.get(&relation).into_iter().flatten().copied();
+        fitting(&self.prepared.input, &extraction.facts, forms).0
+    }
+
+    /// A functional property has the value that a job would write, whichever pairs were asked
+    /// about. So the other values that the documents offer are read too.
+    fn winners(&self, agenda: &Agenda, claims: &[Claim], budget: &Cell<usize>) -> Result<Winners> {
+        let input = &self.prepared.input;
+        let asked = Winners::of(input, claims);
+        let owners: BTreeSet<EntityId> = asked.bids().map(|bid| bid.owner).collect();
+        let mut rivals = BTreeSet::new();
+        for owner in owners {
+            for pair in self.prepared.atlas.partners(owner) {
+                let both_ways = [false, true].map(|inverse| question(owner, pair.tail, inverse));
+                rivals.extend(
+                    both_ways
+                        .into_iter()
+                        .filter(|rival| !agenda.questions.contains(rival)),
+                );
+            }
+            if rivals.len() > budget.get() {
+                return Err(too_many());
+            }
+        }
+        if rivals.is_empty() {
+            return Ok(asked);
+        }
+        budget.update(|budget| budget - rivals.len());
+        let extraction = self.extract(&rivals)?;
+        let others = Winners::of(input, &self.claims(agenda, &extraction));
+        Ok(Winners::among(asked.bids().chain(others.bids())))
+    }
+
+    /// Only the sure facts. With `rw:minConfidence`, those are all from that number up.
+    fn extract(&self, questions: &BTreeSet<Question>) -> Result<Extraction> {
         let job = Job {
             min_confidence: self.call.min_confidence()?,
             ..Job::default()
         };
         job.check()?;
-        self.prepared.extract(
+        let mut extraction = self.prepared.extract(
             self.engine,
             &job,
-            Some(questions),
+            Some(&Vec::from_iter(questions.iter().copied())),
             Default::default(),
             self.progress,
-        )
+        )?;
+        extraction.facts.retain(|fact| fact.is_sure);
+        Ok(extraction)
     }
 
     /// The forms that can answer: those of the given property, or else all that a job would write.

@@ -116,7 +116,7 @@ impl<'a> Describer<'a> {
         .filter(|_| is_broader);
         support_of(triple, Standing::of(fact), fact.confidence)
             .child(prov::WAS_GENERATED_BY, self.run.clone())
-            .flag(rw::KNOWN, self.input.known.contains_key(&fact.triple))
+            .flag(rw::KNOWN, self.input.is_known(fact.triple))
             .values(rw::CONFLICTS_WITH, self.input.rivals(fact.triple).cloned())
             .children(rw::RESTATES, restated.as_ref().map(Node::statement))
             .children(

@@ -17,6 +17,11 @@ ex:Bergen rdfs:label "Bergen (city)" ; wdt:P17 ex:Norway . ex:Other rdfs:label "
 ex:Firm rdfs:label "Karl Holm" ; a ex:Company . ex:Karl rdfs:label "Karl Lind" ; dbo:abstract "He is a poet from Norway, born in Bergen." .
 ex:one schema:text "Ida Lund was born in Bergen, Norway. Karl Holm is a citizen of Norway." , "Ida Voss was born in Sweden." .
 [] schema:text "Norway was founded in 1905. Its capital is Oslo." . [] schema:text "Norway was founded in 1905. Its capital is Oslo." .
+ex:Dead owl:sameAs ex:Karl . ex:Gone owl:sameAs ex:Moved . ex:Moved rdfs:label "Oslo by"@nb ; owl:sameAs ex:Omar .
+dbo:birthPlace rdfs:subPropertyOf foaf:based_near ; rdfs:range dbo:Place . ex:Kind rdfs:subClassOf ex:Person ; rdfs:label "Sweden" .
+ex:Book rdfs:label "Quiet Harbour" ; wdt:P577 "1961-04-02"^^xsd:date .
+ex:review schema:text "Quiet Harbour is a novel by Karl Lind. It was published in 1961." .
+ex:german nif:isString "Ida Voss died in Oslo." ; nif:predLang <http://lexvo.org/id/iso639-3/deu> .
 ex:foreign schema:text "Ida Voss er maler." ; schema:inLanguage "nb" .
 ex:marked nif:isString "Eva was born in Oslo." .
 [] nif:referenceContext ex:marked ; nif:beginIndex 0 ; nif:endIndex 3 ; its:taIdentRef ex:Eva .
