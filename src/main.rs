@@ -12,6 +12,7 @@ mod progress;
 mod reading;
 mod results;
 mod server;
+mod snapshot;
 mod stored;
 
 use anyhow::{Result, anyhow};

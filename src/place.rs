@@ -6,6 +6,8 @@ use anyhow::{Result, bail, ensure};
 use oxigraph::sparql::QuerySolution;
 use oxigraph::store::Store;
 use relweave_plugin::{Device, Model, Relweave, Settings, arguments};
+use rustix::fs::{FlockOperation, fcntl_lock};
+use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -52,11 +54,42 @@ impl Place {
             (None, None) => bail!("give --location or --endpoint"),
         })
     }
+
+    /// For a command that writes nothing to the store, and so works on a full disk.
+    pub fn open_to_read(&self, running: &Running) -> Result<Target> {
+        let Some(location) = &self.location else {
+            return self.open(running, false);
+        };
+        let settings = running.settings()?;
+        let store = open_store_to_read(location)?;
+        Ok(Target::Local(Relweave::with_settings(store, settings)))
+    }
 }
 
 /// With `create`, a store that is not there yet is made.
-pub fn open_store(location: &Path, create: bool) -> Result<Store> {
+fn open_store(location: &Path, create: bool) -> Result<Store> {
     arguments::open_store(location, create, "use --endpoint if it is `relweave serve`")
+}
+
+/// A store that cannot be written, as on a full disk, is opened for reading only.
+pub fn open_store_to_read(location: &Path) -> Result<Store> {
+    open_store(location, false).or_else(|error| {
+        let Ok(store) = open_read_only(location) else {
+            return Err(error);
+        };
+        eprintln!("warning: {error}; it is open for reading only");
+        Ok(store)
+    })
+}
+
+/// RocksDB takes no lock for this, and a writer beside it would corrupt what is read. So its lock
+/// is taken here, for as long as the process lives.
+fn open_read_only(location: &Path) -> Result<Store> {
+    let lock = File::open(location.join("LOCK"))?;
+    fcntl_lock(&lock, FlockOperation::NonBlockingLockShared)?;
+    let store = Store::open_read_only(location)?;
+    std::mem::forget(lock);
+    Ok(store)
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]

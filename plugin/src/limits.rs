@@ -1,7 +1,7 @@
 //! The limits on input. Past one of them comes [`crate::Error::TooLarge`] or
 //! [`crate::Error::QueueFull`].
 
-/// The bytes of one document's text.
+/// The bytes of one document's text. A job skips a longer one, and says so.
 pub const DOCUMENT_BYTES: usize = 16 << 20;
 /// The pairs that one query or update may put to `rw:extract`.
 pub const INLINE_PAIRS: usize = 100_000;

@@ -1,4 +1,5 @@
 use crate::place::{Place, Running, Target};
+use crate::snapshot::write_snapshot;
 use anyhow::{Context, Result, ensure};
 use std::path::PathBuf;
 
@@ -19,14 +20,14 @@ pub fn run(options: &Options) -> Result<()> {
         "{} is there already; give a new folder",
         destination.display()
     );
-    let target = options.place.open(&Running::default(), false)?;
+    let target = options.place.open_to_read(&Running::default())?;
     let parent = destination.parent().with_context(failed)?;
     std::fs::create_dir_all(parent).with_context(failed)?;
     // The folder appears only when it is whole.
     let scratch = tempfile::tempdir_in(parent).with_context(failed)?;
     let draft = scratch.path().join("store");
     match target {
-        Target::Local(relweave) => relweave.store().backup(&draft).with_context(failed)?,
+        Target::Local(relweave) => write_snapshot(relweave.store(), &draft).with_context(failed)?,
         // The server sends the files, so no request can make it write to a path.
         Target::Remote(endpoint) => {
             let mut archive = tempfile::tempfile_in(&scratch)?;

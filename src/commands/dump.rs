@@ -1,5 +1,5 @@
 use crate::files::{extension, iri, rdf_format, write_output};
-use crate::place::open_store;
+use crate::place::open_store_to_read;
 use crate::results::{write_graph, write_quads};
 use anyhow::{Result, ensure};
 use oxigraph::io::RdfFormat;
@@ -40,7 +40,7 @@ pub fn run(options: &Options) -> Result<()> {
         options.graph.is_some() || format.supports_datasets(),
         "{format} holds one graph; give --graph, or the format nq or trig"
     );
-    let store = open_store(&options.location, false)?;
+    let store = open_store_to_read(&options.location)?;
     if let Some(GraphName::NamedNode(name)) = &options.graph {
         ensure!(
             store.contains_named_graph(name)?,

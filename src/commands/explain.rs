@@ -19,7 +19,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let target = options.place.open(&Running::default(), false)?;
+    let target = options.place.open_to_read(&Running::default())?;
     relweave_plugin::format::check_by_query(&|query| target.select(query))?;
     let asked = [&options.subject, &options.predicate, &options.object];
     let asked: Vec<&str> = asked.into_iter().flatten().map(String::as_str).collect();

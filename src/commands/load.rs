@@ -1,7 +1,8 @@
 use super::update::run_jobs;
 use crate::place::Running;
 use crate::reading::Reading;
-use anyhow::Result;
+use anyhow::{Context, Result};
+use relweave_plugin::Relweave;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -33,9 +34,12 @@ pub fn run(options: &Options) -> Result<()> {
             return Err(error);
         }
     }
-    relweave
-        .catch_up()?
-        .iter()
-        .for_each(|fault| eprintln!("warning: {fault}"));
-    run_jobs(&relweave)
+    follow_up(&relweave).context("the files were loaded, but what follows from them is not done")
+}
+
+fn follow_up(relweave: &Relweave) -> Result<()> {
+    for fault in relweave.catch_up()? {
+        eprintln!("warning: {fault}");
+    }
+    run_jobs(relweave)
 }

@@ -57,7 +57,7 @@ pub fn run(options: &Options) -> Result<()> {
         .set
         .iter()
         .try_fold(query, |query, setting| with_setting(query, setting))?;
-    let target = options.place.open(&options.running, false)?;
+    let target = options.place.open_to_read(&options.running)?;
     let results = match &target {
         Target::Local(relweave) => {
             let how = SparqlOptions {

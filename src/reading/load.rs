@@ -12,7 +12,7 @@ use relweave_plugin::terms::rw;
 use std::path::{Path, PathBuf};
 
 impl Reading {
-    /// Loads all files or, if one has an error, none. With no file it reads standard input.
+    /// Loads all files in one commit or, if one has an error, none. With no file it reads standard input.
     /// Returns the number of quads read.
     pub fn load(&self, relweave: &Relweave, files: &[PathBuf]) -> Result<usize> {
         ensure!(
@@ -28,33 +28,35 @@ impl Reading {
             .iter()
             .map(|path| Some(path.as_path()))
             .chain(files.is_empty().then_some(None));
-        let mut documents = Vec::new();
-        let quads = paths.flat_map(|path| match self.file(path) {
-            Ok(Content::Graph(quads)) => quads,
-            Ok(Content::Document(quad)) => {
-                documents.push(quad);
-                Box::new(std::iter::empty())
-            }
-            Err(error) => Box::new(std::iter::once(Err(error))),
-        });
+        // The texts come first, because they decide how all is committed.
+        let (texts, graphs): (Vec<_>, Vec<_>) =
+            paths.partition(|path| self.is_text(path.unwrap_or(Path::new(""))));
+        let documents = self.quads(texts).collect::<Result<Vec<_>>>()?;
+        let outdated = outdated_texts(relweave.store(), &documents)?;
         let mut count = 0;
-        let mut orders = Vec::new();
-        let quads = quads.inspect(|quad| {
-            count += 1;
-            let is_order = |quad: &&Quad| {
-                [rw::REVIEW, rw::JOBS]
-                    .iter()
-                    .any(|&graph| quad.graph_name == graph.into())
-            };
-            orders.extend(quad.iter().filter(is_order).cloned());
-        });
-        // The bulk loader shows nothing until it commits, and cleans up if it is dropped.
-        let mut loader = relweave.store().bulk_loader();
-        loader.load_ok_quads::<_, anyhow::Error>(quads)?;
-        relweave.check_additions(orders)?;
-        loader.commit()?;
-        replace_texts(relweave.store(), &documents)?;
-        Ok(count + documents.len())
+        let quads = self.quads(graphs).chain(documents.into_iter().map(Ok));
+        let quads = quads.inspect(|_| count += 1);
+        if outdated.is_empty() {
+            add_in_bulk(relweave, quads)?;
+        } else {
+            // The bulk loader cannot remove anything.
+            let quads = quads.collect::<Result<Vec<_>>>()?;
+            relweave.write(|transaction| {
+                outdated.iter().for_each(|text| transaction.remove(text));
+                transaction.extend(&quads);
+                Ok(())
+            })?;
+        }
+        Ok(count)
+    }
+
+    /// Each file is opened when its turn comes.
+    fn quads(&self, paths: Vec<Option<&Path>>) -> impl Iterator<Item = Result<Quad>> {
+        paths.into_iter().flat_map(|path| match self.file(path) {
+            Ok(Content::Graph(quads)) => quads,
+            Ok(Content::Document(quad)) => Box::new(std::iter::once(Ok(quad))),
+            Err(error) => Box::new(std::iter::once(Err(error))),
+        })
     }
 
     fn file(&self, path: Option<&Path>) -> Result<Content> {
@@ -70,22 +72,35 @@ impl Reading {
     }
 }
 
+/// The bulk loader shows nothing until it commits, and cleans up if it is dropped.
+fn add_in_bulk(relweave: &Relweave, quads: impl Iterator<Item = Result<Quad>>) -> Result<()> {
+    let is_order = |quad: &&Quad| {
+        [rw::REVIEW, rw::JOBS]
+            .iter()
+            .any(|&graph| quad.graph_name == graph.into())
+    };
+    let mut orders = Vec::new();
+    let quads = quads.inspect(|quad| orders.extend(quad.iter().filter(is_order).cloned()));
+    let mut loader = relweave.store().bulk_loader();
+    loader.load_ok_quads::<_, anyhow::Error>(quads)?;
+    relweave.check_additions(orders)?;
+    Ok(loader.commit()?)
+}
+
 /// A text file that is loaded again has been corrected, and its old text must go.
-fn replace_texts(store: &Store, documents: &[Quad]) -> Result<()> {
-    let mut transaction = store.start_transaction()?;
+fn outdated_texts(store: &Store, documents: &[Quad]) -> Result<Vec<Quad>> {
+    let mut outdated = Vec::new();
     for document in documents {
-        let old = transaction.quads_for_pattern(
+        for stored in store.quads_for_pattern(
             Some(document.subject.as_ref()),
             Some(document.predicate.as_ref()),
             None,
             Some(document.graph_name.as_ref()),
-        );
-        for old in old.collect::<Result<Vec<_>, _>>()? {
-            transaction.remove(&old);
+        ) {
+            outdated.extend(Some(stored?).filter(|stored| stored != document));
         }
-        transaction.insert(document);
     }
-    Ok(transaction.commit()?)
+    Ok(outdated)
 }
 
 /// A file itself, or the parts of the folder that a cluster job has finished.

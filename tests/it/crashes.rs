@@ -1,10 +1,11 @@
-//! A server is killed again and again during a job. `RELWEAVE_TEST_KILLS` sets how often.
+//! Processes that are killed. `RELWEAVE_TEST_KILLS` sets how often a server is, during a job.
 
 use crate::library::Graph;
 use crate::program::{Folder, Server, UPDATE, painters};
 use oxigraph::store::Store;
 use relweave_plugin::Relweave;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 const DONE: &str = "GRAPH rw:jobs { ex:job rw:status rw:Done }";
@@ -79,4 +80,33 @@ fn kills_lose_no_update_and_leave_no_fact_without_provenance() {
     let provenance = "SELECT * { GRAPH rw:provenance { ?s ?p ?o } }";
     assert_eq!(open(&folder).facts(), open(&clean).facts());
     assert!(open(&folder).rows(provenance) == open(&clean).rows(provenance));
+}
+
+/// The system kills a process that writes past its limit on the size of a file.
+#[test]
+fn a_load_that_is_killed_leaves_neither_its_triples_nor_its_texts() {
+    let hash = |number| BuildHasherDefault::<DefaultHasher>::default().hash_one(number);
+    let long = String::from_iter((0..200_000).map(|number| format!("{:x} ", hash(number))));
+    for is_correction in [false, true] {
+        let folder = Folder::loaded("<urn:a> <urn:b> 1 .");
+        if is_correction {
+            folder.write("note.txt", "The first draft.");
+            folder.ok(&["load", "-l", "db", "-f", "note.txt"]);
+        }
+        let before = folder.dump();
+        folder.write("more.ttl", "<urn:a> <urn:b> 2 .");
+        folder.write("note.txt", &long);
+        let load = ["load", "-l", "db", "-f", "more.ttl", "note.txt"];
+        let killed = Command::new("sh")
+            .current_dir(&folder.0)
+            .args(["-c", r#"ulimit -c 0; ulimit -f 1000; exec "$0" "$@""#])
+            .arg(env!("CARGO_BIN_EXE_relweave"))
+            .args(load)
+            .status();
+        assert_eq!(killed.unwrap().code(), None);
+        assert_eq!(folder.dump(), before);
+        folder.ok(&load);
+        let after = folder.dump();
+        assert!(after.len() == 3 && after.iter().all(|quad| !quad.contains("draft")));
+    }
 }

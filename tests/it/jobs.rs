@@ -1,7 +1,12 @@
 //! Jobs and verdicts from SPARQL.
 
 use crate::library::{BIRTH, BORN, CORPUS, Graph, born, prefixed};
-use crate::program::Folder;
+use crate::program::{Folder, refuses};
+use oxigraph::model::{GraphName, Literal, NamedNode, Quad};
+use oxigraph::store::Transaction;
+use relweave_plugin::limits::DOCUMENT_BYTES;
+use relweave_plugin::terms::schema;
+use relweave_plugin::{Error, Job};
 
 fn state(graph: &Graph) -> String {
     let rows = graph.rows("SELECT ?status ?error { GRAPH rw:jobs { ex:job rw:status ?status OPTIONAL { ex:job rw:error ?error } } }");
@@ -222,4 +227,82 @@ fn an_accepted_fact_outlives_its_text_but_not_its_verdict() {
     graph.update("CLEAR GRAPH rw:review");
     assert!(graph.facts().is_empty());
     assert!(graph.0.update("INSERT DATA { GRAPH rw:review { [] rdf:subject <urn:a> ; rw:verdict rw:Rejected } }").is_err());
+}
+
+#[test]
+fn an_oversized_text_is_skipped_and_the_others_are_read() {
+    let graph = Graph::new(&born());
+    say(&graph, "ex:job a rw:Job ; rw:follow true");
+    let text = Literal::from("a".repeat(DOCUMENT_BYTES + 1));
+    let long = NamedNode::new("http://example.org/long").unwrap();
+    let quad = Quad::new(long, schema::TEXT[0], text, GraphName::DefaultGraph);
+    let insert = |transaction: &mut Transaction| {
+        transaction.insert(&quad);
+        Ok(())
+    };
+    graph.0.write(insert).unwrap();
+    let summary = graph.0.run_jobs().unwrap().remove(0).result.unwrap();
+    let line = "over the size limit: 1, such as <http://example.org/long>";
+    assert!(summary.to_string().contains(line), "{summary}");
+    assert!(state(&graph) == "rw:Done" && graph.has(BIRTH));
+    let tails =
+        graph.rows("SELECT ?tail { SERVICE rw:extract { [] rw:head ex:Ida ; rw:tail ?tail } }");
+    assert!(tails.contains("ex:Bergen"));
+    let mentions = "ASK { SERVICE rw:extract { [] rw:document ex:long ; rw:mention ?entity } }";
+    assert!(matches!(
+        graph.0.query(&prefixed(mentions)),
+        Err(Error::TooLarge(_))
+    ));
+}
+
+#[test]
+fn a_selected_literal_is_skipped_and_the_documents_are_read() {
+    let graph = Graph::new(&format!("{} ex:shelf ex:has ex:note, 'lost' .", born()));
+    let summary = graph.run(Job {
+        documents: Some(prefixed("SELECT ?document { ex:shelf ex:has ?document }")),
+        ..Job::default()
+    });
+    assert!(graph.has(BIRTH) && summary.to_string().contains("such as the literal \"lost\""));
+}
+
+#[test]
+fn a_following_job_recovers_when_its_options_are_corrected() {
+    let graph = Graph::new(&born());
+    say(
+        &graph,
+        "ex:job a rw:Job ; rw:follow true ; rw:minConfidence 50",
+    );
+    assert!(state(&graph).starts_with("rw:Failed"));
+    graph.update("DELETE WHERE { GRAPH rw:jobs { ex:job rw:minConfidence ?wrong } }");
+    assert!(state(&graph) == "rw:Done" && graph.has(BIRTH));
+}
+
+#[test]
+fn a_failed_job_is_tried_again_only_while_it_follows() {
+    let graph = Graph::new("");
+    say(&graph, "ex:job a rw:Job ; rw:pairs 'SELECT'");
+    let runs_after_a_write = || {
+        graph.update("INSERT DATA { ex:a ex:b ex:c }");
+        let runs = graph.rows("SELECT ?runs { GRAPH rw:jobs { ex:job rw:runCount ?runs } }");
+        runs.into_iter().collect::<String>()
+    };
+    assert_eq!(runs_after_a_write(), "1");
+    say(&graph, "ex:job rw:follow true");
+    assert_eq!(runs_after_a_write(), "3");
+    say(&graph, "ex:job rw:request rw:Cancel");
+    assert_eq!(runs_after_a_write(), "3");
+}
+
+#[test]
+fn a_following_job_recovers_at_the_next_load_once_the_runtime_is_back() {
+    let folder = Folder::loaded(&prefixed(&born()));
+    let follow = prefixed("INSERT DATA { GRAPH rw:jobs { ex:job a rw:Job ; rw:follow true } }");
+    let mut update = folder.command(&["update", "-l", "db", "-u", &follow]);
+    refuses(update.env("ORT_DYLIB_PATH", "absent.so"), &["failed"]);
+    folder.ok(&["load", "-l", "db", "-f", "corpus.ttl"]);
+    assert!(
+        folder
+            .ok(&["query", "-l", "db", "--stored", "facts"])
+            .contains("P19>")
+    );
 }

@@ -9,6 +9,7 @@ mod commands;
 mod completions;
 mod crashes;
 mod formats;
+mod full_disk;
 mod inputs;
 mod jobs;
 mod library;

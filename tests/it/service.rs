@@ -1,9 +1,11 @@
 //! `SERVICE rw:extract`.
 
-use crate::library::{BIRTH, CORPUS, Graph, born, prefixed};
+use crate::library::{BIRTH, CORPUS, Graph, NAMES, born, prefixed};
+use crate::program::Folder;
+use crate::variant::Variant;
+use oxigraph::io::RdfFormat;
 use relweave_plugin::limits::INLINE_TEXT_BYTES;
-use relweave_plugin::{Model, Relweave, Settings};
-use std::fs;
+use relweave_plugin::{Relweave, Settings};
 
 const ASK: &str = "SERVICE rw:extract { [] rw:head ?head ; rw:tail ?tail ; rw:relation ?relation }";
 
@@ -227,38 +229,18 @@ fn kept_documents_follow_verdicts_and_other_writes() {
     assert_eq!(mentions(), ["Ida Voss"]);
 }
 
-/// With a copy of the built-in model that is sure from `threshold` up.
-fn sure_from(threshold: f32, trig: &str) -> Graph {
-    let folder = tempfile::tempdir().unwrap();
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/models/default")).unwrap() {
-        let file = file.unwrap();
-        fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
-    }
-    let path = folder.path().join("manifest.json");
-    let mut manifest: serde_json::Value =
-        serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-    manifest["decision"]["sure_threshold"] = threshold.into();
-    fs::write(path, manifest.to_string()).unwrap();
-    let settings = Settings {
-        models: vec![("copy".into(), Model::open(folder.path()).unwrap())],
-        ..Settings::default()
-    };
-    Graph(Relweave::with_settings(
-        Graph::new(trig).0.store().clone(),
-        settings,
-    ))
-}
-
 #[test]
 fn only_sure_facts_are_given_unless_a_confidence_is_asked_for() {
     let birth = "rw:head ex:Ida ; rw:relation wdt:P19 ; rw:tail ?tail ; rw:confidence ?confidence";
     let from_half = format!("{birth} ; rw:minConfidence 0.5");
-    let confidence = asking(&Graph::new(&born()), "?confidence", &from_half);
-    let confidence: f32 = confidence[0].parse().unwrap();
-    let doubtful = sure_from(f32::midpoint(confidence, 1.0), &born());
+    let sure_from = |threshold| {
+        let model = Variant::sure_from(Some(threshold)).model();
+        Graph::with_models(&born(), &[("variant", model)])
+    };
+    let doubtful = sure_from(1.0);
     assert!(asking(&doubtful, "?tail", birth).is_empty());
     assert_eq!(asking(&doubtful, "?tail", &from_half), ["ex:Bergen"]);
-    let sure = sure_from(confidence - 0.01, &born());
+    let sure = sure_from(0.5);
     assert_eq!(asking(&sure, "?tail", birth), ["ex:Bergen"]);
 }
 
@@ -288,5 +270,127 @@ fn a_functional_property_has_the_same_value_whichever_pair_is_asked() {
             panic!("{relation} should have one value")
         };
         assert!(graph.has(&format!("ex:Ida wdt:P19 {town}")));
+    }
+}
+
+/// `ex:open` says where Ida was born. All else is in `ex:secret`.
+fn with_a_secret() -> Graph {
+    let trig = format!(
+        "ex:open {{ {} ex:Oslo rdfs:label 'Oslo' . ex:trip schema:text 'Ida Voss was born in Kelvik.' }}
+         ex:secret {{ ex:diary schema:text 'Ida Voss died in Oslo.' . ex:Kelvik rdfs:label 'Kelvik' .
+           ex:cradleOf owl:inverseOf wdt:P19 . }}",
+        born()
+    );
+    let settings = Settings {
+        sole_writer: true,
+        ..Settings::default()
+    };
+    Graph(Relweave::with_settings(
+        Graph::new(&trig).0.store().clone(),
+        settings,
+    ))
+}
+
+#[test]
+fn texts_names_and_mappings_come_from_the_dataset() {
+    let graph = with_a_secret();
+    for (column, patterns, secret) in [
+        (
+            "?quote",
+            "rw:head ex:Ida ; rw:tail ex:Oslo ; rw:quote ?quote",
+            "Ida Voss died in Oslo.",
+        ),
+        (
+            "?quote",
+            "rw:head ex:Ida ; rw:tail ex:Oslo ; rw:path 1 ; rw:quote ?quote",
+            "Ida Voss died in Oslo.",
+        ),
+        (
+            "?entity",
+            "rw:document ex:diary ; rw:mention ?entity",
+            "ex:Oslo",
+        ),
+        (
+            "?entity",
+            "rw:document ex:trip ; rw:mention ?entity",
+            "ex:Kelvik",
+        ),
+        (
+            "?tail",
+            "rw:text 'Ida Voss was born in Kelvik.' ; rw:head ex:Ida ; rw:tail ?tail",
+            "ex:Kelvik",
+        ),
+        (
+            "?relation",
+            "rw:relation ?relation ; rdfs:label ?label",
+            "ex:cradleOf",
+        ),
+    ] {
+        // In turn, so that what is kept for one dataset could answer the next.
+        for (dataset, is_told) in [
+            ("", true),
+            ("FROM ex:open", false),
+            ("FROM ex:open FROM NAMED ex:secret", true),
+            ("FROM NAMED ex:open", false),
+            ("FROM ex:absent", false),
+            ("FROM rw:facts", false),
+        ] {
+            let query =
+                format!("SELECT {column} {dataset} {{ SERVICE rw:extract {{ [] {patterns} }} }}");
+            assert_eq!(graph.rows(&query).contains(secret), is_told, "{query}");
+        }
+    }
+}
+
+#[test]
+fn so_do_premises() {
+    let open = format!(
+        "ex:open {{ {NAMES} ex:Zembla rdfs:label 'Zembla' .
+           ex:note schema:text 'Ida Voss was born in Bergen. She wrote about Zembla.' }}"
+    );
+    let both = Graph::new(&format!(
+        "{open} ex:secret {{ ex:Bergen wdt:P17 ex:Zembla }}"
+    ));
+    let answers = |graph: &Graph, dataset: &str| {
+        graph.rows(&format!(
+            "SELECT * {dataset} {{ SERVICE rw:extract {{ [] rw:head ex:Ida ; rw:tail ex:Zembla ;
+               rw:relation ?relation ; rw:confidence ?confidence ; rw:rule ?rule ; rw:minConfidence 0.001 }} }}"
+        ))
+    };
+    let without = answers(&Graph::new(&open), "");
+    assert_ne!(answers(&both, ""), without);
+    assert_eq!(answers(&both, "FROM ex:open"), without);
+}
+
+#[test]
+fn so_they_do_in_an_update_and_by_the_protocol() {
+    let pattern = "{ SERVICE rw:extract { [] rw:head ex:Ida ; rw:quote ?quote } }";
+    let insert = "INSERT { GRAPH ex:copy { ex:Ida ex:quote ?quote } }";
+    let is_open = |quotes: &str| quotes.contains("Bergen") && !quotes.contains("Oslo");
+    for start in [
+        format!("{insert} USING ex:open"),
+        format!("WITH ex:open {insert}"),
+    ] {
+        let graph = with_a_secret();
+        graph.update(&format!("{start} WHERE {pattern}"));
+        let quotes = graph.rows("SELECT ?quote { GRAPH ex:copy { ?s ?p ?quote } }");
+        assert!(is_open(&format!("{quotes:?}")), "{start}");
+    }
+    let folder = Folder::new();
+    let quads = with_a_secret()
+        .0
+        .store()
+        .dump_to_writer(RdfFormat::NQuads, Vec::new());
+    folder.write("all.nq", quads.unwrap());
+    folder.ok(&["load", "-l", "db", "-f", "all.nq"]);
+    let server = folder.serve(&[]);
+    for parameter in ["default-graph-uri", "named-graph-uri"] {
+        let (_, quotes) = server.send(
+            "POST",
+            &format!("/query?{parameter}=http://example.org/open"),
+            &[("content-type", "application/sparql-query")],
+            &prefixed(&format!("SELECT ?quote FROM ex:secret {pattern}")),
+        );
+        assert!(is_open(&quotes), "{quotes}");
     }
 }

@@ -39,7 +39,8 @@ pub fn followers(snapshot: &Transaction) -> Result<Vec<NamedOrBlankNode>> {
     Ok(quads.into_iter().map(|quad| quad.subject).collect())
 }
 
-/// Following jobs are queued, except those that are `up_to_date`.
+/// Following jobs are queued, except those that are `up_to_date`. One that has failed always is,
+/// because any write may have taken the cause away, such as one that corrects its options.
 pub fn dispatch(transaction: &mut Transaction, up_to_date: &[NamedOrBlankNode]) -> Result<()> {
     let mut waiting = 0;
     let mut grew = false;
@@ -66,15 +67,16 @@ fn dispatch_one(transaction: &mut Transaction, record: &Record, up_to_date: bool
 
     let is_new = record.status(transaction)?.is_none();
     let was_waiting = record.is_waiting(transaction)?;
+    let failed = record.says(transaction, rw::STATUS, rw::FAILED)?;
     let following = record.follows(transaction)?
-        && (was_waiting || record.says(transaction, rw::STATUS, rw::DONE)?);
+        && (was_waiting || failed || record.says(transaction, rw::STATUS, rw::DONE)?);
     if cancel && !undo {
         if is_new || following || was_waiting {
             record.set_status(transaction, rw::CANCELLED)?;
         }
         return Ok(false);
     }
-    if is_new || run || undo || (following && !up_to_date) {
+    if is_new || run || undo || (following && (failed || !up_to_date)) {
         record.set_status(transaction, rw::QUEUED)?;
     }
     Ok((is_new || run) && !was_waiting)

@@ -4,6 +4,7 @@ use super::Input;
 use super::view::View;
 use crate::error::Result;
 use crate::job::Job;
+use crate::limits::DOCUMENT_BYTES;
 use crate::summary::{Notice, counted};
 use oxigraph::model::{NamedNode, Term};
 use relweave_engine::Model;
@@ -43,6 +44,10 @@ pub fn reason(input: &Input, job: &Job, model: &Model) -> String {
     let linked = input.corpus.documents.iter().filter(has_entity).count();
     let caution = "A name is not linked where nothing tells it from a namesake, an ordinary word or a longer name";
     match (input.texts.len(), linked, &input.questions, input.names) {
+        (0, ..) if input.notices.count(Notice::OversizedText) > 0 => format!(
+            "every English text is longer than {} MiB; split them",
+            DOCUMENT_BYTES >> 20
+        ),
         (0, ..) if input.notices.count(Notice::ForeignText) > 0 => {
             "no text is in English, the one language that the model reads".into()
         }

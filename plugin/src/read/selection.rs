@@ -8,7 +8,7 @@ use crate::jobs::Record;
 use crate::schema::note_public_statements;
 use crate::summary::{Notice, Notices};
 use crate::terms::rw;
-use oxigraph::sparql::CancellationToken;
+use oxigraph::sparql::{CancellationToken, QuerySolutionIter};
 use oxigraph::store::Transaction;
 
 #[derive(Default)]
@@ -33,6 +33,14 @@ impl Selection {
             .as_deref()
             .map(|query| view.select("documents", query, &["document"], token))
             .transpose()?;
+        let mut selection = Self::of(view, rows)?;
+        selection.notices.absorb(notices);
+        Ok(selection)
+    }
+
+    /// The documents that `rows` name, or else all.
+    pub fn of(view: View, rows: Option<QuerySolutionIter>) -> Result<Self> {
+        let mut notices = Notices::default();
         Ok(Self {
             partial: rows.is_some(),
             texts: texts(view, rows, &mut notices)?,

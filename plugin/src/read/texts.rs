@@ -1,7 +1,7 @@
 //! Finds the documents and their texts.
 
 use super::view::{View, as_subject};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::limits::DOCUMENT_BYTES;
 use crate::summary::{Notice, Notices};
 use crate::terms::{dbo, dc, dcterms, nif, owl, schema};
@@ -93,7 +93,8 @@ fn is_english_tag(tag: &str) -> bool {
         .any(|known| language.eq_ignore_ascii_case(known))
 }
 
-/// The English texts of the selected documents, ordered by their content.
+/// The texts of the selected documents, ordered by their content. Those that are foreign or too long
+/// are left out, and noted.
 pub fn texts(
     view: View,
     selection: Option<QuerySolutionIter>,
@@ -114,22 +115,15 @@ pub fn texts(
             .literal
             .language()
             .map_or_else(|| !foreign.contains(&text.node), is_english_tag);
+        let fits = text.literal.value().len() <= DOCUMENT_BYTES;
         if !english {
             notices.add(Notice::ForeignText, text.document());
+        } else if !fits {
+            notices.add(Notice::OversizedText, text.document());
         }
-        english
+        english && fits
     });
-    match texts
-        .iter()
-        .find(|text| text.literal.value().len() > DOCUMENT_BYTES)
-    {
-        Some(text) => Err(Error::TooLarge(format!(
-            "the text of {} is longer than {} MiB; split it, or select the other documents",
-            text.document(),
-            DOCUMENT_BYTES >> 20
-        ))),
-        None => Ok(texts),
-    }
+    Ok(texts)
 }
 
 /// The texts of every document. The abstract of an ontology is none.
@@ -184,11 +178,15 @@ fn selected(
         let Some(document) = row.get("document") else {
             continue;
         };
-        let node = as_subject(document).ok_or_else(|| {
-            Error::Invalid(format!(
-                "the query for documents binds ?document to the literal {document}"
-            ))
-        })?;
+        let Some(node) = as_subject(document) else {
+            if seen.insert(document.clone()) {
+                notices.add(
+                    Notice::NoText,
+                    format_args!("the literal {:.60}", document.to_string()),
+                );
+            }
+            continue;
+        };
         if let Some(Term::Literal(literal)) = row.get("text") {
             let own = view
                 .quads(Some(node), None, Some(literal.into()))
@@ -255,6 +253,16 @@ mod tests {
             assert_eq!(count == 1, is_read, "{text}");
             assert_eq!(notices.count(Notice::ForeignText), 1 - count, "{text}");
         }
+    }
+
+    #[test]
+    fn a_text_over_the_limit_is_skipped_and_named() {
+        let full = "a".repeat(DOCUMENT_BYTES);
+        let (count, notices) = read(&format!(
+            "ex:full schema:text '{full}' . ex:over schema:text '{full}a' ."
+        ));
+        assert_eq!((count, notices.count(Notice::OversizedText)), (1, 1));
+        assert!(notices.to_string().contains("/over>"));
     }
 
     #[test]

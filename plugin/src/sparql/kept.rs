@@ -2,6 +2,7 @@
 
 use crate::gate::{Gate, lock};
 use crate::prepared::Prepared;
+use oxigraph::model::NamedNode;
 use std::sync::{Arc, Mutex};
 
 /// What must be as it was. Mentions and paths do not depend on verdicts, so a curator who gives
@@ -27,21 +28,29 @@ impl Age {
     }
 }
 
+type Slot = Mutex<Option<(Age, Arc<Prepared>)>>;
+
+/// Those of the whole store, and those of the last dataset that a request named.
 #[derive(Default)]
-pub struct Kept(Mutex<Option<(Age, Arc<Prepared>)>>);
+pub struct Kept([Slot; 2]);
 
 impl Kept {
-    pub fn get(&self, now: Age, need: Need) -> Option<Arc<Prepared>> {
-        let (then, prepared) = lock(&self.0).clone()?;
+    fn slot(&self, graphs: &[NamedNode]) -> &Slot {
+        &self.0[usize::from(!graphs.is_empty())]
+    }
+
+    pub fn get(&self, graphs: &[NamedNode], now: Age, need: Need) -> Option<Arc<Prepared>> {
+        let (then, prepared) = lock(self.slot(graphs)).clone()?;
         let fresh = match need {
             Need::Corpus => then.corpus == now.corpus,
             Need::Verdicts => then.all == now.all,
         };
-        fresh.then_some(prepared)
+        (fresh && prepared.input.graphs == graphs).then_some(prepared)
     }
 
     /// `age` is from before the store was read.
     pub fn put(&self, age: Age, prepared: Arc<Prepared>) {
-        *lock(&self.0) = Some((age, prepared));
+        let slot = self.slot(&prepared.input.graphs);
+        *lock(slot) = Some((age, prepared));
     }
 }

@@ -1,21 +1,20 @@
 //! Answers `rw:mention`: the entities, dates and numbers that a job would find in a text.
 
 use super::call::{PLACE, Row};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::limits::DOCUMENT_BYTES;
 use crate::read::entities::Entities;
 use crate::read::texts::{Text, texts};
 use crate::read::view::View;
 use crate::read::{Aliases, Input, Linking, annotations};
-use crate::summary::Notices;
+use crate::summary::{Notice, Notices};
 use crate::terms::rw;
 use oxigraph::model::{Literal, NamedNode, Term};
 use oxigraph::sparql::CancellationToken;
-use oxigraph::store::Transaction;
 use relweave_engine::corpus::Document;
 use relweave_engine::link::Lexicon;
 
-pub fn texts_of(snapshot: &Transaction, document: &NamedNode) -> Result<Vec<Text>> {
-    let view = View::whole(snapshot);
+pub fn texts_of(view: View, document: &NamedNode) -> Result<Vec<Text>> {
     // A blank node is known by its text, so only a look at all texts finds it.
     let is_blank = document.as_str().starts_with(rw::NAMESPACE.as_str());
     let query = format!("SELECT ?document {{ VALUES ?document {{ {document} }} }}");
@@ -29,14 +28,20 @@ pub fn texts_of(snapshot: &Transaction, document: &NamedNode) -> Result<Vec<Text
             )
         })
         .transpose()?;
-    let mut texts = texts(view, selection, &mut Notices::default())?;
+    let mut notices = Notices::default();
+    let mut texts = texts(view, selection, &mut notices)?;
     texts.retain(|text| text.document() == *document);
+    if texts.is_empty() && !is_blank && notices.count(Notice::OversizedText) > 0 {
+        return Err(Error::TooLarge(format!(
+            "the text of {document} is longer than {} MiB; split it",
+            DOCUMENT_BYTES >> 20
+        )));
+    }
     Ok(texts)
 }
 
 /// Links these texts alone.
-pub fn linked(snapshot: &Transaction, texts: &[Text], lexicon: &Lexicon) -> Result<Vec<Row>> {
-    let view = View::whole(snapshot);
+pub fn linked(view: View, texts: &[Text], lexicon: &Lexicon) -> Result<Vec<Row>> {
     let mut entities = Entities::new(Aliases::read(view)?);
     let mut linking = Linking {
         view,
@@ -49,6 +54,10 @@ pub fn linked(snapshot: &Transaction, texts: &[Text], lexicon: &Lexicon) -> Resu
     Ok(linked
         .flat_map(|(text, document)| rows(text, document, &entities))
         .collect())
+}
+
+pub fn is_among(input: &Input, wanted: &NamedNode) -> bool {
+    input.texts.iter().any(|text| text.document() == *wanted)
 }
 
 /// From documents that are linked already.

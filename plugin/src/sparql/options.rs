@@ -1,6 +1,7 @@
 use crate::watch::{Bounds, Work};
 use oxigraph::model::NamedNode;
 use oxigraph::sparql::{CancellationToken, QueryDatasetSpecification};
+use spargebra::algebra::QueryDataset;
 use std::time::Duration;
 
 /// How to read and run a query or an update.
@@ -29,8 +30,26 @@ impl SparqlOptions {
         }
     }
 
+    pub(super) fn names_graphs(&self) -> bool {
+        !self.default_graphs.is_empty() || !self.named_graphs.is_empty()
+    }
+
+    /// The graphs that a request names, in order and each once. With none it has the whole store.
+    /// `own` is from its `FROM`, `USING` or `WITH`.
+    pub(super) fn graphs(&self, own: Option<&QueryDataset>) -> Vec<NamedNode> {
+        let mut graphs = match own {
+            Some(QueryDataset { default, named }) if !self.names_graphs() => {
+                [default, named.as_deref().unwrap_or_default()].concat()
+            }
+            _ => [&self.default_graphs[..], &self.named_graphs].concat(),
+        };
+        graphs.sort_unstable();
+        graphs.dedup();
+        graphs
+    }
+
     pub(super) fn apply(&self, dataset: &mut QueryDatasetSpecification) {
-        if !self.default_graphs.is_empty() || !self.named_graphs.is_empty() {
+        if self.names_graphs() {
             let default = self.default_graphs.iter().cloned().map(Into::into);
             let named = self.named_graphs.iter().cloned().map(Into::into);
             dataset.set_default_graph(default.collect());

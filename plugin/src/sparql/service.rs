@@ -7,6 +7,7 @@ use super::kept::{Age, Need};
 use super::rewrite::{Outer, refuse_in_exists, rewrite};
 use super::{Request, mentions, paths};
 use crate::error::{Error, Result};
+use crate::gate::Gate;
 use crate::job::Job;
 use crate::plugin::Shared;
 use crate::prepared::Prepared;
@@ -17,7 +18,7 @@ use crate::schema::{Properties, Vocabulary};
 use crate::terms::rw;
 use oxigraph::model::vocab::rdfs;
 use oxigraph::model::{BlankNode, Literal, NamedNode, Term};
-use oxigraph::store::Transaction;
+use oxigraph::store::{Store, Transaction};
 use oxiri::Iri;
 use relweave_engine::Engine;
 use spargebra::Query;
@@ -78,8 +79,10 @@ impl Service<'_> {
         let texts = match (call.text()?, call.constant(rw::DOCUMENT)) {
             (Some(literal), _) => vec![given_text(call, literal)],
             (None, Some(Term::NamedNode(document))) => match self.kept(Need::Corpus) {
-                Some(prepared) => return Ok(mentions::among(&prepared.input, &document)),
-                None => self.read(|snapshot| mentions::texts_of(snapshot, &document))?,
+                Some(prepared) if mentions::is_among(&prepared.input, &document) => {
+                    return Ok(mentions::among(&prepared.input, &document));
+                }
+                _ => self.read(|view| mentions::texts_of(view, &document))?,
             },
             _ => {
                 return Err(Error::Invalid(
@@ -88,14 +91,13 @@ impl Service<'_> {
             }
         };
         let engine = self.engine()?;
-        self.read(|snapshot| mentions::linked(snapshot, &texts, engine.model().lexicon()))
+        self.read(|view| mentions::linked(view, &texts, engine.model().lexicon()))
     }
 
     /// Every property that a job may write. Only a model's own have a label.
     fn relations(&self) -> Result<Vec<Row>> {
         let relations = self.shared().models.relations()?;
-        let properties =
-            self.read(|snapshot| Properties::read(View::whole(snapshot), &relations))?;
+        let properties = self.read(|view| Properties::read(view, &relations))?;
         let written: BTreeSet<_> = properties
             .all()
             .flat_map(|(relation, _)| {
@@ -163,11 +165,33 @@ impl Service<'_> {
         self.shared().models.engine(None)
     }
 
-    fn read<T>(&self, read: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+    fn graphs(&self) -> Vec<NamedNode> {
+        self.request.options.graphs(self.dataset.as_ref())
+    }
+
+    /// All that the service reads of the user's graphs comes through here, and so from the request's dataset.
+    fn read<T>(&self, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
+        let graphs = &self.graphs();
+        let read = |snapshot: &Transaction<'_>| read(View { snapshot, graphs });
         match self.transaction {
             Some(transaction) => read(transaction),
-            None => read(&self.shared().gate.snapshot()?),
+            None => match self.shared().gate.snapshot() {
+                // A store that is open for reading only, as on a full disk, has no transactions.
+                Err(Error::Storage(_)) => read(&Gate::new(self.copy_in_memory()?).snapshot()?),
+                snapshot => read(&snapshot?),
+            },
         }
+    }
+
+    fn copy_in_memory(&self) -> Result<Store> {
+        let copy = Store::new()?;
+        let mut transaction = copy.start_transaction()?;
+        for quad in self.shared().gate.store() {
+            self.request.watch.check()?;
+            transaction.insert(&quad?);
+        }
+        transaction.commit()?;
+        Ok(copy)
     }
 
     fn may_keep(&self) -> bool {
@@ -178,11 +202,11 @@ impl Service<'_> {
         let shared = self.shared();
         shared
             .kept
-            .get(Age::of(&shared.gate), need)
+            .get(&self.graphs(), Age::of(&shared.gate), need)
             .filter(|_| self.may_keep())
     }
 
-    /// All of the store's documents.
+    /// All of the dataset's documents.
     fn prepared(&self, need: Need) -> Result<Arc<Prepared>> {
         if let Some(prepared) = self.kept(need) {
             return Ok(prepared);
@@ -196,22 +220,25 @@ impl Service<'_> {
         Ok(prepared)
     }
 
-    /// Reads one text, or else the store's.
+    /// Reads one text, or else the dataset's.
     fn prepare(&self, text: Option<Text>) -> Result<Prepared> {
         let engine = self.engine()?;
-        let job = Job::default();
+        let job = Job {
+            from_graphs: self.graphs(),
+            ..Job::default()
+        };
         let watch = &self.request.watch;
         let token = watch.token();
-        let input = self.read(|snapshot| {
+        let input = self.read(|view| {
             let selection = match text {
                 Some(text) => Selection {
                     texts: vec![text],
                     partial: true,
                     notices: Default::default(),
                 },
-                None => Selection::read(snapshot, &job, token)?,
+                None => Selection::of(view, None)?,
             };
-            Input::read(snapshot, &job, selection, engine.model(), watch, token)
+            Input::read(view.snapshot, &job, selection, engine.model(), watch, token)
         })?;
         Prepared::new(input, &engine, watch)
     }

@@ -1,0 +1,112 @@
+//! A store on a small disk that fills up. The disk is a tmpfs in a mount namespace of its own, so
+//! these tests say that they were skipped where a user may not make one.
+
+use crate::library::{born, prefixed};
+use crate::program::{Folder, refuses};
+use oxigraph::model::vocab::rdf;
+use oxigraph::model::{GraphName, Quad};
+use oxigraph::store::Store;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+
+const DISK_BYTES: usize = 16 << 20;
+
+/// A folder whose `db` is on the small disk.
+struct SmallDisk {
+    folder: Folder,
+    /// The disk lasts as long as this process does.
+    holder: Child,
+}
+
+impl SmallDisk {
+    fn with_a_store() -> Option<Self> {
+        let folder = Folder::new();
+        let point = folder.0.path().join("disk");
+        fs::create_dir(&point).unwrap();
+        let script =
+            format!("mount -t tmpfs -o size={DISK_BYTES} tmpfs $0 && mkdir $0/db && echo && cat");
+        let holder = Command::new("unshare")
+            .args(["--map-root-user", "--mount", "sh", "-c", &script])
+            .arg(&point)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn();
+        let disk = holder.ok().map(|holder| Self { folder, holder });
+        let disk = disk.and_then(|mut disk| {
+            BufReader::new(disk.holder.stdout.take()?)
+                .lines()
+                .next()?
+                .ok()?;
+            Some(disk)
+        });
+        let Some(disk) = disk else {
+            eprintln!("skipped: no tmpfs can be mounted here");
+            return None;
+        };
+        let store = format!("/proc/{}/root{}/db", disk.holder.id(), point.display());
+        std::os::unix::fs::symlink(store, disk.folder.0.path().join("db")).unwrap();
+        disk.folder.write("corpus.ttl", prefixed(&born()));
+        disk.folder.ok(&["load", "-l", "db", "-f", "corpus.ttl"]);
+        Some(disk)
+    }
+
+    fn leave_free(&self, bytes: u64) {
+        let mut filler = File::create(self.folder.0.path().join("db/../filler")).unwrap();
+        filler.write_all(&vec![0; DISK_BYTES]).unwrap_err();
+        filler
+            .set_len(filler.metadata().unwrap().len() - bytes)
+            .unwrap();
+    }
+
+    fn empty(&self) {
+        fs::remove_file(self.folder.0.path().join("db/../filler")).unwrap();
+    }
+}
+
+impl Drop for SmallDisk {
+    fn drop(&mut self) {
+        _ = self.holder.kill();
+        _ = self.holder.wait();
+    }
+}
+
+#[test]
+fn a_store_on_a_full_disk_is_queried_dumped_and_backed_up() {
+    let Some(disk) = SmallDisk::with_a_store() else {
+        return;
+    };
+    let folder = &disk.folder;
+    folder.ok(&["enrich", "-l", "db"]);
+    let mut quads = folder.dump();
+    // This one is only in RocksDB's log.
+    let last = Quad::new(rdf::NIL, rdf::REST, rdf::NIL, GraphName::DefaultGraph);
+    let store = Store::open(folder.0.path().join("db")).unwrap();
+    store.insert(&last).unwrap();
+    drop(store);
+    quads.push(format!("{last} ."));
+    quads.sort();
+    disk.leave_free(0);
+
+    assert_eq!(folder.dump(), quads);
+    let asked =
+        prefixed("SELECT ?quote { SERVICE rw:extract { [] rw:head ex:Ida ; rw:quote ?quote } }");
+    assert!(
+        folder
+            .ok(&["query", "-l", "db", "-q", &asked])
+            .contains("born in Bergen")
+    );
+    assert!(
+        folder
+            .ok(&["explain", "-l", "db", "Ida Voss"])
+            .contains("born in Bergen")
+    );
+    let copy = Folder::new();
+    let destination = copy.0.path().join("db");
+    folder.ok(&["backup", "-l", "db", "-d", destination.to_str().unwrap()]);
+    assert_eq!(copy.dump(), quads);
+    let mut update = folder.command(&["update", "-l", "db", "-u", "CLEAR ALL"]);
+    refuses(&mut update, &["No space left"]);
+    disk.empty();
+    assert_eq!(folder.dump(), quads);
+}
