@@ -177,7 +177,7 @@ fn the_provider_and_all_its_libraries_load() {
     let log = said(&mut machine.equip(machine.0.command(&["setup", "--cuda"])));
     assert!(!log.contains("warning"), "{log}");
     // The provider gets as far as its first call of the driver, which is no real one.
-    refuses(&mut machine.enrich_on_cuda(), &["CUDA failure"]);
+    refuses(&mut machine.enrich_on_cuda(), &["here: CUDA failure"]);
     said(&mut machine.equip(machine.0.command(&["enrich", "-l", "db"])));
     fs::remove_file(machine.cached("libcublasLt.so.13")).unwrap();
     refuses(

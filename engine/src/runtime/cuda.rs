@@ -67,7 +67,7 @@ pub(super) fn no_provider() -> String {
     }
 }
 
-/// Puts the loader's words for a missing library plainly. ONNX Runtime hands them on.
+/// Finds the cause in ONNX Runtime's error: the loader's words for a missing library, or CUDA's own.
 pub(super) fn explain(cause: &str) -> String {
     let missing = cause.split_once(": cannot open shared object file");
     match missing.and_then(|(before, _)| before.rsplit([' ', '/']).next()) {
@@ -79,8 +79,15 @@ pub(super) fn explain(cause: &str) -> String {
             format!("{name} is missing; {}", fetch_advice())
         }
         Some(name) => format!("{name} is missing; install the system's package for it"),
-        None => cause.trim().into(),
+        None => failed_call(cause).unwrap_or(cause).trim().into(),
     }
+}
+
+/// ONNX Runtime puts the likes of `CUDA failure 2: out of memory` between C++ signatures and its own state.
+fn failed_call(cause: &str) -> Option<&str> {
+    let before_state = cause.split_once(" ; GPU=")?.0;
+    let library = &before_state[..before_state.rfind(" failure ")?];
+    Some(&before_state[library.rfind(' ')?..])
 }
 
 fn fetch_advice() -> &'static str {
