@@ -161,6 +161,18 @@ fn a_syntax_error_has_its_true_place_and_cause() {
     for (command, sparql, place, cause) in [
         ("query", "", "", "the query is empty"),
         ("query", " # nothing\n", "", "the query is empty"),
+        (
+            "query",
+            "SELECT ?s, ?p { ?s ?p ?o }",
+            "1:10:",
+            "unexpected `,`",
+        ),
+        (
+            "query",
+            "ASK {?s ?p ?o}} LIMIT 1",
+            "1:15:",
+            "unexpected `}`",
+        ),
         ("query", "CLEAR ALL", "", "this is an update"),
         ("update", "ASK {}", "", "this is a query"),
         (

@@ -94,9 +94,8 @@ impl Failure {
         let is_sentence =
             |item: &&String| item.starts_with(char::is_alphabetic) && item.contains(' ');
         let iri_start = || {
-            let open = before[..before.len().saturating_sub(1)]
-                .trim_end_matches(|c| c != '>')
-                .len();
+            let inside = before.strip_suffix('>').unwrap_or(before);
+            let open = inside.trim_end_matches(|c| c != '>').len();
             let mut starts = before[open..].match_indices('<').map(|(at, _)| open + at);
             starts.find(|at| !before[at + 1..].starts_with([' ', '=', '?', '$']))
         };
@@ -220,9 +219,24 @@ impl Grammar<'_> {
         })
     }
 
-    /// Parses again with wide gaps before the reported place, so that no keyword reaches from one
-    /// word into the next.
+    /// Where a keyword failed, the token may have been taken as something else, and the mistake be
+    /// right behind it, as in `SELECT ?a, ?b`. So such tokens are set apart in turn.
     fn true_failure(self, text: &str, reported: usize) -> Option<Failure> {
+        let mut breaks = Vec::new();
+        loop {
+            let failure = self.failure_with_gaps(text, reported, &breaks)?;
+            let end = failure.offset + first_token(&text[failure.offset..]).len();
+            let is_apart = text[end..].starts_with(char::is_whitespace) || breaks.contains(&end);
+            if failure.overshoot() == 0 || is_apart || breaks.len() == GAP {
+                return Some(failure);
+            }
+            breaks.push(end);
+        }
+    }
+
+    /// Parses again with wide gaps at `breaks`, and at the spaces near the reported place, so that no
+    /// keyword reaches across them.
+    fn failure_with_gaps(self, text: &str, reported: usize, breaks: &[usize]) -> Option<Failure> {
         let near = characters_before(text, reported, GAP);
         let mut wide = text[..near].to_owned();
         // The offset in `text` of each byte that `wide` has from `near` on, and of its end.
@@ -232,12 +246,12 @@ impl Grammar<'_> {
                 .find(char::is_whitespace)
                 .unwrap_or(text.len() - reported);
         for (at, character) in text[near..end].char_indices().chain([(end - near, ' ')]) {
-            match character {
-                ' ' | '\t' | '\n' | '\r' => {
-                    wide.push(character);
-                    wide.extend([' '; GAP]);
-                }
-                _ => wide.push(character),
+            if breaks.contains(&(near + at)) {
+                wide.extend([' '; GAP]);
+            }
+            wide.push(character);
+            if character.is_ascii_whitespace() {
+                wide.extend([' '; GAP]);
             }
             origins.resize(wide.len() - near, near + at);
         }
@@ -330,5 +344,34 @@ fn quote(text: &str) -> String {
     match text.char_indices().nth(MOST_QUOTED) {
         Some((end, _)) => format!("`{}…`", &text[..end]),
         None => format!("`{text}`"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_that_is_cut_anywhere_gets_a_short_message() {
+        let query = "PREFIX é: <urn:é#>\r\nSELECT ?ø (COUNT(*) AS ?n) { # “é”\n é:å <urn:ü> 'ß\\n'@en, \
+            \"\"\"→\n\"\"\" ; é:ø/é:ä* ?ø FILTER(?ø < 2.5 && ?ø != <urn:é>) } GROUP BY ?ø";
+        assert!(parse_query(query, None).is_ok());
+        for (at, character) in query.char_indices() {
+            let (before, after) = (&query[..at], &query[at + character.len_utf8()..]);
+            for text in [
+                before,
+                after,
+                &format!("{before}{after}"),
+                &format!("{before}é{after}"),
+            ] {
+                if let Err(error) = parse_query(text, None) {
+                    let message = error.to_string();
+                    assert!(
+                        message.len() < 200 && !message.contains(": expected"),
+                        "{text}: {message}"
+                    );
+                }
+            }
+        }
     }
 }
