@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
 const TICK: Duration = Duration::from_millis(20);
+/// How long stopped work has to reach a checkpoint before Oxigraph's reads fail.
+const CHECKPOINT_WAIT: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub enum Work {
@@ -64,6 +66,7 @@ pub struct Watch {
 #[derive(Default)]
 struct Verdict {
     stopped: CancellationToken,
+    overdue: CancellationToken,
     complaint: OnceLock<String>,
 }
 
@@ -84,7 +87,13 @@ impl Watch {
         };
         let verdict = watch.verdict.clone();
         let thread = thread::Builder::new().name("relweave-watch".into());
-        if let Err(error) = thread.spawn(move || patrol(&bounds, &verdict, &ended)) {
+        let watching = move || {
+            patrol(&bounds, &verdict, &ended);
+            if ended.recv_timeout(CHECKPOINT_WAIT) == Err(RecvTimeoutError::Timeout) {
+                verdict.overdue.cancel();
+            }
+        };
+        if let Err(error) = thread.spawn(watching) {
             let complaint = format!("no thread can be started: {error}");
             watch.verdict.complain(complaint);
         }
@@ -94,6 +103,13 @@ impl Watch {
     /// Cancelled when the work is to stop, for whatever reason.
     pub fn token(&self) -> &CancellationToken {
         &self.verdict.stopped
+    }
+
+    /// Cancelled when stopped work has not ended soon. It is the token for Oxigraph, which then
+    /// turns each row that it reads into an error. Those pass checkpoints by, and joins, groups and
+    /// sorts go on collecting them to the end of a scan, so this is only the last resort.
+    pub fn overdue_token(&self) -> &CancellationToken {
+        &self.verdict.overdue
     }
 
     /// The reason to stop, if there is one. A lack of memory is [`Error::TooLarge`] in a box,

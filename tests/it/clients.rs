@@ -10,6 +10,9 @@ use std::time::{Duration, Instant};
 const ENDLESS: &str =
     "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l . ?m ?o ?p }";
 const HEALTH: &str = "GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n";
+const DUMP: &str = "GET /store HTTP/1.1\r\nHost: localhost\r\n\r\n";
+/// More bytes than the buffers of a socket hold.
+const LARGE: usize = 12 << 20;
 /// So that only a client's leaving can stop a query.
 const NO_TIMEOUT: [&str; 2] = ["--timeout-s", "3600"];
 
@@ -55,8 +58,12 @@ fn assert_answers(server: &Server) {
 
 #[test]
 fn slow_and_idle_clients_hold_up_nobody_and_are_closed_cleanly() {
-    let folder = Folder::new();
+    let folder = Folder::loaded(&format!("<urn:a> <urn:b> '{}' .", "x".repeat(LARGE)));
     let server = folder.serve(&[]);
+    let [mut stalled, reading] = [DUMP; 2].map(|request| send(&server, request));
+    stalled.peek(&mut [0]).unwrap();
+    let whole = message(&reading);
+    assert!(whole.len() > LARGE && whole.ends_with("xx\" .\n"));
     let many = |text: &str, count| Vec::from_iter((0..count).map(|_| send(&server, text)));
     let used = send(&server, HEALTH);
     assert!(message(&used).starts_with("HTTP/1.1 200"));
@@ -87,6 +94,7 @@ fn slow_and_idle_clients_hold_up_nobody_and_are_closed_cleanly() {
         idle.read_to_string(&mut unasked).unwrap();
         assert_eq!(unasked, "");
     }
+    assert!(stalled.read_to_end(&mut Vec::new()).unwrap() < LARGE);
 }
 
 #[test]
@@ -103,18 +111,24 @@ fn idle_connections_make_room_for_new_ones() {
 }
 
 #[test]
-fn a_large_answer_arrives_whole_after_a_pause() {
-    let folder = Folder::loaded(&format!("<urn:a> <urn:b> '{}' .", "x".repeat(6 << 20)));
-    let server = folder.serve(&[]);
-    let paused = send(&server, "GET /store HTTP/1.1\r\nHost: localhost\r\n\r\n");
+fn unfinished_uploads_have_limited_memory_and_hold_up_no_small_request() {
+    let folder = Folder::new();
+    let server = folder.serve(&["--max-body-mib", "2"]);
+    let most = head("update", 2 << 20) + &" ".repeat((1 << 20) + 1);
+    let uploads = Vec::from_iter((0..128).map(|_| send(&server, &most)));
+    let large = " ".repeat(3 << 19);
+    let soon_gives = |status| (0..50).any(|_| server.update(&large).0 == status);
+    assert!(soon_gives(503));
     assert_answers(&server);
-    let answer = message(&paused);
-    assert!(answer.len() > 6 << 20 && answer.ends_with("xx\" .\n"));
+    drop(uploads);
+    assert!(soon_gives(204));
 }
 
 #[test]
 fn a_query_stops_when_its_client_leaves() {
-    let folder = Folder::loaded(&painters(100));
+    // So many that the queries are left in the middle of their first scan.
+    let triples = (0..200_000).map(|n| format!("<urn:a> <urn:b> {n} .\n"));
+    let folder = Folder::loaded(&String::from_iter(triples));
     let server = folder.serve(&NO_TIMEOUT);
     let clients = Vec::from_iter((0..200).map(|_| post(&server, "query", ENDLESS)));
     // They fill every slot, and /health says so.

@@ -1,8 +1,9 @@
 //! Puts checkpoints into the algebra: calls at which an evaluation can be stopped.
 //!
-//! Oxigraph looks at its cancellation token only as it reads the store, and a product of rows that
-//! are in memory reads nothing. So a checkpoint stands wherever rows are held or dropped. It is a
-//! `BIND` that binds nothing, because the optimiser would push a `FILTER` down to the leaves.
+//! Oxigraph's cancellation token only makes its reads fail. A product of rows that are in memory reads
+//! nothing, and a scan goes on to its end. So a checkpoint stands after each read, and wherever rows are
+//! held or dropped. It is a `BIND` that binds nothing, because the optimiser would push a `FILTER` down
+//! to the leaves.
 
 use super::expressions::{expressions, tested};
 use super::order;
@@ -32,8 +33,9 @@ pub struct Checkpoints {
 impl Checkpoints {
     /// Puts checkpoints inside a pattern, and one that all its rows pass.
     pub fn around(&mut self, pattern: &mut GraphPattern) -> Result<()> {
+        let has_own = is_one_read(pattern);
         self.inside(pattern)?;
-        if !is_one_read(pattern) {
+        if !has_own {
             *pattern = self.after(take(pattern));
         }
         Ok(())
@@ -51,7 +53,7 @@ impl Checkpoints {
             _ => {}
         }
         match pattern {
-            Bgp { .. } | Join { .. } | Graph { .. } => self.join(pattern),
+            Bgp { .. } | Path { .. } | Join { .. } | Graph { .. } => self.join(pattern),
             Service { silent: true, .. } => Ok(()),
             Service { name, .. } => Err(no_service(name)),
             LeftJoin { left, right, .. } => self.inside(left).and(self.around(right)),
@@ -87,10 +89,13 @@ impl Checkpoints {
                 "the SPARQL joins more than {SPARQL_OPERANDS} patterns; put some in a subquery"
             )));
         }
-        let joins = connected(operands)
-            .into_iter()
-            .filter_map(|group| group.into_iter().reduce(joined));
-        for (index, join) in joins.enumerate() {
+        for (index, group) in connected(operands).into_iter().enumerate() {
+            let checked = group.into_iter().map(|operand| match operand {
+                // The optimiser knows the empty pattern, and drops it.
+                GraphPattern::Bgp { ref patterns } if patterns.is_empty() => operand,
+                _ => self.after(operand),
+            });
+            let join = checked.reduce(joined).unwrap_or_default();
             *pattern = match index {
                 0 => join,
                 1 => joined(take(pattern), join),
@@ -110,7 +115,7 @@ impl Checkpoints {
                     patterns: vec![triple],
                 })
                 .collect(),
-            Bgp { .. } => vec![pattern],
+            Bgp { .. } | Path { .. } => vec![pattern],
             Join { left, right } => {
                 let mut operands = self.operands(*left)?;
                 operands.extend(self.operands(*right)?);
@@ -125,7 +130,7 @@ impl Checkpoints {
                 })
                 .collect(),
             _ => {
-                self.around(&mut pattern)?;
+                self.inside(&mut pattern)?;
                 vec![pattern]
             }
         })
@@ -156,7 +161,7 @@ fn condition(expression: &mut Expression) {
     }
 }
 
-/// Oxigraph checks each row of these itself.
+/// Each row of these passes the checkpoint after the read.
 fn is_one_read(pattern: &GraphPattern) -> bool {
     match pattern {
         GraphPattern::Bgp { patterns } => patterns.len() <= 1,

@@ -85,7 +85,7 @@ fn evaluator(watch: &Watch) -> SparqlEvaluator {
     let watch = watch.clone();
     SparqlEvaluator::new()
         .with_default_service_handler(NoService)
-        .with_cancellation_token(watch.token().clone())
+        .with_cancellation_token(watch.overdue_token().clone())
         .with_custom_function(order::KEY.into(), |terms| terms.first().map(order::key))
         .with_custom_function(CHECKPOINT.into(), move |_| match watch.check() {
             Err(reason) if cfg!(panic = "unwind") => resume_unwind(Box::new(Stop(reason))),
