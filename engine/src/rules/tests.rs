@@ -71,6 +71,7 @@ fn the_fact_score_by_hand() {
         [Fact {
             triple: triple(0, 1, 2),
             confidence: sigmoid(2.0),
+            is_sure: true,
             statement: None,
             derivations
         }]
