@@ -69,7 +69,7 @@ impl Relweave {
         let mut request = Request::new(self, options);
         let update = parse_update(text, options.base_iri.as_ref())?;
         refuse_two_datasets(&update, options)?;
-        let transfers = if names_graphs(options) || options.union_default_graph {
+        let transfers = if options.names_graphs() || options.union_default_graph {
             transfers::find(&update, text, options.base_iri.as_ref())?
         } else {
             vec![false; update.operations.len()]
@@ -89,10 +89,6 @@ impl Relweave {
     }
 }
 
-fn names_graphs(options: &SparqlOptions) -> bool {
-    !options.default_graphs.is_empty() || !options.named_graphs.is_empty()
-}
-
 /// The SPARQL 1.1 Protocol, section 2.2.3.
 fn refuse_two_datasets(update: &Update, options: &SparqlOptions) -> Result<()> {
     let has_own = |operation: &_| {
@@ -101,7 +97,7 @@ fn refuse_two_datasets(update: &Update, options: &SparqlOptions) -> Result<()> {
             GraphUpdateOperation::DeleteInsert { using: Some(_), .. }
         )
     };
-    if names_graphs(options) && update.operations.iter().any(has_own) {
+    if options.names_graphs() && update.operations.iter().any(has_own) {
         let message = "the update has USING or WITH, and the request has using-graph-uri or using-named-graph-uri; give only one of them";
         return Err(Error::Invalid(message.into()));
     }

@@ -8,9 +8,10 @@ use std::time::Duration;
 #[derive(Clone, Default)]
 pub struct SparqlOptions {
     pub base_iri: Option<NamedNode>,
-    /// The default graph is the union of all named graphs.
+    /// The default graph is the union of all graphs.
     pub union_default_graph: bool,
-    /// If either list has a graph, the two replace the request's `FROM` or `USING`.
+    /// If either list has a graph, the two replace a query's `FROM`. They are an update's `USING`,
+    /// so an update that has `USING` or `WITH` itself is then refused.
     pub default_graphs: Vec<NamedNode>,
     pub named_graphs: Vec<NamedNode>,
     pub cancellation: CancellationToken,
