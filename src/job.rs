@@ -19,7 +19,7 @@ pub struct JobOptions {
     /// Read only this named graph. May be repeated
     #[arg(long, value_name = "IRI", value_parser = iri)]
     from_graph: Vec<NamedNode>,
-    /// Name the job. Unnamed runs that select alike are one job
+    /// Name the job. Unnamed runs that select alike are one job, if their models have its relations
     #[arg(long, value_name = "IRI", value_parser = iri)]
     job: Option<NamedNode>,
     /// Write all from this confidence up as facts, and no candidates [default: the model's two thresholds]

@@ -8,7 +8,8 @@ use relweave_engine::Request;
 /// What to enrich, and how. The default reads every document and lets relweave choose the pairs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Job {
-    /// Without a name, runs that select alike are one job.
+    /// Without a name, runs that select alike are one job, unless a run's model lacks relations that
+    /// the job holds. [`Summary::job`](crate::Summary::job) says which job it was.
     pub name: Option<NamedNode>,
     /// A SELECT that binds `?head` and `?tail`, and may bind `?headDocument` and `?tailDocument`.
     pub pairs: Option<String>,
@@ -18,7 +19,7 @@ pub struct Job {
     pub from_graphs: Vec<NamedNode>,
     /// The name of one of the plugin's models, in place of its first.
     pub model: Option<String>,
-    /// In place of the model's own threshold.
+    /// In place of the model's thresholds: all from here up is a fact, and nothing else is written.
     pub min_confidence: Option<f32>,
     pub no_rules: bool,
     /// Also write what rules derive from the user's triples alone.
@@ -28,22 +29,25 @@ pub struct Job {
 
 impl Job {
     pub fn iri(&self) -> NamedNode {
-        self.name.clone().unwrap_or_else(|| {
-            let words = |query: &Option<String>| {
-                query
-                    .iter()
-                    .flat_map(|query| query.split_whitespace())
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            };
-            let graphs = self.graphs().into_iter().map(NamedNode::into_string);
-            content_iri(
-                "job",
-                [words(&self.pairs), words(&self.documents)]
-                    .into_iter()
-                    .chain(graphs),
-            )
-        })
+        self.name.clone().unwrap_or_else(|| self.unnamed_iri())
+    }
+
+    /// The IRI that comes from what it selects.
+    pub(crate) fn unnamed_iri(&self) -> NamedNode {
+        let words = |query: &Option<String>| {
+            query
+                .iter()
+                .flat_map(|query| query.split_whitespace())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let graphs = self.graphs().into_iter().map(NamedNode::into_string);
+        content_iri(
+            "job",
+            [words(&self.pairs), words(&self.documents)]
+                .into_iter()
+                .chain(graphs),
+        )
     }
 
     /// The graphs to read, in order and each once.

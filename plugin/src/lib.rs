@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod arguments;
+mod change;
 #[doc(hidden)]
 pub mod cluster;
 mod error;
@@ -29,6 +30,7 @@ pub mod training;
 mod watch;
 mod write;
 
+pub use change::Change;
 pub use error::{Error, Result};
 pub use explain::{Explanation, explain};
 pub use job::Job;

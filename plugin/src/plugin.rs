@@ -1,5 +1,6 @@
 //! The entry point: [`Relweave`].
 
+use crate::change::Change;
 use crate::error::{Error, Result};
 use crate::gate::{Gate, lock};
 use crate::job::Job;
@@ -13,9 +14,9 @@ use crate::sparql::reach::Reach;
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::write::Mode;
-use crate::write::ledger::Ledger;
-use crate::write::standing::prefer_facts;
-use oxigraph::model::{Quad, Triple};
+use crate::write::standing::{all_candidates, prefer_facts};
+use crate::write::succession::Successor;
+use oxigraph::model::Quad;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{Store, Transaction};
 use relweave_engine::{Device, Model, Progress};
@@ -93,6 +94,7 @@ impl Relweave {
     /// Runs a job, and returns when its facts are on the disk. `&()` is a `progress` that watches nothing.
     pub fn enrich(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
         let _one_at_a_time = lock(&self.shared.running);
+        let job = &self.with_name(job)?;
         let summary = Run {
             shared: &self.shared,
             job,
@@ -111,6 +113,7 @@ impl Relweave {
     /// What [`Self::enrich`] would add and withdraw.
     pub fn dry_run(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
         let _one_at_a_time = lock(&self.shared.running);
+        let job = &self.with_name(job)?;
         Run {
             shared: &self.shared,
             job,
@@ -120,21 +123,35 @@ impl Relweave {
         .whole(Mode::Dry)
     }
 
-    /// Changes the store in one transaction, as an update would: verdicts take effect, new jobs and
-    /// following ones are queued, and all is on the disk when this returns.
-    pub fn write<T>(&self, change: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+    fn with_name(&self, job: &Job) -> Result<Job> {
+        let mut named = job.clone();
+        if job.name.is_none() {
+            job.check()?;
+            let engine = self.shared.models.engine(job.model.as_deref())?;
+            let snapshot = self.shared.gate.snapshot()?;
+            named.name = Some(Successor::new(&snapshot, engine.model())?.job_for(job)?);
+        }
+        Ok(named)
+    }
+
+    /// Changes the store in one transaction, as an update would: removed texts take their quotes
+    /// along, verdicts take effect, new jobs and following ones are queued, and all is on the disk
+    /// when this returns.
+    pub fn write<T>(&self, change: impl FnOnce(&mut Change) -> Result<T>) -> Result<T> {
         self.change(Reach::Verdicts, change)
     }
 
     pub(crate) fn change<T>(
         &self,
         reach: Reach,
-        change: impl FnOnce(&mut Transaction) -> Result<T>,
+        change: impl FnOnce(&mut Change) -> Result<T>,
     ) -> Result<T> {
         let whole = |transaction: &mut Transaction| {
             let (old_faults, followers) =
                 (faults(transaction, reach)?, jobs::followers(transaction)?);
-            let result = change(transaction)?;
+            let mut tracked = Change::start(transaction)?;
+            let result = change(&mut tracked)?;
+            tracked.finish(self.store())?;
             refuse_new_faults(transaction, reach, &old_faults)?;
             if reach.touches_verdicts() {
                 self.enforce_verdicts(transaction)?;
@@ -155,6 +172,9 @@ impl Relweave {
             Reach::Review => gate.write_review(whole),
             Reach::Input | Reach::Verdicts => gate.write_input(whole),
         }?;
+        if reach >= Reach::Input {
+            self.shared.kept.clear();
+        }
         self.shared.bell.ring();
         gate.flush()?;
         Ok(result)
@@ -183,15 +203,18 @@ impl Relweave {
 
     /// Takes note of writes that went straight to the store: verdicts take effect, and new and
     /// following jobs are queued. Describes each verdict and request that cannot be followed.
+    /// The quotes of a text that such a write removed stay until any job runs.
     pub fn catch_up(&self) -> Result<BTreeSet<String>> {
-        self.write(|transaction| {
-            let candidates = Ledger::new(transaction, rw::CANDIDATES).quads(None, None, None)?;
-            prefer_facts(
-                transaction,
-                &Vec::from_iter(candidates.into_iter().map(Triple::from)),
-            )?;
-            faults(transaction, Reach::Verdicts)
-        })
+        self.write(|transaction| faults(transaction, Reach::Verdicts))
+    }
+
+    /// Takes every fact out of the candidates. Call it after the output of a job went straight to
+    /// the store, because what one job proposes another may have asserted.
+    pub fn merge_outputs(&self) -> Result<()> {
+        let merge = |transaction: &mut Transaction| {
+            prefer_facts(transaction, &all_candidates(transaction)?)
+        };
+        self.shared.gate.write(merge)
     }
 
     pub(crate) fn enforce_verdicts(&self, transaction: &mut Transaction) -> Result<()> {

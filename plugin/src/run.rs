@@ -226,3 +226,48 @@ fn summary(
         ..Summary::of_moves(job.iri(), &moves)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gate::lock;
+    use crate::plugin::Relweave;
+    use crate::terms::rw;
+    use oxigraph::store::Store;
+    use std::sync::Mutex;
+
+    /// Whether the store had a fact, each time that a run began to link.
+    struct Passes<'a>(&'a Store, Mutex<Vec<bool>>);
+
+    impl Progress for Passes<'_> {
+        fn begin(&self, stage: Stage, _: usize) {
+            let mut facts = self
+                .0
+                .quads_for_pattern(None, None, None, Some(rw::FACTS.into()));
+            lock(&self.1).extend((stage == Stage::Link).then(|| facts.next().is_some()));
+        }
+    }
+
+    #[test]
+    fn a_new_text_s_facts_are_written_before_the_rest_is_read_again() -> Result<()> {
+        let relweave = Relweave::attach(Store::new()?);
+        let run = |triples: &str| {
+            relweave.update(&format!("INSERT DATA {{ {triples} }}"))?;
+            let passes = Passes(relweave.store(), Mutex::default());
+            let run = Run {
+                shared: &relweave.shared,
+                job: &Job::default(),
+                progress: &passes,
+                token: &CancellationToken::new(),
+            };
+            let added = run.new_texts_first()?.added;
+            Ok::<_, crate::Error>((lock(&passes.1).clone(), !added.is_empty()))
+        };
+        let old = (0..150).map(|n| format!("<urn:old{n}> schema:text 'Nothing happened.' ."));
+        assert_eq!(run(&String::from_iter(old))?, (vec![false], false));
+        let new = "<urn:ida> rdfs:label 'Ida Voss' . <urn:bergen> rdfs:label 'Bergen' .
+            <urn:new> schema:text 'Ida Voss was born in Bergen.'";
+        assert_eq!(run(new)?, (vec![false, true], true));
+        Ok(())
+    }
+}

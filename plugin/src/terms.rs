@@ -56,6 +56,8 @@ vocabulary!(
     TEXT_HASH = "textHash",
     ENTITY_HASH = "entityHash",
     COMPUTED = "computed",
+    SELECTION = "selection",
+    SELECTION_CLASS = "Selection",
     JOB = "job",
     CONFLICTS_WITH = "conflictsWith",
     RESTATES = "restates",

@@ -2,7 +2,7 @@
 
 use super::{Content, Reading, Source, file_url};
 use crate::files::extension;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use oxigraph::io::RdfParser;
 use oxigraph::model::Quad;
 use oxigraph::store::Store;
@@ -79,12 +79,23 @@ fn add_in_bulk(relweave: &Relweave, quads: impl Iterator<Item = Result<Quad>>) -
             .iter()
             .any(|&graph| quad.graph_name == graph.into())
     };
-    let mut orders = Vec::new();
-    let quads = quads.inspect(|quad| orders.extend(quad.iter().filter(is_order).cloned()));
+    let is_output =
+        |quad: &Quad| [rw::FACTS.into(), rw::CANDIDATES.into()].contains(&quad.graph_name);
+    let (mut orders, mut has_output) = (Vec::new(), false);
+    let quads = quads.inspect(|quad| {
+        orders.extend(quad.iter().filter(is_order).cloned());
+        has_output |= quad.as_ref().is_ok_and(is_output);
+    });
     let mut loader = relweave.store().bulk_loader();
     loader.load_ok_quads::<_, anyhow::Error>(quads)?;
     relweave.check_additions(orders)?;
-    Ok(loader.commit()?)
+    loader.commit()?;
+    if has_output {
+        relweave.merge_outputs().context(
+            "the files were loaded, but some facts may be candidates too; load them again",
+        )?;
+    }
+    Ok(())
 }
 
 /// A text file that is loaded again has been corrected, and its old text must go.

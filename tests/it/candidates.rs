@@ -238,6 +238,12 @@ fn commands_show_a_candidate_only_as_one() {
             "{name}"
         );
     }
+    let union = |pattern: &str| {
+        let query = format!("SELECT ?o {{ {pattern} }}");
+        folder.ok(&["query", "-l", "db", "--union-default-graph", "-q", &query])
+    };
+    assert!(!union("?s wdt:P19 ?o").contains("Bergen"));
+    assert!(union("[] rw:proposes/rdf:object/rdfs:label ?o").contains("Bergen"));
 
     assert_eq!(folder.ok(&["explain", "-l", "db"]), "");
     let tree = folder.ok(&["explain", "-l", "db", "Ida Voss", "wdt:P19"]);

@@ -3,7 +3,7 @@
 use crate::library::{BIRTH, BORN, CORPUS, Graph, born, prefixed};
 use crate::program::{Folder, refuses};
 use oxigraph::model::{GraphName, Literal, NamedNode, Quad};
-use oxigraph::store::Transaction;
+use relweave_plugin::Change;
 use relweave_plugin::limits::DOCUMENT_BYTES;
 use relweave_plugin::terms::schema;
 use relweave_plugin::{Error, Job};
@@ -236,7 +236,7 @@ fn an_oversized_text_is_skipped_and_the_others_are_read() {
     let text = Literal::from("a".repeat(DOCUMENT_BYTES + 1));
     let long = NamedNode::new("http://example.org/long").unwrap();
     let quad = Quad::new(long, schema::TEXT[0], text, GraphName::DefaultGraph);
-    let insert = |transaction: &mut Transaction| {
+    let insert = |transaction: &mut Change| {
         transaction.insert(&quad);
         Ok(())
     };

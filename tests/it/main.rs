@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod bad_input;
+mod caches;
 mod candidates;
 mod clients;
 mod cluster;
@@ -14,7 +15,9 @@ mod inputs;
 mod jobs;
 mod library;
 mod manual;
+mod models;
 mod program;
+mod quotes;
 mod server;
 mod service;
 mod setup;

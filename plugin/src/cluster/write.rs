@@ -96,7 +96,7 @@ pub fn send_support<'a>(
 }
 
 pub fn keep_versions(task: &Task, outbox: &mut Outbox, input: &Input) -> Result<()> {
-    versions(input)
+    versions(input, task.job)
         .iter()
         .enumerate()
         .try_for_each(|(rank, version)| {

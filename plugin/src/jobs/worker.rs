@@ -54,6 +54,7 @@ impl Relweave {
         &self,
         mut report: impl FnMut(Result<Ended>) + Send + 'static,
     ) -> Result<Worker> {
+        self.merge_outputs()?;
         for fault in self.catch_up()? {
             report(Err(Error::Invalid(fault)));
         }

@@ -48,6 +48,11 @@ impl Kept {
         (fresh && prepared.input.graphs == graphs).then_some(prepared)
     }
 
+    /// It holds texts, which a write may have removed.
+    pub fn clear(&self) {
+        self.0.iter().for_each(|slot| *lock(slot) = None);
+    }
+
     /// `age` is from before the store was read.
     pub fn put(&self, age: Age, prepared: Arc<Prepared>) {
         let slot = self.slot(&prepared.input.graphs);

@@ -16,6 +16,7 @@ mod options;
 mod order;
 mod paths;
 pub mod reach;
+pub mod recipe;
 mod rewrite;
 mod service;
 mod size;
@@ -25,12 +26,15 @@ mod transfers;
 
 pub use options::SparqlOptions;
 
+use crate::change::Change;
 use crate::error::{Error, Result};
 use crate::limits::INLINE_PAIRS;
 use crate::plugin::Relweave;
+use crate::terms::rw;
 use crate::watch::Watch;
 use evaluation::{Evaluation, Parts};
-use oxigraph::sparql::{QueryResults, QuerySolutionIter, SparqlEvaluator};
+use oxigraph::model::GraphName;
+use oxigraph::sparql::{QueryResults, QuerySolutionIter};
 use oxigraph::store::Transaction;
 use oxiri::Iri;
 use reach::Reach;
@@ -55,7 +59,12 @@ impl Relweave {
         let mut query = parse_query(query, options.base_iri.as_ref())?;
         request
             .resolve(&mut query, None)
-            .and_then(|()| request.prepare(query).on_store(self.store()).execute())
+            .and_then(|()| {
+                request
+                    .prepare(query, None)?
+                    .on_store(self.store())
+                    .execute()
+            })
             .map_err(|error| request.watch.explain(error))
     }
 
@@ -140,12 +149,22 @@ impl<'a> Request<'a> {
         service.resolve(parts.pattern)
     }
 
-    fn prepare(&self, query: Query) -> Evaluation {
+    fn prepare(&self, query: Query, transaction: Option<&Transaction>) -> Result<Evaluation> {
         let mut evaluation = Evaluation::new(query, &self.watch);
         if self.takes_dataset {
             self.options.apply(evaluation.dataset_mut());
         }
-        evaluation
+        let (dataset, store) = (evaluation.dataset_mut(), self.relweave.store());
+        // In the union of all graphs, a candidate would pass for a fact.
+        if dataset.default_graph_graphs().is_none() && store.contains_named_graph(rw::CANDIDATES)? {
+            let named = transaction.map_or_else(|| store.named_graphs(), Transaction::named_graphs);
+            let mut graphs = vec![GraphName::DefaultGraph];
+            for graph in named {
+                graphs.extend(Some(graph?.into()).filter(|graph| *graph != rw::CANDIDATES.into()));
+            }
+            dataset.set_default_graph(graphs);
+        }
+        Ok(evaluation)
     }
 
     /// Runs a SELECT. An update reads through its own transaction.
@@ -154,7 +173,7 @@ impl<'a> Request<'a> {
         query: Query,
         transaction: Option<&'t Transaction>,
     ) -> Result<QuerySolutionIter<'t>> {
-        let evaluation = self.prepare(query);
+        let evaluation = self.prepare(query, transaction)?;
         let results = match transaction {
             Some(transaction) => evaluation.on_transaction(transaction).execute()?,
             None => evaluation.on_store(self.relweave.store()).execute()?,
@@ -169,7 +188,7 @@ impl<'a> Request<'a> {
         &self,
         operation: GraphUpdateOperation,
         base_iri: &Option<Iri<String>>,
-        transaction: &mut Transaction,
+        transaction: &mut Change,
     ) -> Result<()> {
         match operation {
             GraphUpdateOperation::Load { silent: true, .. } => Ok(()),
@@ -191,13 +210,7 @@ impl<'a> Request<'a> {
                 let edits = Edits::of(delete, &insert, self.select(query, Some(transaction))?)?;
                 edits.apply(transaction, &self.watch)
             }
-            operation => {
-                let update = SparqlEvaluator::new().for_update(Update {
-                    base_iri: None,
-                    operations: vec![operation],
-                });
-                Ok(update.on_transaction(transaction).execute()?)
-            }
+            operation => transaction.execute(operation),
         }
     }
 }

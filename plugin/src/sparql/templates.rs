@@ -1,11 +1,11 @@
 //! Carries out `DELETE … INSERT … WHERE`. Oxigraph's own way cannot be stopped while it writes,
 //! which takes most of a large update's time and memory.
 
+use crate::change::Change;
 use crate::error::Result;
 use crate::watch::Watch;
 use oxigraph::model::{BlankNode, GraphName, NamedNode, NamedOrBlankNode, Quad, Term};
 use oxigraph::sparql::{QuerySolution, QuerySolutionIter};
-use oxigraph::store::Transaction;
 use rustc_hash::FxHashMap;
 use spargebra::term::{GraphNamePattern, GroundQuadPattern, QuadPattern, TermPattern};
 
@@ -39,7 +39,7 @@ impl Edits {
         Ok(edits)
     }
 
-    pub fn apply(self, transaction: &mut Transaction, watch: &Watch) -> Result<()> {
+    pub fn apply(self, transaction: &mut Change, watch: &Watch) -> Result<()> {
         for quad in self.deleted {
             watch.check()?;
             transaction.remove(&quad);

@@ -56,6 +56,27 @@ impl<'a> Ledger<'a> {
         Ok(!self.values(node, property)?.is_empty())
     }
 
+    /// Whether any node has the property.
+    pub fn has_any(self, property: NamedNodeRef) -> Result<bool> {
+        let graph = Some(self.graph.into());
+        let mut quads = self
+            .snapshot
+            .quads_for_pattern(None, Some(property), None, graph);
+        Ok(quads.next().transpose()?.is_some())
+    }
+
+    /// The nodes that have the property, with this value if one is given.
+    pub fn subjects(
+        self,
+        property: NamedNodeRef,
+        value: Option<TermRef>,
+    ) -> Result<Vec<NamedNode>> {
+        let quads = self.quads(None, Some(property), value)?.into_iter();
+        Ok(quads
+            .filter_map(|quad| as_iri(quad.subject.into()))
+            .collect())
+    }
+
     /// Whether anything points to `node`, by `property` if one is given.
     pub fn is_used(self, property: Option<NamedNodeRef>, node: NamedNodeRef) -> Result<bool> {
         Ok(self

@@ -9,9 +9,12 @@ pub mod ledger;
 pub mod moves;
 pub mod node;
 pub mod passages;
+pub mod quotes;
 pub mod standing;
+pub mod succession;
 pub mod support;
 mod upkeep;
+mod versions;
 pub mod withdraw;
 
 use crate::error::Result;
@@ -19,7 +22,9 @@ use crate::format;
 use crate::gate::Gate;
 use crate::job::Job;
 use crate::read::Input;
+use crate::read::view::as_iri;
 use crate::review;
+use crate::terms::rw;
 use claims::Claim;
 use ledger::Ledger;
 use moves::Moves;
@@ -94,7 +99,7 @@ impl Writer<'_> {
         };
         claims.sort_by_cached_key(first_document);
         self.progress.begin(Stage::Write, claims.len());
-        let versions = passages::versions(self.input);
+        let versions = passages::versions(self.input, self.job);
         let quotes = passages::quotes(&self.input.texts, places(extraction)).into_par_iter();
         let passages = quotes.map(|(place, quote)| {
             (
@@ -124,8 +129,8 @@ impl Writer<'_> {
             .filter(|support| !supports.contains(support))
             .collect();
         let mut moves = self.remove(&[
-            &|snapshot| upkeep::replaced(snapshot, self.input, &earlier),
-            &|snapshot| upkeep::outdated(snapshot, self.input, &versions, self.model.lexicon()),
+            &|snapshot| upkeep::replaced(snapshot, self, &earlier),
+            &|snapshot| upkeep::outdated(snapshot, self.input, &versions, self.model),
         ])?;
         let (mut facts, mut candidates) = (0, 0);
         for (triple, claimed) in claimed {
@@ -193,7 +198,11 @@ impl Writer<'_> {
         }
         if self.mode != Mode::Dry && !quads.is_empty() {
             quads.push(format::mark());
-            let recheck = |transaction: &mut Transaction| self.recheck(transaction, &written);
+            let versions = quads.iter().filter(|quad| quad.predicate == rw::TEXT_HASH);
+            let versions =
+                Vec::from_iter(versions.filter_map(|quad| as_iri(quad.subject.clone().into())));
+            let recheck =
+                |transaction: &mut Transaction| self.recheck(transaction, &written, versions);
             let unchanged_since = Some(self.generation).filter(|_| !must_settle);
             self.gate.add(quads, unchanged_since, recheck)?;
         }
@@ -201,12 +210,18 @@ impl Writer<'_> {
     }
 
     /// Makes a batch agree with the store as it is when the batch commits.
-    fn recheck(&self, transaction: &mut Transaction, written: &[&Triple]) -> Result<()> {
+    fn recheck(
+        &self,
+        transaction: &mut Transaction,
+        written: &[&Triple],
+        versions: Vec<NamedNode>,
+    ) -> Result<()> {
         for triple in written {
             settle(transaction, &Node::statement(triple).iri)?;
         }
-        // A verdict may have come while the model ran.
+        // While the model ran, a text may have gone or a verdict have come.
         if self.gate.generation() != self.generation {
+            quotes::withdraw_if_gone(transaction, versions)?;
             review::enforce(transaction, &self.model.manifest().relations)?;
         }
         Ok(())

@@ -1,12 +1,13 @@
 //! The cited sentences, each with the version of the document that it was quoted from.
 
 use super::node::{Content, Node, hash};
+use crate::job::Job;
 use crate::read::Input;
 use crate::read::entities::Entities;
 use crate::read::texts::{Home, Text};
 use crate::terms::{oa, rw};
 use oxigraph::model::vocab::rdf;
-use oxigraph::model::{Literal, NamedNode, Term};
+use oxigraph::model::{Literal, LiteralRef, NamedNode, Term};
 use rayon::prelude::*;
 use relweave_engine::corpus::{ByteSpan, Document, DocumentId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -71,7 +72,8 @@ pub fn passage(quote: &Quote, version: Arc<Node>) -> Arc<Node> {
         .named("passage")
 }
 
-pub fn text_hash(text: &Literal) -> Literal {
+pub fn text_hash<'a>(text: impl Into<LiteralRef<'a>>) -> Literal {
+    let text = text.into();
     hash([text.value(), text.language().unwrap_or_default()]).into()
 }
 
@@ -95,31 +97,47 @@ pub fn mentioned(document: &Document, entities: &Entities) -> FxHashSet<Term> {
         .collect()
 }
 
-/// One for each document.
-pub fn versions(input: &Input) -> Vec<Arc<Node>> {
-    let documents = input.texts.par_iter().zip(&input.corpus.documents);
-    documents
-        .map(|(text, document)| version(text, &mentioned(document, &input.entities), &input.graphs))
-        .collect()
-}
-
-/// A document as one run saw it: where its text was, and which entities were found in it.
-pub fn version(text: &Text, mentioned: &FxHashSet<Term>, graphs: &[NamedNode]) -> Arc<Node> {
+pub fn entity_hash(mentioned: &FxHashSet<Term>) -> Literal {
     let mut terms: Vec<String> = mentioned.iter().map(Term::to_string).collect();
     terms.sort_unstable();
-    let content = Content::default()
-        .value(rw::DOCUMENT, text.document())
-        .value(rw::TEXT_HASH, text_hash(&text.literal))
-        .value(rw::ENTITY_HASH, Literal::from(hash(terms)))
-        .values(rw::FROM_GRAPH, graphs.iter().cloned());
-    match &text.home {
-        Home::Property(property) if text.node.is_named_node() => {
-            content.value(rw::TEXT_PROPERTY, property.clone())
+    hash(terms).into()
+}
+
+/// For each document, how this run saw it: where its text was, and which entities were found in it.
+pub fn versions(input: &Input, job: &Job) -> Vec<Arc<Node>> {
+    let selection = |computes: bool| {
+        let query = Literal::from(job.documents.as_deref()?);
+        let content = Content::default()
+            .value(rdf::TYPE, rw::SELECTION_CLASS)
+            .value(rdf::VALUE, query);
+        Some(content.flag(rw::COMPUTED, computes).named("selection"))
+    };
+    let (finding, computing) = (selection(false), selection(true));
+    let version = |(text, document): (&Text, &Document)| {
+        let content = Content::default()
+            .value(rw::DOCUMENT, text.document())
+            .value(rw::TEXT_HASH, text_hash(&text.literal))
+            .value(
+                rw::ENTITY_HASH,
+                entity_hash(&mentioned(document, &input.entities)),
+            )
+            .values(rw::FROM_GRAPH, input.graphs.iter().cloned());
+        match &text.home {
+            Home::Property(property) if text.node.is_named_node() => {
+                content.value(rw::TEXT_PROPERTY, property.clone())
+            }
+            // Nothing else leads from the document to its text.
+            Home::Property(_) => content.value(rw::TEXT, text.literal.clone()),
+            Home::Elsewhere => content
+                .value(rw::TEXT, text.literal.clone())
+                .children(rw::SELECTION, finding.clone()),
+            Home::Computed => content
+                .value(rw::TEXT, text.literal.clone())
+                .flag(rw::COMPUTED, true)
+                .children(rw::SELECTION, computing.clone()),
         }
-        // Nothing else leads from the document to its text.
-        home => content
-            .value(rw::TEXT, text.literal.clone())
-            .flag(rw::COMPUTED, *home == Home::Computed),
-    }
-    .named("version")
+        .named("version")
+    };
+    let documents = input.texts.par_iter().zip(&input.corpus.documents);
+    documents.map(version).collect()
 }

@@ -112,3 +112,8 @@ pub fn prefer_facts(transaction: &mut Transaction, triples: &[Triple]) -> Result
     }
     Ok(())
 }
+
+pub fn all_candidates(snapshot: &Transaction) -> Result<Vec<Triple>> {
+    let quads = Ledger::new(snapshot, rw::CANDIDATES).quads(None, None, None)?;
+    Ok(quads.into_iter().map(Triple::from).collect())
+}

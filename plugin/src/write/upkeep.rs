@@ -1,21 +1,26 @@
 //! Finds the support that a run ends: what its job no longer says of the documents and pairs that
 //! it selected, and what any job said on a text, link or premise that has since changed or gone.
+//! Links depend on a model's word list, so a run judges only those of its own model's supports.
 
+use super::Writer;
 use super::ledger::Ledger;
 use super::node::Node;
-use super::passages::{mentioned, text_hash, version};
+use super::passages::{entity_hash, mentioned};
 use super::standing::LINKS;
+use super::succession::{Successor, runs_of};
+use super::versions::{look_up, readings_of};
 use super::withdraw::Loss;
 use crate::error::Result;
 use crate::read::entities::Entities;
-use crate::read::texts::{Home, Text};
+use crate::read::texts::{BODIES, Text};
 use crate::read::view::View;
 use crate::read::{Aliases, Input, Linking, annotations};
 use crate::summary::Notices;
 use crate::terms::{oa, rw};
 use oxigraph::model::vocab::rdf;
-use oxigraph::model::{Literal, NamedNode, Term, Triple};
+use oxigraph::model::{NamedNode, Term, Triple};
 use oxigraph::store::Transaction;
+use relweave_engine::Model;
 use relweave_engine::link::Lexicon;
 use relweave_engine::plan::Question;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,11 +29,20 @@ use std::slice::from_ref;
 use std::sync::Arc;
 
 /// Those of the job's earlier supports that lie within what this run selected.
-pub fn replaced(snapshot: &Transaction, input: &Input, earlier: &[NamedNode]) -> Result<Vec<Loss>> {
+pub fn replaced(snapshot: &Transaction, run: &Writer, earlier: &[NamedNode]) -> Result<Vec<Loss>> {
     if earlier.is_empty() {
         return Ok(Vec::new());
     }
-    let ledger = Ledger::provenance(snapshot);
+    let (ledger, input) = (Ledger::provenance(snapshot), run.input);
+    // The queue keeps all unnamed runs that select alike under one record, whatever their models.
+    let is_unnamed = run
+        .job
+        .iri()
+        .as_str()
+        .starts_with(run.job.unnamed_iri().as_str());
+    let successor = is_unnamed
+        .then(|| Successor::new(snapshot, run.model))
+        .transpose()?;
     let selected: FxHashSet<NamedNode> = input.texts.iter().map(Text::document).collect();
     let asked: Option<FxHashSet<_>> = input
         .questions
@@ -53,6 +67,9 @@ pub fn replaced(snapshot: &Transaction, input: &Input, earlier: &[NamedNode]) ->
         )?;
         if documents.iter().all(|document| selected.contains(document))
             && ledger.triple_of(support, &LINKS)?.is_none_or(is_asked)
+            && successor
+                .as_ref()
+                .map_or(Ok(true), |successor| successor.may_replace(support))?
         {
             losses.push(Loss::Support(support.clone()));
         }
@@ -65,7 +82,7 @@ pub fn outdated(
     snapshot: &Transaction,
     input: &Input,
     current: &[Arc<Node>],
-    lexicon: &Lexicon,
+    model: &Model,
 ) -> Result<Vec<Loss>> {
     let ledger = Ledger::provenance(snapshot);
     let current: FxHashMap<&NamedNode, usize> = current
@@ -73,25 +90,20 @@ pub fn outdated(
         .map(|version| &version.iri)
         .zip(0..)
         .collect();
-    let versions = ledger
-        .quads(None, Some(rw::TEXT_HASH), None)?
-        .into_iter()
-        .filter_map(|quad| NamedNode::try_from(Term::from(quad.subject)).ok());
+    let versions = ledger.subjects(rw::TEXT_HASH, None)?.into_iter();
     let others = relinked(
         snapshot,
         versions.filter(|version| !current.contains_key(version)),
-        lexicon,
+        model.lexicon(),
     )?;
+    let own_runs = Arc::<[NamedNode]>::from(runs_of(ledger, model)?);
     let changed: Vec<NamedNode> = others
         .iter()
         .filter(|(_, now)| !now.as_ref().is_some_and(|now| now.same))
         .map(|(version, _)| version.clone())
         .collect();
     let mut losses = Vec::new();
-    for reading in ledger.up(
-        &ledger.up(&ledger.up(&changed, &[rw::VERSION])?, &[rw::PASSAGE])?,
-        &[rw::EVIDENCE],
-    )? {
+    for reading in readings_of(ledger, &changed)? {
         let mut needed = ledger
             .down(
                 &ledger.down(from_ref(&reading), &[rw::EVIDENCE])?,
@@ -118,8 +130,10 @@ pub fn outdated(
             };
             needed.retain(|term| !now.contains(term));
         }
-        if text_gone || !needed.is_empty() {
+        if text_gone {
             losses.push(Loss::Ground(reading));
+        } else if !needed.is_empty() {
+            losses.push(Loss::Reading(reading, own_runs.clone()));
         }
     }
     for given in ledger.up(&[rw::GIVEN.into()], &[rdf::TYPE])? {
@@ -158,22 +172,19 @@ fn relinked(
 ) -> Result<FxHashMap<NamedNode, Option<Relinked>>> {
     let mut found = FxHashMap::default();
     let mut scopes = BTreeMap::<Vec<NamedNode>, Vec<(NamedNode, Text)>>::new();
-    for version in versions {
-        let graphs = Ledger::provenance(snapshot).down(from_ref(&version), &[rw::FROM_GRAPH])?;
-        match text_of(
-            View {
-                snapshot,
-                graphs: &graphs,
-            },
-            &version,
-        )? {
-            Some(text) => scopes.entry(graphs).or_default().push((version, text)),
-            None => _ = found.insert(version, None),
+    for version in look_up(snapshot, versions)? {
+        match version.text {
+            Some(text) => scopes
+                .entry(version.graphs)
+                .or_default()
+                .push((version.iri, text)),
+            None => _ = found.insert(version.iri, None),
         }
     }
     for (graphs, versions) in &scopes {
         let view = View { snapshot, graphs };
-        let texts: Vec<Text> = versions.iter().map(|(_, text)| text.clone()).collect();
+        let mut texts: Vec<Text> = versions.iter().map(|(_, text)| text.clone()).collect();
+        texts.extend(other_bodies(view, &texts)?);
         let mut entities = Entities::new(Aliases::read(view)?);
         let (documents, _) = Linking {
             view,
@@ -182,12 +193,13 @@ fn relinked(
             notices: &mut Notices::default(),
         }
         .documents(&texts, annotations(view, &texts, true)?)?;
-        for ((then, text), document) in versions.iter().zip(documents) {
+        for ((then, _), document) in versions.iter().zip(documents) {
             let mentioned = mentioned(&document, &entities);
+            let hashes = Ledger::provenance(snapshot).values(then, rw::ENTITY_HASH)?;
             found.insert(
                 then.clone(),
                 Some(Relinked {
-                    same: version(text, &mentioned, graphs).iri == *then,
+                    same: hashes.contains(&entity_hash(&mentioned).into()),
                     mentioned,
                 }),
             );
@@ -196,51 +208,19 @@ fn relinked(
     Ok(found)
 }
 
-fn text_of(view: View, version: &NamedNode) -> Result<Option<Text>> {
-    let ledger = Ledger::provenance(view.snapshot);
-    let Some(document) = ledger.down(from_ref(version), &[rw::DOCUMENT])?.pop() else {
-        return Ok(None);
-    };
-    if let Some(property) = ledger.down(from_ref(version), &[rw::TEXT_PROPERTY])?.pop() {
-        let hashes = ledger.values(version, rw::TEXT_HASH)?;
-        let quads = view
-            .quads(Some((&document).into()), Some(property.as_ref()), None)
-            .collect::<Result<Vec<_>>>()?;
-        return Ok(quads
-            .into_iter()
-            .filter_map(Text::of)
-            .find(|text| hashes.contains(&text_hash(&text.literal).into())));
+/// A document's annotations go to its main text, so that must be at hand when another is linked.
+fn other_bodies(view: View, texts: &[Text]) -> Result<Vec<Text>> {
+    let given = FxHashSet::from_iter(texts.iter().map(|text| (&text.node, &text.literal)));
+    let documents = FxHashSet::from_iter(texts.iter().map(|text| &text.node));
+    let mut others = Vec::new();
+    for document in documents {
+        for property in BODIES {
+            for quad in view.quads(Some(document.as_ref()), Some(property), None) {
+                others.extend(
+                    Text::of(quad?).filter(|text| !given.contains(&(&text.node, &text.literal))),
+                );
+            }
+        }
     }
-    let Some(literal) = ledger
-        .values(version, rw::TEXT)?
-        .pop()
-        .and_then(|text| Literal::try_from(text).ok())
-    else {
-        return Ok(None);
-    };
-    let holders = view
-        .quads(None, None, Some((&literal).into()))
-        .collect::<Result<Vec<_>>>()?;
-    let held = !holders.is_empty();
-    if let Some(blank) = holders
-        .into_iter()
-        .filter_map(Text::of)
-        .find(|text| text.document() == document)
-    {
-        return Ok(Some(blank));
-    }
-    // Only its own job can see that a computed text has changed. Others see when its document is gone.
-    let computed = ledger.has(version, rw::COMPUTED)?;
-    let exists = view.has(Some((&document).into()), None, None)?
-        || document.as_str().starts_with(rw::NAMESPACE.as_str());
-    let home = if computed {
-        Home::Computed
-    } else {
-        Home::Elsewhere
-    };
-    Ok((exists && (computed || held)).then(|| Text {
-        node: document.into(),
-        literal,
-        home,
-    }))
+    Ok(others)
 }

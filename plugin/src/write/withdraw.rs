@@ -5,17 +5,20 @@ use super::node::content_iri;
 use super::standing::{LINKS, Move, settle};
 use crate::error::Result;
 use crate::read::view::as_iri;
-use crate::terms::{STEPS, rw};
+use crate::terms::{STEPS, prov, rw};
 use oxigraph::model::vocab::rdf;
-use oxigraph::model::{NamedNode, Quad};
+use oxigraph::model::{NamedNode, NamedNodeRef, Quad};
 use oxigraph::store::Transaction;
 use std::collections::BTreeSet;
 use std::slice::from_ref;
+use std::sync::Arc;
 
 pub enum Loss {
     Support(NamedNode),
     /// A reading, or a premise that the user gave, no longer holds.
     Ground(NamedNode),
+    /// A reading no longer holds for the supports of these runs.
+    Reading(NamedNode, Arc<[NamedNode]>),
 }
 
 /// Returns the triples whose standing fell.
@@ -28,7 +31,8 @@ pub fn withdraw(transaction: &mut Transaction, losses: &[Loss]) -> Result<Vec<Mo
     for loss in losses {
         match loss {
             Loss::Support(support) => eraser.remove(support)?,
-            Loss::Ground(ground) => eraser.lose(ground)?,
+            Loss::Ground(ground) => eraser.lose(ground, None)?,
+            Loss::Reading(reading, runs) => eraser.lose(reading, Some(runs))?,
         }
     }
     let moves = eraser.settle()?;
@@ -64,16 +68,37 @@ impl Eraser<'_, '_> {
         Ok(())
     }
 
-    fn lose(&mut self, ground: &NamedNode) -> Result<()> {
-        for support in self.ledger().up(from_ref(ground), &[rw::READING])? {
+    fn lose(&mut self, ground: &NamedNode, runs: Option<&[NamedNode]>) -> Result<()> {
+        for support in self.supports(rw::READING, ground, runs)? {
             self.remove(&support)?;
         }
         for derivation in self.ledger().up(from_ref(ground), &STEPS)? {
-            for support in self.ledger().up(from_ref(&derivation), &[rw::DERIVATION])? {
+            for support in self.supports(rw::DERIVATION, &derivation, runs)? {
                 self.lose_chain(&support, &derivation)?;
             }
         }
         Ok(())
+    }
+
+    /// The supports that have `part`: all, or those of some runs.
+    fn supports(
+        &self,
+        property: NamedNodeRef,
+        part: &NamedNode,
+        runs: Option<&[NamedNode]>,
+    ) -> Result<Vec<NamedNode>> {
+        let all = self.ledger().up(from_ref(part), &[property])?;
+        let Some(runs) = runs else {
+            return Ok(all);
+        };
+        let mut found = Vec::new();
+        for support in all {
+            let own = self
+                .ledger()
+                .down(from_ref(&support), &[prov::WAS_GENERATED_BY])?;
+            found.extend(own.iter().any(|run| runs.contains(run)).then_some(support));
+        }
+        Ok(found)
     }
 
     /// A support that has another chain, or sentences that are enough alone, goes on without this one.

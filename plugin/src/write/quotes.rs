@@ -1,0 +1,118 @@
+//! Takes a text's quotes away in the commit that removes or changes the text, with what rested on them.
+//!
+//! The search starts from the removed quads, so its cost follows the write. The exception is a text
+//! that a selection computes from several nodes: removing a triple of a property that the selection
+//! reads has it evaluated again.
+
+use super::ledger::Ledger;
+use super::passages::text_hash;
+use super::versions::{Version, look_up, readings_of};
+use super::withdraw::{Loss, withdraw};
+use crate::error::Result;
+use crate::sparql::recipe::Recipe;
+use crate::terms::{is_own, rw};
+use oxigraph::model::vocab::rdf;
+use oxigraph::model::{Literal, NamedNode, NamedOrBlankNodeRef, QuadRef, Term, TermRef};
+use oxigraph::store::Transaction;
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+use std::slice::from_ref;
+
+/// What a write has removed from the user's graphs, as far as a quote can depend on it.
+#[derive(Default)]
+pub struct Removals {
+    has_quotes: bool,
+    has_computed_texts: bool,
+    /// Of the literals.
+    hashes: FxHashSet<Literal>,
+    properties: FxHashSet<NamedNode>,
+    subjects: FxHashSet<NamedNode>,
+    has_blank_subject: bool,
+}
+
+impl Removals {
+    pub fn start(snapshot: &Transaction) -> Result<Self> {
+        let ledger = Ledger::provenance(snapshot);
+        Ok(Self {
+            has_quotes: ledger.has_any(rw::TEXT_HASH)?,
+            has_computed_texts: ledger.has_any(rw::COMPUTED)?,
+            ..Self::default()
+        })
+    }
+
+    /// Whether there is any quote to lose.
+    pub fn matter(&self) -> bool {
+        self.has_quotes
+    }
+
+    pub fn note(&mut self, quad: QuadRef) {
+        if !self.has_quotes || is_own(quad.graph_name) {
+            return;
+        }
+        if let TermRef::Literal(literal) = quad.object {
+            self.hashes.insert(text_hash(literal));
+        }
+        if self.has_computed_texts {
+            self.properties.insert(quad.predicate.into());
+            match quad.subject {
+                NamedOrBlankNodeRef::NamedNode(iri) => _ = self.subjects.insert(iri.into()),
+                NamedOrBlankNodeRef::BlankNode(_) => self.has_blank_subject = true,
+            }
+        }
+    }
+
+    /// The versions whose text may have gone.
+    fn suspects(&self, ledger: Ledger) -> Result<BTreeSet<NamedNode>> {
+        let mut suspects = BTreeSet::new();
+        for hash in &self.hashes {
+            suspects.extend(ledger.subjects(rw::TEXT_HASH, Some(hash.into()))?);
+        }
+        if self.properties.is_empty() {
+            return Ok(suspects);
+        }
+        let mut local = Vec::new();
+        for selection in ledger.subjects(rdf::TYPE, Some(rw::SELECTION_CLASS.into()))? {
+            if ledger.has(&selection, rw::COMPUTED)?
+                && let Some(Term::Literal(query)) = ledger.values(&selection, rdf::VALUE)?.pop()
+                && let Some(recipe) = Recipe::of(query.value())?
+                && recipe.reads_any(&self.properties)
+            {
+                if recipe.is_local && !self.has_blank_subject {
+                    local.push(selection);
+                } else {
+                    suspects.extend(ledger.up(&[selection], &[rw::SELECTION])?);
+                }
+            }
+        }
+        for subject in &self.subjects {
+            for version in ledger.up(from_ref(subject), &[rw::DOCUMENT])? {
+                // Format 1 did not record the selection.
+                let selection = ledger.down(from_ref(&version), &[rw::SELECTION])?.pop();
+                if ledger.has(&version, rw::COMPUTED)?
+                    && selection.is_none_or(|selection| local.contains(&selection))
+                {
+                    suspects.insert(version);
+                }
+            }
+        }
+        Ok(suspects)
+    }
+}
+
+pub fn withdraw_quotes(transaction: &mut Transaction, removals: &Removals) -> Result<()> {
+    let suspects = removals.suspects(Ledger::provenance(transaction))?;
+    withdraw_if_gone(transaction, suspects)
+}
+
+/// Withdraws the readings that cite those of these versions whose text cannot be shown to be there.
+pub fn withdraw_if_gone(
+    transaction: &mut Transaction,
+    versions: impl IntoIterator<Item = NamedNode>,
+) -> Result<()> {
+    let is_gone = |version: &Version| version.text.is_none() || version.is_presumed;
+    let gone = look_up(transaction, versions)?.into_iter().filter(is_gone);
+    let gone = Vec::from_iter(gone.map(|version| version.iri));
+    let readings = readings_of(Ledger::provenance(transaction), &gone)?;
+    let losses = Vec::from_iter(readings.into_iter().map(Loss::Ground));
+    withdraw(transaction, &losses).map(drop)
+}

@@ -1,0 +1,152 @@
+//! Finds out whether the text that a version was quoted from is still in the user's graphs.
+
+use super::ledger::Ledger;
+use super::passages::text_hash;
+use crate::error::Result;
+use crate::read::texts::{Home, Text};
+use crate::read::view::View;
+use crate::sparql::recipe::Recipe;
+use crate::terms::{STEPS, prov, rw};
+use oxigraph::model::vocab::rdf;
+use oxigraph::model::{Literal, NamedNode, Term};
+use oxigraph::store::Transaction;
+use std::collections::BTreeMap;
+use std::slice::from_ref;
+
+pub struct Version {
+    pub iri: NamedNode,
+    /// The graphs that it was read from.
+    pub graphs: Vec<NamedNode>,
+    /// None where the text is gone.
+    pub text: Option<Text>,
+    /// It is a computed text of format 1 whose job has no record, so only its document was looked for.
+    pub is_presumed: bool,
+}
+
+pub fn look_up(
+    snapshot: &Transaction,
+    versions: impl IntoIterator<Item = NamedNode>,
+) -> Result<Vec<Version>> {
+    let mut found = Vec::new();
+    let mut to_select = BTreeMap::<(Vec<NamedNode>, String), Vec<(NamedNode, Text)>>::new();
+    for iri in versions {
+        let graphs = Ledger::provenance(snapshot).down(from_ref(&iri), &[rw::FROM_GRAPH])?;
+        let view = View {
+            snapshot,
+            graphs: &graphs,
+        };
+        let (mut text, mut is_presumed) = (stored_text(view, &iri)?, false);
+        if let Some(unsure) = &text
+            && !matches!(unsure.home, Home::Property(_))
+        {
+            let is_computed = unsure.home == Home::Computed;
+            let exists = is_minted(&unsure.document())
+                || view.has(Some(unsure.node.as_ref()), None, None)?;
+            // A selection may make up the document's IRI, too.
+            if is_computed || !exists {
+                if let Some(query) = selection_of(snapshot, &iri)? {
+                    let waiting = to_select.entry((graphs, query)).or_default();
+                    waiting.extend(text.map(|text| (iri, text)));
+                    continue;
+                }
+                (text, is_presumed) = (text.filter(|_| exists), true);
+            }
+        }
+        found.push(Version {
+            iri,
+            graphs,
+            text,
+            is_presumed,
+        });
+    }
+    for ((graphs, query), versions) in to_select {
+        let documents = Vec::from_iter(versions.iter().map(|(_, text)| text.document()));
+        let only = Some(&documents[..]).filter(|documents| !documents.iter().any(is_minted));
+        let view = View {
+            snapshot,
+            graphs: &graphs,
+        };
+        let given = Recipe::of(&query)?.map(|recipe| recipe.texts(view, only));
+        let given = given.transpose()?.unwrap_or_default();
+        let is_given = |text: &Text| given.contains(&(text.document(), text_hash(&text.literal)));
+        found.extend(versions.into_iter().map(|(iri, text)| Version {
+            iri,
+            graphs: graphs.clone(),
+            text: Some(text).filter(is_given),
+            is_presumed: false,
+        }));
+    }
+    Ok(found)
+}
+
+/// The readings that cite any of these versions.
+pub fn readings_of(ledger: Ledger, versions: &[NamedNode]) -> Result<Vec<NamedNode>> {
+    let passages = ledger.up(versions, &[rw::VERSION])?;
+    ledger.up(&ledger.up(&passages, &[rw::PASSAGE])?, &[rw::EVIDENCE])
+}
+
+/// Whether it is the IRI that relweave gave to a blank node.
+fn is_minted(document: &NamedNode) -> bool {
+    document.as_str().starts_with(rw::NAMESPACE.as_str())
+}
+
+/// None if the text was in a triple that has gone. A computed text is returned unchecked.
+fn stored_text(view: View, version: &NamedNode) -> Result<Option<Text>> {
+    let ledger = Ledger::provenance(view.snapshot);
+    let Some(document) = ledger.down(from_ref(version), &[rw::DOCUMENT])?.pop() else {
+        return Ok(None);
+    };
+    if let Some(property) = ledger.down(from_ref(version), &[rw::TEXT_PROPERTY])?.pop() {
+        let hashes = ledger.values(version, rw::TEXT_HASH)?;
+        let quads = view
+            .quads(Some((&document).into()), Some(property.as_ref()), None)
+            .collect::<Result<Vec<_>>>()?;
+        return Ok(quads
+            .into_iter()
+            .filter_map(Text::of)
+            .find(|text| hashes.contains(&text_hash(&text.literal).into())));
+    }
+    let Some(literal) = first_literal(ledger.values(version, rw::TEXT)?) else {
+        return Ok(None);
+    };
+    let holders = view
+        .quads(None, None, Some((&literal).into()))
+        .collect::<Result<Vec<_>>>()?;
+    let home = if ledger.has(version, rw::COMPUTED)? {
+        Home::Computed
+    } else if holders.is_empty() {
+        return Ok(None);
+    } else {
+        Home::Elsewhere
+    };
+    let mut held = holders.into_iter().filter_map(Text::of);
+    let blank = held.find(|text| text.document() == document);
+    Ok(blank.or(Some(Text {
+        node: document.into(),
+        literal,
+        home,
+    })))
+}
+
+fn first_literal(values: Vec<Term>) -> Option<Literal> {
+    values.into_iter().find_map(|value| value.try_into().ok())
+}
+
+/// The query that gave a version's text. Format 1 has it only in the record of a job that cites the version.
+fn selection_of(snapshot: &Transaction, version: &NamedNode) -> Result<Option<String>> {
+    let ledger = Ledger::provenance(snapshot);
+    let mut queries = Vec::new();
+    for selection in ledger.down(from_ref(version), &[rw::SELECTION])? {
+        queries.extend(ledger.values(&selection, rdf::VALUE)?);
+    }
+    if queries.is_empty() {
+        let readings = readings_of(ledger, from_ref(version))?;
+        let chains = ledger.up(&readings, &STEPS)?;
+        let supports = ledger.up(&[readings, chains].concat(), &[rw::READING, rw::DERIVATION])?;
+        let runs = ledger.down(&supports, &[prov::WAS_GENERATED_BY])?;
+        for job in ledger.down(&runs, &[rw::JOB])? {
+            queries.extend(Ledger::new(snapshot, rw::JOBS).values(&job, rw::DOCUMENTS)?);
+        }
+    }
+    Ok(first_literal(queries).map(|query| query.value().into()))
+}
