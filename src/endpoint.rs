@@ -14,7 +14,7 @@ use oxigraph::sparql::{
     QueryEvaluationError, QueryResults, QuerySolution, QuerySolutionIter, QueryTripleIter,
 };
 use relweave_plugin::terms::rw;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::time::{Duration, Instant, SystemTime};
 use url::Url;
 
@@ -143,7 +143,18 @@ impl Endpoint {
         loop {
             let response = Client::new().request(request.clone()).map_err(|error| {
                 let address = &self.0;
-                anyhow!("cannot reach {address}: {error}. Is `relweave serve` running there?")
+                let may_have_arrived = matches!(
+                    error.kind(),
+                    ErrorKind::ConnectionAborted
+                        | ErrorKind::ConnectionReset
+                        | ErrorKind::UnexpectedEof
+                        | ErrorKind::InvalidData
+                );
+                if may_have_arrived && request.uri().path().ends_with("/update") {
+                    anyhow!("the outcome is unknown: {address} gave no answer to the update ({error}). Check the store before you repeat it")
+                } else {
+                    anyhow!("cannot reach {address}: {error}. Is `relweave serve` running there?")
+                }
             })?;
             let status = response.status();
             if status.is_success() {

@@ -8,6 +8,12 @@ pub enum Error {
     Engine(#[from] relweave_engine::Error),
     #[error("the store failed: {0}")]
     Storage(#[from] StorageError),
+    /// A change was committed, but could not be put on the disk. Every other error of a change
+    /// means that it was not made.
+    #[error(
+        "the outcome is unknown: the change was made, but could not be secured on the disk ({0}). Put that right, and check the store before you repeat it"
+    )]
+    OutcomeUnknown(StorageError),
     /// Malformed SPARQL, with the line and column where there is one.
     #[error("{0}")]
     Syntax(String),

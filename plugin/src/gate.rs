@@ -1,7 +1,7 @@
 //! The one way to write to the store. Oxigraph's transactions on disk do not conflict with each
 //! other, so two that read and then write could lose an update if they ran at once.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format;
 use oxigraph::model::Quad;
 use oxigraph::store::{Store, Transaction};
@@ -125,7 +125,7 @@ impl Gate {
         let mut served = lock(&self.flushes_served);
         if *served < ticket {
             let asked = self.flushes_asked.load(SeqCst);
-            self.store.flush()?;
+            self.store.flush().map_err(Error::OutcomeUnknown)?;
             *served = asked;
         }
         Ok(())

@@ -129,6 +129,8 @@ impl Watch {
     /// Work that has been stopped knows only that it was cancelled. This says why.
     pub fn explain(&self, error: Error) -> Error {
         match self.verdict.complaint.get() {
+            // The limit may have been passed while a change was committing.
+            Some(_) if matches!(error, Error::OutcomeUnknown(_)) => error,
             Some(complaint) => Error::TooLarge(complaint.clone()),
             None => error,
         }

@@ -4,11 +4,11 @@ use crate::place::{Place, Running, Target};
 use crate::progress::Bar;
 use crate::reading::Reading;
 use crate::results::write_quads;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use oxigraph::io::RdfFormat;
 use oxigraph::store::Store;
 use relweave_plugin::terms::rw;
-use relweave_plugin::{Relweave, Summary};
+use relweave_plugin::{Error, Relweave, Summary};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -62,7 +62,13 @@ pub fn run(options: &Options) -> Result<()> {
         relweave.dry_run(&job, &bar)
     } else {
         relweave.enrich(&job, &bar)
-    }?;
+    };
+    let summary = summary.map_err(|error| match error {
+        Error::Storage(_) if !options.dry_run => {
+            anyhow!(error).context("the job may have written a part of its facts; run it again")
+        }
+        error => error.into(),
+    })?;
     let timings = bar.timings(started);
     if options.dry_run {
         list_changes(&summary)?;

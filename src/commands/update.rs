@@ -1,11 +1,13 @@
 use crate::endpoint::{Endpoint, JobState};
 use crate::files::iri;
 use crate::place::{Place, Running, Target};
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use oxigraph::model::{NamedNode, Term};
 use relweave_plugin::terms::rw;
 use relweave_plugin::{Ended, Relweave, SparqlOptions};
 use std::path::PathBuf;
+
+const APPLIED: &str = "the update was applied, but what follows from it is not done";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -40,8 +42,9 @@ pub fn run(options: &Options) -> Result<()> {
             relweave
                 .update_with(&update, &how)
                 .map_err(super::named(&name))?;
-            warn_of_strays(&target)?;
-            run_jobs(relweave)
+            warn_of_strays(&target)
+                .and_then(|()| run_jobs(relweave))
+                .context(APPLIED)
         }
         Target::Remote(endpoint) => {
             ensure!(
@@ -50,14 +53,19 @@ pub fn run(options: &Options) -> Result<()> {
             );
             let before = endpoint.jobs()?;
             endpoint.update(&update)?;
-            let touched = endpoint
-                .jobs()?
-                .into_iter()
-                .filter(|state| !before.contains(state) && state.status != rw::CANCELLED.into());
-            warn_of_strays(&target)?;
-            wait(endpoint, touched.map(|state| state.job))
+            warn_of_strays(&target)
+                .and_then(|()| wait_for_changed_jobs(endpoint, &before))
+                .context(APPLIED)
         }
     }
+}
+
+fn wait_for_changed_jobs(endpoint: &Endpoint, before: &[JobState]) -> Result<()> {
+    let touched = endpoint
+        .jobs()?
+        .into_iter()
+        .filter(|state| !before.contains(state) && state.status != rw::CANCELLED.into());
+    wait(endpoint, touched.map(|state| state.job))
 }
 
 /// An update that leaves out `GRAPH` succeeds, and its job or verdict does nothing.

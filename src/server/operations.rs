@@ -5,9 +5,11 @@ use super::exchange::{Request, content, in_memory, text};
 use super::metrics::MEDIA_TYPE;
 use super::refusal::{Answer, Refusal};
 use super::spool::Spool;
+use crate::snapshot::write_snapshot;
 use hyper::StatusCode;
 use oxigraph::model::Quad;
 use relweave_plugin::scratch;
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::Path;
@@ -39,10 +41,14 @@ pub fn backup(app: &App, request: &Request) -> Answer {
         let message = "this store is in memory; get /store for its quads";
         return Err(Refusal::bad(message));
     };
-    // Beside the store, a snapshot is made of hard links.
-    let folder = tempfile::TempDir::with_prefix_in(scratch::PREFIX, location)?;
-    let snapshot = folder.path().join("snapshot");
-    app.relweave.store().backup(&snapshot)?;
+    let snapshot_in = |place: &Path| {
+        let folder = tempfile::TempDir::with_prefix_in(scratch::PREFIX, place)?;
+        let snapshot = folder.path().join("snapshot");
+        write_snapshot(app.relweave.store(), &snapshot)?;
+        anyhow::Ok((folder, snapshot))
+    };
+    // Beside the store, a snapshot is made of hard links, but it needs a little room there.
+    let (_folder, snapshot) = snapshot_in(location).or_else(|_| snapshot_in(&env::temp_dir()))?;
     Spool::fill(request, "application/zip", |output| pack(&snapshot, output))
 }
 

@@ -1,10 +1,12 @@
 //! Processes that are killed. `RELWEAVE_TEST_KILLS` sets how often a server is, during a job.
 
 use crate::library::Graph;
-use crate::program::{Folder, Server, UPDATE, painters};
+use crate::program::{Folder, Server, UPDATE, painters, refuses};
 use oxigraph::store::Store;
 use relweave_plugin::Relweave;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpListener};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -109,4 +111,25 @@ fn a_load_that_is_killed_leaves_neither_its_triples_nor_its_texts() {
         let after = folder.dump();
         assert!(after.len() == 3 && after.iter().all(|quad| !quad.contains("draft")));
     }
+}
+
+#[test]
+fn an_update_whose_server_goes_away_says_that_its_outcome_is_unknown() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    // It answers the question for its jobs, and hangs up on the update.
+    let server = std::thread::spawn(move || {
+        let jobs = "HTTP/1.1 200 OK\r\ncontent-type: text/tab-separated-values\r\ncontent-length: 5\r\n\r\n?job\n";
+        for answer in [jobs, ""] {
+            let (mut client, _) = listener.accept().unwrap();
+            assert!(client.read(&mut [0; 4096]).unwrap() > 0);
+            client.write_all(answer.as_bytes()).unwrap();
+            client.shutdown(Shutdown::Write).unwrap();
+            _ = client.read_to_end(&mut Vec::new());
+        }
+    });
+    let folder = Folder::new();
+    let mut update = folder.command(&["update", "--endpoint", &address, "-u", "CLEAR ALL"]);
+    refuses(&mut update, &["outcome is unknown"]);
+    server.join().unwrap();
 }

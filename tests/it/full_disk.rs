@@ -110,3 +110,34 @@ fn a_store_on_a_full_disk_is_queried_dumped_and_backed_up() {
     disk.empty();
     assert_eq!(folder.dump(), quads);
 }
+
+#[test]
+fn an_update_that_fails_has_changed_nothing_or_says_that_this_is_unknown() {
+    let mut said_unknown = Vec::new();
+    for free in [0, 8 << 10] {
+        let Some(disk) = SmallDisk::with_a_store() else {
+            return;
+        };
+        let server = disk.folder.serve(&[]);
+        disk.leave_free(free);
+        // It takes more than the last page of RocksDB's log, and less than 8 KiB.
+        let text = "a".repeat(5000);
+        let (status, message) = server.update(&format!("INSERT DATA {{ ex:a ex:b '{text}' }}"));
+        assert!(
+            status >= 500 && message.contains("No space left"),
+            "{message}"
+        );
+        let is_unknown = message.contains("outcome is unknown");
+        said_unknown.push(is_unknown);
+        let is_there = server.query("ASK { ex:a ex:b ?text }").1.trim() == "true";
+        assert!(is_unknown || !is_there);
+
+        let copy = Folder::new();
+        copy.ok(&["backup", "--endpoint", &server.url, "-d", "db"]);
+        assert_eq!(copy.dump().len(), 3 + usize::from(is_there));
+        drop(server);
+        disk.empty();
+        assert!(is_unknown || disk.folder.dump().len() == 3);
+    }
+    assert_eq!(said_unknown, [false, true]);
+}

@@ -298,7 +298,10 @@ fn a_following_job_recovers_at_the_next_load_once_the_runtime_is_back() {
     let folder = Folder::loaded(&prefixed(&born()));
     let follow = prefixed("INSERT DATA { GRAPH rw:jobs { ex:job a rw:Job ; rw:follow true } }");
     let mut update = folder.command(&["update", "-l", "db", "-u", &follow]);
-    refuses(update.env("ORT_DYLIB_PATH", "absent.so"), &["failed"]);
+    refuses(
+        update.env("ORT_DYLIB_PATH", "absent.so"),
+        &["was applied", "failed"],
+    );
     folder.ok(&["load", "-l", "db", "-f", "corpus.ttl"]);
     assert!(
         folder
