@@ -124,7 +124,9 @@ pub fn publish_known(
     let mut keepers = Keepers::new(scope);
     for known in known {
         // The other tails of such a head may be found on any part.
-        if scope.is_split(known.triple.head) && input.bears_on_other_tails(known.triple) {
+        if scope.is_split(known.triple.head)
+            && input.bears_on_other_tails(known.triple.relation, &known.given.0.object)
+        {
             outbox.send_to_all(known)?;
         } else {
             keepers

@@ -242,9 +242,8 @@ impl Input {
 
     /// Whether one of the user's triples bears on facts that have another tail, in
     /// [`Self::is_known`] or [`Self::rivals`].
-    pub fn bears_on_other_tails(&self, known: Triple) -> bool {
-        self.is_single_valued(known.relation)
-            || self.corpus.entities[known.tail.index()] == EntityKind::Date
+    pub fn bears_on_other_tails(&self, relation: RelationId, object: &Term) -> bool {
+        self.is_single_valued(relation) || object.is_literal()
     }
 
     /// The other values that the user's graph has, where a relation takes only one.
