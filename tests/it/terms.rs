@@ -235,6 +235,7 @@ fn a_year_stops_being_new_as_soon_as_the_graph_has_its_day() {
     assert!(is_new());
     graph.update("INSERT DATA { GRAPH ex:g { ex:Ida wdt:P569 '1891-03-12'^^xsd:date } }");
     assert!(!is_new());
+    assert_eq!(graph.run(Job::default()).known, 1);
 }
 
 #[test]

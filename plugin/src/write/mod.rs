@@ -140,7 +140,7 @@ impl Writer<'_> {
         }
         let known: FxHashSet<&Triple> = claims
             .iter()
-            .filter(|claim| claim.fact.is_sure && self.input.known.contains_key(&claim.fact.triple))
+            .filter(|claim| claim.fact.is_sure && self.input.is_known(claim.fact.triple))
             .map(|claim| &claim.triple)
             .collect();
         Ok(Changes {
