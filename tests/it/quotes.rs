@@ -103,7 +103,10 @@ fn the_library_s_writes_take_the_quotes() {
         let graph = quoting(&private(), Job::default());
         graph
             .0
-            .write(|transaction| Ok(change(transaction)))
+            .write(|transaction| {
+                change(transaction);
+                Ok(())
+            })
             .unwrap();
         assert!(!has_secret(&graph));
     }
