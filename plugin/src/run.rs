@@ -7,7 +7,7 @@ use crate::plugin::Shared;
 use crate::prepared::{Earlier, Prepared};
 use crate::read::texts::Text;
 use crate::read::{Input, Selection, idle};
-use crate::summary::{Notice, Summary};
+use crate::summary::Summary;
 use crate::write::moves::Moves;
 use crate::write::{Changes, Mode, Writer};
 use oxigraph::sparql::CancellationToken;
@@ -204,7 +204,7 @@ fn summary(
     changes
         .misfits
         .iter()
-        .for_each(|triple| notices.add(Notice::RuledOut, triple));
+        .for_each(|triple| notices.add_misfit(triple));
     let Changes {
         facts,
         known,

@@ -48,6 +48,15 @@ impl fmt::Display for Notice {
     }
 }
 
+/// A term as a notice may give it. A job's record keeps its notices after a text has gone, so they
+/// never have a literal's value.
+pub(crate) fn mentioned(term: &Term) -> String {
+    match term {
+        Term::Literal(_) => "a literal".into(),
+        node => node.to_string(),
+    }
+}
+
 /// For each kind of notice, how often it came and the first case in the order of their spelling.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Notices(BTreeMap<Notice, (usize, String)>);
@@ -58,7 +67,21 @@ impl Notices {
     }
 
     pub(crate) fn add_pathless(&mut self, head: &Term, tail: &Term) {
+        let [head, tail] = [head, tail].map(mentioned);
         self.add(Notice::PairWithoutPath, format_args!("{head} {tail}"));
+    }
+
+    pub(crate) fn add_ruled_out(&mut self, head: &Term, property: impl fmt::Display, tail: &Term) {
+        let [head, tail] = [head, tail].map(mentioned);
+        self.add(Notice::RuledOut, format_args!("{head} {property} {tail}"));
+    }
+
+    pub(crate) fn add_misfit(&mut self, triple: &Triple) {
+        self.add_ruled_out(
+            &triple.subject.clone().into(),
+            &triple.predicate,
+            &triple.object,
+        );
     }
 
     pub(crate) fn absorb(&mut self, other: Self) {

@@ -262,7 +262,7 @@ fn a_selected_literal_is_skipped_and_the_documents_are_read() {
         documents: Some(prefixed("SELECT ?document { ex:shelf ex:has ?document }")),
         ..Job::default()
     });
-    assert!(graph.has(BIRTH) && summary.to_string().contains("such as the literal \"lost\""));
+    assert!(graph.has(BIRTH) && summary.to_string().contains("such as a literal"));
 }
 
 #[test]

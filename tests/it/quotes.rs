@@ -131,10 +131,7 @@ fn texts_that_a_selection_finds_or_computes_go_with_their_source() {
         let trig = format!("{NAMES} {} . ex:other ex:body 'Other.' .", trig.replace('$', &format!("{SECRET:?}")));
         let graph = quoting(&trig, selecting(&selection));
         graph.update("DELETE WHERE { ex:other ?p ?o }");
-        graph.run(Job {
-            name: None,
-            ..selecting("SELECT ?document { ?document a ex:Nothing }")
-        });
+        run_on_nothing(&graph);
         assert!(graph.has(BIRTH), "{selection}");
         graph.update(&format!("CLEAR GRAPH rw:jobs ; DELETE WHERE {{ ?s ?p {SECRET:?} }}"));
         assert!(!has_secret(&graph), "{selection}");
@@ -162,6 +159,86 @@ fn a_computed_text_outlasts_its_selection_but_not_its_source() {
     );
     graph.0.store().remove(&source).unwrap();
     assert!(!graph.run(job).withdrawn.is_empty() && !has_secret(&graph));
+}
+
+/// A run that looks at every text that has been quoted, and reads none.
+fn run_on_nothing(graph: &Graph) {
+    graph.run(Job {
+        name: None,
+        ..selecting("SELECT ?document { ?document a ex:Nothing }")
+    });
+}
+
+#[test]
+fn a_text_is_computed_again_with_its_parentheses() {
+    for pattern in [
+        "?document ex:state 'new' ; ex:body ?x",
+        "?document ex:state 'new' ; ex:body|ex:lead ?x",
+        "GRAPH ?g { ?document ex:state 'new' ; ex:body ?x ; ex:by ?by . ?by ex:age ?age }",
+    ] {
+        let trig = format!(
+            "{NAMES} ex:private {{ ex:note ex:state 'new' ; ex:body '{SECRET} abcdefgh' ; ex:by [ ex:age 9 ] }}"
+        );
+        let selection = format!(
+            "SELECT ?document ?text {{ {pattern} BIND(SUBSTR(?x, 1, STRLEN(?x) - (2 + 3)) AS ?text) }}"
+        );
+        let graph = quoting(&trig, selecting(&selection));
+        run_on_nothing(&graph);
+        assert!(graph.has(BIRTH), "{pattern}");
+        graph.update("DELETE WHERE { GRAPH ?g { ?note ex:state ?state } }");
+        run_on_nothing(&graph);
+        assert!(graph.has(BIRTH), "{pattern}");
+        graph.update("DELETE WHERE { GRAPH ?g { ?note ex:body ?body } }");
+        assert!(!has_secret(&graph), "{pattern}");
+    }
+}
+
+/// Without its filter, the selection has 25 million rows.
+#[test]
+fn a_selection_that_joins_by_a_filter_is_not_multiplied_out() {
+    let others =
+        (1..5000).map(|n| format!("ex:d{n} ex:key {n} . ex:b{n} ex:of {n} ; ex:t 'No.' ."));
+    let trig = format!(
+        "{NAMES} ex:d0 ex:key 0 . ex:b0 ex:of 0 ; ex:t {SECRET:?} . {}",
+        String::from_iter(others)
+    );
+    let job = selecting(
+        "SELECT * { ?document ex:key ?k . ?b ex:of ?j ; ex:t ?x FILTER(?k = 0 && ?j = 0) BIND(CONCAT(?x, ' ') AS ?text) }",
+    );
+    let graph = quoting(&trig, job);
+    graph.update("DELETE WHERE { ex:b1 ?p ?o }");
+    assert!(graph.has(BIRTH));
+    graph.update("DELETE DATA { ex:d0 ex:key 0 } ; INSERT DATA { ex:d0 ex:key -1 }");
+    assert!(graph.has(BIRTH));
+    graph.update("DELETE WHERE { ex:b0 ex:t ?text }");
+    assert!(!has_secret(&graph));
+}
+
+#[test]
+fn notices_name_nodes_and_quote_no_text() {
+    let graph = Graph::new(&format!(
+        "{} [] rdfs:label {SECRET:?} . ex:book rdfs:label {SECRET:?}@de .",
+        private()
+    ));
+    let job = Job {
+        pairs: Some(prefixed(
+            "SELECT * { { BIND(ex:Ida AS ?head) } UNION { BIND(BNODE() AS ?head) } ex:note schema:text ?tail }",
+        )),
+        ..selecting(
+            "SELECT ?document { { ?document schema:text [] } UNION { [] schema:text ?document } }",
+        )
+    };
+    let summary = graph.run(job).to_string();
+    for case in [
+        "no text: 1, such as a literal",
+        "such as <http://example.org/Ida> a literal",
+        "such as <http://example.org/book>",
+        "blank nodes: 2, such as _:",
+    ] {
+        assert!(summary.contains(case), "{summary}");
+    }
+    graph.update("DROP GRAPH ex:private ; DELETE WHERE { ?node rdfs:label ?name }");
+    assert!(!has_secret(&graph));
 }
 
 #[test]

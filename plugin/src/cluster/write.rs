@@ -9,7 +9,6 @@ use super::{Tally, Task, schema};
 use crate::error::Result;
 use crate::format;
 use crate::read::Input;
-use crate::summary::Notice;
 use crate::write::claims::{Claim, fitting};
 use crate::write::functional::{Bid, Winners};
 use crate::write::node::Node;
@@ -281,7 +280,7 @@ pub fn supports(task: &Task, post: &mut Post) -> Result<()> {
     let mut tally = Tally::default();
     misfits
         .iter()
-        .for_each(|triple| tally.notices.add(Notice::RuledOut, triple));
+        .for_each(|triple| tally.notices.add_misfit(triple));
     post.report(tally)
 }
 

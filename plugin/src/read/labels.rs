@@ -96,14 +96,14 @@ pub fn labels(
             labels.count += usize::from(english);
             match (passed, english) {
                 (false, _) => {}
-                (true, false) => notices.add(Notice::ForeignName, name),
+                (true, false) => notices.add(Notice::ForeignName, &quad.subject),
                 (true, true) => match entities.add(&quad.subject.clone().into()) {
                     Some(entity) if documents.contains(&quad.subject) => {
                         titles.push((entity, name))
                     }
                     None if documents.contains(&quad.subject) => {}
                     Some(entity) => labels.names.add(entity, name.value()),
-                    None => notices.add(Notice::BlankEntity, name),
+                    None => notices.add(Notice::BlankEntity, &quad.subject),
                 },
             }
         }

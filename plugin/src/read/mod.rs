@@ -25,7 +25,7 @@ use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::review::Verdicts;
 use crate::schema::{Constraints, Properties};
-use crate::summary::{Notice, Notices};
+use crate::summary::Notices;
 use entities::Entities;
 use oxigraph::model::{NamedNode, Term, Triple as RdfTriple};
 use oxigraph::sparql::CancellationToken;
@@ -197,10 +197,7 @@ impl Input {
                 .properties
                 .standard(triple.relation, Default::default());
             let [head, tail] = [triple.head, triple.tail].map(|end| self.entities.term(end));
-            notices.add(
-                Notice::RuledOut,
-                format_args!("{head} {} {tail}", form.property),
-            );
+            notices.add_ruled_out(head, &form.property, tail);
         }
     }
 

@@ -3,7 +3,7 @@
 use super::entities::Entities;
 use super::view::View;
 use crate::error::Result;
-use crate::summary::{Notice, Notices};
+use crate::summary::{Notice, Notices, mentioned};
 use oxigraph::model::Term;
 use oxigraph::sparql::CancellationToken;
 use relweave_engine::corpus::{DocumentId, EntityId};
@@ -33,7 +33,7 @@ pub fn asked(
             )),
             _ if head.is_blank_node() || tail.is_blank_node() => notices.add(
                 Notice::BlankEntity,
-                format_args!("in the pair {head} {tail}"),
+                format_args!("in the pair {} {}", mentioned(head), mentioned(tail)),
             ),
             _ => notices.add_pathless(head, tail),
         }

@@ -3,8 +3,8 @@
 use super::view::{View, as_subject};
 use crate::error::Result;
 use crate::limits::DOCUMENT_BYTES;
-use crate::summary::{Notice, Notices};
-use crate::terms::{dbo, dc, dcterms, nif, owl, schema};
+use crate::summary::{Notice, Notices, mentioned};
+use crate::terms::{dbo, dc, dcterms, nif, owl, rw, schema};
 use crate::write::node::content_iri;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, Term};
@@ -79,6 +79,11 @@ impl Text {
             home: Home::Property(quad.predicate),
         })
     }
+}
+
+/// Whether it is the IRI that relweave gave to a blank node.
+pub fn is_minted(document: &NamedNode) -> bool {
+    document.as_str().starts_with(rw::NAMESPACE.as_str())
 }
 
 /// A literal without a language is taken as English.
@@ -180,10 +185,7 @@ fn selected(
         };
         let Some(node) = as_subject(document) else {
             if seen.insert(document.clone()) {
-                notices.add(
-                    Notice::NoText,
-                    format_args!("the literal {:.60}", document.to_string()),
-                );
+                notices.add(Notice::NoText, mentioned(document));
             }
             continue;
         };

@@ -9,6 +9,7 @@ use oxigraph::model::{
 };
 use oxigraph::sparql::{CancellationToken, QueryResults, QuerySolutionIter};
 use oxigraph::store::Transaction;
+use spargebra::Query;
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -28,6 +29,10 @@ pub fn as_subject(term: &Term) -> Option<NamedOrBlankNodeRef<'_>> {
 
 pub fn as_iri(term: Term) -> Option<NamedNode> {
     NamedNode::try_from(term).ok()
+}
+
+fn invalid(what: &str, problem: &str) -> Error {
+    Error::Invalid(format!("the query for {what} {problem}"))
 }
 
 impl<'a> View<'a> {
@@ -120,11 +125,20 @@ impl<'a> View<'a> {
         required: &[&str],
         token: &CancellationToken,
     ) -> Result<QuerySolutionIter<'a>> {
-        let invalid = |problem: String| Error::Invalid(format!("the query for {what} {problem}"));
         let query = parse_query(query, None).map_err(|error| match error {
-            Error::Syntax(_) => invalid(format!("is malformed: {error}")),
+            Error::Syntax(_) => invalid(what, &format!("is malformed: {error}")),
             error => error,
         })?;
+        self.select_parsed(what, query, required, token)
+    }
+
+    pub fn select_parsed(
+        self,
+        what: &str,
+        query: Query,
+        required: &[&str],
+        token: &CancellationToken,
+    ) -> Result<QuerySolutionIter<'a>> {
         let mut prepared = prepare(query, token);
         let named: Vec<NamedOrBlankNode> = match self.graphs {
             [] => self.snapshot.named_graphs().collect::<Result<_, _>>()?,
@@ -155,7 +169,7 @@ impl<'a> View<'a> {
         let QueryResults::Solutions(solutions) =
             prepared.on_transaction(self.snapshot).execute()?
         else {
-            return Err(invalid("must be a SELECT".into()));
+            return Err(invalid(what, "must be a SELECT"));
         };
         match required.iter().find(|&&name| {
             solutions
@@ -163,7 +177,7 @@ impl<'a> View<'a> {
                 .iter()
                 .all(|variable| variable.as_str() != name)
         }) {
-            Some(missing) => Err(invalid(format!("must bind ?{missing}"))),
+            Some(missing) => Err(invalid(what, &format!("must bind ?{missing}"))),
             None => Ok(solutions),
         }
     }

@@ -1,16 +1,19 @@
 //! The part of a selection of documents that makes their texts.
 //!
 //! A text that a selection computes is in no triple, so the way to see whether it is still there is to
-//! compute it again. The conditions that only choose among documents are left out for that, because a
-//! document that merely falls out of a selection keeps its facts.
+//! compute it again. Where the selection no longer gives it, the conditions that only choose among
+//! documents are left out, because a document that merely falls out of a selection keeps its facts.
+//!
+//! A parsed query is never printed, since that loses the parentheses in its arithmetic.
 
-use super::evaluation::check_query;
+use super::checkpoints::joined;
+use super::evaluation::Parts;
 use super::expressions::{expressions, tested};
 use super::rewrite::children;
 use super::syntax::parse_query;
 use crate::error::{Error, Result};
 use crate::limits::SPARQL_STACK_BYTES;
-use crate::read::texts::{Home, Text};
+use crate::read::texts::{Home, Text, is_minted};
 use crate::read::view::{View, as_subject};
 use crate::write::passages::text_hash;
 use oxigraph::model::{Literal, NamedNode, Term, Variable};
@@ -25,7 +28,8 @@ use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 const MOST_COPIED: usize = 1000;
 
 pub struct Recipe {
-    query: String,
+    /// As the user wrote it. A parsed query needs a deep stack, even to be dropped.
+    selection: String,
     /// Whether a document's texts come from its own triples alone.
     pub is_local: bool,
     /// None if it may read any.
@@ -44,21 +48,12 @@ impl Recipe {
                 return None;
             };
             let mut recipe = Self {
-                query: selection.into(),
+                selection: selection.into(),
                 is_local: true,
                 properties: Some(FxHashSet::default()),
             };
-            let mut whole = pattern.clone();
             drop_conditions(pattern);
-            let mut reduced = pattern.clone();
-            let spelled = query.to_string();
-            // Spelled out, it may be past a limit.
-            if reduced != whole && check_query(&spelled).is_ok() {
-                recipe.query = spelled;
-                recipe.survey(&mut reduced);
-            } else {
-                recipe.survey(&mut whole);
-            }
+            recipe.survey(pattern);
             Some(recipe)
         })
     }
@@ -68,15 +63,15 @@ impl Recipe {
         own.is_none_or(|own| !own.is_disjoint(properties))
     }
 
-    /// The texts that it gives now: at least those of `documents`, or else all.
-    pub fn texts(&self, view: View, documents: Option<&[NamedNode]>) -> Result<Texts> {
-        let few = documents.filter(|documents| self.is_local && documents.len() <= MOST_COPIED);
+    /// Those of `texts` that it no longer gives.
+    pub fn missing(&self, view: View, texts: Texts) -> Result<Texts> {
+        let few = documents(&texts).filter(|all| self.is_local && all.len() <= MOST_COPIED);
         let Some(documents) = few else {
-            return on_deep_stack(|| self.evaluate(view))?;
+            return on_deep_stack(|| self.search(view, texts))?;
         };
         let copy = Store::new()?;
         let mut snapshot = copy.start_transaction()?;
-        for document in documents {
+        for document in &documents {
             for quad in view.quads(Some(document.into()), None, None) {
                 snapshot.insert(&quad?);
             }
@@ -85,29 +80,24 @@ impl Recipe {
             snapshot: &snapshot,
             graphs: view.graphs,
         };
-        on_deep_stack(|| self.evaluate(view))?
+        on_deep_stack(|| self.search(view, texts))?
     }
 
-    fn evaluate(&self, view: View) -> Result<Texts> {
-        let rows = match view.select("documents", &self.query, &[], &CancellationToken::new()) {
-            Err(Error::Invalid(_)) => return Ok(Texts::default()),
-            rows => rows?,
-        };
-        let mut texts = Texts::default();
-        for row in rows {
-            let row = row?;
-            if let Some(node) = row.get("document").and_then(as_subject)
-                && let Some(Term::Literal(literal)) = row.get("text")
-            {
-                let text = Text {
-                    node: node.into_owned(),
-                    literal: literal.clone(),
-                    home: Home::Computed,
-                };
-                texts.insert((text.document(), text_hash(literal)));
+    /// Without its conditions a selection may be a huge product, so that comes last, and for few documents.
+    fn search(&self, view: View, mut missing: Texts) -> Result<Texts> {
+        let mut whole = parse_query(&self.selection, None)?;
+        let mut reduced = whole.clone();
+        let pattern = Parts::of(&mut reduced).pattern;
+        drop_conditions(pattern);
+        let has_conditions = pattern != Parts::of(&mut whole).pattern;
+        remove_given(view, whole, &mut missing)?;
+        if has_conditions && !missing.is_empty() {
+            if let Some(documents) = documents(&missing) {
+                restrict(pattern, &documents);
             }
+            remove_given(view, reduced, &mut missing)?;
         }
-        Ok(texts)
+        Ok(missing)
     }
 
     fn survey(&mut self, pattern: &mut GraphPattern) {
@@ -158,6 +148,64 @@ impl Recipe {
     }
 }
 
+/// None if any is a blank node, which a query cannot name.
+fn documents(texts: &Texts) -> Option<FxHashSet<NamedNode>> {
+    let documents = texts.iter().map(|(document, _)| document.clone());
+    documents
+        .map(|iri| (!is_minted(&iri)).then_some(iri))
+        .collect()
+}
+
+/// Evaluates a selection until none of the texts is missing.
+fn remove_given(view: View, query: Query, missing: &mut Texts) -> Result<()> {
+    let mut rows = match view.select_parsed("documents", query, &[], &CancellationToken::new()) {
+        Err(Error::Invalid(_)) => return Ok(()),
+        rows => rows?,
+    };
+    while !missing.is_empty()
+        && let Some(row) = rows.next().transpose()?
+    {
+        if let Some(node) = row.get("document").and_then(as_subject)
+            && let Some(Term::Literal(literal)) = row.get("text")
+        {
+            let text = Text {
+                node: node.into_owned(),
+                literal: literal.clone(),
+                home: Home::Computed,
+            };
+            missing.remove(&(text.document(), text_hash(literal)));
+        }
+    }
+    Ok(())
+}
+
+/// Leaves out rows of other documents, where `?document` is matched: the optimiser would not move
+/// `VALUES` there. The pattern has no conditions.
+fn restrict(pattern: &mut GraphPattern, documents: &FxHashSet<NamedNode>) {
+    use GraphPattern::*;
+    let document = Variable::new_unchecked("document");
+    match pattern {
+        Bgp { .. } | Path { .. } => {
+            let mut is_matched = false;
+            pattern.on_in_scope_variable(|variable| is_matched |= *variable == document);
+            if is_matched {
+                let rows = documents.iter().map(|iri| vec![Some(iri.clone().into())]);
+                let values = Values {
+                    variables: vec![document],
+                    bindings: rows.collect(),
+                };
+                *pattern = joined(values, std::mem::take(pattern));
+            }
+        }
+        Project { variables, .. } if !variables.contains(&document) => {}
+        Group { .. } | Service { .. } => {}
+        LeftJoin { left, .. } | Lateral { left, .. } => restrict(left, documents),
+        _ => children(pattern)
+            .into_iter()
+            .for_each(|child| restrict(child, documents)),
+    }
+}
+
 /// Drops filters, limits and tests for a constant wherever that can only add rows. Inside a group or
 /// an `OPTIONAL` it could change a text.
 fn drop_conditions(pattern: &mut GraphPattern) {
@@ -167,22 +215,45 @@ fn drop_conditions(pattern: &mut GraphPattern) {
             *pattern = std::mem::take(inner);
             drop_conditions(pattern);
         }
-        Bgp { patterns } => {
-            let is_test = |pattern: &TriplePattern| {
-                matches!(pattern.predicate, NamedNodePattern::NamedNode(_))
-                    && matches!(
-                        pattern.object,
-                        TermPattern::NamedNode(_) | TermPattern::Literal(_)
-                    )
-            };
-            let others = patterns.iter().filter(|pattern| !is_test(pattern));
-            let bound = FxHashSet::from_iter(others.map(|pattern| pattern.subject.clone()));
-            patterns.retain(|pattern| !is_test(pattern) || !bound.contains(&pattern.subject));
+        Bgp { .. } | Join { .. } => {
+            let mut operands = operands(pattern);
+            let mut bound = FxHashSet::default();
+            for operand in &mut operands {
+                match operand {
+                    Bgp { patterns } => {
+                        let others = patterns.iter().filter(|pattern| !is_test(pattern));
+                        bound.extend(others.map(|pattern| pattern.subject.clone()));
+                    }
+                    Path { subject, .. } => _ = bound.insert(subject.clone()),
+                    other => drop_conditions(other),
+                }
+            }
+            for operand in operands {
+                if let Bgp { patterns } = operand {
+                    patterns
+                        .retain(|pattern| !is_test(pattern) || !bound.contains(&pattern.subject));
+                }
+            }
         }
         LeftJoin { left, .. } | Lateral { left, .. } => drop_conditions(left),
         Group { .. } | Service { .. } => {}
         _ => children(pattern).into_iter().for_each(drop_conditions),
     }
+}
+
+fn operands(pattern: &mut GraphPattern) -> Vec<&mut GraphPattern> {
+    match pattern {
+        GraphPattern::Join { .. } => children(pattern).into_iter().flat_map(operands).collect(),
+        _ => vec![pattern],
+    }
+}
+
+fn is_test(pattern: &TriplePattern) -> bool {
+    matches!(pattern.predicate, NamedNodePattern::NamedNode(_))
+        && matches!(
+            pattern.object,
+            TermPattern::NamedNode(_) | TermPattern::Literal(_)
+        )
 }
 
 /// A write may come from any thread, and the selection is the user's SPARQL.
@@ -201,6 +272,25 @@ fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::read::samples::viewing;
+
+    #[test]
+    fn a_product_is_taken_only_for_the_documents_in_question() {
+        let pair = |n| format!("<urn:d{n}> <urn:key> {n} . <urn:b{n}> <urn:body> {n} .");
+        let query = "SELECT * { ?document <urn:key> ?k . ?b <urn:body> ?j FILTER(?k = 0 && ?j = 0) BIND(STR(?j) AS ?text) }";
+        let mut query = parse_query(query, None).unwrap();
+        let pattern = Parts::of(&mut query).pattern;
+        drop_conditions(pattern);
+        restrict(
+            pattern,
+            &FxHashSet::from_iter([NamedNode::new_unchecked("urn:d0")]),
+        );
+        let rows = viewing(&String::from_iter((0..20).map(pair)), |view| {
+            let rows = view.select_parsed("documents", query, &[], &CancellationToken::new());
+            rows.map(Iterator::count)
+        });
+        assert_eq!(rows, 20);
+    }
 
     /// Whether it is local, and the letters of the properties that it reads.
     fn of(pattern: &str) -> (bool, String) {

@@ -3,9 +3,9 @@
 use super::ledger::Ledger;
 use super::passages::text_hash;
 use crate::error::Result;
-use crate::read::texts::{Home, Text};
+use crate::read::texts::{Home, Text, is_minted};
 use crate::read::view::View;
-use crate::sparql::recipe::Recipe;
+use crate::sparql::recipe::{Recipe, Texts};
 use crate::terms::{STEPS, prov, rw};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, Term};
@@ -60,15 +60,16 @@ pub fn look_up(
         });
     }
     for ((graphs, query), versions) in to_select {
-        let documents = Vec::from_iter(versions.iter().map(|(_, text)| text.document()));
-        let only = Some(&documents[..]).filter(|documents| !documents.iter().any(is_minted));
         let view = View {
             snapshot,
             graphs: &graphs,
         };
-        let given = Recipe::of(&query)?.map(|recipe| recipe.texts(view, only));
-        let given = given.transpose()?.unwrap_or_default();
-        let is_given = |text: &Text| given.contains(&(text.document(), text_hash(&text.literal)));
+        let key = |text: &Text| (text.document(), text_hash(&text.literal));
+        let mut missing = Texts::from_iter(versions.iter().map(|(_, text)| key(text)));
+        if let Some(recipe) = Recipe::of(&query)? {
+            missing = recipe.missing(view, missing)?;
+        }
+        let is_given = |text: &Text| !missing.contains(&key(text));
         found.extend(versions.into_iter().map(|(iri, text)| Version {
             iri,
             graphs: graphs.clone(),
@@ -83,11 +84,6 @@ pub fn look_up(
 pub fn readings_of(ledger: Ledger, versions: &[NamedNode]) -> Result<Vec<NamedNode>> {
     let passages = ledger.up(versions, &[rw::VERSION])?;
     ledger.up(&ledger.up(&passages, &[rw::PASSAGE])?, &[rw::EVIDENCE])
-}
-
-/// Whether it is the IRI that relweave gave to a blank node.
-fn is_minted(document: &NamedNode) -> bool {
-    document.as_str().starts_with(rw::NAMESPACE.as_str())
 }
 
 /// None if the text was in a triple that has gone. A computed text is returned unchecked.
