@@ -115,7 +115,7 @@ impl Engine {
         let (mut statements, memo) =
             reasoner.statements(&pairs, request.memo.unwrap_or(&Memo::default()))?;
         let refused = request.sift(&self.model, atlas, &mut statements);
-        let pairs = pairs.par_iter().map(|pair| ReadPair::new(atlas, pair));
+        let pairs = pairs.par_iter().map(ReadPair::new);
         let mut reading = Reading::new(atlas, pairs.collect(), statements);
         reading.refused = refused;
         Ok((reading, memo))

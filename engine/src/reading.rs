@@ -21,12 +21,10 @@ pub struct ReadPair {
     pub head: EntityId,
     pub tail: EntityId,
     pub setting: Setting,
-    /// Whether the windows of some path surely belong together.
-    pub close: bool,
 }
 
 impl ReadPair {
-    pub fn new(atlas: &Atlas, pair: &Pair) -> Self {
+    pub fn new(pair: &Pair) -> Self {
         Self {
             head: pair.head,
             tail: pair.tail,
@@ -35,7 +33,6 @@ impl ReadPair {
             } else {
                 Setting::Across
             },
-            close: atlas.is_close(pair),
         }
     }
 }
@@ -43,7 +40,7 @@ impl ReadPair {
 /// What an entity is to a chain that goes through it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Junction {
-    Telling,
+    Rare,
     Hub,
     Value,
 }
@@ -67,7 +64,7 @@ impl Reading {
     /// `pairs` and `statements` are in order.
     pub fn new(atlas: &Atlas, pairs: Vec<ReadPair>, statements: Vec<Statement>) -> Self {
         let junction = |entity| match atlas.kind(entity) {
-            EntityKind::Named if atlas.is_telling(entity) => Junction::Telling,
+            EntityKind::Named if atlas.is_rare(entity) => Junction::Rare,
             EntityKind::Named => Junction::Hub,
             _ => Junction::Value,
         };

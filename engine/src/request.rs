@@ -116,9 +116,9 @@ impl Request<'_> {
         let demand = Demand {
             least_confidence: self.min_confidence.unwrap_or(self.threshold(model)),
             sure_confidence: self.sure_threshold(model),
+            firm_confidence: model.manifest().decision.sure_threshold.unwrap_or(0.0),
             complete: self.completes(model),
             wanted: &wanted,
-            unasked: asked.is_none(),
         };
         self.rules(model).conclude(finder, candidates, &demand)
     }

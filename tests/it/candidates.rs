@@ -173,7 +173,7 @@ fn a_functional_property_gets_one_candidate() {
 }
 
 #[test]
-fn rejecting_a_candidate_takes_the_facts_that_needed_it() {
+fn rejecting_a_candidate_takes_what_needed_it() {
     let residence = "ex:Ida wdt:P551 ex:Bergen";
     let mut variant = Variant::sure_from(Some(0.5));
     variant.manifest.decision.threshold = 0.2;
@@ -181,9 +181,10 @@ fn rejecting_a_candidate_takes_the_facts_that_needed_it() {
     variant.rules = "-0.5 -9 -9 P19 <- always\n0 0 0 P19 <- text\nP551 <- P19\n".into();
     let graph = Graph::with_models(&born(), &[("chained", variant.model())]);
     graph.run(Job::default());
-    assert!(standing(&graph) == CANDIDATE && graph.has(residence));
+    // A conclusion is no surer than its premise, so it is a candidate too.
+    assert!(standing(&graph) == CANDIDATE && graph.candidates().contains(residence));
     graph.verdict(BIRTH, "Rejected");
-    assert!(standing(&graph) == NEITHER && !graph.has(residence));
+    assert!(standing(&graph) == NEITHER && !graph.candidates().contains(residence));
 }
 
 #[test]

@@ -73,6 +73,18 @@ fn unnamed_jobs_of_the_queue_keep_what_their_model_could_not_find() {
 }
 
 #[test]
+fn a_model_that_was_trained_to_drop_relations_withdraws_them() {
+    let mut dropping = of_another_field();
+    dropping.manifest.dropped_relations = Variant::sure_from(None).manifest.relations;
+    let graph = Graph::with_models(&born(), &[("dropping", dropping.model())]);
+    assert_eq!(
+        graph.run(with("default")).job,
+        graph.run(with("dropping")).job
+    );
+    assert!(graph.has(OWN_BIRTH) && !graph.has(BIRTH));
+}
+
+#[test]
 fn a_named_job_gives_way_to_any_model() {
     let graph = Graph::with_models(&born(), &[("field", of_another_field().model())]);
     for model in ["default", "field"] {

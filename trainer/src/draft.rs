@@ -56,7 +56,10 @@ impl Draft {
     }
 
     pub fn copy_of(model: &Model) -> Self {
-        let manifest = model.manifest().clone();
+        let manifest = Manifest {
+            format: FORMAT,
+            ..model.manifest().clone()
+        };
         let own = files::CHECKED
             .into_iter()
             .filter(|name| manifest.files.contains_key(*name));
@@ -92,6 +95,7 @@ impl Draft {
                 .map(|(name, bytes)| ((*name).into(), sha256(bytes)))
                 .collect(),
             relations: relations.to_vec(),
+            dropped_relations: Vec::new(),
         };
         let checked = checked
             .into_iter()

@@ -1,9 +1,10 @@
 //! Scores a model on labelled data, through the engine as users run it.
 
 use crate::data::codred::Paths;
-use crate::data::{Article, Sample, Variation};
+use crate::data::{Article, Sample, Splits, Variation, Written};
 use crate::metrics::{Answer, Marks};
 use crate::random;
+use crate::rules::Implications;
 use anyhow::Result;
 use rand::Rng;
 use relweave_engine::corpus::{EntityId, EntityKind, Triple};
@@ -17,6 +18,32 @@ use std::sync::Arc;
 const LEAST_RANKED: f32 = 0.02;
 /// The share of a graph's facts that an exam hides, for the rules to find again.
 const HIDDEN: f64 = 0.2;
+
+/// The strangers among an exam's halves, for each of its articles.
+const DISTRACTORS: usize = 3;
+
+impl Splits {
+    /// The unrelated articles that dev's halves are put among.
+    pub fn distractors(&self) -> &[Article] {
+        &self.unlabelled[..self.unlabelled.len().min(DISTRACTORS * self.dev.len())]
+    }
+
+    /// The exams on dev: within each article, across its halves, and joined to others. The written
+    /// passages follow, if there are any.
+    pub fn exams(&self, cutter: &Cutter) -> Result<Vec<Exam>> {
+        let articles = &self.dev;
+        let exams = [
+            Exam::within(articles, cutter),
+            Exam::across(articles, self.distractors(), cutter),
+            Exam::joined(articles, Variation::whole, self.implications(), cutter),
+        ];
+        let written = self
+            .written
+            .iter()
+            .map(|written| Exam::written(written, cutter));
+        exams.into_iter().chain(written).collect()
+    }
+}
 
 pub struct Exam {
     pub name: String,
@@ -98,6 +125,87 @@ impl Exam {
         Ok(Self {
             questions: Some(questions.collect()),
             ..Self::new("across its halves", atlas, gold.collect())
+        })
+    }
+
+    /// Articles that share their common names, and of which every other one names a rare entity of
+    /// the one before. Between two of them holds only what `implications` give.
+    pub fn joined(
+        articles: &[Article],
+        vary: fn(&Article) -> Variation,
+        implications: &Implications,
+        cutter: &Cutter,
+    ) -> Result<Self> {
+        let mut random = random::stream(0, "joined");
+        let mut sample = Sample::default();
+        for couple in articles.chunks(2) {
+            let joined = |second: &Article| {
+                second
+                    .joined_to(&couple[0], &mut random)
+                    .unwrap_or(second.clone())
+            };
+            for article in [couple[0].clone()]
+                .into_iter()
+                .chain(couple.get(1).map(joined))
+            {
+                sample.add(&article, &vary(&article), true);
+            }
+        }
+        let atlas = cutter.atlas(&sample.corpus, &())?;
+        let read: FxHashSet<_> = atlas
+            .chosen_pairs()
+            .iter()
+            .map(|pair| (pair.head, pair.tail))
+            .collect();
+        let mut open = sample.implied(implications);
+        let sure = open.extract_if(.., |triple, &mut probability| {
+            probability > 0.5 && read.contains(&(triple.head, triple.tail))
+        });
+        let gold = sure
+            .map(|(triple, _)| triple)
+            .chain(sample.facts())
+            .collect();
+        Ok(Self {
+            judges: Box::new(move |triple| !open.contains_key(&triple)),
+            ..Self::new("joined articles", atlas, gold)
+        })
+    }
+
+    /// The same texts, with only the pairs that the engine would read across windows.
+    pub fn between_windows(mut self, name: &str) -> Self {
+        let pairs = self
+            .atlas
+            .chosen_pairs()
+            .into_iter()
+            .filter(|pair| !pair.is_within());
+        let pairs: BTreeSet<_> = pairs.map(|pair| (pair.head, pair.tail)).collect();
+        self.gold
+            .retain(|fact| pairs.contains(&(fact.head, fact.tail)));
+        let question = |(head, tail)| Question {
+            head,
+            tail,
+            documents: [None; 2],
+        };
+        Self {
+            name: name.into(),
+            questions: Some(pairs.into_iter().map(question).collect()),
+            ..self
+        }
+    }
+
+    /// The written dev passages, each filled with names once.
+    pub fn written(written: &Written, cutter: &Cutter) -> Result<Self> {
+        let mut random = random::stream(0, "written");
+        let mut sample = Sample::default();
+        for passage in &written.dev {
+            let (article, variation) = passage.filled(&written.names(passage, &mut random));
+            sample.add(&article, &variation, false);
+        }
+        let atlas = cutter.atlas(&sample.corpus, &())?;
+        let gold = sample.facts().into_iter().collect();
+        Ok(Self {
+            judges: Box::new(move |triple| !sample.is_open(triple)),
+            ..Self::new("written passages", atlas, gold)
         })
     }
 

@@ -9,7 +9,7 @@ use candle_core::{Device, Tensor};
 use relweave_engine::Model;
 use relweave_engine::link::Lexicon;
 use relweave_engine::model::{Kind, Relation};
-use relweave_engine::plan::Cutter;
+use relweave_engine::plan::{Cutter, Framing};
 
 /// The width of the head's vectors is half the encoder's, up to this.
 const WIDEST: usize = 192;
@@ -45,6 +45,10 @@ impl Start {
         let framing = manifest
             .framing
             .context("the model to start from has only rules, and no network")?;
+        let framing = Framing {
+            break_token: Some(framing.end_token),
+            ..framing
+        };
         let shape: Shape = serde_json::from_value(manifest.network.clone())
             .context("the manifest's network is damaged")?;
         let encoder = Pretrained {

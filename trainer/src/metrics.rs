@@ -55,8 +55,8 @@ impl fmt::Display for Tally {
     }
 }
 
-/// The threshold with the best F1 for scores that are each right or wrong, and its tally.
-pub fn best_threshold(mut scored: Vec<(f32, bool)>, wanted: usize) -> Option<(f32, Tally)> {
+/// Each threshold that parts scores which are right or wrong, from the highest down, with its tally.
+fn thresholds(mut scored: Vec<(f32, bool)>, wanted: usize) -> Vec<(f32, Tally)> {
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut tally = Tally {
         wanted,
@@ -66,15 +66,16 @@ pub fn best_threshold(mut scored: Vec<(f32, bool)>, wanted: usize) -> Option<(f3
         tally.found += tied.len();
         tally.right += tied.iter().filter(|(_, right)| *right).count();
         // Half way to the next score, or a fact a shade below dev's weakest would be lost.
-        (
-            tied[0]
-                .0
-                .midpoint(scored.get(tally.found).map_or(0.0, |next| next.0)),
-            tally,
-        )
+        let next = scored.get(tally.found).map_or(0.0, |next| next.0);
+        (tied[0].0.midpoint(next), tally)
     });
-    cuts.filter(|(_, tally)| tally.right > 0)
-        .max_by(|a, b| a.1.f1().total_cmp(&b.1.f1()))
+    cuts.filter(|(_, tally)| tally.right > 0).collect()
+}
+
+/// The one of those with the best F1.
+fn best_threshold(scored: Vec<(f32, bool)>, wanted: usize) -> Option<(f32, Tally)> {
+    let all = thresholds(scored, wanted).into_iter();
+    all.max_by(|a, b| a.1.f1().total_cmp(&b.1.f1()))
 }
 
 #[derive(Clone, Copy)]
@@ -110,45 +111,67 @@ impl Marks {
         }
     }
 
-    fn written(&self) -> &[Answer] {
-        &self.answers[..self
+    fn down_to(&self, threshold: f32) -> &[Answer] {
+        let count = self
             .answers
-            .partition_point(|answer| answer.confidence >= self.threshold)]
+            .partition_point(|answer| answer.confidence >= threshold);
+        &self.answers[..count]
     }
 
-    /// At the threshold, for the relations that `counts`.
+    fn written(&self) -> &[Answer] {
+        self.down_to(self.threshold)
+    }
+
+    /// At its threshold, for the relations that `counts`.
     pub fn tally(&self, counts: impl Fn(RelationId) -> bool) -> Tally {
-        let mut tally = Tally {
+        self.tally_at(self.threshold, counts)
+    }
+
+    pub fn tally_at(&self, threshold: f32, counts: impl Fn(RelationId) -> bool) -> Tally {
+        let found = self
+            .down_to(threshold)
+            .iter()
+            .filter(|answer| counts(answer.relation));
+        Tally {
+            right: found.clone().filter(|answer| answer.right).count(),
+            found: found.count(),
             wanted: self
                 .wanted
                 .iter()
                 .filter(|&&relation| counts(relation))
                 .count(),
-            ..Tally::default()
-        };
-        for answer in self
-            .written()
-            .iter()
-            .filter(|answer| counts(answer.relation))
-        {
-            tally.found += 1;
-            tally.right += usize::from(answer.right);
         }
-        tally
+    }
+
+    /// The answers of several exams as scores, and the number of their labelled facts.
+    fn pooled<'a>(all: impl IntoIterator<Item = &'a Self>) -> (Vec<(f32, bool)>, usize) {
+        let (mut scored, mut wanted) = (Vec::new(), 0);
+        for marks in all {
+            scored.extend(
+                marks
+                    .answers
+                    .iter()
+                    .map(|answer| (answer.confidence, answer.right)),
+            );
+            wanted += marks.wanted.len();
+        }
+        (scored, wanted)
     }
 
     /// The threshold with the best F1 over several exams, and its tally.
-    pub fn best<'a>(all: impl IntoIterator<Item = &'a Self> + Clone) -> (f32, Tally) {
-        let scored = all
-            .clone()
-            .into_iter()
-            .flat_map(|marks| &marks.answers)
-            .map(|answer| (answer.confidence, answer.right));
-        best_threshold(
-            scored.collect(),
-            all.into_iter().map(|marks| marks.wanted.len()).sum(),
-        )
-        .unwrap_or((0.5, Tally::default()))
+    pub fn best<'a>(all: impl IntoIterator<Item = &'a Self>) -> (f32, Tally) {
+        let (scored, wanted) = Self::pooled(all);
+        best_threshold(scored, wanted).unwrap_or((0.5, Tally::default()))
+    }
+
+    /// The lowest threshold at which several exams together have a precision, and its tally.
+    pub fn reaching<'a>(
+        all: impl IntoIterator<Item = &'a Self>,
+        precision: f32,
+    ) -> Option<(f32, Tally)> {
+        let (scored, wanted) = Self::pooled(all);
+        let mut all = thresholds(scored, wanted).into_iter();
+        all.rfind(|(_, tally)| tally.precision() >= precision)
     }
 
     /// The threshold with the best F1 for some relations, if any of their answers is right.

@@ -80,6 +80,7 @@ impl Pretrained {
             start_token: token(start)?,
             end_token: token(end)?,
             marker_token: token("*")?,
+            break_token: Some(token(end)?),
         };
         ensure!(
             framing.most_tokens >= Framing::FEWEST_TOKENS,

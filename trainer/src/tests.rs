@@ -54,9 +54,7 @@ impl Fixture {
         sample.add(article, &Variation::halved(article), true);
         sample.add(article, &Variation::halved(article), true);
         sample.sparse = true;
-        sample
-            .lesson(&self.learner.cutter, &mut random::stream(0, "lesson"))
-            .unwrap()
+        sample.lesson(&self.learner.cutter).unwrap()
     }
 
     fn gradients(&self) -> Gradients {

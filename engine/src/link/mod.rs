@@ -16,6 +16,7 @@ mod words;
 pub use lexicon::Lexicon;
 pub use linker::Linker;
 pub use names::{Names, Sieve, split_label};
+pub(crate) use sentences::has_full_stop;
 pub use sentences::sentences;
 pub use values::{Value, values};
 

@@ -53,23 +53,39 @@ pub fn sentences(text: &str, mentions: &[Mention]) -> Vec<ByteSpan> {
     found
 }
 
+/// Whether a text ends as a sentence does, quotes and brackets aside.
+pub(crate) fn has_full_stop(text: &str) -> bool {
+    let closes = |c: char| c.is_whitespace() || "\"'”’)]".contains(c);
+    text.trim_end_matches(closes)
+        .ends_with(['.', '!', '?', '…', '。'])
+}
+
 /// Turns the line breaks inside a paragraph into spaces, and keeps every offset.
 fn unwrap_lines(text: &str) -> String {
     let mut unwrapped = String::with_capacity(text.len());
-    let mut lines = text.split_inclusive('\n').peekable();
-    while let Some(line) = lines.next() {
-        let goes_on = !line.trim().is_empty()
-            && !line.starts_with('#')
-            && lines.peek().is_some_and(|next| !opens_block(next));
-        let kept = if goes_on {
-            line.trim_end_matches(['\r', '\n'])
-        } else {
-            line
-        };
-        unwrapped.push_str(kept);
-        unwrapped.extend(std::iter::repeat_n(' ', line.len() - kept.len()));
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let goes_on = |line: &&str, next: &&str| {
+        !line.trim().is_empty() && !line.starts_with('#') && !opens_block(next)
+    };
+    for block in lines.chunk_by(goes_on) {
+        let wrapped = if is_list(block) { 0 } else { block.len() - 1 };
+        for line in &block[..wrapped] {
+            let kept = line.trim_end_matches(['\r', '\n']);
+            unwrapped.push_str(kept);
+            unwrapped.extend(std::iter::repeat_n(' ', line.len() - kept.len()));
+        }
+        unwrapped.extend(block[wrapped..].iter().copied());
     }
     unwrapped
+}
+
+/// Wrapped prose ends in a full stop or a colon, and most of its lines start in lower case. In a
+/// plain list, a form or a table, few do.
+fn is_list(lines: &[&str]) -> bool {
+    let last = lines[lines.len() - 1].trim_end();
+    let starts_low = |line: &&&str| line.trim_start().starts_with(char::is_lowercase);
+    let low = lines[1..].iter().filter(starts_low).count();
+    !has_full_stop(last) && !last.ends_with(':') && 3 * low < lines.len()
 }
 
 /// Breaks the line where [`LONGEST_TRAIL`] is reached, and keeps every offset.
@@ -94,7 +110,10 @@ fn cut_trails(text: &str) -> String {
 /// An empty line, a heading, a list item or a table row.
 fn opens_block(line: &str) -> bool {
     let line = line.trim_start();
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
     line.is_empty()
+        || ((1..=2).contains(&(line.len() - unnumbered.len()))
+            && [". ", ") "].iter().any(|mark| unnumbered.starts_with(mark)))
         || ["#", "- ", "* ", "• ", "|"]
             .iter()
             .any(|mark| line.starts_with(mark))
@@ -201,6 +220,18 @@ mod tests {
             ),
             ["# Life", "Ida was born\r\nin Oslo", "She sailed", "- far"]
         );
+    }
+
+    #[test]
+    fn each_line_of_a_plain_list_is_a_sentence() {
+        let lines = [
+            "Ida Voss, Oslo",
+            "Karl Berg, Umeå",
+            "van Dam, Delft",
+            "Omar Said, Fès",
+        ];
+        assert_eq!(split(&lines.join("\r\n"), &[]), lines);
+        assert_eq!(split("Ida married\nKarl in\nOslo.", &[]).len(), 1);
     }
 
     #[test]

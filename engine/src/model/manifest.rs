@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The newest model format that this release reads, and the one that it writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -24,6 +24,10 @@ pub struct Manifest {
     /// The SHA-256 of each file in [`super::files::CHECKED`].
     pub files: BTreeMap<String, String>,
     pub relations: Vec<Relation>,
+    /// The starting model's relations that `--drop-relations` left out. An unnamed run with this model
+    /// withdraws their facts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dropped_relations: Vec<Relation>,
 }
 
 /// How a model reads text.

@@ -2,7 +2,6 @@
 
 use super::window::Window;
 use crate::corpus::{EntityId, EntityKind, WindowId};
-use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::sync::OnceLock;
 
@@ -13,9 +12,8 @@ pub struct Atlas {
     /// Those with the most mentions first.
     homes: Vec<Vec<WindowId>>,
     spreads: Vec<usize>,
-    /// For each window. These two are worked out when they are first needed.
+    /// For each window. They are worked out when they are first needed.
     pub(super) ties: Vec<OnceLock<Vec<WindowId>>>,
-    pub(super) word_weights: OnceLock<FxHashMap<u32, f32>>,
 }
 
 impl Atlas {
@@ -29,7 +27,6 @@ impl Atlas {
         }
         let mut atlas = Self {
             ties: vec![OnceLock::new(); windows.len()],
-            word_weights: OnceLock::new(),
             windows,
             kinds: kinds.to_vec(),
             spreads: homes.iter().map(Vec::len).collect(),

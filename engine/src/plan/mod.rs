@@ -1,6 +1,7 @@
 //! The plan stage: documents become windows, and mentions become pairs with reasoning paths.
 
 mod atlas;
+mod cuts;
 mod pairs;
 mod paths;
 mod ties;

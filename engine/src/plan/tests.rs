@@ -117,19 +117,76 @@ fn a_hub_joins_no_strangers() {
 }
 
 #[test]
-fn a_rare_bridge_joins_only_windows_with_one_subject() {
-    let mut texts = vec![
-        "A sails old red ketches and long boats in the grey north sea near B",
-        "C sails ketches near B",
-        "D bakes rye bread, plum tarts or seed cakes for every fair at B",
-    ];
-    texts.extend(["X met Y"; 20]);
-    let partners: Vec<EntityId> = atlas(&texts)
-        .partners(entity('A'))
-        .iter()
-        .map(|pair| pair.tail)
-        .collect();
-    assert_eq!(partners, ['B', 'C'].map(entity));
+fn a_common_bridge_ties_only_the_window_that_is_about_it() {
+    let mut texts = vec!["A met U", "U met B", "C met U"];
+    texts.extend(["X met U"; 5]);
+    let partners = atlas(&texts).partners(entity('A'));
+    let tails = Vec::from_iter(partners.iter().map(|pair| pair.tail));
+    assert_eq!(tails, ['B', 'U'].map(entity));
+}
+
+/// The tokens of each window, as the built-in model cuts a text.
+fn full_windows(text: &str) -> Vec<Vec<u32>> {
+    static FULL: LazyLock<Cutter> = LazyLock::new(|| {
+        let model = Model::built_in().unwrap();
+        Cutter::new(
+            model.tokenizer().unwrap(),
+            model.manifest().framing.unwrap(),
+        )
+        .unwrap()
+    });
+    let windows = FULL.windows(DocumentId::new(0), &document(text)).unwrap();
+    windows.into_iter().map(|window| window.tokens).collect()
+}
+
+/// About a hundred tokens.
+fn paragraph(opening: &str, number: usize) -> String {
+    let sentences =
+        (0..10).map(|day| format!("{opening} met B at pier {} on that day.", 10 * number + day));
+    Vec::from_iter(sentences).join(" ")
+}
+
+#[test]
+fn a_paragraph_that_opens_with_a_name_is_read_by_itself() {
+    let paragraphs = [0, 1, 2].map(|number| paragraph("A", number));
+    let alone = paragraphs.iter().flat_map(|text| full_windows(text));
+    assert_eq!(
+        full_windows(&paragraphs.join("\r\n\r\n")),
+        Vec::from_iter(alone)
+    );
+}
+
+#[test]
+fn a_paragraph_that_leans_on_the_one_before_is_read_with_it() {
+    let text = format!("{}\n\n{}", paragraph("A", 0), paragraph("then she", 1));
+    assert_eq!(full_windows(&text).len(), 1);
+    assert_eq!(full_windows("A met B.\n\nC met D.").len(), 1);
+}
+
+#[test]
+fn wrapped_lines_are_read_as_unwrapped_ones() {
+    let text = paragraph("A", 0);
+    let wrapped = text.replace("day. ", "day.\n").replace("B ", "B\r\n");
+    assert_eq!(full_windows(&wrapped), full_windows(&text));
+}
+
+#[test]
+fn an_edit_in_one_long_paragraph_moves_no_distant_window() {
+    let mut parts = Vec::from_iter((0..100).map(|number| paragraph("A", number)));
+    let before = full_windows(&parts.join(" "));
+    for place in [0, 37, 99] {
+        parts[place].insert_str(1, " and a few friends");
+        let after = full_windows(&parts.join(" "));
+        parts[place] = paragraph("A", place);
+        let moved = after
+            .iter()
+            .filter(|window| !before.contains(window))
+            .count();
+        assert!(
+            before.len() > 30 && (1..=2).contains(&moved),
+            "{moved} at {place}"
+        );
+    }
 }
 
 #[test]
@@ -246,7 +303,7 @@ fn the_six_kinds_of_edge() {
 proptest! {
     #![proptest_config(crate::seeded())]
     #[test]
-    fn windows_fit_and_leave_nothing_out(text in "(A B (word|é|😀|\\. |\n|,| ){0,6}){1,80}") {
+    fn windows_fit_and_leave_nothing_out(text in "(A B (word|é|😀|\\. |\n|\n\n|,| ){0,6}){1,80}") {
         let windows = CUTTER.windows(DocumentId::new(0), &document(&text)).unwrap();
         prop_assert!(windows.iter().all(|window| window.tokens.len() <= MOST_TOKENS));
         for mention in document(&text).mentions {

@@ -1,18 +1,20 @@
 //! A window is as much of a document as the encoder reads at once, with a marker token before
-//! each mention. Windows end at a sentence where they can, overlap a little, and leave out nothing.
+//! each mention. `cuts.rs` says where windows begin and end.
 
-use super::Atlas;
+use super::{Atlas, cuts};
 use crate::corpus::{ByteSpan, Corpus, Document, DocumentId, EntityId, Mention, Topic};
 use crate::error::Error;
-use crate::link::sentences;
+use crate::link::{has_full_stop, sentences};
 use crate::progress::{Progress, Stage};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use tokenizers::Tokenizer;
 
-/// A window's work grows with the cube of its entities, so a dense list gets shorter windows.
-const MOST_ENTITIES: usize = 64;
+/// What may stand before the name that a paragraph opens with.
+const BEFORE_SUBJECT: [&str; 4] = ["", "The", "A", "An"];
+/// A line of up to this many words, with no full stop, is a heading.
+const MOST_HEADING_WORDS: usize = 8;
 
 /// What a token is, beyond its spelling. The encoder has an embedding for each role.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,8 +60,6 @@ pub struct Window {
     /// In ascending order.
     pub entities: Vec<EntityId>,
     pub sentences: Vec<Sentence>,
-    /// Hashes of its words, for comparing it with other windows.
-    pub words: Vec<u32>,
 }
 
 impl Window {
@@ -89,6 +89,10 @@ pub struct Framing {
     pub start_token: u32,
     pub end_token: u32,
     pub marker_token: u32,
+    /// Follows a paragraph, and a line that ends without a full stop, since a tokenizer may drop line
+    /// breaks. A model of format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub break_token: Option<u32>,
 }
 
 impl Framing {
@@ -98,19 +102,24 @@ impl Framing {
 
 /// How good a place the start of a token is for a cut.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Boundary {
+pub(super) enum Boundary {
     None,
     Word,
     Sentence,
+    Paragraph,
+    /// A paragraph that is a heading or opens with a name, and so does not lean on the one before it.
+    Subject,
 }
 
+/// A token of a document.
 #[derive(Clone, Copy)]
-struct Piece {
-    token: u32,
+pub(super) struct Piece {
+    pub token: u32,
     role: Role,
     span: ByteSpan,
-    boundary: Boundary,
-    marks: Option<EntityId>,
+    pub boundary: Boundary,
+    /// For a marker, its entity.
+    pub marks: Option<EntityId>,
 }
 
 /// Cuts documents into windows.
@@ -151,16 +160,17 @@ impl Cutter {
             Some(topic) => self.heading(topic)?,
             None => Vec::new(),
         };
-        let mut room = self.framing.most_tokens - 2 - heading.len();
-        if pieces.len() > room && !heading.is_empty() {
-            // The model takes "she" for the topic less surely, the further away the heading is.
-            room /= 2;
-        }
+        let room = self.framing.most_tokens - 2 - heading.len();
+        // The model takes "she" for the topic less surely, the further away the heading is.
+        let room_when_cut = if heading.is_empty() { room } else { room / 2 };
         let topic = document.topic.as_ref().map(|topic| topic.entity);
-        Ok(stretches(&pieces, room)
+        Ok(cuts::windows(&pieces, room, room_when_cut)
             .into_iter()
-            .map(|stretch| {
-                let body = &pieces[stretch];
+            .map(|range| {
+                let body = match &pieces[range] {
+                    [body @ .., last] if Some(last.token) == self.framing.break_token => body,
+                    body => body,
+                };
                 let heading = if opens_with(body, topic) {
                     &[]
                 } else {
@@ -188,7 +198,24 @@ impl Cutter {
         waiting.dedup();
         let mut waiting = waiting.into_iter().peekable();
         let (mut pieces, mut mention_end) = (Vec::<Piece>::new(), 0);
+        let mut previous = None;
         for sentence in sentences(text, mentions) {
+            let first_mention = waiting.peek().map(|mention| mention.span.start);
+            let (boundary, breaks) = match previous.replace(sentence) {
+                Some(previous) => boundary_between(text, previous, sentence, first_mention),
+                None => (Boundary::Sentence, false),
+            };
+            if let (true, Some(token), Some(&last)) =
+                (breaks, self.framing.break_token, pieces.last())
+            {
+                pieces.push(Piece {
+                    token,
+                    role: Role::Plain,
+                    boundary: Boundary::None,
+                    marks: None,
+                    ..last
+                });
+            }
             let encoding = self
                 .tokenizer
                 .encode(&text[sentence.range()], false)
@@ -225,7 +252,7 @@ impl Cutter {
                 };
                 pieces.push(piece(token, role, None));
                 if opening == first {
-                    pieces[opening].boundary = Boundary::Sentence;
+                    pieces[opening].boundary = boundary;
                 } else if apart && !inside {
                     pieces[opening].boundary = Boundary::Word;
                 }
@@ -284,18 +311,12 @@ impl Cutter {
             markers,
             entities,
             sentences,
-            words: super::ties::words(
-                document
-                    .text
-                    .get(body[0].span.start..body[body.len() - 1].span.end)
-                    .unwrap_or_default(),
-            ),
         }
     }
 }
 
 fn by_sentence(pieces: &[Piece]) -> impl Iterator<Item = &[Piece]> {
-    pieces.chunk_by(|_, next| next.boundary != Boundary::Sentence)
+    pieces.chunk_by(|_, next| next.boundary < Boundary::Sentence)
 }
 
 fn opens_with(body: &[Piece], topic: Option<EntityId>) -> bool {
@@ -305,34 +326,30 @@ fn opens_with(body: &[Piece], topic: Option<EntityId>) -> bool {
         .any(|piece| piece.marks == topic)
 }
 
-/// Covers `pieces` with stretches of at most `room`, each repeating up to a quarter of the last.
-fn stretches(pieces: &[Piece], room: usize) -> Vec<Range<usize>> {
-    let boundary = |&at: &usize| pieces[at].boundary;
-    let (mut found, mut start) = (Vec::new(), 0);
-    while start < pieces.len() {
-        let length = fitting(&pieces[start..], room);
-        let limit = start + length;
-        if limit == pieces.len() {
-            found.push(start..limit);
-            break;
-        }
-        let end = (limit - length / 2..=limit)
-            .max_by_key(boundary)
-            .unwrap_or(limit);
-        found.push(start..end);
-        start = (end - (end - start) / 4..end)
-            .rev()
-            .max_by_key(boundary)
-            .unwrap_or(end);
+/// The boundary between two sentences, and whether it gets a break token. A line break after a full
+/// stop gets none, so wrapped text is read as it would be unwrapped.
+fn boundary_between(
+    text: &str,
+    previous: ByteSpan,
+    sentence: ByteSpan,
+    first_mention: Option<usize>,
+) -> (Boundary, bool) {
+    let line_breaks = text[previous.end..sentence.start].matches('\n').count();
+    if line_breaks < 2 {
+        let breaks = line_breaks == 1 && !has_full_stop(&text[previous.range()]);
+        return (Boundary::Sentence, breaks);
     }
-    found
-}
-
-fn fitting(pieces: &[Piece], room: usize) -> usize {
-    let mut entities = Vec::new();
-    let fits = |piece: &&Piece| {
-        entities.extend(piece.marks.filter(|entity| !entities.contains(entity)));
-        entities.len() < MOST_ENTITIES
-    };
-    pieces.iter().take(room).take_while(fits).count()
+    let words = &text[sentence.range()];
+    let is_heading =
+        !has_full_stop(words) && words.split_whitespace().count() <= MOST_HEADING_WORDS;
+    let before_name =
+        first_mention.and_then(|start| words.get(..start.checked_sub(sentence.start)?));
+    let opens_with_name = before_name.is_some_and(|before| {
+        BEFORE_SUBJECT.contains(&before.trim_matches(|c: char| !c.is_alphanumeric()))
+    });
+    if is_heading || opens_with_name {
+        (Boundary::Subject, true)
+    } else {
+        (Boundary::Paragraph, true)
+    }
 }

@@ -24,6 +24,7 @@ use crate::corpus::{Triple, WindowId};
 use crate::error::Error;
 use crate::plan::{Atlas, Pair, Window};
 use crate::progress::{Progress, Stage};
+use crate::rules::Setting;
 use crate::runtime::Graphs;
 use encoding::{Encoding, Encodings};
 use rayon::prelude::*;
@@ -45,6 +46,20 @@ pub struct Statement {
     /// The pair's best local score for any relation, which the gate is compared with.
     pub best_local: f32,
     pub evidence: Vec<Citation>,
+}
+
+impl Statement {
+    /// Only a path through two windows has a bridge to cite.
+    pub fn setting(&self) -> Setting {
+        match self
+            .evidence
+            .iter()
+            .any(|citation| citation.bridge.is_some())
+        {
+            true => Setting::Across,
+            false => Setting::Within,
+        }
+    }
 }
 
 pub(crate) struct Reasoner<'a> {

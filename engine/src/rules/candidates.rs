@@ -2,7 +2,7 @@
 
 use super::chains::{Atom, Bodies, Chain, Edge, MOST_WAYS_ON, Premise, PremiseGraph};
 use super::table::{Rule, Setting};
-use crate::corpus::{EntityId, Triple};
+use crate::corpus::{EntityId, RelationId, Triple};
 use crate::reading::{Junction, Reading};
 use crate::reason::{LOWEST_SCORE, Statement};
 use crate::sigmoid;
@@ -22,18 +22,33 @@ pub enum Ground {
     Stated(usize),
 }
 
+impl Ground {
+    pub fn is_known(self) -> bool {
+        matches!(self, Self::Known(_))
+    }
+}
+
 /// A triple with all that speaks for it: what LogiRE's fact score is computed from.
 pub struct Candidate {
     pub triple: Triple,
     pub setting: Setting,
-    /// Whether it was read in windows that surely belong together.
-    pub close: bool,
     /// A position in [`Reading::statements`].
     pub statement: Option<usize>,
     /// LGCR's own score.
     pub score: f32,
-    /// Positions in the list of rules, each with its best chain.
-    pub chains: Vec<(usize, Chain)>,
+    /// Whether the user's graph lacks the triple, and gives its head another value.
+    pub is_contested: bool,
+    pub chains: Vec<Instance>,
+}
+
+/// A rule with its best chain.
+#[derive(Clone, Copy)]
+pub struct Instance {
+    /// A position in the list of rules.
+    pub rule: usize,
+    pub chain: Chain,
+    /// Whether all its premises are the user's own triples.
+    pub is_given: bool,
 }
 
 /// A step that a chain may take next.
@@ -54,6 +69,8 @@ pub struct Finder<'a> {
     bodies: Bodies<usize>,
     grounds: Vec<Ground>,
     graph: PremiseGraph,
+    /// The heads and relations for which the user's graph has a value.
+    valued: FxHashSet<(EntityId, RelationId)>,
 }
 
 impl<'a> Finder<'a> {
@@ -64,8 +81,8 @@ impl<'a> Finder<'a> {
             .enumerate()
             .filter(|(_, statement)| statement.score >= PREMISE_SCORE);
         // The graph keeps the first of two equally probable premises, which is then the user's.
-        let known = known.iter().map(|&triple| Ground::Known(triple));
-        let grounds: Vec<Ground> = known
+        let given = known.iter().map(|&triple| Ground::Known(triple));
+        let grounds: Vec<Ground> = given
             .chain(likely.map(|(index, _)| Ground::Stated(index)))
             .collect();
         let graph = PremiseGraph::new(grounds.iter().map(|&ground| match ground {
@@ -81,11 +98,9 @@ impl<'a> Finder<'a> {
                 }
             }
         }));
-        let bodies = Bodies::new(
-            rules
-                .iter()
-                .enumerate()
-                .map(|(index, rule)| (&rule.body[..], index)),
+        let bodies = rules.iter().enumerate();
+        let bodies = Bodies::with_needs(
+            bodies.map(|(index, rule)| (&rule.body[..], index, rule.weights != [0.0; 3])),
         );
         Self {
             reading,
@@ -93,18 +108,52 @@ impl<'a> Finder<'a> {
             bodies,
             grounds,
             graph,
+            valued: known
+                .iter()
+                .map(|triple| (triple.head, triple.relation))
+                .collect(),
         }
+    }
+
+    /// For a finder that has only some of the user's triples: the heads and relations of the others.
+    pub fn with_values(mut self, valued: impl Iterator<Item = (EntityId, RelationId)>) -> Self {
+        self.valued.extend(valued);
+        self
+    }
+
+    /// A statement as a candidate with no chain.
+    pub fn stated(&self, index: usize) -> Candidate {
+        let statement = &self.reading.statements[index];
+        Candidate {
+            statement: Some(index),
+            score: statement.score,
+            ..self.unstated(statement.triple, statement.setting())
+        }
+    }
+
+    fn unstated(&self, triple: Triple, setting: Setting) -> Candidate {
+        let is_known = || {
+            let edges = self.graph.edges(triple.head);
+            let wanted = (Atom::forwards(triple.relation), triple.tail);
+            let found = edges.binary_search_by_key(&wanted, |edge| (edge.atom, edge.to));
+            found.is_ok_and(|at| self.is_known(&edges[at]))
+        };
+        Candidate {
+            triple,
+            setting,
+            statement: None,
+            score: LOWEST_SCORE,
+            is_contested: self.valued.contains(&(triple.head, triple.relation)) && !is_known(),
+            chains: Vec::new(),
+        }
+    }
+
+    fn is_known(&self, edge: &Edge) -> bool {
+        self.grounds[edge.premise as usize].is_known()
     }
 
     pub fn grounds(&self, chain: &Chain) -> impl Iterator<Item = Ground> {
         chain.premises().map(|premise| self.grounds[premise])
-    }
-
-    /// How many of a chain's premises were read in a text.
-    pub fn readings(&self, chain: &Chain) -> usize {
-        self.grounds(chain)
-            .filter(|ground| matches!(ground, Ground::Stated(_)))
-            .count()
     }
 
     /// The heads worth trying, in order: with `everywhere` all, and otherwise those near the text.
@@ -153,17 +202,6 @@ impl<'a> Finder<'a> {
     /// As [`Self::candidates`], with chains of the steps that `pass`.
     pub fn candidates_by(&self, head: EntityId, pass: impl Fn(Step) -> bool) -> Vec<Candidate> {
         let settings = self.reading.settings_from(head);
-        let blank = |triple: Triple| {
-            let pair = settings.pair(triple.tail);
-            Candidate {
-                triple,
-                setting: pair.map_or(Setting::Unread, |pair| pair.setting),
-                close: pair.is_some_and(|pair| pair.close),
-                statement: None,
-                score: LOWEST_SCORE,
-                chains: Vec::new(),
-            }
-        };
         let mut found = BTreeMap::new();
         let first = self
             .reading
@@ -173,29 +211,23 @@ impl<'a> Finder<'a> {
             .zip(&self.reading.statements[first..])
             .take_while(|(_, statement)| statement.triple.head == head)
         {
-            found.insert(
-                statement.triple,
-                Candidate {
-                    statement: Some(index),
-                    score: statement.score,
-                    ..blank(statement.triple)
-                },
-            );
+            found.insert(statement.triple, self.stated(index));
         }
-        // One misreading about a hub must not spread to all the strangers that mention it,
-        // and two things that share a date have nothing else in common.
         let passes = |chain: &Chain, edge: &Edge| {
             let open = match self.reading.junction(chain.tail) {
-                Junction::Telling => true,
-                Junction::Hub => matches!(self.grounds[edge.premise as usize], Ground::Known(_)),
-                Junction::Value => false,
+                _ if chain.tail == head => true,
+                Junction::Rare => true,
+                // One misreading about a hub must not spread to all the documents that mention it.
+                Junction::Hub => self.is_known(edge),
+                // Two things that share a date or a number have nothing else in common.
+                Junction::Value => return false,
             };
             pass(Step {
                 from: chain.tail,
                 to: edge.to,
                 atom: edge.atom,
                 taken: chain.premises().count(),
-                open: open || chain.tail == head,
+                open,
             })
         };
         self.graph
@@ -205,11 +237,16 @@ impl<'a> Finder<'a> {
                     tail: chain.tail,
                     relation: self.rules[rule].head,
                 };
-                found
-                    .entry(triple)
-                    .or_insert_with(|| blank(triple))
-                    .chains
-                    .push((rule, chain));
+                let is_given = self.grounds(&chain).all(Ground::is_known);
+                if is_given || self.rules[rule].weights != [0.0; 3] {
+                    let unstated = || self.unstated(triple, settings.of(triple.tail));
+                    let candidate = found.entry(triple).or_insert_with(unstated);
+                    candidate.chains.push(Instance {
+                        rule,
+                        chain,
+                        is_given,
+                    });
+                }
             });
         found.into_values().collect()
     }

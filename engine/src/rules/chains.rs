@@ -20,6 +20,15 @@ pub struct Atom {
     pub inverse: bool,
 }
 
+impl Atom {
+    pub fn forwards(relation: RelationId) -> Self {
+        Self {
+            relation,
+            inverse: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Premise {
     pub triple: Triple,
@@ -68,6 +77,8 @@ impl Chain {
 pub struct Bodies<T> {
     ending_here: Vec<T>,
     longer: BTreeMap<Atom, Self>,
+    /// Whether any body that goes through here has a use for premises that are not certain.
+    takes_doubt: bool,
 }
 
 impl<T> Bodies<T> {
@@ -75,15 +86,23 @@ impl<T> Bodies<T> {
         Self {
             ending_here: Vec::new(),
             longer: BTreeMap::new(),
+            takes_doubt: false,
         }
     }
 
     /// Each body has at most [`LONGEST_BODY`] atoms, and a label by which its chains are reported.
     pub fn new<'a>(bodies: impl IntoIterator<Item = (&'a [Atom], T)>) -> Self {
+        Self::with_needs(bodies.into_iter().map(|(body, label)| (body, label, true)))
+    }
+
+    /// As [`Self::new`], where each body also says whether it has a use for premises that are not certain.
+    pub fn with_needs<'a>(bodies: impl IntoIterator<Item = (&'a [Atom], T, bool)>) -> Self {
         let mut root = Self::empty();
-        for (body, label) in bodies {
+        for (body, label, takes_doubt) in bodies {
             let node = body.iter().fold(&mut root, |node, &atom| {
-                node.longer.entry(atom).or_insert_with(Self::empty)
+                let next = node.longer.entry(atom).or_insert_with(Self::empty);
+                next.takes_doubt |= takes_doubt;
+                next
             });
             node.ending_here.push(label);
         }
@@ -186,11 +205,14 @@ impl PremiseGraph {
         for chain in frontier {
             for ways in self.ways(chain.tail) {
                 let atom = ways[0].atom;
-                if bodies.longer.contains_key(&atom)
+                if let Some(next) = bodies.longer.get(&atom)
                     && (chain.length == 0 || ways.len() <= MOST_WAYS_ON)
                 {
                     let fresh = ways.iter().filter(|edge| {
-                        edge.to != head && edge.to != chain.via && passes(chain, edge)
+                        (next.takes_doubt || chain.score * edge.probability == 1.0)
+                            && edge.to != head
+                            && edge.to != chain.via
+                            && passes(chain, edge)
                     });
                     steps.extend(fresh.map(|edge| (atom, chain.extended(edge))));
                 }

@@ -5,7 +5,7 @@ mod candidates;
 mod chains;
 mod table;
 
-pub use candidates::{Candidate, Finder, Ground, PREMISE_SCORE, Step};
+pub use candidates::{Candidate, Finder, Ground, Instance, PREMISE_SCORE, Step};
 pub use chains::{Atom, Bodies, Chain, Edge, LONGEST_BODY, MOST_WAYS_ON, Premise, PremiseGraph};
 pub use table::{Rule, RuleTable, Setting, Weights};
 
@@ -19,11 +19,6 @@ const NOTABLE_GAIN: f32 = 0.5;
 /// Across windows no sentence states the fact, and the best chain says how the cited ones fit together.
 const TELLING_GAIN: f32 = 0.05;
 const MOST_DERIVATIONS: usize = 2;
-/// The weights were fitted on pairs from one article. Between texts that may be strangers, and with
-/// nobody asking, a fact is far less likely: its score is this much lower.
-const STRANGERS: f32 = 3.5;
-/// A chain that joins several statements, for a pair that was not read, needs this score.
-const SURE: f32 = 0.95;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fact {
@@ -48,43 +43,54 @@ pub struct Derivation {
 pub(crate) struct Demand<'a> {
     pub least_confidence: f32,
     pub sure_confidence: f32,
+    /// From this confidence up, what one window states stands against the user's graph.
+    pub firm_confidence: f32,
     /// Also those with no sentence beneath them.
     pub complete: bool,
     pub wanted: &'a (dyn Fn(Triple) -> bool + Sync),
-    /// Nobody asked for the pairs, so their windows may be strangers.
-    pub unasked: bool,
-}
-
-impl Demand<'_> {
-    /// What a candidate's score loses where it may join strangers. None rules it out.
-    fn doubt(
-        &self,
-        finder: &Finder,
-        candidate: &Candidate,
-        leading: Option<&Chain>,
-    ) -> Option<f32> {
-        match (self.unasked, candidate.setting, leading) {
-            (true, Setting::Across, _) if !candidate.close => Some(STRANGERS),
-            (true, Setting::Unread, Some(chain)) if finder.readings(chain) > 1 => {
-                (chain.score >= SURE).then_some(STRANGERS)
-            }
-            _ => Some(0.0),
-        }
-    }
 }
 
 impl RuleTable {
-    /// LogiRE's fact score, before the sigmoid: bias + Σ weight × rule score.
-    pub fn score(&self, candidate: &Candidate) -> f32 {
-        let relation = candidate.triple.relation.index();
-        let setting = candidate.setting as usize;
-        let chains = candidate
-            .chains
-            .iter()
-            .map(|chain| self.gain(candidate, chain));
-        self.biases[relation][setting]
-            + self.text[relation][setting] * candidate.score
-            + chains.sum::<f32>()
+    /// The score that the text alone gives a candidate, before the sigmoid.
+    pub fn text_score(&self, candidate: &Candidate) -> f32 {
+        let (relation, setting) = (
+            candidate.triple.relation.index(),
+            candidate.setting as usize,
+        );
+        self.biases[relation][setting] + self.text[relation][setting] * candidate.score
+    }
+
+    /// That score, less what the user's graph holds against it.
+    fn own_score(&self, candidate: &Candidate, firm_confidence: f32) -> f32 {
+        let score = self.text_score(candidate);
+        let is_firm = candidate.setting == Setting::Within && sigmoid(score) >= firm_confidence;
+        if candidate.is_contested && !is_firm {
+            score
+                + self.another_value[candidate.triple.relation.index()][candidate.setting as usize]
+        } else {
+            score
+        }
+    }
+
+    /// What each chain adds to the score: LogiRE's weight × rule score and, for the best chain of the
+    /// user's own triples, its given weight.
+    fn gains(&self, candidate: &Candidate) -> Vec<(f32, Instance)> {
+        let gain = |instance: &Instance| {
+            let weight = self.rules[instance.rule].weights[candidate.setting as usize];
+            (weight * instance.chain.score, *instance)
+        };
+        let mut gains: Vec<(f32, Instance)> = candidate.chains.iter().map(gain).collect();
+        let given = |instance: &Instance| self.rules[instance.rule].given;
+        let is_stated = candidate.statement.is_some() && candidate.setting != Setting::Unread;
+        let best = gains
+            .iter_mut()
+            .filter(|(_, instance)| instance.is_given && is_stated)
+            .max_by(|a, b| given(&a.1).total_cmp(&given(&b.1)));
+        if let Some((gain, instance)) = best {
+            *gain += given(instance);
+        }
+        gains.retain(|&(gain, _)| gain > 0.0);
+        gains
     }
 
     /// The confidence that a rule gives a pair that was not read, from certain premises.
@@ -95,13 +101,9 @@ impl RuleTable {
 
     /// Whether any rule has a weight beside a text.
     pub fn bears_on_text(&self) -> bool {
-        self.rules
-            .iter()
-            .any(|rule| rule.weights[..Setting::Unread as usize] != [0.0; 2])
-    }
-
-    fn gain(&self, candidate: &Candidate, (rule, chain): &(usize, Chain)) -> f32 {
-        self.rules[*rule].weights[candidate.setting as usize] * chain.score
+        let bears =
+            |rule: &Rule| rule.given > 0.0 || rule.weights[..Setting::Unread as usize] != [0.0; 2];
+        self.rules.iter().any(bears)
     }
 
     /// The candidates that are facts.
@@ -111,84 +113,134 @@ impl RuleTable {
         candidates: impl ParallelIterator<Item = Candidate>,
         demand: &Demand,
     ) -> Vec<Fact> {
-        let candidates = candidates.map(|candidate| {
-            if demand.complete {
-                self.at_its_best(finder, candidate)
-            } else {
-                candidate
+        let fact = |candidate: Candidate| {
+            let read = self.fact(finder, &candidate, demand);
+            // A chain that the network has not seen whole holds, even where the text was read and is silent.
+            let is_unseen = |instance: &Instance| match candidate.setting {
+                Setting::Unread => false,
+                _ if instance.is_given => demand.complete,
+                Setting::Across => true,
+                Setting::Within => finder.grounds(&instance.chain).any(Ground::is_known),
+            };
+            let unread = Candidate {
+                setting: Setting::Unread,
+                chains: candidate.chains.iter().copied().filter(is_unseen).collect(),
+                ..candidate
+            };
+            let implied = self
+                .fact(finder, &unread, demand)
+                .filter(|fact| !fact.derivations.is_empty());
+            implied
+                .into_iter()
+                .chain(read)
+                .max_by(|a, b| a.confidence.total_cmp(&b.confidence))
+        };
+        let wanted = |fact: &Fact| (demand.wanted)(fact.triple);
+        candidates.filter_map(fact).filter(wanted).collect()
+    }
+
+    /// The most confidence that a chain can give: that of its weakest premise. Where the pair was not
+    /// read, a chain through the text also gives no more than its rule does alone.
+    fn ceiling(
+        &self,
+        finder: &Finder,
+        setting: Setting,
+        instance: &Instance,
+        demand: &Demand,
+    ) -> f32 {
+        let premises = finder.grounds(&instance.chain).map(|ground| match ground {
+            Ground::Known(_) => 1.0,
+            Ground::Stated(index) => {
+                sigmoid(self.own_score(&finder.stated(index), demand.firm_confidence))
             }
         });
-        candidates
-            .filter_map(|candidate| self.fact(finder, candidate, demand))
-            .collect()
+        let is_alone = setting == Setting::Unread && !instance.is_given;
+        let alone = is_alone.then(|| self.confidence_alone(&self.rules[instance.rule]));
+        premises.chain(alone).fold(1.0, f32::min)
     }
 
-    /// What the user's triples imply holds, even where the text was read and is silent.
-    fn at_its_best(&self, finder: &Finder, candidate: Candidate) -> Candidate {
-        let chains = candidate
-            .chains
-            .iter()
-            .copied()
-            .filter(|(_, chain)| finder.readings(chain) == 0)
-            .collect();
-        let alone = Candidate {
-            setting: Setting::Unread,
-            chains,
-            ..candidate
-        };
-        if self.score(&alone) > self.score(&candidate) {
-            alone
-        } else {
-            candidate
-        }
-    }
-
-    fn fact(&self, finder: &Finder, candidate: Candidate, demand: &Demand) -> Option<Fact> {
-        let score = self.score(&candidate);
-        if sigmoid(score) < demand.least_confidence || !(demand.wanted)(candidate.triple) {
+    fn fact(&self, finder: &Finder, candidate: &Candidate, demand: &Demand) -> Option<Fact> {
+        let own = self.own_score(candidate, demand.firm_confidence);
+        let gains = self.gains(candidate);
+        let summed = sigmoid(own + gains.iter().map(|(gain, _)| gain).sum::<f32>());
+        if summed < demand.least_confidence {
             return None;
         }
-        let gains = candidate
-            .chains
-            .iter()
-            .map(|chain| (self.gain(&candidate, chain), chain));
-        let mut chains: Vec<_> = gains.filter(|&(gain, _)| gain > 0.0).collect();
-        // A chain that gains much from a doubtful premise is a poor thing to show.
-        let merit = |(gain, (_, chain)): &(f32, &(usize, Chain))| gain * chain.score * chain.score;
-        chains.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
-        let leading = chains.first().map(|(_, (_, chain))| chain);
-        let confidence = Some(sigmoid(score - demand.doubt(finder, &candidate, leading)?));
-        let confidence = confidence.filter(|&confidence| confidence >= demand.least_confidence)?;
-        // Sentences that LGCR found next to nothing in are no evidence for what a chain derived.
+        let reason = |(gain, instance)| Reason {
+            gain,
+            ceiling: self.ceiling(finder, candidate.setting, &instance, demand),
+            instance,
+        };
+        let mut reasons: Vec<Reason> = gains.into_iter().map(reason).collect();
+        let confidence = lead(&mut reasons, own);
+        let leading = reasons.first();
+        // Sentences that LGCR found next to nothing in are no evidence for what a chain through other
+        // sentences derived.
+        let has_other_text = leading.is_some_and(|reason| !reason.instance.is_given);
+        let is_read = candidate.setting != Setting::Unread;
         let statement = candidate
             .statement
-            .filter(|_| candidate.score >= PREMISE_SCORE || chains.is_empty());
-        if statement.is_none() && !demand.complete {
-            // It is written for the text beneath it, so the chain that leads must be one with text.
-            leading.filter(|chain| finder.readings(chain) > 0)?;
+            .filter(|_| candidate.score >= PREMISE_SCORE || (is_read && !has_other_text));
+        let is_founded =
+            statement.is_some() || has_other_text || (demand.complete && leading.is_some());
+        if confidence < demand.least_confidence || !is_founded {
+            return None;
         }
-        let notable = chains
-            .iter()
-            .take_while(|&&(gain, _)| gain >= NOTABLE_GAIN)
-            .count();
-        let tells = candidate.setting == Setting::Across
-            && chains
-                .first()
-                .is_some_and(|&(gain, _)| gain >= TELLING_GAIN);
-        let shown = notable.clamp(usize::from(statement.is_none() || tells), MOST_DERIVATIONS);
-        let derivation = |&(_, (rule, chain)): &(f32, &(usize, Chain))| Derivation {
-            rule: *rule,
-            premises: finder.grounds(chain).collect(),
+        let leads = |reason: &Reason| {
+            candidate.score < PREMISE_SCORE
+                || !is_read
+                || (candidate.setting == Setting::Across && reason.gain >= TELLING_GAIN)
         };
-        let derivations: Vec<Derivation> = chains.iter().take(shown).map(derivation).collect();
-        (statement.is_some() || !derivations.is_empty()).then_some(Fact {
+        let shown = reasons
+            .iter()
+            .enumerate()
+            .take_while(|&(rank, reason)| match rank {
+                0 => reason.gain >= NOTABLE_GAIN || leads(reason),
+                _ => reason.gain >= NOTABLE_GAIN && reason.ceiling >= confidence,
+            });
+        let derivation = |(_, Reason { instance, .. }): (usize, &Reason)| Derivation {
+            rule: instance.rule,
+            premises: finder.grounds(&instance.chain).collect(),
+        };
+        Some(Fact {
             triple: candidate.triple,
             confidence,
             is_sure: confidence >= demand.sure_confidence,
             statement,
-            derivations,
+            derivations: shown.take(MOST_DERIVATIONS).map(derivation).collect(),
         })
     }
+}
+
+/// A chain that speaks for a candidate.
+struct Reason {
+    instance: Instance,
+    /// What it adds to the score.
+    gain: f32,
+    /// The most confidence that it can give.
+    ceiling: f32,
+}
+
+/// The most confidence that some of the reasons give together, which is no more than the lowest of their
+/// ceilings. Those reasons come first afterwards, the weightiest leading.
+fn lead(reasons: &mut [Reason], own_score: f32) -> f32 {
+    reasons.sort_by(|a, b| {
+        b.ceiling
+            .total_cmp(&a.ceiling)
+            .then(b.gain.total_cmp(&a.gain))
+    });
+    let (mut score, mut confidence, mut leader) = (own_score, sigmoid(own_score), 0);
+    for (index, reason) in reasons.iter().enumerate() {
+        score += reason.gain;
+        if sigmoid(score).min(reason.ceiling) > confidence {
+            confidence = sigmoid(score).min(reason.ceiling);
+            leader = index;
+        }
+    }
+    if let Some(counted) = reasons.get_mut(..=leader) {
+        counted.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+    }
+    confidence
 }
 
 #[cfg(test)]

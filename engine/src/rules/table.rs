@@ -9,10 +9,12 @@ use std::fmt::Write;
 
 const PREAMBLE: &str = "\
 # A fact's confidence is the sigmoid of a sum, with one term for each line of its relation:
-#   R <- always     the weight itself
-#   R <- text       the weight times LGCR's score
-#   R <- A/^B       the weight times the best product of probabilities along such a chain (^ is the inverse)
+#   R <- always         the weight itself
+#   R <- text           the weight times LGCR's score
+#   R <- another value  the weight itself, if your graph gives the subject another value and no passage is sure of this one
+#   R <- A/^B           the weight times the best product of probabilities along such a chain (^ is the inverse)
 # The three weights are for a pair that was read within a window, across two windows, or not at all.
+# A rule's fourth weight is for a pair that was read and that a chain of your own triples joins. The highest one counts.
 # Put # before a rule to switch it off. A rule of your own needs no weights, and is then taken as certain.
 ";
 
@@ -39,9 +41,22 @@ pub struct Rule {
     pub body: Vec<Atom>,
     /// Never negative, so a chain is always a reason in favour.
     pub weights: Weights,
+    /// What a chain of the user's own triples adds to a pair that was read. Such a chain is new knowledge,
+    /// while a chain of statements repeats what the network has already seen.
+    pub given: f32,
 }
 
 impl Rule {
+    /// A rule with no weight yet.
+    pub fn new(head: RelationId, body: Vec<Atom>) -> Self {
+        Self {
+            head,
+            body,
+            weights: [0.0; 3],
+            given: 0.0,
+        }
+    }
+
     /// The rule as `head <- step/^step`, with each relation called by `name`.
     pub fn spelled(&self, name: impl Fn(RelationId) -> String) -> String {
         let step = |atom: &Atom| {
@@ -65,6 +80,8 @@ pub struct RuleTable {
     pub biases: Vec<Weights>,
     /// For each relation, the weight of the rule `r ← r`, which carries LGCR's own score.
     pub text: Vec<Weights>,
+    /// For each relation, what it costs a fact that the user's graph gives its head another value.
+    pub another_value: Vec<Weights>,
     pub rules: Vec<Rule>,
 }
 
@@ -74,8 +91,22 @@ impl RuleTable {
         Self {
             biases: vec![[shift, shift, -6.0]; relations],
             text: vec![[scale, scale, 0.0]; relations],
+            another_value: vec![[0.0; 3]; relations],
             rules: Vec::new(),
         }
+    }
+
+    /// The rule with this head and body. One that the table lacks is added, with no weight.
+    pub fn rule_mut(&mut self, head: RelationId, body: &[Atom]) -> &mut Rule {
+        let found = self
+            .rules
+            .iter()
+            .position(|rule| rule.head == head && rule.body == body);
+        let index = found.unwrap_or_else(|| {
+            self.rules.push(Rule::new(head, body.into()));
+            self.rules.len() - 1
+        });
+        &mut self.rules[index]
     }
 
     /// Whether the rules file can call a relation by this name.
@@ -100,10 +131,17 @@ impl RuleTable {
     fn add(&mut self, line: &str, relations: &[Relation]) -> Result<(), String> {
         let line = line.replacen("<-", " <- ", 1);
         let words: Vec<&str> = line.split_whitespace().collect();
-        let (weights, head, body) = match &words[..] {
-            [within, across, unread, head, "<-", body @ ..] => ([weight(within)?, weight(across)?, weight(unread)?], head, body),
-            [head, "<-", body @ ..] if !matches!(body, ["always" | "text"]) => ([CERTAIN; 3], head, body),
-            _ => return Err("a line has three weights (which a rule may leave out), a relation, `<-` and a body".into()),
+        let arrow = words.iter().position(|&word| word == "<-");
+        let (before, body) = words.split_at(arrow.unwrap_or(0));
+        let body = body.get(1..).unwrap_or_default().join(" ");
+        let is_rule = !["always", "text", "another value"].contains(&&*body);
+        let (weights, given, head) = match *before {
+            [within, across, unread, head] => ([weight(within)?, weight(across)?, weight(unread)?], 0.0, head),
+            [within, across, unread, given, head] if is_rule => {
+                ([weight(within)?, weight(across)?, weight(unread)?], weight(given)?, head)
+            }
+            [head] if is_rule => ([CERTAIN; 3], 0.0, head),
+            _ => return Err("a line has three weights (a rule may have four, or none), a relation, `<-` and a body".into()),
         };
         let relation = |name: &str| {
             let found = relations.iter().position(|relation| relation.name == name);
@@ -112,9 +150,10 @@ impl RuleTable {
                 .ok_or(format!("the model has no relation `{name}`"))
         };
         let head = relation(head)?;
-        match &*body.join(" ") {
+        match &*body {
             "always" => self.biases[head.index()] = weights,
             "text" => self.text[head.index()] = weights,
+            "another value" => self.another_value[head.index()] = weights,
             body => {
                 let atom = |step: &str| {
                     let inverted = step.trim().strip_prefix('^');
@@ -124,24 +163,19 @@ impl RuleTable {
                     })
                 };
                 let body = body.split('/').map(atom).collect::<Result<Vec<_>, _>>()?;
-                if body.len() > LONGEST_BODY
-                    || body
-                        == [Atom {
-                            relation: head,
-                            inverse: false,
-                        }]
-                {
+                if body.len() > LONGEST_BODY || body == [Atom::forwards(head)] {
                     return Err(format!(
                         "a body has 1 to {LONGEST_BODY} steps, and is not the head itself"
                     ));
                 }
-                if weights.iter().any(|&weight| weight < 0.0) {
+                if given < 0.0 || weights.iter().any(|&weight| weight < 0.0) {
                     return Err("a rule's weights cannot be negative".into());
                 }
                 self.rules.push(Rule {
                     head,
                     body,
                     weights,
+                    given,
                 });
             }
         }
@@ -152,16 +186,31 @@ impl RuleTable {
         let mut text = PREAMBLE.to_owned();
         for (index, Relation { name, label, .. }) in relations.iter().enumerate() {
             text.extend(["\n# ", &label.replace('\n', " "), "\n"]);
-            let mut line = |[within, across, unread]: Weights, rule: String| {
-                let _ = writeln!(text, "{within:7.3} {across:7.3} {unread:7.3}  {rule}");
+            let mut line = |[within, across, unread]: Weights, given: Option<f32>, rule: String| {
+                let given = given.map_or(String::new(), |given| format!("{given:.3}"));
+                let _ = writeln!(
+                    text,
+                    "{within:7.3} {across:7.3} {unread:7.3} {given:>7}  {rule}"
+                );
             };
-            line(self.biases[index], format!("{name} <- always"));
-            line(self.text[index], format!("{name} <- text"));
+            line(self.biases[index], None, format!("{name} <- always"));
+            line(self.text[index], None, format!("{name} <- text"));
+            if self.another_value[index] != [0.0; 3] {
+                line(
+                    self.another_value[index],
+                    None,
+                    format!("{name} <- another value"),
+                );
+            }
             for rule in self.rules.iter().filter(|rule| rule.head.index() == index) {
                 let by_name = rule.spelled(|relation| relations[relation.index()].name.clone());
                 let by_label =
                     rule.spelled(|relation| format!("{:?}", relations[relation.index()].label));
-                line(rule.weights, format!("{by_name:32}# {by_label}"));
+                line(
+                    rule.weights,
+                    Some(rule.given),
+                    format!("{by_name:32}# {by_label}"),
+                );
             }
         }
         text

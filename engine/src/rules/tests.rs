@@ -2,7 +2,7 @@ use super::*;
 use crate::corpus::{EntityId, EntityKind, RelationId};
 use crate::model::Relation;
 use crate::plan::Atlas;
-use crate::reading::Reading;
+use crate::reading::{ReadPair, Reading};
 use crate::reason::Statement;
 use proptest::prelude::*;
 use std::collections::BTreeMap;
@@ -27,55 +27,142 @@ fn relations() -> Vec<Relation> {
 }
 
 fn table() -> RuleTable {
-    RuleTable::parse("\u{feff}0 0 -2 born <- always\r\n0 0 8 in <- in/in\r\n0 0 8  born <- born / in # a comment", &relations()).unwrap()
+    RuleTable::parse("\u{feff}0 0 -2 born <- always\r\n0 0 8 in <- in/in\r\n0 0 8  born <- born / in # a comment\n0 0 0 2 born <- ^in\n-1 -1 0 born <- another value", &relations()).unwrap()
 }
 
 fn facts(stated: &[(Triple, f32)], known: &[Triple], complete: bool) -> Vec<Fact> {
+    facts_by(&table(), stated, known, complete)
+}
+
+/// Entities 0 to 3 have names, and 4 is a date. The pairs of the statements were read within a window.
+fn facts_by(
+    table: &RuleTable,
+    stated: &[(Triple, f32)],
+    known: &[Triple],
+    complete: bool,
+) -> Vec<Fact> {
     let statement = |&(triple, score): &(Triple, f32)| Statement {
         triple,
         score,
         best_local: score,
         evidence: Vec::new(),
     };
+    let pair = |&(Triple { head, tail, .. }, _): &(Triple, f32)| ReadPair {
+        head,
+        tail,
+        setting: Setting::Within,
+    };
+    let mut kinds = [EntityKind::Named; 5];
+    kinds[4] = EntityKind::Date;
     let reading = Reading::new(
-        &Atlas::new(Vec::new(), &[EntityKind::Named; 4]),
-        Vec::new(),
+        &Atlas::new(Vec::new(), &kinds),
+        stated.iter().map(pair).collect(),
         stated.iter().map(statement).collect(),
     );
-    let table = table();
     let finder = Finder::new(&reading, known, &table.rules);
     let heads = finder.heads(complete).into_par_iter();
     table.conclude(
         &finder,
         heads.flat_map_iter(|head| finder.candidates(head)),
         &Demand {
-            sure_confidence: 0.5,
-            least_confidence: 0.5,
+            least_confidence: 0.1,
+            sure_confidence: 0.8,
+            firm_confidence: 0.8,
             complete,
             wanted: &|_| true,
-            unasked: false,
         },
     )
 }
 
+fn confidence(facts: &[Fact], triple: Triple) -> Option<f32> {
+    let fact = facts.iter().find(|fact| fact.triple == triple);
+    fact.map(|fact| fact.confidence)
+}
+
+fn parsed(rules: &str) -> RuleTable {
+    RuleTable::parse(rules, &relations()).unwrap()
+}
+
 #[test]
 fn the_fact_score_by_hand() {
-    // The chain scores 0.5 × 1, so the fact has sigmoid(-2 + 8 × 0.5).
-    let facts = facts(&[(triple(0, 1, 1), 0.0)], &[triple(1, 0, 2)], false);
-    let derivations = vec![Derivation {
-        rule: 1,
-        premises: vec![Ground::Stated(0), Ground::Known(triple(1, 0, 2))],
-    }];
+    // The chain scores 0.5 × 1, so the fact has sigmoid(-5 + 8 × 0.5).
+    let table = parsed("0 0 -5 born <- always\n0 0 8 born <- born/in");
+    let facts = facts_by(&table, &[(triple(0, 1, 1), 0.0)], &[triple(1, 0, 2)], false);
+    let derived = Fact {
+        triple: triple(0, 1, 2),
+        confidence: sigmoid(-1.0),
+        is_sure: false,
+        statement: None,
+        derivations: vec![Derivation {
+            rule: 0,
+            premises: vec![Ground::Stated(0), Ground::Known(triple(1, 0, 2))],
+        }],
+    };
+    assert_eq!(facts[1..], [derived]);
+}
+
+#[test]
+fn a_chain_is_no_surer_than_its_weakest_premise() {
+    let stated = [(triple(0, 0, 1), 1.0), (triple(1, 0, 2), 3.0)];
+    let facts = facts_by(&parsed("in <- in/in"), &stated, &[], false);
+    assert_eq!(confidence(&facts, triple(0, 0, 2)), Some(sigmoid(1.0)));
     assert_eq!(
-        facts,
-        [Fact {
-            triple: triple(0, 1, 2),
-            confidence: sigmoid(2.0),
-            is_sure: true,
-            statement: None,
-            derivations
-        }]
+        Vec::from_iter(facts.iter().map(|fact| fact.is_sure)),
+        [false, false, true]
     );
+}
+
+#[test]
+fn a_doubtful_chain_does_not_borrow_the_ceiling_of_a_sure_one() {
+    let table = parsed("6 0 0 in <- in/in\n0 0 0 0.6 in <- born");
+    let stated = [
+        (triple(0, 0, 1), -0.4),
+        (triple(0, 0, 2), -1.5),
+        (triple(1, 0, 2), 5.0),
+    ];
+    let facts = facts_by(&table, &stated, &[triple(0, 1, 2)], false);
+    assert_eq!(confidence(&facts, triple(0, 0, 2)), Some(sigmoid(-0.4)));
+}
+
+#[test]
+fn a_shared_date_joins_nothing() {
+    let stated = [
+        (triple(0, 0, 1), -3.0),
+        (triple(0, 1, 4), 5.0),
+        (triple(1, 1, 4), 5.0),
+    ];
+    let facts = facts_by(&parsed("in <- born/^born"), &stated, &[], false);
+    assert!(facts.iter().all(|fact| fact.derivations.is_empty()) && facts.len() == 2);
+}
+
+#[test]
+fn only_the_users_own_triples_have_the_given_weight() {
+    let table = parsed("0 0 0 3 in <- in/in\n0 0 0 1 in <- born");
+    let doubtful = (triple(0, 0, 2), -1.5);
+    let known = [triple(0, 0, 1), triple(0, 1, 2), triple(1, 0, 2)];
+    let given = facts_by(&table, &[doubtful], &known, false);
+    assert_eq!(confidence(&given, doubtful.0), Some(sigmoid(1.5)));
+    assert!(given[0].statement.is_some() && given[0].derivations.len() == 1);
+    let read = facts_by(
+        &table,
+        &[(known[0], 5.0), doubtful, (known[2], 5.0)],
+        &[],
+        false,
+    );
+    assert_eq!(confidence(&read, doubtful.0), Some(sigmoid(-1.5)));
+}
+
+#[test]
+fn another_value_in_the_graph_counts_against_all_but_a_sure_reading() {
+    let table = parsed("-2 -2 -2 born <- another value\nin <- born");
+    let confidences = |score, known: &[Triple]| {
+        let facts = facts_by(&table, &[(triple(0, 1, 1), score)], known, false);
+        [1, 0].map(|relation| confidence(&facts, triple(0, relation, 1)))
+    };
+    let (same, other) = (triple(0, 1, 1), triple(0, 1, 2));
+    assert_eq!(confidences(1.0, &[other]), [Some(sigmoid(-1.0)); 2]);
+    assert_eq!(confidences(1.0, &[same, other])[0], Some(sigmoid(1.0)));
+    assert_eq!(confidences(2.0, &[other]), [Some(sigmoid(2.0)); 2]);
 }
 
 #[test]
@@ -103,6 +190,10 @@ fn a_bad_rule_is_named_by_its_line() {
         "1 1 1 in <- far",
         "1 1 -1 in <- born",
         "1 1 in <- born",
+        "1 1 1 -1 in <- born",
+        "1 1 1 1 in <- text",
+        "in born",
+        "<-",
         "1 1 1 in <- in",
         "1 1 NaN in <- born",
         "1 1 1 in <- in/in/in/in",

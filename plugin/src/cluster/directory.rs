@@ -1,4 +1,4 @@
-//! The owner of an entity or a word adds up what all parts have of it, and tells those that ask.
+//! The owner of an entity adds up what all parts have of it, and tells those that ask.
 //! Of a hub each part sends its first homes only, so no owner has to hold them all.
 
 use super::Task;
@@ -68,36 +68,9 @@ pub struct Entry(pub EntityId, pub Vec<WindowId>);
 #[derive(Serialize, Deserialize)]
 pub struct Placed(pub SentTerm, pub Vec<WindowId>);
 
-/// How many of a part's windows have each word.
-#[derive(Serialize, Deserialize)]
-struct WordShares(Vec<(u32, usize)>);
-
-#[derive(Serialize, Deserialize)]
-pub struct AskWords {
-    pub words: Vec<u32>,
-    pub from: usize,
-}
-
-/// Answers [`AskWords`].
-#[derive(Serialize, Deserialize)]
-pub struct WordCounts(pub Vec<(u32, usize)>);
-
-/// How many windows a part has.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct WindowCount(pub usize);
-
 relweave_engine::renumber_fields! {
     Counted { entity } Registered { 0 } Own { 0 } Named { 1 } Ask { entity } AskMore { 0 } AskIn { entity }
-    Entry { 0, 1 } Placed { 1 } WordShares {} AskWords {} WordCounts {} WindowCount {}
-}
-
-/// Ties need the words of windows, and asked pairs need no ties.
-fn detail(task: &Task) -> Detail {
-    if task.job.pairs.is_some() {
-        Detail::Outline
-    } else {
-        Detail::Words
-    }
+    Entry { 0, 1 } Placed { 1 }
 }
 
 /// Tells the owners what a part's windows hold, and asks them for the rest.
@@ -121,7 +94,7 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
             .take(if asked || ties { MOST_HOMES } else { 0 })
         {
             if homes_sent.insert((owner, home)) {
-                outbox.send_in(detail(task), owner, Registered(home))?;
+                outbox.send(owner, Registered(home))?;
             }
         }
         if !homes.is_empty() {
@@ -144,31 +117,24 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
         .windows()
         .try_for_each(|window| outbox.send_in(Detail::Whole, task.part, Own(window)))?;
     if asked {
-        let nodes = input
-            .texts
-            .iter()
-            .map(|text| SentTerm(text.node.clone().into()));
-        return nodes.zip(0..).try_for_each(|(node, rank)| {
-            outbox.send(task.part, Named(node, DocumentId::new(rank)))
-        });
+        for (text, rank) in input.texts.iter().zip(0..) {
+            let node = SentTerm(text.node.clone().into());
+            outbox.send(task.part, Named(node, DocumentId::new(rank)))?;
+        }
     }
-    for (part, shares) in task.by_part(atlas.word_counts(), |&(word, _)| word) {
-        outbox.send(part, WordShares(shares))?;
-    }
-    outbox.send_to_all(WindowCount(atlas.windows().len()))
+    Ok(())
 }
 
-pub fn answer(task: &Task, post: &mut Post) -> Result<()> {
-    answer_entities::<Ask>(task, post, |ask| ask)?;
+pub fn answer(_: &Task, post: &mut Post) -> Result<()> {
+    answer_entities::<Ask>(post, |ask| ask)?;
     answer_documents(post)
 }
 
-pub fn answer_more(task: &Task, post: &mut Post) -> Result<()> {
-    answer_entities::<AskMore>(task, post, |more| more.0)?;
-    answer_words(post)
+pub fn answer_more(_: &Task, post: &mut Post) -> Result<()> {
+    answer_entities::<AskMore>(post, |more| more.0)
 }
 
-fn answer_entities<L: Letter>(task: &Task, post: &mut Post, ask: fn(L) -> Ask) -> Result<()> {
+fn answer_entities<L: Letter>(post: &mut Post, ask: fn(L) -> Ask) -> Result<()> {
     let (mut scope, (counts, _, asks)) = post.open::<(Counted, Registered, L)>()?;
     let asks = Vec::from_iter(asks.into_iter().map(ask));
     let mut profiles: FxHashMap<EntityId, Profile> = asks
@@ -179,6 +145,7 @@ fn answer_entities<L: Letter>(task: &Task, post: &mut Post, ask: fn(L) -> Ask) -
         if let Some(whole) = profiles.get_mut(&entity) {
             whole.homes += profile.homes;
             whole.triples += profile.triples;
+            whole.valued.extend(profile.valued);
             whole.numeric |= profile.numeric;
             whole.types.extend(profile.types);
         }
@@ -200,7 +167,7 @@ fn answer_entities<L: Letter>(task: &Task, post: &mut Post, ask: fn(L) -> Ask) -
                 };
                 let homes = scope.atlas.homes(entity).iter().copied().take(most);
                 let foreign = homes.filter(|&home| scope.owner_of_window(home) != from);
-                outbox.send_in(detail(task), from, Entry(entity, foreign.collect()))
+                outbox.send(from, Entry(entity, foreign.collect()))
             },
         )
     })
@@ -229,25 +196,5 @@ fn answer_documents(post: &mut Post) -> Result<()> {
                 outbox.send(from, Placed(document, homes))
             },
         )
-    })
-}
-
-fn answer_words(post: &mut Post) -> Result<()> {
-    let mut counts = FxHashMap::<u32, usize>::default();
-    for (word, share) in post
-        .plain::<WordShares>()?
-        .into_iter()
-        .flat_map(|shares| shares.0)
-    {
-        *counts.entry(word).or_default() += share;
-    }
-    let asks = post.plain::<AskWords>()?;
-    post.send_plain(|outbox| {
-        asks.into_iter().try_for_each(|AskWords { words, from }| {
-            let counted = words
-                .into_iter()
-                .filter_map(|word| Some((word, *counts.get(&word)?)));
-            outbox.send(from, WordCounts(counted.collect()))
-        })
     })
 }

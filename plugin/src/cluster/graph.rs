@@ -44,11 +44,11 @@ pub fn survey(task: &Task, post: &mut Post) -> Result<()> {
         }
         given(view, &properties, &mut entities)
     })?;
-    for end in given
-        .iter()
-        .flat_map(|(triple, _)| [triple.head, triple.tail])
-    {
-        profiles.entry(end).or_default().triples += 1;
+    for (triple, _) in &given {
+        profiles.entry(triple.tail).or_default().triples += 1;
+        let head = profiles.entry(triple.head).or_default();
+        head.triples += 1;
+        head.valued.insert(triple.relation);
     }
     let scope = Scope::of_entities(task, entities.terms().to_vec());
     post.send(&scope, |outbox| {

@@ -1,8 +1,6 @@
 //! Finds the pairs and their paths, on an atlas of a part's own windows and those near them.
 
-use super::directory::{
-    Ask, AskMore, AskWords, Entry, Homes, Own, Placed, WindowCount, WordCounts,
-};
+use super::directory::{Ask, AskMore, Entry, Homes, Own, Placed};
 use super::post::{Outbox, Post};
 use super::scope::Scope;
 use super::selection::Query;
@@ -33,7 +31,7 @@ pub struct Answered(pub Pair);
 
 relweave_engine::renumber_fields! { Together { 0 } Used { 0 } Offered { 0 } Answered { 0 } }
 
-/// Asks about what the first answers brought: their entities, and their words or their bridges' homes.
+/// Asks about what the first answers brought: their entities, and their bridges' homes.
 pub fn widen(task: &Task, post: &mut Post) -> Result<()> {
     let (scope, (_, _, _, queries)) = post.open::<(Own, Entry, Placed, Query)>()?;
     let atlas = &scope.atlas;
@@ -71,7 +69,7 @@ pub fn widen(task: &Task, post: &mut Post) -> Result<()> {
         }
         match task.job.pairs {
             Some(_) => offer_hubs(task, outbox, &scope),
-            None => ask_words(task, outbox, &scope),
+            None => Ok(()),
         }
     })
 }
@@ -101,35 +99,11 @@ fn offer_hubs(task: &Task, outbox: &mut Outbox, scope: &Scope) -> Result<()> {
         .try_for_each(|(part, window)| outbox.send(part, Together(window)))
 }
 
-fn ask_words(task: &Task, outbox: &mut Outbox, scope: &Scope) -> Result<()> {
-    let words = scope.atlas.word_counts().into_keys();
-    let mut asks = task.by_part(words, |&word| word).into_iter();
-    asks.try_for_each(|(part, words)| {
-        outbox.send(
-            part,
-            AskWords {
-                words,
-                from: task.part,
-            },
-        )
-    })
-}
-
 pub fn plan(task: &Task, post: &mut Post) -> Result<()> {
     if task.job.pairs.is_some() {
         return find_paths(task, post);
     }
-    let (mut scope, _) = post.open::<(Own, Entry)>()?;
-    let windows = post
-        .plain::<WindowCount>()?
-        .iter()
-        .map(|count| count.0)
-        .sum();
-    let counts = post
-        .plain::<WordCounts>()?
-        .into_iter()
-        .flat_map(|counts| counts.0);
-    scope.atlas.weigh_words(windows, counts.collect());
+    let (scope, _) = post.open::<(Own, Entry)>()?;
     let pairs = scope
         .atlas
         .pairs_from(|window| scope.owner_of_window(window) == task.part);

@@ -55,7 +55,7 @@ pub fn choose(task: &Task, post: &mut Post) -> Result<()> {
             .into_iter()
             .try_for_each(|asked| outbox.send(task.part, asked))?;
         for pair in &pairs {
-            outbox.send(task.part, ReadPair::new(&scope.atlas, pair))?;
+            outbox.send(task.part, ReadPair::new(pair))?;
             match pair.sole_window() {
                 Some(window) => outbox.send(scope.owner_of_window(window), Alone(pair.clone()))?,
                 None => waiting.entry(scorer(&scope, pair)).or_default().push(pair),

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use relweave_engine::corpus::EntityId;
 use relweave_engine::plan::Question;
 use relweave_engine::reason::Statement;
-use relweave_engine::rules::{Atom, LONGEST_BODY, Setting, Step};
+use relweave_engine::rules::{Atom, Instance, LONGEST_BODY, Setting, Step};
 use relweave_engine::{Model, ReadPair, Request};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -159,7 +159,7 @@ pub fn trace(task: &Task, post: &mut Post) -> Result<()> {
     for head in search.split_heads() {
         for candidate in finder.candidates_by(head, |step| search.passes(head, step)) {
             let part = search.scope.owner_of_pair(head, candidate.triple.tail);
-            for (rule, chain) in &candidate.chains {
+            for Instance { rule, chain, .. } in &candidate.chains {
                 for (&atom, ground) in table.rules[*rule].body.iter().zip(finder.grounds(chain)) {
                     let triple = search.premises.triple(ground);
                     let (from, to) = if atom.inverse {
@@ -208,6 +208,7 @@ pub fn conclude(task: &Task, post: &mut Post) -> Result<()> {
         ..task.job.request()
     };
     let finder = search.premises.finder(&table.rules);
+    let finder = finder.with_values(search.scope.valued());
     let candidates = search.heads.par_iter().flat_map_iter(|&head| {
         let is_split = search.scope.is_split(head);
         finder.candidates_by(head, |step @ Step { from, to, atom, .. }| match is_split {

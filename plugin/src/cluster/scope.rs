@@ -8,10 +8,11 @@ use super::numbering::{Tabling, united};
 use super::spelling::SentTerm;
 use crate::read::entities::kind;
 use oxigraph::model::Term;
-use relweave_engine::corpus::{DocumentId, EntityId, WindowId};
+use relweave_engine::corpus::{DocumentId, EntityId, RelationId, WindowId};
 use relweave_engine::plan::{Atlas, Window};
 use relweave_engine::renumber::{Listed, Renumber};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// What the whole input says of an entity. Once a task has it, it goes wherever the entity does.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub struct Profile {
     pub homes: usize,
     /// The user's triples of the model's relations that it is in.
     pub triples: usize,
+    /// The relations of those of which it is the head.
+    pub valued: BTreeSet<RelationId>,
     pub numeric: bool,
     /// Empty unless a domain or range makes them matter.
     pub types: Vec<SentTerm>,
@@ -37,8 +40,7 @@ pub struct DocumentKey {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
     Outline,
-    Words,
-    /// With its words and its tokens.
+    /// With its tokens.
     Whole,
 }
 
@@ -127,7 +129,6 @@ impl Scope {
     /// Takes the most that any table has of each entity and window.
     fn fill(&mut self, tables: Vec<Table>, ids: &[Listed]) {
         let mut windows: Vec<Option<Window>> = vec![None; self.ranks.len()];
-        let richness = |window: &Window| window.tokens.len() + window.words.len();
         for (table, mut ids) in tables.into_iter().zip(ids) {
             for ((_, profile), id) in table.entities.into_iter().zip(&ids.entities) {
                 let known = &mut self.profiles[id.index()];
@@ -137,7 +138,7 @@ impl Scope {
                 let known = &mut windows[id.index()];
                 if known
                     .as_ref()
-                    .is_none_or(|known| richness(known) < richness(&window))
+                    .is_none_or(|known| known.tokens.len() < window.tokens.len())
                 {
                     window.renumber(&mut ids);
                     *known = Some(window);
@@ -193,6 +194,15 @@ impl Scope {
         (0..self.ranks.len()).map(WindowId::new)
     }
 
+    /// Each entity with each relation for which the user's graph gives it a value.
+    pub fn valued(&self) -> impl Iterator<Item = (EntityId, RelationId)> {
+        let profiles = self.entities().zip(&self.profiles);
+        profiles.flat_map(|(entity, profile)| {
+            let relations = profile.iter().flat_map(|profile| &profile.valued);
+            relations.map(move |&relation| (entity, relation))
+        })
+    }
+
     pub fn term(&self, entity: EntityId) -> &Term {
         &self.terms[entity.index()]
     }
@@ -236,7 +246,6 @@ fn in_detail(window: &Window, detail: Detail) -> Window {
     Window {
         tokens: kept(&window.tokens, detail == Detail::Whole),
         roles: kept(&window.roles, detail == Detail::Whole),
-        words: kept(&window.words, detail >= Detail::Words),
         markers: window.markers.clone(),
         entities: window.entities.clone(),
         sentences: window.sentences.clone(),

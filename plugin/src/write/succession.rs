@@ -19,6 +19,7 @@ pub struct Successor<'a> {
     ledger: Ledger<'a>,
     own_runs: Vec<NamedNode>,
     reads_text: bool,
+    /// Of its relations, and of those that it was trained to drop.
     properties: Properties,
 }
 
@@ -34,11 +35,12 @@ pub fn runs_of(ledger: Ledger, model: &Model) -> Result<Vec<NamedNode>> {
 impl<'a> Successor<'a> {
     pub fn new(snapshot: &'a Transaction<'a>, model: &Model) -> Result<Self> {
         let (ledger, manifest) = (Ledger::provenance(snapshot), model.manifest());
+        let relations = [&manifest.relations[..], &manifest.dropped_relations].concat();
         Ok(Self {
             ledger,
             own_runs: runs_of(ledger, model)?,
             reads_text: manifest.kind != Kind::Rules,
-            properties: Properties::read(View::whole(snapshot), &manifest.relations)?,
+            properties: Properties::read(View::whole(snapshot), &relations)?,
         })
     }
 

@@ -4,7 +4,7 @@
 //! same class. Such a path is given to a pair only if the entities that it replaced are unrelated.
 
 use super::scorer::{Case, Scorer};
-use crate::data::{Article, Edit, Sample, Variation};
+use crate::data::{Article, Sample, Variation};
 use crate::exam::Exam;
 use crate::metrics::Marks;
 use crate::random::{self, Random};
@@ -214,15 +214,8 @@ fn lend(
             .find(|(_, other)| **other == stand_in)
             .map(|(&own, _)| own)
     };
-    let edits = stranger.mentions.iter().filter_map(|mention| {
-        Some((
-            mention.span,
-            article.entities[own(mention.entity)?.index()].name.clone(),
-        ))
-    });
-    let mut edits: Vec<Edit> = edits.collect();
-    edits.dedup_by(|later, earlier| later.0.start < earlier.0.end);
-    let mut halves = Sample::apart(&[stranger.edited(&edits)], Variation::halved).corpus;
+    let renamed = stranger.renamed(|entity| Some(&*article.entities[own(entity)?.index()].name));
+    let mut halves = Sample::apart(&[renamed], Variation::halved).corpus;
     for Mention { entity, .. } in halves
         .documents
         .iter_mut()

@@ -5,7 +5,7 @@ mod irrelevant;
 mod scorer;
 mod variants;
 
-use crate::data::{Article, Splits};
+use crate::data::{Article, Splits, Variation};
 use crate::exam::Exam;
 use crate::metrics::Marks;
 use crate::report::Table;
@@ -27,10 +27,10 @@ const JOINT_ARTICLES: usize = 20;
 pub struct Study<'a> {
     engine: &'a Engine,
     dev: &'a [Article],
-    /// Within articles, and across their halves.
-    exams: [Exam; 2],
+    /// Within articles, across their halves, and across halves that are mixed with joined articles.
+    exams: [Exam; 3],
     /// One for each exam.
-    cases: [Case; 2],
+    cases: Vec<Case>,
     scorer: Scorer,
     graphs: Vec<(&'static str, Option<Graph>)>,
 }
@@ -39,14 +39,25 @@ impl<'a> Study<'a> {
     /// Trains each variant for `epochs`.
     pub fn new(engine: &'a Engine, splits: &'a Splits, epochs: f32) -> Result<Self> {
         let dev = &splits.dev;
-        let others = &splits.unlabelled[..splits.unlabelled.len().min(3 * dev.len())];
-        let within = Exam::within(dev, cutter(engine)?)?;
-        let across = Exam::across(dev, others, cutter(engine)?)?;
+        let exams = [
+            Exam::within(dev, cutter(engine)?)?,
+            Exam::across(dev, splits.distractors(), cutter(engine)?)?,
+            Exam::joined(
+                dev,
+                Variation::halved,
+                splits.implications(),
+                cutter(engine)?,
+            )?
+            .between_windows("halves among joined articles"),
+        ];
         let scorer = Scorer::new(engine.model())?;
         Ok(Self {
             graphs: variants::graphs(engine.model(), splits, epochs)?,
-            cases: [Case::of(&within, &scorer)?, Case::of(&across, &scorer)?],
-            exams: [within, across],
+            cases: exams
+                .iter()
+                .map(|exam| Case::of(exam, &scorer))
+                .collect::<Result<_>>()?,
+            exams,
             engine,
             dev,
             scorer,
@@ -79,15 +90,20 @@ impl<'a> Study<'a> {
     fn parts(&self, crowded: &[Vec<Marks>]) -> Result<Table> {
         let mut rows = Vec::new();
         for ((name, graph), crowded) in self.graphs.iter().zip(crowded) {
-            let within = self.best_f1(&self.cases[0], graph.as_ref(), None)?;
-            let across = self.best_f1(&self.cases[1], graph.as_ref(), None)?;
+            let cases = self
+                .cases
+                .iter()
+                .map(|case| self.best_f1(case, graph.as_ref(), None));
+            let mut figures = cases.collect::<Result<Vec<_>>>()?;
             let last = &crowded[crowded.len() - 1];
-            rows.push(row(name, [within, across, best_f1(last), f1(last)]));
+            figures.extend([best_f1(last), f1(last)]);
+            rows.push(row(name, figures));
         }
         let headers = [
             "",
             "within, best F1",
             "across, best F1",
+            "among joined articles, best F1",
             "with 15 irrelevant paths, best F1",
             "the same, at the threshold for none",
         ];
@@ -127,7 +143,10 @@ impl<'a> Study<'a> {
                 .map(|exam| exam.marks(self.engine, no_rules));
             rows.push(row(name, marks.collect::<Result<Vec<_>>>()?.iter().map(f1)));
         }
-        Ok(Table::new(&["", "within", "across"], rows))
+        Ok(Table::new(
+            &["", "within", "across", "among joined articles"],
+            rows,
+        ))
     }
 }
 

@@ -3,13 +3,12 @@
 
 use crate::course::articles::recipe::{Diet, Hardship, Round};
 use crate::course::articles::samples::Sampler;
-use crate::data::{Article, Sample, Splits, Variation};
+use crate::data::{Article, Splits};
 use crate::fit::{Checkpoints, Stage, Trainer};
 use crate::learner::{Learner, Start};
 use crate::network::Variant;
 use crate::parameters::Weights;
 use crate::random;
-use crate::rules::mining::Implications;
 use anyhow::Result;
 use relweave_engine::Model;
 use relweave_engine::model::files;
@@ -70,11 +69,10 @@ fn retrained(learner: &Learner, splits: &Splits, epochs: f32, title: String) -> 
         rate: 1.5e-4,
         hardship: Hardship::Cut,
         teacher: false,
+        kept: 0.0,
     };
-    let articles: Vec<&Article> = splits.complete.iter().chain(&splits.held_out).collect();
-    let implications =
-        Implications::mine(&Sample::apart(&splits.complete, Variation::whole).facts());
-    let sampler = Sampler::new(learner, round, &implications, &articles);
+    let articles: Vec<&Article> = splits.complete.iter().collect();
+    let sampler = Sampler::new(learner, round, splits, &articles);
     let stage = Stage {
         frozen: |name| !is_graph(name),
         ..Stage::whole(title, learner, round.rate)

@@ -74,6 +74,9 @@ pub struct Companions {
     /// Completely labelled DocRED files to choose thresholds on [default: a sixth of --docred]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     dev: Vec<PathBuf>,
+    /// A folder of written passages, such as the project's `training`
+    #[arg(long, value_name = "DIR")]
+    passages: Option<PathBuf>,
     /// A JSON object that gives each relation a readable label
     #[arg(long, value_name = "FILE")]
     relations: Option<PathBuf>,
@@ -86,6 +89,7 @@ impl Companions {
             sparse: &self.sparse,
             unlabelled: &self.unlabelled,
             dev: &self.dev,
+            passages: self.passages.as_deref(),
             labels: self.relations.as_deref(),
         }
     }

@@ -8,7 +8,6 @@ use crate::learner::Learner;
 use crate::lesson::{Lesson, Question, Target};
 use crate::parameters::Weights;
 use crate::random;
-use crate::report::Report;
 use crate::rules::beside_text::Read;
 use anyhow::{Result, ensure};
 use rand::seq::SliceRandom;
@@ -54,20 +53,22 @@ pub fn fit(course: &Course, folder: &Folder) -> Result<Finished> {
     })?;
 
     let mut draft = trainer.draft(&learner, trainer.finished(0)?)?;
-    let read = Read::new(&closed, &draft.engine()?, Setting::Across, false)?;
-    decision::calibrate(&mut draft, &read);
-    let mut marks = decision::choose(&mut draft, &[&closed])?;
+    let read = Read::new(&closed, &draft.engine()?, false)?;
+    decision::calibrate(&mut draft, &read, Setting::Across);
+    let mut marks = decision::choose(&mut draft, std::slice::from_ref(&closed))?;
     marks.push(open.marks(&draft.engine()?, false)?);
     let about = format!(
         "It was trained with seed {} on the given paths of {} pairs. The scores are on the dev data set, which chose the threshold.",
         settings.seed,
         pairs.len()
     );
-    Ok(Finished {
-        report: Report::new(&draft.model()?, about, marks, course.before(&closed)?),
+    course.finished(
         draft,
-        checkpoints: trainer.checkpoints,
-    })
+        about,
+        marks,
+        course.before(&closed)?,
+        trainer.checkpoints,
+    )
 }
 
 fn steps(pairs: &[Pair], epochs: f32, seed: u64) -> Vec<Vec<&Pair>> {

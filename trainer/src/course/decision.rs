@@ -7,17 +7,23 @@ use crate::rules::beside_text::Read;
 use anyhow::Result;
 use relweave_engine::Extraction;
 use relweave_engine::reason::LOWEST_SCORE;
-use relweave_engine::rules::{PREMISE_SCORE, RuleTable};
+use relweave_engine::rules::{PREMISE_SCORE, RuleTable, Setting};
 
 /// The share of dev's right facts that the gate may lose.
 const GATE_LOSS: f32 = 0.005;
 /// A difference in F1 that dev cannot tell from chance.
 const CHANCE: f32 = 0.5;
 
+/// The precision on dev from which facts are sure. Even complete labels miss some true facts, so more
+/// than this share of them is right.
+pub const SURE_PRECISION: f32 = 87.0;
+/// Dev shows that precision only if it has this many facts that reach it.
+const FEWEST_SURE: usize = 30;
+
 /// Makes the scores probabilities, with no rules beside them.
-pub fn calibrate(draft: &mut Draft, read: &Read) {
+pub fn calibrate(draft: &mut Draft, read: &Read, setting: Setting) {
     let decision = &mut draft.manifest.decision;
-    (decision.scale, decision.shift) = read.calibration();
+    (decision.scale, decision.shift) = read.calibration(setting);
     draft.rules = RuleTable::scaled(
         draft.manifest.relations.len(),
         decision.scale,
@@ -25,9 +31,9 @@ pub fn calibrate(draft: &mut Draft, read: &Read) {
     );
 }
 
-/// Sets the thresholds with the best F1, and the gate that nearly all right facts pass. Returns
-/// each exam's marks with rules and, if they have a part in what is read, without.
-pub fn choose(draft: &mut Draft, exams: &[&Exam]) -> Result<Vec<Marks>> {
+/// Sets the thresholds with the best F1, the sure threshold if the exams show one, and the gate that nearly
+/// all right facts pass. Returns each exam's marks with rules and, if they have a part in what is read, without.
+pub fn choose(draft: &mut Draft, exams: &[Exam]) -> Result<Vec<Marks>> {
     let engine = draft.engine()?;
     let has_rules = draft.rules.bears_on_text();
     let sit = |no_rules| {
@@ -51,6 +57,9 @@ pub fn choose(draft: &mut Draft, exams: &[&Exam]) -> Result<Vec<Marks>> {
     decision.threshold = threshold;
     decision.threshold_without_rules = threshold;
     decision.gate = gate;
+    let sure =
+        Marks::reaching(&marks, SURE_PRECISION).filter(|(_, tally)| tally.found >= FEWEST_SURE);
+    decision.sure_threshold = sure.map(|(sure, _)| sure.max(threshold));
     if has_rules {
         let (plain, threshold, _) = sit(true)?;
         decision.threshold_without_rules = threshold;
@@ -76,7 +85,7 @@ fn steady_threshold(marks: &mut [Marks]) -> f32 {
     }
 }
 
-fn gate(exams: &[&Exam], extractions: &[Extraction], threshold: f32) -> f32 {
+fn gate(exams: &[Exam], extractions: &[Extraction], threshold: f32) -> f32 {
     let mut scores = Vec::new();
     for (exam, Extraction { facts, reading, .. }) in exams.iter().zip(extractions) {
         let right = facts

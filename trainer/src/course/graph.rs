@@ -30,7 +30,7 @@ pub fn fit(
     from: Option<&Model>,
     seed: u64,
 ) -> Result<(Draft, Report)> {
-    let mut facts = Facts::new(triples.facts, seed);
+    let mut facts = Facts::new(triples.facts, &triples.relations, seed);
     let dev: FxHashSet<EntityId> = facts.heads.drain(..facts.heads.len() / HELD_OUT).collect();
     let asked = wanted.clone();
     let exam = Exam::hidden(&facts.all, &triples.entities, seed, move |triple| {
@@ -46,7 +46,7 @@ pub fn fit(
         seed,
     );
     if from.is_some() {
-        caution::stand_alone(&mut rules, &counts);
+        caution::stand_alone(&mut rules, &counts, |_| true);
     }
     ensure!(
         !rules.rules.is_empty(),

@@ -20,7 +20,7 @@ use anyhow::Result;
 use oxigraph::model::NamedNode;
 use relweave_engine::corpus::{Corpus, RelationId, Triple};
 use relweave_engine::link::Lexicon;
-use relweave_engine::model::Kind;
+use relweave_engine::model::{Kind, Manifest};
 use relweave_engine::{Device, Engine, Model};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
@@ -59,6 +59,36 @@ pub struct Finished {
 }
 
 impl Course {
+    /// Where dev showed no sure threshold, the model inherits one and its report says so.
+    fn finished(
+        &self,
+        mut draft: Draft,
+        mut about: String,
+        marks: Vec<Marks>,
+        before: Option<Marks>,
+        checkpoints: Checkpoints,
+    ) -> Result<Finished> {
+        let decision = &mut draft.manifest.decision;
+        if decision.sure_threshold.is_none() {
+            let start = self.start.model.as_ref();
+            let (whose, sure) =
+                match start.and_then(|model| model.manifest().decision.sure_threshold) {
+                    Some(sure) => ("starting", Some(sure)),
+                    None => ("built-in", Manifest::built_in()?.decision.sure_threshold),
+                };
+            decision.sure_threshold = sure.map(|sure| sure.max(decision.threshold));
+            about += &format!(
+                " Dev is too small or too incomplete to show a precision of {}%, so the threshold for sure facts is the {whose} model's.",
+                decision::SURE_PRECISION
+            );
+        }
+        Ok(Finished {
+            report: Report::new(&draft.model()?, about, marks, before),
+            draft,
+            checkpoints,
+        })
+    }
+
     /// The starting model's, or else the built-in model's.
     fn lexicon(&self) -> Result<Lexicon> {
         Ok(match &self.start.model {

@@ -1,6 +1,12 @@
 //! A labelled text, and changes to its words.
 
+use crate::random::Random;
+use rand::Rng;
+use rand::seq::IndexedRandom;
 use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention, Triple};
+
+/// The share of joins whose bridge is what the other article is about.
+const BRIDGED_BY_LEAD: f64 = 0.6;
 
 /// A text with entities of its own, numbered from zero.
 #[derive(Clone)]
@@ -12,6 +18,8 @@ pub struct Article {
     pub labels: Vec<Label>,
     /// Heads and tails that the loss leaves out.
     pub unjudged: Vec<[EntityId; 2]>,
+    /// Single triples that the loss leaves out.
+    pub open: Vec<Triple>,
     /// Many true facts have no label.
     pub sparse: bool,
 }
@@ -34,11 +42,7 @@ impl Entity {
     }
 
     pub fn kind(&self) -> EntityKind {
-        match self.class {
-            Some(Class::Time) => EntityKind::Date,
-            Some(Class::Number) => EntityKind::Number,
-            _ => EntityKind::Named,
-        }
+        self.class.map_or(EntityKind::Named, Class::kind)
     }
 }
 
@@ -55,6 +59,14 @@ pub enum Class {
 
 impl Class {
     pub const COUNT: usize = Self::Other as usize + 1;
+
+    pub fn kind(self) -> EntityKind {
+        match self {
+            Self::Time => EntityKind::Date,
+            Self::Number => EntityKind::Number,
+            _ => EntityKind::Named,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -91,6 +103,52 @@ impl Article {
             next += part.len();
             (!word.is_empty()).then(|| (start..start + word.len()).into())
         })
+    }
+
+    /// The article with the given names in place of all mentions of some entities.
+    pub fn renamed<'a>(&self, name: impl Fn(EntityId) -> Option<&'a str>) -> Self {
+        let edit = |mention: &Mention| Some((mention.span, name(mention.entity)?.into()));
+        let mut edits: Vec<Edit> = self.mentions.iter().filter_map(edit).collect();
+        edits.dedup_by(|later, earlier| later.0.start < earlier.0.end);
+        self.edited(&edits)
+    }
+
+    /// The article with one of `other`'s entities in place of a minor one of its own. The two then share
+    /// a rare name, and little else. None if they have no such entities of one class.
+    pub fn joined_to(&self, other: &Self, random: &mut Random) -> Option<Self> {
+        let mut bridges = other.distinctive();
+        if random.random_bool(BRIDGED_BY_LEAD) {
+            bridges.truncate(1);
+        }
+        let bridge = &other.entities[bridges.choose(random)?.index()];
+        let mut minor = self.distinctive();
+        minor.retain(|&own| {
+            Some(own) != self.lead() && self.entities[own.index()].class == bridge.class
+        });
+        let &replaced = minor.choose(random)?;
+        Some(self.renamed(|entity| (entity == replaced).then_some(&*bridge.name)))
+    }
+
+    /// The distinctive entities, in the order of their first mentions.
+    fn distinctive(&self) -> Vec<EntityId> {
+        let mut found = Vec::new();
+        for &Mention { entity, .. } in &self.mentions {
+            if self.entities[entity.index()].is_distinctive() && !found.contains(&entity) {
+                found.push(entity);
+            }
+        }
+        found
+    }
+
+    /// The article with an empty line after some of its sentences.
+    pub fn in_paragraphs(&self, random: &mut Random) -> Self {
+        let share = random.random_range(0.1..0.7);
+        let gaps = self
+            .sentences
+            .windows(2)
+            .map(|two| two[0].end..two[1].start);
+        let gaps = gaps.filter(|gap| !gap.is_empty() && random.random_bool(share));
+        self.edited(&Vec::from_iter(gaps.map(|gap| (gap.into(), "\n\n".into()))))
     }
 
     /// `edits` are in order and do not overlap. A mention that an edit reaches into grows to hold it.

@@ -150,6 +150,7 @@ impl Record {
             entities,
             labels,
             unjudged: Vec::new(),
+            open: Vec::new(),
             sparse,
         })
     }

@@ -52,12 +52,17 @@ impl<'a> Excerpts<'a> {
         Self(places.into_values().collect())
     }
 
-    pub fn draw(&self, random: &mut Random) -> Option<Article> {
-        let places = self
-            .0
-            .choose_weighted(random, |places| (places.len() as f32).powf(0.25))
-            .ok()?;
-        let &(article, sentence, pair) = places.choose(random)?;
+    /// Some excerpts that were chosen for one relation.
+    pub fn draw(&self, count: usize, random: &mut Random) -> Vec<Article> {
+        let weight = |places: &Vec<Place>| (places.len() as f32).powf(0.25);
+        let places = self.0.choose_weighted(random, weight).into_iter().flatten();
+        let places = places.choose_multiple(random, count).into_iter();
+        places
+            .filter_map(|&place| Self::varied(place, random))
+            .collect()
+    }
+
+    fn varied((article, sentence, pair): Place, random: &mut Random) -> Option<Article> {
         if random.random_bool(SILENCED) {
             return silent(article, pair, random);
         }

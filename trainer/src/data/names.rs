@@ -3,7 +3,7 @@
 use super::{Article, Class};
 use crate::random::Random;
 use rand::seq::IndexedRandom;
-use relweave_engine::corpus::EntityKind;
+use relweave_engine::corpus::{ByteSpan, EntityKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A word is rare while at most this many articles have it, in any case.
@@ -50,19 +50,19 @@ impl RareNames {
         Self { classes, pools }
     }
 
-    /// A word becomes the same other word throughout, so a family keeps one surname.
-    pub fn swapped(&self, article: &Article, random: &mut Random) -> Article {
+    /// A word becomes the same other word throughout, so a family keeps one surname, and articles that
+    /// share a name still do.
+    pub fn swap(&self, articles: &mut [Article], random: &mut Random) {
         let mut chosen = BTreeMap::new();
-        let edits = article
-            .words((0..article.text.len()).into())
-            .filter_map(|span| {
-                let word = &article.text[span.range()];
-                let pool = &self.pools[*self.classes.get(word)? as usize];
-                Some((
-                    span,
-                    (*chosen.entry(word).or_insert_with(|| pool.choose(random)))?.clone(),
-                ))
-            });
-        article.edited(&edits.collect::<Vec<_>>())
+        for article in articles {
+            let edit = |span: ByteSpan| {
+                let (word, &class) = self.classes.get_key_value(&article.text[span.range()])?;
+                let pool = &self.pools[class as usize];
+                let other = chosen.entry(word).or_insert_with(|| pool.choose(random));
+                Some((span, (*other)?.clone()))
+            };
+            let words = article.words((0..article.text.len()).into());
+            *article = article.edited(&Vec::from_iter(words.filter_map(edit)));
+        }
     }
 }

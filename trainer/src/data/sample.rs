@@ -1,11 +1,9 @@
 //! A sample is a small corpus made of articles, with the right answer for each pair.
 
 use super::{Article, Entity, Variation};
-use crate::lesson::{Lesson, Question, Target};
-use crate::random::Random;
-use crate::rules::mining::Implications;
+use crate::lesson::{Hint, Lesson, Question, Target};
+use crate::rules::Implications;
 use anyhow::Result;
-use rand::Rng;
 use relweave_engine::corpus::{
     ByteSpan, Corpus, Document, DocumentId, EntityId, EntityKind, Mention, Topic, Triple,
 };
@@ -13,15 +11,15 @@ use relweave_engine::plan::{Cutter, Pair};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
-/// The share of unrelated pairs across two articles that is trained on.
-const STRANGERS: f64 = 0.4;
+/// Implications are applied this many times over.
+const ROUNDS: usize = 2;
 
 #[derive(Default)]
 pub struct Sample {
     pub corpus: Corpus,
     pub entities: Vec<Entity>,
-    /// For each entity, the first and the last article that has it.
-    articles: Vec<[usize; 2]>,
+    /// For each entity, the articles that have it.
+    articles: Vec<Vec<usize>>,
     added: usize,
     /// For each distinctive name, the first entity that has it.
     first_called: FxHashMap<Entity, usize>,
@@ -46,19 +44,23 @@ impl Sample {
     pub fn add(&mut self, article: &Article, variation: &Variation, merge: bool) {
         let ids = self.add_entities(article, merge);
         self.weights.resize(self.entities.len(), variation.weight);
-        let cut = variation
-            .cut
-            .map(|sentence| article.sentences[sentence].start);
-        let starts: Vec<usize> = [0].into_iter().chain(cut).collect();
-        let first = self.corpus.documents.len();
+        let cuts = variation
+            .cuts
+            .iter()
+            .map(|&cut| article.sentences[cut].start);
+        let starts: Vec<usize> = [0].into_iter().chain(cuts).collect();
+        let places = self.add_documents(article, variation, &starts, &ids);
         let place = |span: ByteSpan| {
             let part = starts.partition_point(|&start| start <= span.start) - 1;
-            (
-                DocumentId::new(first + part),
-                ByteSpan::from(span.start - starts[part]..span.end - starts[part]),
-            )
+            let (document, offset) = places[part];
+            let [start, end] = [span.start, span.end].map(|at| at - starts[part] + offset);
+            (document, ByteSpan::from(start..end))
         };
-        self.add_documents(article, variation, &starts, &ids);
+        let renumbered = |triple: Triple| Triple {
+            head: ids[triple.head.index()],
+            tail: ids[triple.tail.index()],
+            ..triple
+        };
         for mention in &variation.mentions {
             let (document, span) = place(mention.span);
             self.corpus.documents[document.index()]
@@ -69,25 +71,17 @@ impl Sample {
                 });
         }
         for label in &article.labels {
-            let Triple {
-                head,
-                tail,
-                relation,
-            } = label.triple;
-            let target = self.label(
-                Triple {
-                    head: ids[head.index()],
-                    tail: ids[tail.index()],
-                    relation,
-                },
-                label.probability,
-            );
+            let target = self.label(renumbered(label.triple), label.probability);
             target.evidence.extend(
                 label
                     .evidence
                     .iter()
                     .map(|&sentence| place(article.sentences[sentence])),
             );
+        }
+        for open in article.open.iter().copied().map(renumbered) {
+            let target = self.targets.entry((open.head, open.tail)).or_default();
+            target.hints.insert(open.relation, Hint::NONE);
         }
         self.unjudged.extend(
             article
@@ -98,27 +92,34 @@ impl Sample {
         self.sparse |= article.sparse;
     }
 
-    /// The article's parts, which begin at `starts`, without their mentions.
+    /// Adds the article's parts, which begin at `starts`, without their mentions. Returns the document
+    /// of each, and where in it the part begins.
     fn add_documents(
         &mut self,
         article: &Article,
         variation: &Variation,
         starts: &[usize],
         ids: &[EntityId],
-    ) {
-        for (part, &start) in starts.iter().enumerate() {
+    ) -> Vec<(DocumentId, usize)> {
+        let documents = &mut self.corpus.documents;
+        let add = |(part, &start): (usize, &usize)| {
             let end = starts.get(part + 1).copied().unwrap_or(article.text.len());
-            let topic = variation.topic.filter(|_| part > 0);
-            let topic = topic.map(|topic| Topic {
-                entity: ids[topic.index()],
-                name: article.entities[topic.index()].name.clone(),
-            });
-            self.corpus.documents.push(Document {
-                text: article.text[start..end].into(),
-                mentions: Vec::new(),
-                topic,
-            });
-        }
+            match (part, variation.follows, documents.last_mut()) {
+                (0, Some(between), Some(last)) => last.text += between,
+                _ => documents.push(Document {
+                    topic: variation.topic.filter(|_| part > 0).map(|topic| Topic {
+                        entity: ids[topic.index()],
+                        name: article.entities[topic.index()].name.clone(),
+                    }),
+                    ..Document::default()
+                }),
+            }
+            let last = documents.len() - 1;
+            let offset = documents[last].text.len();
+            documents[last].text += &article.text[start..end];
+            (DocumentId::new(last), offset)
+        };
+        starts.iter().enumerate().map(add).collect()
     }
 
     fn add_entities(&mut self, article: &Article, merge: bool) -> Vec<EntityId> {
@@ -129,7 +130,7 @@ impl Sample {
                 .first_called
                 .get(entity)
                 .copied()
-                .filter(|&index| merge && self.articles[index][1] != number);
+                .filter(|&index| merge && !self.articles[index].contains(&number));
             let index = namesake.unwrap_or_else(|| {
                 if entity.is_distinctive() {
                     self.first_called
@@ -139,21 +140,31 @@ impl Sample {
                 self.entities.push(entity.clone());
                 // Dates and numbers too are annotated with entities, as in a NIF corpus.
                 self.corpus.entities.push(EntityKind::Named);
-                self.articles.push([number; 2]);
+                self.articles.push(Vec::new());
                 self.entities.len() - 1
             });
-            self.articles[index][1] = number;
+            self.articles[index].push(number);
             EntityId::new(index)
         };
         article.entities.iter().map(add).collect()
     }
 
-    /// A pair across two articles holds no relation, unless the rules imply one.
+    /// What the rules imply between articles. No other relation holds there.
+    pub fn implied(&self, implications: &Implications) -> BTreeMap<Triple, f32> {
+        let probability =
+            |fact: &Triple| self.targets[&(fact.head, fact.tail)].labels[&fact.relation];
+        let facts = self
+            .facts()
+            .into_iter()
+            .map(|fact| (fact, probability(&fact)));
+        let mut implied = implications.consequences(facts, ROUNDS);
+        implied.retain(|triple, _| self.are_strangers(triple.head, triple.tail));
+        implied
+    }
+
     pub fn label_strangers(&mut self, implications: &Implications) {
-        for triple in implications.consequences(&self.facts()) {
-            if self.are_strangers(triple.head, triple.tail) {
-                self.label(triple, 1.0);
-            }
+        for (triple, probability) in self.implied(implications) {
+            self.label(triple, probability);
         }
     }
 
@@ -164,14 +175,27 @@ impl Sample {
         target
     }
 
+    /// Whether the labels leave a triple undecided.
+    pub fn is_open(&self, triple: Triple) -> bool {
+        self.targets
+            .get(&(triple.head, triple.tail))
+            .is_some_and(|target| {
+                target.hints.contains_key(&triple.relation)
+                    || target
+                        .labels
+                        .get(&triple.relation)
+                        .is_some_and(|&label| label <= 0.5)
+            })
+    }
+
     /// Whether no article has both entities.
-    fn are_strangers(&self, a: EntityId, b: EntityId) -> bool {
+    pub fn are_strangers(&self, a: EntityId, b: EntityId) -> bool {
         !self.articles[a.index()]
             .iter()
             .any(|article| self.articles[b.index()].contains(article))
     }
 
-    pub fn lesson(mut self, cutter: &Cutter, random: &mut Random) -> Result<Lesson> {
+    pub fn lesson(mut self, cutter: &Cutter) -> Result<Lesson> {
         let atlas = cutter.atlas(&self.corpus, &())?;
         let mut questions = Vec::new();
         let present: Vec<EntityId> = (0..atlas.entities())
@@ -183,9 +207,9 @@ impl Sample {
             .flat_map(|&head| present.iter().map(move |&tail| (head, tail)))
         {
             let target = self.targets.remove(&(head, tail));
-            let spared = target.is_none()
-                && self.are_strangers(head, tail)
-                && !random.random_bool(STRANGERS);
+            // No job asks about a date or a number as the head, so few such pairs are enough.
+            let spared = self.entities[head.index()].kind() != EntityKind::Named
+                && self.are_strangers(head, tail);
             if !spared && !self.unjudged.contains(&[head, tail]) {
                 questions.push(Question {
                     pair: Pair {

@@ -1,10 +1,11 @@
 //! The articles of a run, divided by what each is for.
 
-use super::Article;
 use super::docred::Records;
 use super::files::read_json;
 use super::relations::{self, relation_iri};
+use super::{Article, Sample, Variation, Written};
 use crate::random;
+use crate::rules::Implications;
 use anyhow::{Result, ensure};
 use rand::seq::SliceRandom;
 use relweave_engine::model::Relation;
@@ -12,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const FEWEST_ARTICLES: usize = 12;
-/// One complete article in this many is held out for the rules, and as many for dev if none is given.
+/// One complete article in this many is held out for dev, if none is given.
 const HELD_OUT: usize = 6;
 
 /// Files in DocRED's format, by what each is for.
@@ -21,6 +22,8 @@ pub struct ArticleFiles<'a> {
     pub sparse: &'a [PathBuf],
     pub unlabelled: &'a [PathBuf],
     pub dev: &'a [PathBuf],
+    /// A folder of written passages.
+    pub passages: Option<&'a Path>,
     /// A JSON object that gives each relation a readable label.
     pub labels: Option<&'a Path>,
 }
@@ -28,11 +31,12 @@ pub struct ArticleFiles<'a> {
 pub struct Splits {
     pub relations: Vec<Relation>,
     pub complete: Vec<Article>,
-    /// Complete articles that LGCR sees only in its last stage, after the rules were fitted on them.
-    pub held_out: Vec<Article>,
     pub sparse: Vec<Article>,
     pub unlabelled: Vec<Article>,
     pub dev: Vec<Article>,
+    pub written: Option<Written>,
+    /// The rules that hold within the complete articles.
+    pub mined: Implications,
 }
 
 /// Completely labelled articles, whose relations come after `known`.
@@ -48,17 +52,19 @@ pub fn labelled_articles(
 }
 
 impl Splits {
+    /// The rules that hold between articles. Without a list of them, all mined ones are taken to.
+    pub fn implications(&self) -> &Implications {
+        self.written
+            .as_ref()
+            .map_or(&self.mined, |written| &written.implications)
+    }
+
     /// The texts of all articles but dev's.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        [
-            &self.complete,
-            &self.held_out,
-            &self.sparse,
-            &self.unlabelled,
-        ]
-        .into_iter()
-        .flatten()
-        .map(|article| &*article.text)
+        [&self.complete, &self.sparse, &self.unlabelled]
+            .into_iter()
+            .flatten()
+            .map(|article| &*article.text)
     }
 }
 
@@ -89,13 +95,15 @@ impl ArticleFiles<'_> {
         if dev.is_empty() {
             dev = complete.split_off(complete.len() - share);
         }
-        let held_out = complete.split_off(complete.len() - share);
         let unlabelled = records[2].articles(&relations, true)?;
+        let facts = Sample::apart(&complete, Variation::whole).facts();
+        let written = |folder| Written::read(folder, &relations, &facts);
         Ok(Splits {
+            written: self.passages.map(written).transpose()?,
+            mined: Implications::mine(&facts),
             unlabelled,
             relations,
             complete,
-            held_out,
             sparse,
             dev,
         })

@@ -52,7 +52,7 @@ fn an_excerpt_keeps_only_the_labels_of_its_sentence() {
     let articles = Fixture::new(Kind::Shared).articles;
     let excerpts = Excerpts::new(&[&articles[0]]);
     let drawn: Vec<Article> = (0..100)
-        .filter_map(|seed| excerpts.draw(&mut random::stream(seed, "excerpt")))
+        .flat_map(|seed| excerpts.draw(1, &mut random::stream(seed, "excerpt")))
         .collect();
     for excerpt in &drawn {
         assert!(excerpt.labels.len() <= 1 && excerpt.sentences == [(0..excerpt.text.len()).into()]);
@@ -76,10 +76,9 @@ fn a_swapped_name_is_the_same_throughout() {
     let rare = RareNames::new(articles[..4].iter());
     let swapped: Vec<Article> = (0..20)
         .map(|seed| {
-            rare.swapped(
-                &articles[seed as usize % 4],
-                &mut random::stream(seed, "names"),
-            )
+            let mut one = [articles[seed as usize % 4].clone()];
+            rare.swap(&mut one, &mut random::stream(seed, "names"));
+            one[0].clone()
         })
         .collect();
     assert!(
@@ -109,4 +108,78 @@ fn a_bad_article_is_named() {
         format!("{error:#}")
             .ends_with("article 1 (\"Odd\"): a mention of entity 0 is outside its sentence")
     );
+}
+
+fn written() -> (Written, Vec<relweave_engine::model::Relation>) {
+    let relations = relweave_engine::model::Manifest::built_in()
+        .unwrap()
+        .relations;
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../training");
+    (Written::read(&folder, &relations, &[]).unwrap(), relations)
+}
+
+#[test]
+fn a_filled_passage_has_its_documents_and_what_follows_from_its_facts() {
+    let (written, relations) = written();
+    let block = " note\n{town1} is in {region1}.\n---\n{region1} is a {country1.adj} province. {man1.last} left.\n\
+                 = town1 P131 region1; region1 P17 country1; ?man1 P27 country1; man1 rw:left region1";
+    let mut passage = passage::Passage::parse(block, &relations).unwrap();
+    passage.close(
+        &written.implications,
+        &crate::rules::Implications::companions(&[]),
+    );
+    let (article, variation) =
+        passage.filled(&written.names(&passage, &mut random::stream(0, "names")));
+    let spelled = |triple: relweave_engine::corpus::Triple| {
+        let name = &relations[triple.relation.index()].name;
+        format!("{} {name} {}", triple.head.index(), triple.tail.index())
+    };
+    let labels = Vec::from_iter(article.labels.iter().map(|label| spelled(label.triple)));
+    assert_eq!(labels, ["0 P131 1", "0 P131 2", "0 P17 2", "1 P17 2"]);
+    assert_eq!(
+        Vec::from_iter(article.open.iter().copied().map(spelled)),
+        ["3 P27 2"]
+    );
+    assert_eq!(variation.cuts, [1]);
+    assert!(
+        article.entities[3]
+            .name
+            .ends_with(&format!(" {}", names(&article)[4]))
+    );
+}
+
+#[test]
+fn lists_and_joins_of_the_projects_passages_keep_each_mention_on_its_name() {
+    let (written, _) = written();
+    let mut implied = 0;
+    for seed in 0..300 {
+        let mut sample = Sample::default();
+        written.add_to(&mut sample, &mut random::stream(seed, "written"));
+        implied += sample.implied(&written.implications).len();
+        for document in &sample.corpus.documents {
+            for mention in &document.mentions {
+                let entity = &sample.entities[mention.entity.index()];
+                let words = &document.text[mention.span.range()];
+                assert!(
+                    entity.name.contains(words) || entity.class == Some(Class::Place),
+                    "{words}"
+                );
+            }
+        }
+    }
+    assert!(implied > 20, "{implied}");
+}
+
+#[test]
+fn joined_articles_share_one_entity_and_no_fact() {
+    let articles = Fixture::new(Kind::Shared).articles;
+    let joined = (0..20)
+        .find_map(|seed| articles[1].joined_to(&articles[0], &mut random::stream(seed, "join")));
+    let joined = joined.unwrap();
+    let taken = joined
+        .entities
+        .iter()
+        .filter(|entity| !articles[1].entities.contains(entity));
+    assert!(matches!(Vec::from_iter(taken)[..], [bridge] if articles[0].entities.contains(bridge)));
+    assert_eq!(joined.labels.len(), articles[1].labels.len());
 }

@@ -10,15 +10,17 @@ use rustc_hash::FxHashSet;
 
 /// The shares of articles that are cut in two, of second parts that get a heading, and of articles
 /// that lose some entities, as they would in a graph that lacks them.
-const CUT: f64 = 0.4;
+const CUT: f64 = 0.45;
 const HEADED: f64 = 0.25;
 const THINNED: f64 = 0.2;
 
 pub struct Variation {
     pub mentions: Vec<Mention>,
-    /// The sentence at which a second document starts.
-    pub cut: Option<usize>,
-    /// What the second document is said to be about.
+    /// The sentences at which another document starts.
+    pub cuts: Vec<usize>,
+    /// With this between them, the article goes on in the sample's last document.
+    pub follows: Option<&'static str>,
+    /// What the documents after a cut are said to be about.
     pub topic: Option<EntityId>,
     /// How much each of its pairs counts.
     pub weight: f32,
@@ -28,7 +30,8 @@ impl Variation {
     pub fn whole(article: &Article) -> Self {
         Self {
             mentions: article.mentions.clone(),
-            cut: None,
+            cuts: Vec::new(),
+            follows: None,
             topic: None,
             weight: 1.0,
         }
@@ -44,7 +47,7 @@ impl Variation {
 
     pub fn halved(article: &Article) -> Self {
         Self {
-            cut: Some(article.sentences.len() / 2).filter(|&cut| cut > 0),
+            cuts: Vec::from_iter(Some(article.sentences.len() / 2).filter(|&cut| cut > 0)),
             ..Self::whole(article)
         }
     }
@@ -53,7 +56,9 @@ impl Variation {
         let mut variation = Self::whole(article);
         let lead = article.lead();
         if article.sentences.len() > 1 && random.random_bool(CUT) {
-            variation.cut = Some(random.random_range(1..article.sentences.len()));
+            variation
+                .cuts
+                .push(random.random_range(1..article.sentences.len()));
             variation.topic = lead.filter(|_| random.random_bool(HEADED));
         }
         if random.random_bool(THINNED) {
@@ -83,7 +88,7 @@ impl Variation {
             .mentions
             .retain(|mention| Some(mention.entity) == lead || kept.contains(&mention.entity));
         if article.sentences.len() > 1 && random.random_bool(0.5) {
-            variation.cut = Some(
+            variation.cuts.push(
                 random
                     .random_range(1..article.sentences.len())
                     .min(random.random_range(1..article.sentences.len())),
@@ -116,7 +121,7 @@ impl Variation {
             neighbours: &|_| Vec::new(),
         };
         self.mentions = linker.mentions(&article.text, &Hints { topic: None, links }, &values);
-        if let Some(cut) = self.cut.map(|sentence| article.sentences[sentence].start) {
+        for cut in self.cuts.iter().map(|&cut| article.sentences[cut].start) {
             self.mentions
                 .retain(|mention| mention.span.end <= cut || cut <= mention.span.start);
         }

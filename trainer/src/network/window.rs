@@ -50,6 +50,7 @@ impl<O: Ops> Network<'_, O> {
             &ops.add(&ops.add(&pairs, &distances)?, &self.down(&as_head)?)?,
             &self.across(&as_tail)?,
         )?;
+        let pairs = ops.add(&pairs, &self.in_one_sentence(&markers, &members)?)?;
         let pairs = self.first_layer(&pairs)?;
         let x = self.norm("second.norm", &pairs)?;
 
@@ -69,6 +70,23 @@ impl<O: Ops> Network<'_, O> {
             attention,
             entities,
         })
+    }
+
+    /// A learned vector for each pair that some sentence names together, and zeros for the others.
+    /// In a list, distance alone does not tell an entity's own line from the next.
+    fn in_one_sentence(&self, markers: &O::Tensor, members: &O::Tensor) -> Result<O::Tensor> {
+        let ops = self.ops;
+        let sentences = ops.input(Port::Sentences, 3)?;
+        let of_tokens = ops.reshape(&sentences, &[Rest, Of(&sentences, 2)])?;
+        let of_entities = ops.matmul(members, &ops.gather(&of_tokens, markers)?)?;
+        let shared = ops.matmul(&of_entities, &ops.permute(&of_entities, &[0, 2, 1])?)?;
+        let shared = ops.unary(Unary::Tanh, &ops.affine(&shared, 4.0, 0.0)?)?;
+        let shape = [1, 1, 1, self.shape.width];
+        let vector = Spec::new("one_sentence".into(), &shape, Init::Constant(0.0));
+        ops.mul(
+            &ops.reshape(&shared, &[Of(members, 0), Of(members, 1), Rest, Is(1)])?,
+            &ops.parameter(&vector)?,
+        )
     }
 
     /// One vector for each entity, as a column to be repeated over the tails.

@@ -10,7 +10,7 @@ use crate::metrics::{Marks, Tally};
 use anyhow::Result;
 use relweave_engine::Model;
 use relweave_engine::corpus::RelationId;
-use relweave_engine::model::{Kind, Relation, files};
+use relweave_engine::model::{Decision, Kind, Relation, files};
 use relweave_engine::rules::Rule;
 use std::cmp::Reverse;
 use std::io::Write;
@@ -48,17 +48,27 @@ impl Report {
         } else {
             "There were no labels to spare, so it has no scores."
         };
+        let Decision {
+            threshold,
+            sure_threshold,
+            ..
+        } = manifest.decision;
+        let sure = sure_threshold.unwrap_or(threshold);
+        let candidates = match sure > threshold {
+            true => format!(", and a candidate from {threshold:.2}"),
+            false => String::new(),
+        };
         let about = format!(
-            "{network}{} LogiRE rules. Relations: {}. It writes a fact from a confidence of {:.2} up. {about} {scores}",
+            "{network}{} LogiRE rules. Relations: {}. It writes a fact from a confidence of {sure:.2} up{candidates}. {about} {scores}",
             model.rules().rules.len(),
             manifest.relations.len(),
-            manifest.decision.threshold
         );
         before
             .iter_mut()
             .for_each(|before| before.name = format!("{}, by the starting model", before.name));
         let mut tables = vec![
             ("Scores", totals(marks.iter().chain(&before))),
+            ("Sure facts alone", sure_facts(&marks, sure_threshold)),
             (
                 "Each relation",
                 by_relation(&manifest.relations, &marks[0], before.as_ref()),
@@ -141,6 +151,21 @@ fn totals<'a>(all: impl Iterator<Item = &'a Marks>) -> Table {
             "calibration error",
         ],
         all.map(row),
+    )
+}
+
+/// The other tables count candidates too.
+fn sure_facts(all: &[Marks], threshold: Option<f32>) -> Table {
+    let row = |marks: &Marks| {
+        Some(cells(
+            marks.name.clone(),
+            marks.tally_at(threshold?, |_| true),
+            [],
+        ))
+    };
+    Table::new(
+        &["on", "labelled facts", "precision", "recall", "F1"],
+        all.iter().filter_map(row),
     )
 }
 

@@ -3,52 +3,78 @@
 //! first would derive nothing and the second nonsense. So there, each rule stands on its own record.
 
 use super::em;
-use super::mining::{BodyCounts, Facts, record};
+use super::mining::{BodyCounts, Counts, Facts, record};
 use relweave_engine::corpus::{RelationId, Triple};
-use relweave_engine::model::Decision;
-use relweave_engine::rules::{LONGEST_BODY, RuleTable, Setting};
+use relweave_engine::model::{Decision, Relation};
+use relweave_engine::rules::{LONGEST_BODY, Rule, RuleTable, Setting};
 
 /// Low enough that several weak chains do not add up to a fact.
 const BIAS: f32 = -8.0;
 const LEAST_PRECISION: f32 = 0.7;
+const MOST_PRECISION: f32 = 0.99;
 /// Rules that go with a network are learned from this many heads, so that they take little of its time.
 const HEADS_BESIDE_NETWORK: usize = 3000;
 
-pub fn stand_alone(table: &mut RuleTable, counts: &BodyCounts) {
+/// Only the rules that `may_stand` get a weight.
+pub fn stand_alone(table: &mut RuleTable, counts: &BodyCounts, may_stand: impl Fn(&Rule) -> bool) {
     let unread = Setting::Unread as usize;
     table
         .biases
         .iter_mut()
         .for_each(|biases| biases[unread] = BIAS);
     for rule in &mut table.rules {
-        let tried = counts
-            .get(&rule.body)
-            .and_then(|counts| Some((*counts.heads.get(&rule.head)?, counts.pairs)));
-        let precision = tried.map_or(0.0, |(hits, pairs)| record(hits, pairs));
-        rule.weights[unread] = if precision < LEAST_PRECISION {
-            0.0
+        rule.weights[unread] = if may_stand(rule) {
+            weight(record_of(rule, counts))
         } else {
-            (precision / (1.0 - precision)).ln() - BIAS
+            0.0
         };
     }
     table
         .rules
-        .retain(|rule| rule.weights.iter().any(|&weight| weight >= 0.01));
+        .retain(|rule| rule.given > 0.0 || rule.weights.iter().any(|&weight| weight >= 0.01));
+}
+
+fn record_of(rule: &Rule, counts: &BodyCounts) -> f32 {
+    let tried = |counts: &Counts| Some(record(*counts.heads.get(&rule.head)?, counts.pairs));
+    counts.get(&rule.body).and_then(tried).unwrap_or(0.0)
+}
+
+/// Lets a rule stand alone on a stated precision, or on its record if that is better.
+pub fn trust(table: &mut RuleTable, counts: &BodyCounts, rule: &Rule, precision: f32) {
+    let weight = weight(precision.max(record_of(rule, counts)).min(MOST_PRECISION));
+    if weight > 0.0 {
+        table.rule_mut(rule.head, &rule.body).weights[Setting::Unread as usize] = weight;
+    }
+}
+
+/// The weight with which a chain of certain premises has this confidence.
+fn weight(precision: f32) -> f32 {
+    if precision < LEAST_PRECISION {
+        return 0.0;
+    }
+    (precision / (1.0 - precision)).ln() - BIAS
 }
 
 /// Rules that stand alone, for the `wanted` relations of a graph.
 pub fn learn(
     facts: Vec<Triple>,
-    relations: usize,
+    relations: &[Relation],
     wanted: &(dyn Fn(RelationId) -> bool + Sync),
     seed: u64,
 ) -> RuleTable {
     let any = facts.iter().any(|fact| wanted(fact.relation));
-    let mut facts = Facts::new(if any { facts } else { Vec::new() }, seed);
+    let mut facts = Facts::new(if any { facts } else { Vec::new() }, relations, seed);
     facts.heads.truncate(HEADS_BESIDE_NETWORK);
     let counts = facts.count(LONGEST_BODY);
-    let mut table = em::learn(&facts, &counts, relations, wanted, &em::TO_COMPLETE, seed);
-    stand_alone(&mut table, &counts);
+    let mut table = em::learn(
+        &facts,
+        &counts,
+        relations.len(),
+        wanted,
+        &em::TO_COMPLETE,
+        seed,
+    );
+    stand_alone(&mut table, &counts, |_| true);
     table
 }
 
@@ -57,6 +83,7 @@ pub fn widen(table: &mut RuleTable, relations: usize, decision: Decision) {
     let plain = RuleTable::scaled(relations, decision.scale, decision.shift);
     table.biases.extend(&plain.biases[table.biases.len()..]);
     table.text.extend(&plain.text[table.text.len()..]);
+    table.another_value.resize(relations, [0.0; 3]);
 }
 
 /// Takes over rules that stand alone. Weights beside a text stay as they are.
@@ -64,13 +91,6 @@ pub fn adopt(table: &mut RuleTable, learned: &RuleTable) {
     let unread = Setting::Unread as usize;
     for rule in &learned.rules {
         table.biases[rule.head.index()][unread] = learned.biases[rule.head.index()][unread];
-        match table
-            .rules
-            .iter_mut()
-            .find(|own| (own.head, &own.body) == (rule.head, &rule.body))
-        {
-            Some(own) => own.weights[unread] = rule.weights[unread],
-            None => table.rules.push(rule.clone()),
-        }
+        table.rule_mut(rule.head, &rule.body).weights[unread] = rule.weights[unread];
     }
 }

@@ -40,7 +40,7 @@ const LEAST_HITS: usize = 3;
 struct Lessons<'a> {
     truth: FxHashSet<Triple>,
     graphs: Vec<PremiseGraph>,
-    heads: Vec<EntityId>,
+    facts: &'a Facts,
     regime: &'a Regime,
 }
 
@@ -67,7 +67,7 @@ pub fn learn(
     let lessons = Lessons {
         graphs: regime.shown.iter().map(shown).collect(),
         regime,
-        heads: facts.heads.clone(),
+        facts,
         truth: facts.all.iter().copied().collect(),
     };
 
@@ -112,11 +112,10 @@ impl Lessons<'_> {
             .filter(|(body, _)| body.len() < LONGEST_BODY)
             .collect();
         short.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let plainest = short.iter().take(DRAW).map(|(body, _)| Rule {
-            head,
-            body: body.to_vec(),
-            weights: [0.0; 3],
-        });
+        let plainest = short
+            .iter()
+            .take(DRAW)
+            .map(|(body, _)| Rule::new(head, body.to_vec()));
         let mut kept = Vec::from_iter(plainest);
         let mut bias = BASE_SCORE;
         for _ in 0..ROUNDS {
@@ -124,7 +123,11 @@ impl Lessons<'_> {
             let mut bodies: Vec<Vec<Atom>> = drawn
                 .chain(kept.into_iter().map(|rule| rule.body))
                 .collect();
-            bodies.retain(|body| !body.is_empty() && *body != [forwards(head)]);
+            bodies.retain(|body| {
+                !body.is_empty()
+                    && *body != [Atom::forwards(head)]
+                    && !self.facts.joins_by_value(body)
+            });
             bodies.sort_unstable();
             bodies.dedup();
             let fitted = self.fit(head, &bodies);
@@ -135,9 +138,8 @@ impl Lessons<'_> {
             let posterior = fitted.posterior(&priors);
             generator = generator.moved_towards(bodies.iter().map(Vec::as_slice).zip(posterior));
             let rules = bodies.into_iter().enumerate().map(|(index, body)| Rule {
-                head,
-                body,
                 weights: [0.0, 0.0, fitted.weight(index)],
+                ..Rule::new(head, body)
             });
             kept = rules.filter(|rule| weight(rule) > 0.05).collect();
             kept.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
@@ -162,11 +164,11 @@ impl Lessons<'_> {
             .collect();
         let mut labels = Vec::new();
         for graph in &self.graphs {
-            for &head in &self.heads {
+            for &head in &self.facts.heads {
                 let mut examples = FxHashMap::default();
                 // Rules are for the triples that a graph lacks, so one that is shown is no example.
                 let edges = graph.edges(head).iter();
-                let shown = edges.filter(|edge| edge.atom == forwards(relation));
+                let shown = edges.filter(|edge| edge.atom == Atom::forwards(relation));
                 let shown: Vec<EntityId> = shown.map(|edge| edge.to).collect();
                 graph.best_chains(head, &tree, &|_, _| true, &mut |&rule: &usize, chain| {
                     if shown.binary_search(&chain.tail).is_ok() {
@@ -185,14 +187,6 @@ impl Lessons<'_> {
             }
         }
         Fitted::new(features, labels)
-    }
-}
-
-/// A relation as the one step of a chain.
-fn forwards(relation: RelationId) -> Atom {
-    Atom {
-        relation,
-        inverse: false,
     }
 }
 
@@ -236,7 +230,7 @@ mod tests {
             add(entity, 5, maps[0][maps[3][maps[2][entity]]]);
             add(entity, 6, maps[4][entity]);
         }
-        let facts = Facts::new(facts, 0);
+        let facts = Facts::new(facts, &[], 0);
         let table = learn(&facts, &facts.count(3), 7, &|_| true, &BESIDE_TEXT, 0);
         let convincing = |head: usize| {
             let enough = |rule: &&Rule| {

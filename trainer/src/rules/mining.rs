@@ -2,8 +2,9 @@
 
 use crate::random;
 use rand::seq::SliceRandom;
-use relweave_engine::corpus::{EntityId, RelationId, Triple};
-use relweave_engine::rules::{Atom, Bodies, MOST_WAYS_ON, Premise, PremiseGraph};
+use relweave_engine::corpus::{EntityId, EntityKind, RelationId, Triple};
+use relweave_engine::model::Relation;
+use relweave_engine::rules::{Atom, MOST_WAYS_ON, Premise, PremiseGraph};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn certain(facts: &[Triple]) -> PremiseGraph {
@@ -40,23 +41,44 @@ pub struct Facts {
     pub all: Vec<Triple>,
     /// In random order.
     pub heads: Vec<EntityId>,
+    /// The relations whose tails are dates or numbers.
+    valued: BTreeSet<RelationId>,
 }
 
 impl Facts {
-    pub fn new(all: Vec<Triple>, seed: u64) -> Self {
+    pub fn new(all: Vec<Triple>, relations: &[Relation], seed: u64) -> Self {
         let mut heads = certain(&all).entities();
         heads.shuffle(&mut random::stream(seed, "heads"));
         heads.truncate(MOST_HEADS);
-        Self { all, heads }
+        let has_values = |relation: &RelationId| {
+            let tails = &relations[relation.index()].tails;
+            tails.iter().any(|&kind| kind != EntityKind::Named)
+        };
+        let valued = (0..relations.len())
+            .map(RelationId::new)
+            .filter(has_values)
+            .collect();
+        Self { all, heads, valued }
+    }
+
+    /// Whether a body joins its ends through a date or a number, as no rule may.
+    pub fn joins_by_value(&self, body: &[Atom]) -> bool {
+        let is_valued = |atom: &Atom| self.valued.contains(&atom.relation);
+        body.windows(2).any(|steps| {
+            (is_valued(&steps[0]) && !steps[0].inverse)
+                || (is_valued(&steps[1]) && steps[1].inverse)
+        })
     }
 
     /// The counts for every body of up to `longest` atoms.
     pub fn count(&self, longest: usize) -> BodyCounts {
-        count(&certain(&self.all), &self.heads, longest)
+        let mut counts = count(&certain(&self.all), &self.heads, longest);
+        counts.retain(|body, _| !self.joins_by_value(body));
+        counts
     }
 }
 
-fn count(graph: &PremiseGraph, heads: &[EntityId], longest: usize) -> BodyCounts {
+pub(super) fn count(graph: &PremiseGraph, heads: &[EntityId], longest: usize) -> BodyCounts {
     let mut counts = BodyCounts::new();
     for &head in heads {
         let mut ends = BTreeSet::new();
@@ -105,48 +127,5 @@ fn walk(
             visited.pop();
             body.pop();
         }
-    }
-}
-
-/// The short rules that nearly always hold. Training uses them to fill in labels.
-pub struct Implications(Bodies<RelationId>);
-
-impl Implications {
-    const LEAST_CONFIDENCE: f32 = 0.8;
-    const LEAST_SUPPORT: usize = 8;
-
-    pub fn mine(facts: &[Triple]) -> Self {
-        let graph = certain(facts);
-        let counts = count(&graph, &graph.entities(), 2);
-        Self(Bodies::new(counts.iter().flat_map(|(body, counts)| {
-            let holds = |&(_, &hits): &(&RelationId, &usize)| {
-                hits >= Self::LEAST_SUPPORT
-                    && hits as f32 >= Self::LEAST_CONFIDENCE * counts.pairs as f32
-            };
-            counts
-                .heads
-                .iter()
-                .filter(holds)
-                .map(|(&head, _)| (&body[..], head))
-        })))
-    }
-
-    /// What follows from `facts` in two rounds and is not among them.
-    pub fn consequences(&self, facts: &[Triple]) -> Vec<Triple> {
-        let mut all: BTreeSet<Triple> = facts.iter().copied().collect();
-        for _ in 0..2 {
-            let graph = certain(&all.iter().copied().collect::<Vec<_>>());
-            for head in graph.entities() {
-                graph.best_chains(head, &self.0, &|_, _| true, &mut |&relation, chain| {
-                    all.insert(Triple {
-                        head,
-                        tail: chain.tail,
-                        relation,
-                    });
-                });
-            }
-        }
-        facts.iter().for_each(|fact| _ = all.remove(fact));
-        all.into_iter().collect()
     }
 }

@@ -5,5 +5,9 @@ pub mod caution;
 pub mod em;
 mod fitted;
 mod generator;
+pub mod given;
+mod implications;
 mod logistic;
 pub mod mining;
+
+pub use implications::Implications;

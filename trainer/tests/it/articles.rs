@@ -33,7 +33,6 @@ fn a_tiny_model_is_trained_resumed_and_used() {
     assert_eq!(figure(&report, "within an article", "F1"), 100.0);
     assert_reads_two_documents(&desk, "model");
 
-    std::fs::remove_file(desk.path("state/stage-2.safetensors")).unwrap();
     assert!(!desk.run(&format!("{fit} resumed")).contains("stage 1"));
     for file in ["manifest.json", "rules.txt"] {
         assert_eq!(

@@ -136,7 +136,15 @@ fn the_starting_models_relations_stay_while_they_are_in_use() {
         desk.run(&format!(
             "relweave-train fit --location db --epoch-scale 0.01 --output {model} {options}"
         ));
-        desk.read(&format!("{model}/manifest.json")).contains("P19")
+        let manifest = desk.read(&format!("{model}/manifest.json"));
+        let (own, dropped) = manifest
+            .split_once("dropped_relations")
+            .unwrap_or((&manifest, ""));
+        assert_eq!(
+            dropped.contains("P19"),
+            options.contains("--drop-relations")
+        );
+        own.contains("P19")
     };
     desk.run("relweave-train fit --docred articles.json --encoder encoder --epoch-scale 0.05 --output tiny");
     assert!(has_birthplace("named", "--from tiny"));

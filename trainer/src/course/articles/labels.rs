@@ -2,7 +2,7 @@
 
 use crate::data::{Article, Label, Sample, Variation};
 use crate::lesson::soft_label;
-use crate::rules::mining::Implications;
+use crate::rules::Implications;
 use anyhow::Result;
 use relweave_engine::corpus::{EntityId, Triple};
 use relweave_engine::reason::{LOWEST_SCORE, Statement};
@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 
 /// Adds what the rules imply.
 pub fn closed(article: &Article, implications: &Implications) -> Article {
-    let facts: Vec<Triple> = article.labels.iter().map(|label| label.triple).collect();
-    let implied = implications.consequences(&facts).into_iter();
+    let facts = article.labels.iter().map(|label| (label.triple, 1.0));
+    let implied = implications.consequences(facts, 2).into_keys();
     let mut article = article.clone();
     article.labels.extend(implied.map(|triple| Label {
         triple,

@@ -12,11 +12,11 @@ use crate::draft::Draft;
 use crate::exam::Exam;
 use crate::fit::Trainer;
 use crate::learner::{Learner, Start};
+use crate::parameters::Weights;
 use crate::pretrained::Pretrained;
-use crate::report::Report;
-use crate::rules::mining::Implications;
 use anyhow::Result;
 use recipe::Round;
+use relweave_engine::corpus::{Corpus, Document};
 use relweave_engine::model::Kind;
 
 /// A joint model is scored on this many articles, since each pair costs it an encoder pass.
@@ -27,7 +27,6 @@ struct Run {
     own: Learner,
     teacher: Option<Learner>,
     rounds: Vec<Round>,
-    implications: Implications,
     trainer: Trainer,
 }
 
@@ -36,11 +35,8 @@ pub fn fit(course: &Course, files: &ArticleFiles) -> Result<Finished> {
     let dev = Exam::within(&run.splits.dev, &run.own.cutter)?;
     run.train(course, &dev)?;
     let (draft, marks) = run.finish()?;
-    Ok(Finished {
-        report: Report::new(&draft.model()?, run.about(), marks, course.before(&dev)?),
-        draft,
-        checkpoints: run.trainer.checkpoints,
-    })
+    let (about, before) = (run.about(), course.before(&dev)?);
+    course.finished(draft, about, marks, before, run.trainer.checkpoints)
 }
 
 impl Run {
@@ -56,12 +52,8 @@ impl Run {
         let teacher = settings.teacher.as_deref().map(teacher).transpose()?;
         if own.shape.kind == Kind::Joint {
             splits.dev.truncate(JOINT_EXAM);
-            let spare = splits
-                .held_out
-                .drain(JOINT_EXAM.min(splits.held_out.len())..);
-            splits.complete.extend(spare);
         }
-        let labelled = [&splits.complete, &splits.held_out, &splits.sparse];
+        let labelled = [&splits.complete, &splits.sparse];
         let labels = labelled
             .into_iter()
             .flatten()
@@ -74,13 +66,24 @@ impl Run {
             &splits.dev,
         ]
         .map(|articles| Sample::apart(articles, Variation::whole));
-        let data = samples
-            .each_ref()
-            .map(|sample| (&sample.corpus, sample.facts()));
+        let mut data = Vec::from_iter(
+            samples
+                .iter()
+                .map(|sample| (&sample.corpus, sample.facts())),
+        );
+        let written = splits.written.iter().map(|written| Document {
+            text: written.content.clone(),
+            ..Document::default()
+        });
+        let written = Corpus {
+            documents: written.collect(),
+            entities: Vec::new(),
+        };
+        data.push((&written, Vec::new()));
+        let trained = course.start.model.is_some();
         Ok(Self {
             trainer: course.trainer(&own, &data)?,
-            implications: Implications::mine(&samples[0].facts()),
-            rounds: rounds(&splits, settings),
+            rounds: rounds(&splits, settings, trained),
             splits,
             own,
             teacher,
@@ -95,30 +98,47 @@ impl Run {
             .unwrap_or(&self.own)
     }
 
+    /// The weights after a stage, with its share of the starting ones.
+    fn weights(&self, stage: usize) -> Result<Weights> {
+        let kept = f64::from(self.rounds[stage].kept);
+        let mut weights = self.trainer.finished(stage)?;
+        for (name, tensor) in weights.iter_mut().filter(|_| kept > 0.0) {
+            if let Some((_, start)) = self.own.encoder.weights.iter().find(|(own, _)| own == name) {
+                *tensor = ((&*tensor * (1.0 - kept))? + (start * kept)?)?;
+            }
+        }
+        Ok(weights)
+    }
+
     /// The model after a stage.
     fn draft(&self, stage: usize) -> Result<Draft> {
         self.trainer
-            .draft(self.learner(stage), self.trainer.finished(stage)?)
+            .draft(self.learner(stage), self.weights(stage)?)
     }
 
     fn about(&self) -> String {
+        let written = self.splits.written.as_ref();
+        let written = written
+            .map(|written| format!(" It also saw {} written passages.", written.passages.len()));
         format!(
             "It was trained with seed {} on {} completely labelled articles, {} sparsely labelled ones and {} without labels. \
-             The last two kinds are also model-labelled in training. The scores are on the {} dev articles that chose the threshold.",
+             The last two kinds are also model-labelled in training.{} The scores are on the {} dev articles that set the thresholds and the rules' weights.",
             self.trainer.seed,
-            self.splits.complete.len() + self.splits.held_out.len(),
+            self.splits.complete.len(),
             self.splits.sparse.len(),
             self.splits.unlabelled.len(),
+            written.unwrap_or_default(),
             self.splits.dev.len(),
         )
     }
 }
 
-fn rounds(splits: &Splits, settings: &Settings) -> Vec<Round> {
+fn rounds(splits: &Splits, settings: &Settings, trained: bool) -> Vec<Round> {
     let mut rounds = recipe::rounds(
         !splits.sparse.is_empty(),
         !splits.unlabelled.is_empty(),
         settings.teacher.is_some(),
+        trained,
     );
     for round in &mut rounds {
         round.epochs *= settings.epoch_scale;

@@ -13,8 +13,6 @@ pub enum Diet {
     Complete,
     /// The sparse and unlabelled articles as the latest models label them, and the complete ones twice.
     Relabelled,
-    /// The complete articles, with those that were held out for the rules three times.
-    Everything,
 }
 
 #[derive(Clone, Copy)]
@@ -25,6 +23,8 @@ pub struct Round {
     pub hardship: Hardship,
     /// It trains the larger model, whose only use is to label articles.
     pub teacher: bool,
+    /// The share of the starting model's weights that is mixed back in afterwards, so that less is forgotten.
+    pub kept: f32,
 }
 
 /// How unlike DocRED the samples are made. Each level adds to the one before. The early stages
@@ -38,12 +38,12 @@ pub enum Hardship {
     Rewritten,
     /// Some keep only a few entities, as in a graph that knows few of a text's names.
     Bare,
-    /// Rare names are swapped, and each sample has a few excerpts.
+    /// Rare names are swapped, and each sample has a few excerpts and written passages.
     Varied,
 }
 
-/// The last stage is always [`Diet::Everything`].
-pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool) -> Vec<Round> {
+/// A `trained` model can label articles from the start, so it skips the stages that lead up to that.
+pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool, trained: bool) -> Vec<Round> {
     use Hardship::{Bare, Cut, Rewritten, Varied};
     let round = |diet, epochs, rate, hardship| Round {
         diet,
@@ -51,6 +51,7 @@ pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool) -> Vec<Round
         rate,
         hardship,
         teacher: false,
+        kept: 0.0,
     };
     let relabelled = |epochs, hardship| {
         [
@@ -58,34 +59,43 @@ pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool) -> Vec<Round
             round(Diet::Complete, 1.0, 4e-5, hardship),
         ]
     };
-    let mut rounds = if sparse {
-        vec![
+    let alone = round(Diet::Complete, 24.0, 2e-4, Varied);
+    if !sparse && !unlabelled {
+        return vec![alone];
+    }
+    let teaching = [
+        round(Diet::Relabelled, 1.5, 1.4e-4, Hardship::None),
+        round(Diet::Complete, 3.0, 7e-5, Hardship::None),
+    ];
+    let teaching = teaching
+        .into_iter()
+        .filter(|_| teacher)
+        .map(|round| Round { teacher, ..round });
+    if trained {
+        let own = [(1.5, 1.5e-4, 0.3), (3.8, 9e-5, 0.15)].map(|(epochs, rate, kept)| Round {
+            kept,
+            ..round(Diet::Relabelled, epochs, rate, Varied)
+        });
+        return teaching.chain(own).collect();
+    }
+    let mut rounds = match sparse {
+        true => vec![
             round(Diet::Sparse, 2.0, 2e-4, Cut),
             round(Diet::Complete, 4.0, 1e-4, Cut),
-        ]
-    } else {
-        vec![round(Diet::Complete, 24.0, 2e-4, Varied)]
+        ],
+        false => vec![alone],
     };
-    if sparse || unlabelled {
-        rounds.extend(
-            [Cut, Rewritten, Rewritten, Bare]
-                .into_iter()
-                .flat_map(|hardship| relabelled(2.0, hardship)),
-        );
-        if teacher {
-            let own = [
-                round(Diet::Relabelled, 1.5, 1.4e-4, Hardship::None),
-                round(Diet::Complete, 3.0, 7e-5, Hardship::None),
-            ];
-            rounds.extend(own.map(|round| Round { teacher, ..round }));
-        }
-        rounds.extend(
-            [3.0, 1.5]
-                .into_iter()
-                .flat_map(|epochs| relabelled(epochs, Varied)),
-        );
-    }
-    rounds.push(round(Diet::Everything, 1.0, 4e-5, Varied));
+    rounds.extend(
+        [Cut, Rewritten, Rewritten, Bare]
+            .into_iter()
+            .flat_map(|hardship| relabelled(2.0, hardship)),
+    );
+    rounds.extend(teaching);
+    rounds.extend(
+        [3.0, 1.5]
+            .into_iter()
+            .flat_map(|epochs| relabelled(epochs, Varied)),
+    );
     rounds
 }
 
@@ -95,7 +105,6 @@ impl Diet {
             Self::Sparse => "sparse labels",
             Self::Complete => "complete labels",
             Self::Relabelled => "model labels",
-            Self::Everything => "held-out articles",
         }
     }
 }
@@ -127,8 +136,8 @@ impl Round {
     }
 }
 
-/// Two by two, sharing an entity where they can, so that there are irrelevant paths to learn from.
-pub(super) fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> {
+/// Two by two, sharing an entity where they can and more often a rare one, so that there are irrelevant paths to learn from.
+fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> {
     let distinctive = |index: usize| {
         articles[index]
             .entities
@@ -147,15 +156,19 @@ pub(super) fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<
             continue;
         }
         let free = |&other: &usize| !taken[other] && !std::ptr::eq(articles[other], article);
-        let partners: Vec<usize> = distinctive(index)
-            .filter_map(|entity| homes[entity].iter().copied().find(free))
-            .collect();
-        match partners.choose(random) {
-            Some(&partner) => {
+        let partner = |entity| {
+            Some((
+                homes[entity].iter().copied().find(free)?,
+                homes[entity].len(),
+            ))
+        };
+        let partners: Vec<(usize, usize)> = distinctive(index).filter_map(partner).collect();
+        match partners.choose_weighted(random, |&(_, homes)| (homes as f32).sqrt().recip()) {
+            Ok(&(partner, _)) => {
                 taken[partner] = true;
                 couples.push(vec![article, articles[partner]]);
             }
-            None => single.push(article),
+            Err(_) => single.push(article),
         }
     }
     couples.extend(single.chunks(2).map(<[_]>::to_vec));

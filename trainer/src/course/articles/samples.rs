@@ -1,27 +1,33 @@
 //! Makes the lessons of a stage from its articles.
 
 use super::recipe::{Group, Hardship, Round};
-use crate::data::{Article, Excerpts, RareNames, Sample, Variation, denial};
+use crate::data::{Article, BETWEEN_ITEMS, Excerpts, RareNames, Sample, Splits, Variation, denial};
 use crate::learner::Learner;
 use crate::lesson::Lesson;
 use crate::random::Random;
-use crate::rules::mining::Implications;
 use anyhow::Result;
 use rand::Rng;
-use std::borrow::Cow;
+use rand::seq::IndexedRandom;
 
 /// The shares of articles in which a sentence is rewritten, whose mentions the linker finds, that
-/// keep only a few entities, and whose rare names are swapped.
+/// keep only a few entities, whose rare names are swapped, and that are set in paragraphs.
 const DENIED: f64 = 0.25;
 const RELINKED: f64 = 0.25;
-const BARE: f64 = 0.2;
+const BARE: f64 = 0.15;
 const SWAPPED: f64 = 0.5;
-const EXCERPTS: usize = 5;
+const IN_PARAGRAPHS: f64 = 0.12;
+/// The shares of couples that are given a rare name in common, and that stand in one document.
+const JOINED: f64 = 0.6;
+const ADJACENT: f64 = 0.1;
+/// The most excerpts that stand side by side.
+const MOST_EXCERPTS: usize = 4;
+/// The draws from the written passages that each sample gets.
+const WRITTEN: usize = 2;
 
 pub struct Sampler<'a> {
     learner: &'a Learner,
     round: Round,
-    implications: &'a Implications,
+    splits: &'a Splits,
     varied: Option<(RareNames, Excerpts<'a>)>,
 }
 
@@ -29,7 +35,7 @@ impl<'a> Sampler<'a> {
     pub fn new(
         learner: &'a Learner,
         round: Round,
-        implications: &'a Implications,
+        splits: &'a Splits,
         articles: &[&'a Article],
     ) -> Self {
         let varied = || {
@@ -41,54 +47,86 @@ impl<'a> Sampler<'a> {
         Self {
             learner,
             round,
-            implications,
+            splits,
             varied: (round.hardship >= Hardship::Varied).then(varied),
         }
     }
 
     pub fn lesson(&self, group: &Group, random: &mut Random) -> Result<Lesson> {
         let mut sample = Sample::default();
-        let hardship = self.round.hardship;
-        let bare = hardship >= Hardship::Bare && random.random_bool(BARE);
-        for &article in group {
-            let denied = hardship >= Hardship::Rewritten && random.random_bool(DENIED);
-            let article = denied
-                .then(|| denial::rewritten(article, random))
-                .flatten()
-                .map_or(Cow::Borrowed(article), Cow::Owned);
-            let article = self.renamed(article, random);
-            let mut variation = match hardship {
-                Hardship::None => Variation::whole(&article),
-                _ if bare => Variation::bare(&article, random),
-                _ => Variation::random(&article, random),
-            };
-            if hardship >= Hardship::Rewritten && random.random_bool(RELINKED) {
-                variation.relink(&article, &self.learner.lexicon, random.random());
+        self.add_articles(&mut sample, group, random);
+        if let Some((_, excerpts)) = &self.varied {
+            let count = random.random_range(1..=MOST_EXCERPTS);
+            self.add_excerpts(&mut sample, excerpts.draw(count, random), random);
+            for written in self.splits.written.iter().cycle().take(WRITTEN) {
+                written.add_to(&mut sample, random);
             }
-            sample.add(&article, &variation, self.round.trains_graph());
         }
         if self.round.trains_graph() {
-            sample.label_strangers(self.implications);
+            sample.label_strangers(self.splits.implications());
         }
-        for _ in 0..EXCERPTS {
-            if let Some(excerpt) = self
-                .varied
-                .as_ref()
-                .and_then(|(_, excerpts)| excerpts.draw(random))
-            {
-                let excerpt = self.renamed(Cow::Owned(excerpt), random);
-                sample.add(&excerpt, &Variation::small(&excerpt), false);
-            }
-        }
-        sample.lesson(&self.learner.cutter, random)
+        sample.lesson(&self.learner.cutter)
     }
 
-    fn renamed<'b>(&self, article: Cow<'b, Article>, random: &mut Random) -> Cow<'b, Article> {
-        match &self.varied {
-            Some((names, _)) if random.random_bool(SWAPPED) => {
-                Cow::Owned(names.swapped(&article, random))
+    fn add_articles(&self, sample: &mut Sample, group: &Group, random: &mut Random) {
+        let (hardship, together) = (self.round.hardship, self.round.trains_graph());
+        let mut articles =
+            Vec::from_iter(group.iter().map(|article| self.rewritten(article, random)));
+        self.swap_names(&mut articles, random);
+        if let [first, second] = &mut articles[..]
+            && together
+            && random.random_bool(JOINED)
+            && let Some(joined) = second.joined_to(first, random)
+        {
+            *second = joined;
+        }
+        let bare = hardship >= Hardship::Bare && random.random_bool(BARE);
+        for article in &articles {
+            let mut variation = match hardship {
+                Hardship::None => Variation::whole(article),
+                _ if bare => Variation::bare(article, random),
+                _ => Variation::random(article, random),
+            };
+            if hardship >= Hardship::Rewritten && random.random_bool(RELINKED) {
+                variation.relink(article, &self.learner.lexicon, random.random());
             }
-            _ => article,
+            if together && random.random_bool(ADJACENT) {
+                variation.follows = BETWEEN_ITEMS.choose(random).copied();
+            }
+            sample.add(article, &variation, together);
+        }
+    }
+
+    /// They stand side by side in one document.
+    fn add_excerpts(&self, sample: &mut Sample, mut excerpts: Vec<Article>, random: &mut Random) {
+        self.swap_names(&mut excerpts, random);
+        let between = BETWEEN_ITEMS.choose(random).copied();
+        for (index, excerpt) in excerpts.iter().enumerate() {
+            let variation = Variation {
+                follows: between.filter(|_| index > 0),
+                ..Variation::small(excerpt)
+            };
+            sample.add(excerpt, &variation, self.round.trains_graph());
+        }
+    }
+
+    fn rewritten(&self, article: &Article, random: &mut Random) -> Article {
+        if self.round.hardship < Hardship::Rewritten {
+            return article.clone();
+        }
+        let denied = random
+            .random_bool(DENIED)
+            .then(|| denial::rewritten(article, random));
+        let article = denied.flatten().unwrap_or_else(|| article.clone());
+        match random.random_bool(IN_PARAGRAPHS) {
+            true => article.in_paragraphs(random),
+            false => article,
+        }
+    }
+
+    fn swap_names(&self, articles: &mut [Article], random: &mut Random) {
+        if let Some((names, _)) = self.varied.as_ref().filter(|_| random.random_bool(SWAPPED)) {
+            names.swap(articles, random);
         }
     }
 }

@@ -34,7 +34,7 @@ impl Run {
             .count();
         course.budget.check(pass * self.passes_from(first))?;
         for index in first..self.rounds.len() {
-            let extra = self.extra_articles(index)?;
+            let extra = self.extra_articles(course, index)?;
             let work = |round| self.work(round);
             let share =
                 work(&self.rounds[index]) / self.rounds[index..].iter().map(work).sum::<f32>();
@@ -75,8 +75,7 @@ impl Run {
     ) -> Result<()> {
         let round = self.rounds[index];
         let learner = self.learner(index);
-        let held_out = self.splits.held_out.iter().filter(|_| round.teacher);
-        let complete = self.splits.complete.iter().chain(held_out);
+        let complete = &self.splits.complete;
         let copies = std::iter::repeat_n(complete, if round.is_large() { 2 } else { 1 });
         let articles: Vec<&Article> = extra.iter().chain(copies.flatten()).collect();
         let stage = Stage {
@@ -96,14 +95,21 @@ impl Run {
         };
         let mut order = random::stream(self.trainer.seed, &format!("order {index}"));
         let steps = round.steps(&articles, &mut order);
-        let sampler = Sampler::new(learner, round, &self.implications, &articles);
+        let sampler = Sampler::new(learner, round, &self.splits, &articles);
         self.trainer
             .train(&stage, self.start(index)?, &steps, |group, random| {
                 sampler.lesson(group, random)
             })?;
-        let dev = Exam::within(&self.splits.dev, &learner.cutter)?;
-        let marks = dev.marks(&self.draft(index)?.engine()?, true)?;
-        eprintln!("{}: on dev, {}", stage.title, Marks::best([&marks]).1);
+        let engine = self.draft(index)?.engine()?;
+        for exam in self.splits.exams(&learner.cutter)? {
+            let marks = exam.marks(&engine, true)?;
+            eprintln!(
+                "{}: on dev, {}, {}",
+                stage.title,
+                exam.name,
+                Marks::best([&marks]).1
+            );
+        }
         Ok(())
     }
 
@@ -127,8 +133,11 @@ impl Run {
             "convolution.",
         ];
         match self.latest(index, self.rounds[index].teacher) {
-            Some(earlier) => self.trainer.finished(earlier),
-            None if index > 0 && self.learner(index).shape.width == self.own.shape.width => {
+            Some(earlier) => self.weights(earlier),
+            None if self.rounds[index].teacher
+                && index > 0
+                && self.learner(index).shape.width == self.own.shape.width =>
+            {
                 let mut weights = self.trainer.finished(index - 1)?;
                 weights.retain(|(name, _)| !APART.iter().any(|part| name.starts_with(part)));
                 Ok(weights)
@@ -138,17 +147,14 @@ impl Run {
     }
 
     /// What a stage trains on beside the complete articles.
-    fn extra_articles(&self, index: usize) -> Result<Vec<Article>> {
+    fn extra_articles(&self, course: &Course, index: usize) -> Result<Vec<Article>> {
         let Splits {
-            sparse,
-            unlabelled,
-            held_out,
-            ..
+            sparse, unlabelled, ..
         } = &self.splits;
         Ok(match self.rounds[index].diet {
             Diet::Sparse => sparse
                 .iter()
-                .map(|article| closed(article, &self.implications))
+                .map(|article| closed(article, &self.splits.mined))
                 .collect(),
             Diet::Complete => Vec::new(),
             Diet::Relabelled => {
@@ -162,11 +168,14 @@ impl Run {
                 let teachers = [false, true]
                     .into_iter()
                     .filter_map(|teacher| self.latest(index, teacher));
-                let teachers: Vec<Opinions> = teachers.map(ask).collect::<Result<_>>()?;
+                let mut teachers: Vec<Opinions> = teachers.map(ask).collect::<Result<_>>()?;
+                if let Some(start) = course.starting_engine()? {
+                    let labels = || opinions(&articles, &start);
+                    teachers.push(self.trainer.checkpoints.kept("stage-0.labels", labels)?);
+                }
                 relabel(&mut articles, &teachers);
                 articles
             }
-            Diet::Everything => [&held_out[..]; 3].concat(),
         })
     }
 }

@@ -15,7 +15,6 @@ use crate::fit::{Trainer, in_steps};
 use crate::learner::Learner;
 use crate::parameters::Weights;
 use crate::random;
-use crate::report::Report;
 use crate::rules::caution;
 use anyhow::{Result, ensure};
 use distant::Supervisor;
@@ -65,26 +64,26 @@ pub fn fit(course: &Course, store: Store, job: &Job) -> Result<Finished> {
         .exam("held-out texts", graph, &dev, surveyed);
     let rules = caution::learn(
         graph.facts().collect(),
-        graph.relations.len(),
+        &graph.relations,
         &|relation| survey.is_new(relation),
         seed,
     );
     let trainer = survey.train(course, &dev, &exam)?;
-    let (draft, marks) = match survey.continued() {
+    let (mut draft, marks) = match survey.continued() {
         Some(old) => threshold::beside_old(&trainer, learner, old, &exam, &rules)?,
         None => threshold::alone(&trainer, learner, &exam, &rules)?,
     };
+    if survey.old.is_none() && matches!(course.settings.old_relations, OldRelations::IfTaught) {
+        draft.manifest.dropped_relations = course.start.relations().to_vec();
+    }
     let before = survey.old.as_ref().map(|old| exam.marks(old, false));
-    Ok(Finished {
-        report: Report::new(
-            &draft.model()?,
-            survey.about(course),
-            marks,
-            before.transpose()?,
-        ),
+    course.finished(
         draft,
-        checkpoints: trainer.checkpoints,
-    })
+        survey.about(course),
+        marks,
+        before.transpose()?,
+        trainer.checkpoints,
+    )
 }
 
 impl Survey {

@@ -11,6 +11,7 @@ use crate::rules::beside_text::Read;
 use crate::rules::caution;
 use anyhow::Result;
 use candle_core::Tensor;
+use relweave_engine::model::Decision;
 use relweave_engine::rules::{RuleTable, Setting};
 use relweave_engine::{Engine, Request};
 
@@ -22,10 +23,10 @@ pub fn alone(
     rules: &RuleTable,
 ) -> Result<(Draft, Vec<Marks>)> {
     let mut draft = trainer.draft(learner, trainer.finished(0)?)?;
-    let read = Read::new(exam, &draft.engine()?, Setting::Within, false)?;
-    decision::calibrate(&mut draft, &read);
+    let read = Read::new(exam, &draft.engine()?, false)?;
+    decision::calibrate(&mut draft, &read, Setting::Within);
     caution::adopt(&mut draft.rules, rules);
-    let marks = decision::choose(&mut draft, &[exam])?;
+    let marks = decision::choose(&mut draft, std::slice::from_ref(exam))?;
     Ok((draft, marks))
 }
 
@@ -38,7 +39,10 @@ pub fn beside_old(
     exam: &Exam,
     rules: &RuleTable,
 ) -> Result<(Draft, Vec<Marks>)> {
-    let decision = old.model().manifest().decision;
+    let decision = Decision {
+        sure_threshold: None,
+        ..old.model().manifest().decision
+    };
     let known = old.model().manifest().relations.len();
     let draft = |weights| {
         let mut draft = trainer.draft(learner, weights)?;
