@@ -17,6 +17,8 @@ from typing import Any
 Word = str | Path
 Figures = dict[str, Any]
 ROOT = Path(__file__).resolve().parent.parent
+# The options under which facts are ranked, for the best F1.
+RANKED: list[Word] = ["--min-confidence", "0.15"]
 SPARQL = {"query": "application/sparql-query", "update": "application/sparql-update"}
 
 

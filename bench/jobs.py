@@ -6,26 +6,23 @@ import re
 import statistics
 import sys
 from functools import partial
+from itertools import product
 
 import denials
-from harness import ROOT, Bench, Server, Word, enrich, output, question, report, seconds, serving, some_facts
+from harness import RANKED, ROOT, Bench, Server, Word, enrich, output, question, report, seconds, serving, some_facts
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
+SCORED = ("within", "linked", "known", "joined", "digest", "across")
 
 
-def corpora(bench: Bench) -> None:
-    """Accuracy, and speed beside a baseline run just after."""
+def speed(bench: Bench) -> None:
+    """Speed beside a baseline run just after."""
     pairs = bench.corpus("across-test") / "pairs.rq"
     runs: list[tuple[str, list[Word], str | None]] = [
         ("within-test", [], "documents"),
-        ("within-test", ["--no-rules"], None),
-        ("within-test", ["--min-confidence", "0.9"], None),
         ("within-test", ["--threads", "1"], None),
-        ("linked-test", [], None),
         ("across-test", ["--pairs", pairs], "paths"),
-        ("across-test", ["--no-rules", "--pairs", pairs], None),
         ("across-test", ["--threads", "1", "--pairs", pairs], None),
-        ("across-test", [], None),
         ("wild", [], "encoder"),
     ]
     for name, options, baseline in runs:
@@ -34,7 +31,20 @@ def corpora(bench: Bench) -> None:
         if baseline:
             theirs = json.loads(output(sys.executable, bench.suite / "baselines.py", baseline, bench.corpus(name)))
             cost |= {baseline: theirs["seconds"], "times_faster": round(theirs["seconds"] / cost["seconds"], 2)}
-        report(name, options=[word for word in options if word != pairs], **cost, score=bench.score(name, store))
+        report(name, options=[word for word in options if word != pairs], **cost)
+
+
+def accuracy(bench: Bench) -> None:
+    """The sure facts, and all down to a low confidence, from which the best F1 comes."""
+    corpora: list[tuple[str, list[Word]]] = [(f"{name}-test", []) for name in SCORED]
+    corpora.append(("across-test", ["--pairs", bench.corpus("across-test") / "pairs.rq"]))
+    for (name, selection), options in product(corpora, [[], RANKED, ["--no-rules"], ["--no-rules", *RANKED]]):
+        store = bench.store_of(name)
+        enrich(store, *selection, *options)
+        report(name, options=selection[:1] + options, score=bench.score(name, store))
+    store = bench.store_of("wild")
+    enrich(store, *RANKED)
+    report("wild", options=RANKED, score=bench.score("wild", store))
     items = denials.read(ROOT / "bench/denials.tsv")
     store = bench.store(bench.file("denials.ttl", denials.turtle(items)))
     enrich(store)

@@ -20,7 +20,8 @@ from interfaces import interfaces
 PARTS = {
     part.__name__: part
     for part in (
-        jobs.corpora,
+        jobs.speed,
+        jobs.accuracy,
         jobs.upkeep,
         jobs.live,
         interfaces,

@@ -9,7 +9,7 @@ import time
 from itertools import product
 from pathlib import Path
 
-from harness import ROOT, Bench, Word, enrich, measured, output, report
+from harness import RANKED, ROOT, Bench, Word, enrich, measured, output, report
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 REVIEWED = ("/P131", "/P27")
@@ -25,7 +25,7 @@ def retraining(bench: Bench) -> None:
         if speeds:
             cost |= {"tokens_a_second": statistics.median(speeds), "pytorch": pytorch()}
         store = bench.store_of(f"{corpus}-test")
-        enrich(store, "--model", model)
+        enrich(store, "--model", model, *(RANKED if command == "fit" else []))
         report(corpus, **cost, score=bench.score(f"{corpus}-test", store))
 
 
@@ -61,8 +61,9 @@ def gold(bench: Bench, corpus: str) -> set[Fact]:
 
 
 def written(bench: Bench, store: Path) -> set[Fact]:
-    with bench.table(store, "facts").open(newline="", encoding="utf-8") as file:
-        return {(row["s"], row["p"], row["o"]) for row in csv.DictReader(file)}
+    """The facts and the candidates."""
+    tables = (bench.table(store, query).read_text(encoding="utf-8") for query in ("facts", "candidates"))
+    return {(row["s"], row["p"], row["o"]) for table in tables for row in csv.DictReader(table.splitlines())}
 
 
 def pytorch(length: int = 300, steps: int = 15) -> dict[str, int]:
@@ -96,4 +97,5 @@ def ablations(bench: Bench) -> None:
     files: list[Word] = ["--docred", data / "train-complete.json.gz", "--dev", data / "dev.json.gz"]
     default = ROOT / "models/default"
     output("relweave-train", "fit", *files, "--from", default, "--joint", "--minutes", "6", "--output", joint)
-    print(output("relweave-train", "ablate", *files, "--unlabelled", data / "unlabelled.json.gz", "--joint", joint))
+    files += ["--unlabelled", data / "unlabelled.json.gz", "--passages", ROOT / "training"]
+    print(output("relweave-train", "ablate", *files, "--epochs", "1", "--joint", joint))

@@ -18,6 +18,7 @@ mod manual;
 mod models;
 mod program;
 mod quotes;
+mod reading;
 mod server;
 mod service;
 mod setup;
