@@ -81,10 +81,14 @@ impl RuleTable {
         };
         let mut gains: Vec<(f32, Instance)> = candidate.chains.iter().map(gain).collect();
         let given = |instance: &Instance| self.rules[instance.rule].given;
-        let is_stated = candidate.statement.is_some() && candidate.setting != Setting::Unread;
+        let is_near = match candidate.setting {
+            Setting::Within => true,
+            Setting::Across => candidate.statement.is_some(),
+            Setting::Unread => false,
+        };
         let best = gains
             .iter_mut()
-            .filter(|(_, instance)| instance.is_given && is_stated)
+            .filter(|(_, instance)| instance.is_given && is_near)
             .max_by(|a, b| given(&a.1).total_cmp(&given(&b.1)));
         if let Some((gain, instance)) = best {
             *gain += given(instance);
@@ -181,8 +185,13 @@ impl RuleTable {
         let statement = candidate
             .statement
             .filter(|_| candidate.score >= PREMISE_SCORE || (is_read && !has_other_text));
-        let is_founded =
-            statement.is_some() || has_other_text || (demand.complete && leading.is_some());
+        // The user's triples alone are enough on request, or for a pair that one window names.
+        let is_implied = leading.is_some_and(|reason| {
+            demand.complete
+                || (candidate.setting == Setting::Within
+                    && self.rules[reason.instance.rule].given > 0.0)
+        });
+        let is_founded = statement.is_some() || has_other_text || is_implied;
         if confidence < demand.least_confidence || !is_founded {
             return None;
         }

@@ -153,6 +153,15 @@ fn only_the_users_own_triples_have_the_given_weight() {
 }
 
 #[test]
+fn the_users_triples_alone_speak_only_for_a_pair_that_a_window_names() {
+    let table = parsed("0 0 0 7 in <- in/in");
+    let known = [triple(0, 0, 1), triple(1, 0, 2), triple(1, 0, 3)];
+    let facts = facts_by(&table, &[(triple(0, 1, 2), -3.5)], &known, false);
+    assert_eq!(confidence(&facts, triple(0, 0, 2)), Some(sigmoid(3.0)));
+    assert!(facts.len() == 1 && facts[0].derivations.len() == 1);
+}
+
+#[test]
 fn another_value_in_the_graph_counts_against_all_but_a_sure_reading() {
     let table = parsed("-2 -2 -2 born <- another value\nin <- born");
     let confidences = |score, known: &[Triple]| {
