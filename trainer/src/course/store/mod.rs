@@ -33,7 +33,7 @@ use std::sync::Arc;
 const LEARNING: (f32, f32) = (6.0, 1.5e-4);
 const CORRECTING: (f32, f32) = (3.0, 4e-5);
 /// A small store gets more epochs, up to this many steps or times as many.
-const FEWEST_STEPS: f32 = 200.0;
+const FEWEST_STEPS: f32 = 400.0;
 const MOST_STRETCH: f32 = 5.0;
 /// The most windows of dev: for a shared model, and for a joint one.
 const DEV_WINDOWS: [usize; 2] = [500, 12];
