@@ -115,13 +115,16 @@ fn unfinished_uploads_have_limited_memory_and_hold_up_no_small_request() {
     let folder = Folder::new();
     let server = folder.serve(&["--max-body-mib", "2"]);
     let most = head("update", 2 << 20) + &" ".repeat((1 << 20) + 1);
-    let uploads = Vec::from_iter((0..128).map(|_| send(&server, &most)));
+    let mut uploads = Vec::from_iter((0..128).map(|_| send(&server, &most)));
     let large = " ".repeat(3 << 19);
-    let soon_gives = |status| (0..50).any(|_| server.update(&large).0 == status);
-    assert!(soon_gives(503));
+    // A probe may take the memory of an upload that is still arriving, so each try adds another.
+    assert!((0..50).any(|_| {
+        uploads.push(send(&server, &most));
+        server.update(&large).0 == 503
+    }));
     assert_answers(&server);
     drop(uploads);
-    assert!(soon_gives(204));
+    assert!((0..50).any(|_| server.update(&large).0 == 204));
 }
 
 #[test]
