@@ -38,7 +38,8 @@ def accuracy(bench: Bench) -> None:
     """The sure facts, and all down to a low confidence, from which the best F1 comes."""
     corpora: list[tuple[str, list[Word]]] = [(f"{name}-test", []) for name in SCORED]
     corpora.append(("across-test", ["--pairs", bench.corpus("across-test") / "pairs.rq"]))
-    for (name, selection), options in product(corpora, [[], RANKED, ["--no-rules"], ["--no-rules", *RANKED]]):
+    settings: list[list[Word]] = [[], RANKED, ["--no-rules"], ["--no-rules", *RANKED]]
+    for (name, selection), options in product(corpora, settings):
         store = bench.store_of(name)
         enrich(store, *selection, *options)
         report(name, options=selection[:1] + options, score=bench.score(name, store))

@@ -98,4 +98,4 @@ def ablations(bench: Bench) -> None:
     default = ROOT / "models/default"
     output("relweave-train", "fit", *files, "--from", default, "--joint", "--minutes", "6", "--output", joint)
     files += ["--unlabelled", data / "unlabelled.json.gz", "--passages", ROOT / "training"]
-    print(output("relweave-train", "ablate", *files, "--epochs", "1", "--joint", joint))
+    print(output("relweave-train", "ablate", *files, "--epochs", "0.5", "--joint", joint))
