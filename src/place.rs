@@ -12,7 +12,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 /// The folder inside a store's own where jobs remember what they have read.
-const MEMOS: &str = "relweave-memos";
+const CACHES: &str = "relweave-memos";
 
 #[derive(clap::Args)]
 #[group(id = "place", required = true, multiple = false)]
@@ -158,7 +158,7 @@ impl Running {
 
     pub fn open(&self, location: &Path, create: bool) -> Result<Relweave> {
         let settings = Settings {
-            memo_folder: Some(location.join(MEMOS)),
+            memo_folder: Some(location.join(CACHES)),
             ..self.settings()?
         };
         Ok(Relweave::with_settings(

@@ -3,12 +3,12 @@
 use crate::corpus::{Corpus, Document, EntityId, EntityKind, Mention, WindowId};
 use crate::error::Error;
 use crate::model::{Kind, Model};
-use crate::plan::{Atlas, Cutter, Framing, Pair};
+use crate::plan::{Cutter, Framing, Pair, WindowIndex};
 use crate::progress::{Progress, Stage};
 use crate::reading::{ReadPair, Reading};
 use crate::reason::encoding::Encoding;
 use crate::reason::route::Route;
-use crate::reason::{Depot, Memo, Order, Reasoner, Statement};
+use crate::reason::{EncodingSpool, Reasoner, RowRequest, ScoreCache, ScoredTriple};
 use crate::request::Request;
 use crate::rules::{Fact, Finder};
 use crate::runtime::{Device, Graph, Graphs};
@@ -25,7 +25,7 @@ pub struct Extraction {
     pub facts: Vec<Fact>,
     pub reading: Reading,
     /// For the next request, to read only what has changed.
-    pub memo: Memo,
+    pub score_cache: ScoreCache,
 }
 
 /// A model, ready to run. It works on the rayon pool that it is called from.
@@ -68,21 +68,26 @@ impl Engine {
             .map_or("the CPU", |(_, graphs)| &graphs.placement)
     }
 
-    /// Cuts a corpus into windows. One atlas serves any number of requests.
-    pub fn atlas(&self, corpus: &Corpus, progress: &dyn Progress) -> Result<Atlas, Error> {
+    /// Cuts a corpus into windows. One window index serves any number of requests.
+    pub fn window_index(
+        &self,
+        corpus: &Corpus,
+        progress: &dyn Progress,
+    ) -> Result<WindowIndex, Error> {
         match &self.network {
-            Some((cutter, _)) => cutter.atlas(corpus, progress),
-            None => Ok(Atlas::new(Vec::new(), &corpus.entities)),
+            Some((cutter, _)) => cutter.window_index(corpus, progress),
+            None => Ok(WindowIndex::new(Vec::new(), &corpus.entities)),
         }
     }
 
     pub fn extract(
         &self,
-        atlas: &Atlas,
+        window_index: &WindowIndex,
         request: &Request,
         progress: &dyn Progress,
     ) -> Result<Extraction, Error> {
-        let (reading, memo) = self.read(atlas, &request.for_reading(&self.model), progress)?;
+        let (reading, score_cache) =
+            self.read(window_index, &request.for_reading(&self.model), progress)?;
         progress.begin(Stage::Rules, 0);
         let table = request.rules(&self.model);
         let finder = Finder::new(&reading, request.known, &table.rules);
@@ -90,73 +95,78 @@ impl Engine {
         let candidates = heads
             .into_par_iter()
             .flat_map_iter(|head| finder.candidates(head));
-        let facts = request.facts(&self.model, atlas, &finder, candidates);
+        let facts = request.facts(&self.model, window_index, &finder, candidates);
         Ok(Extraction {
             facts,
             reading,
-            memo,
+            score_cache,
         })
     }
 
     /// LGCR alone: the statements that [`Self::extract`] hands to the rules.
     pub fn read(
         &self,
-        atlas: &Atlas,
+        window_index: &WindowIndex,
         request: &Request,
         progress: &dyn Progress,
-    ) -> Result<(Reading, Memo), Error> {
-        let Some(reasoner) = self.reasoner(atlas, request, progress) else {
-            return Ok((Reading::new(atlas, Vec::new(), Vec::new()), Memo::default()));
+    ) -> Result<(Reading, ScoreCache), Error> {
+        let Some(reasoner) = self.reasoner(window_index, request, progress) else {
+            return Ok((
+                Reading::new(window_index, Vec::new(), Vec::new()),
+                ScoreCache::default(),
+            ));
         };
         let pairs = match request.questions {
-            Some(questions) => atlas.asked_pairs(questions, !request.no_rules),
-            None => atlas.chosen_pairs(),
+            Some(questions) => window_index.asked_pairs(questions, !request.no_rules),
+            None => window_index.chosen_pairs(),
         };
-        let (mut statements, memo) =
-            reasoner.statements(&pairs, request.memo.unwrap_or(&Memo::default()))?;
-        let refused = request.sift(&self.model, atlas, &mut statements);
+        let (mut statements, score_cache) = reasoner.statements(
+            &pairs,
+            request.score_cache.unwrap_or(&ScoreCache::default()),
+        )?;
+        let refused = request.sift(&self.model, window_index, &mut statements);
         let pairs = pairs.par_iter().map(ReadPair::new);
-        let mut reading = Reading::new(atlas, pairs.collect(), statements);
+        let mut reading = Reading::new(window_index, pairs.collect(), statements);
         reading.refused = refused;
-        Ok((reading, memo))
+        Ok((reading, score_cache))
     }
 
     /// The first half of LGCR, where a corpus is divided. It scores the `pairs` that have one window
     /// as their only path, and keeps the rows that `orders` ask for.
     pub fn encode(
         &self,
-        atlas: &Atlas,
+        window_index: &WindowIndex,
         request: &Request,
         pairs: &[Pair],
-        orders: &[Order],
-    ) -> Result<(Vec<Statement>, Depot), Error> {
-        match self.reasoner(atlas, request, &()) {
+        orders: &[RowRequest],
+    ) -> Result<(Vec<ScoredTriple>, EncodingSpool), Error> {
+        match self.reasoner(window_index, request, &()) {
             Some(reasoner) => reasoner.encode(&Vec::from_iter(pairs), orders),
-            None => Ok((Vec::new(), Depot::new(0, 0))),
+            None => Ok((Vec::new(), EncodingSpool::new(0, 0))),
         }
     }
 
     /// The second half: it scores the other pairs, with the rows that they ordered.
     pub fn score(
         &self,
-        atlas: &Atlas,
+        window_index: &WindowIndex,
         request: &Request,
         pairs: &[Pair],
         encodings: Vec<(WindowId, Encoding)>,
-    ) -> Result<Vec<Statement>, Error> {
-        let Some(reasoner) = self.reasoner(atlas, request, &()) else {
+    ) -> Result<Vec<ScoredTriple>, Error> {
+        let Some(reasoner) = self.reasoner(window_index, request, &()) else {
             return Ok(Vec::new());
         };
-        let depot = Depot::new(atlas.windows().len(), usize::MAX);
+        let spool = EncodingSpool::new(window_index.windows().len(), usize::MAX);
         for (window, encoding) in encodings {
-            depot.put(window, encoding)?;
+            spool.put(window, encoding)?;
         }
-        reasoner.score_waiting(&crate::reason::by_paths(pairs), &depot)
+        reasoner.score_waiting(&crate::reason::by_paths(pairs), &spool)
     }
 
     fn reasoner<'a>(
         &'a self,
-        atlas: &'a Atlas,
+        window_index: &'a WindowIndex,
         request: &Request<'a>,
         progress: &'a dyn Progress,
     ) -> Option<Reasoner<'a>> {
@@ -164,7 +174,7 @@ impl Engine {
         let manifest = self.model.manifest();
         let gate = request.gate(&self.model);
         Some(Reasoner {
-            atlas,
+            window_index,
             graphs,
             relations: manifest.relations.len(),
             gate,
@@ -179,7 +189,7 @@ impl Engine {
                 .framing
                 .filter(|_| manifest.kind == Kind::Joint)
                 .map(|framing| framing.most_tokens),
-            shelf: request.shelf,
+            encoding_cache: request.encoding_cache,
             progress,
         })
     }
@@ -196,26 +206,29 @@ fn try_out(graph: &Graph, cutter: &Cutter, kind: Kind) -> Result<(), Error> {
         mentions: mentions.into(),
         topic: None,
     }];
-    let atlas = cutter.atlas(
+    let window_index = cutter.window_index(
         &Corpus {
             documents,
             entities: vec![EntityKind::Named; 2],
         },
         &(),
     )?;
-    for route in atlas
+    for route in window_index
         .chosen_pairs()
         .iter()
-        .flat_map(|pair| Route::all(&atlas, pair))
+        .flat_map(|pair| Route::all(&window_index, pair))
     {
         match kind {
             Kind::Joint => drop(Encoding::joint(
                 graph,
-                &atlas,
+                &window_index,
                 &route,
                 Framing::FEWEST_TOKENS,
             )?),
-            _ => drop(Encoding::batch(graph, &[atlas.window(route.head.window)])?),
+            _ => drop(Encoding::batch(
+                graph,
+                &[window_index.window(route.head.window)],
+            )?),
         }
     }
     Ok(())

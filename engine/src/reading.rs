@@ -1,6 +1,6 @@
 use crate::corpus::{EntityId, EntityKind, Triple};
-use crate::plan::{Atlas, Pair};
-use crate::reason::Statement;
+use crate::plan::{Pair, WindowIndex};
+use crate::reason::ScoredTriple;
 use crate::rules::Setting;
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     /// Ordered by triple.
-    pub statements: Vec<Statement>,
+    pub statements: Vec<ScoredTriple>,
     /// What the text seemed to state, and the request did not admit.
     pub refused: Vec<Triple>,
     pairs: Vec<ReadPair>,
@@ -62,9 +62,13 @@ impl Settings<'_> {
 
 impl Reading {
     /// `pairs` and `statements` are in order.
-    pub fn new(atlas: &Atlas, pairs: Vec<ReadPair>, statements: Vec<Statement>) -> Self {
-        let junction = |entity| match atlas.kind(entity) {
-            EntityKind::Named if atlas.is_rare(entity) => Junction::Rare,
+    pub fn new(
+        window_index: &WindowIndex,
+        pairs: Vec<ReadPair>,
+        statements: Vec<ScoredTriple>,
+    ) -> Self {
+        let junction = |entity| match window_index.kind(entity) {
+            EntityKind::Named if window_index.is_rare(entity) => Junction::Rare,
             EntityKind::Named => Junction::Hub,
             _ => Junction::Value,
         };
@@ -72,7 +76,7 @@ impl Reading {
             statements,
             refused: Vec::new(),
             pairs,
-            junctions: (0..atlas.entities())
+            junctions: (0..window_index.entities())
                 .map(EntityId::new)
                 .map(junction)
                 .collect(),

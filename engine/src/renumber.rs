@@ -3,7 +3,7 @@
 use crate::corpus::{Document, DocumentId, EntityId, Mention, Topic, Triple, WindowId};
 use crate::plan::{Pair, Path, Window};
 use crate::reading::ReadPair;
-use crate::reason::{Citation, Order, Statement};
+use crate::reason::{Citation, RowRequest, ScoredTriple};
 use crate::rules::{Derivation, Fact, Ground};
 
 /// The new id for each old one.
@@ -44,9 +44,9 @@ renumber_fields! {
     Pair { head, tail, paths }
     ReadPair { head, tail }
     Window { document, topic, entities }
-    Order { window }
+    RowRequest { window }
     Citation { document, bridge }
-    Statement { triple, evidence }
+    ScoredTriple { triple, evidence }
     Derivation { premises }
     Fact { triple, derivations }
 }

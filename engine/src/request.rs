@@ -2,9 +2,9 @@
 
 use crate::corpus::{EntityId, EntityKind, Triple};
 use crate::model::{Kind, Model};
-use crate::plan::{Atlas, Question};
-use crate::reason::{LOWEST_SCORE, Memo, Shelf, Statement};
-use crate::rules::{Candidate, Demand, Fact, Finder, RuleTable};
+use crate::plan::{Question, WindowIndex};
+use crate::reason::{EncodingCache, LOWEST_SCORE, ScoreCache, ScoredTriple};
+use crate::rules::{Demand, Fact, Finder, Hypothesis, RuleTable};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
@@ -22,8 +22,8 @@ pub struct Request<'a> {
     /// Also what rules derive from `known` alone.
     pub complete: bool,
     /// What an earlier request read.
-    pub memo: Option<&'a Memo>,
-    pub shelf: Option<&'a dyn Shelf>,
+    pub score_cache: Option<&'a ScoreCache>,
+    pub encoding_cache: Option<&'a dyn EncodingCache>,
     /// The bytes of waiting vectors beyond which they go to a temporary file, in place of the default.
     pub vector_budget: Option<usize>,
     /// A triple that this refuses is neither a fact nor a premise.
@@ -86,11 +86,13 @@ impl Request<'_> {
     pub fn sift(
         &self,
         model: &Model,
-        atlas: &Atlas,
-        statements: &mut Vec<Statement>,
+        window_index: &WindowIndex,
+        statements: &mut Vec<ScoredTriple>,
     ) -> Vec<Triple> {
         statements
-            .extract_if(.., |statement| !self.admits(model, atlas, statement.triple))
+            .extract_if(.., |statement| {
+                !self.admits(model, window_index, statement.triple)
+            })
             .filter(|statement| statement.score > 0.0)
             .map(|statement| statement.triple)
             .collect()
@@ -100,9 +102,9 @@ impl Request<'_> {
     pub fn facts(
         &self,
         model: &Model,
-        atlas: &Atlas,
+        window_index: &WindowIndex,
         finder: &Finder,
-        candidates: impl ParallelIterator<Item = Candidate>,
+        candidates: impl ParallelIterator<Item = Hypothesis>,
     ) -> Vec<Fact> {
         let asked: Option<FxHashSet<(EntityId, EntityId)>> = self
             .questions
@@ -111,7 +113,7 @@ impl Request<'_> {
             asked
                 .as_ref()
                 .is_none_or(|asked| asked.contains(&(triple.head, triple.tail)))
-                && self.admits(model, atlas, triple)
+                && self.admits(model, window_index, triple)
         };
         let demand = Demand {
             least_confidence: self.min_confidence.unwrap_or(self.threshold(model)),
@@ -125,8 +127,8 @@ impl Request<'_> {
 
     /// A value is no head, and is a tail only where the relation takes its kind. An annotation may
     /// give a date an IRI, so a named tail is the caller's to judge.
-    fn admits(&self, model: &Model, atlas: &Atlas, triple: Triple) -> bool {
-        let [head, tail] = [triple.head, triple.tail].map(|entity| atlas.kind(entity));
+    fn admits(&self, model: &Model, window_index: &WindowIndex, triple: Triple) -> bool {
+        let [head, tail] = [triple.head, triple.tail].map(|entity| window_index.kind(entity));
         let tails = &model.manifest().relations[triple.relation.index()].tails;
         head == EntityKind::Named
             && (tail == EntityKind::Named || tails.contains(&tail))

@@ -9,7 +9,7 @@
 
 use crate::error::{Error, Result};
 use crate::terms::rw;
-use crate::write::ledger::Ledger;
+use crate::write::graph_reader::GraphReader;
 use oxigraph::model::{Literal, Quad, Term};
 use oxigraph::sparql::QuerySolution;
 use oxigraph::store::Transaction;
@@ -61,7 +61,7 @@ pub fn check(snapshot: &Transaction) -> Result<()> {
 }
 
 fn marks(snapshot: &Transaction) -> Result<Vec<Quad>> {
-    Ledger::provenance(snapshot).quads(Some(rw::PROVENANCE.into()), Some(rw::FORMAT), None)
+    GraphReader::provenance(snapshot).quads(Some(rw::PROVENANCE.into()), Some(rw::FORMAT), None)
 }
 
 /// As [`check`], for a store that only `select` reaches.

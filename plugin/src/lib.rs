@@ -2,17 +2,16 @@
 
 #[doc(hidden)]
 pub mod arguments;
+mod caches;
 mod change;
 #[doc(hidden)]
 pub mod cluster;
 mod error;
 mod explain;
 pub mod format;
-mod gate;
 mod job;
 mod jobs;
 pub mod limits;
-mod memos;
 mod models;
 mod plugin;
 mod prepared;
@@ -23,6 +22,7 @@ mod schema;
 #[doc(hidden)]
 pub mod scratch;
 mod sparql;
+mod store_writer;
 mod summary;
 pub mod terms;
 #[doc(hidden)]

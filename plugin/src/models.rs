@@ -1,7 +1,7 @@
 //! The models that a plugin may use. Each is opened and started when it is first needed.
 
 use crate::error::{Error, Result};
-use crate::gate::lock;
+use crate::store_writer::lock;
 use relweave_engine::model::{Manifest, Relation};
 use relweave_engine::{Device, Engine, Model};
 use std::sync::{Arc, Mutex};

@@ -1,16 +1,16 @@
 //! The entry point: [`Relweave`].
 
+use crate::caches::Caches;
 use crate::change::Change;
 use crate::error::{Error, Result};
-use crate::gate::{Gate, lock};
 use crate::job::Job;
 use crate::jobs::{self, Bell, Record};
-use crate::memos::Memos;
 use crate::models::Models;
 use crate::review;
 use crate::run::Run;
 use crate::sparql::kept::Kept;
 use crate::sparql::reach::Reach;
+use crate::store_writer::{StoreWriter, lock};
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::write::Mode;
@@ -45,9 +45,9 @@ pub struct Relweave {
 }
 
 pub(crate) struct Shared {
-    pub gate: Gate,
+    pub store_writer: StoreWriter,
     pub models: Models,
-    pub memos: Memos,
+    pub caches: Caches,
     /// Held for the length of a run.
     pub running: Mutex<()>,
     pub bell: Bell,
@@ -63,9 +63,9 @@ impl Relweave {
 
     pub fn with_settings(store: Store, settings: Settings) -> Self {
         let shared = Shared {
-            gate: Gate::new(store),
+            store_writer: StoreWriter::new(store),
             models: Models::new(settings.models, settings.device),
-            memos: Memos::new(settings.memo_folder),
+            caches: Caches::new(settings.memo_folder),
             running: Mutex::default(),
             bell: Bell::default(),
             sole_writer: settings.sole_writer,
@@ -77,13 +77,13 @@ impl Relweave {
     }
 
     pub fn store(&self) -> &Store {
-        self.shared.gate.store()
+        self.shared.store_writer.store()
     }
 
     /// Fails if the store has a newer [format](crate::format). Jobs and changes check this
     /// themselves; call it before a write that goes straight to the store.
     pub fn check_format(&self) -> Result<()> {
-        self.shared.gate.snapshot().map(drop)
+        self.shared.store_writer.snapshot().map(drop)
     }
 
     /// Starts the first model now, and returns where it runs. Otherwise the first job or question does.
@@ -102,11 +102,11 @@ impl Relweave {
             token: &CancellationToken::new(),
         }
         .whole(Mode::Replace)?;
-        self.shared.gate.write(|transaction| {
+        self.shared.store_writer.write(|transaction| {
             self.enforce_verdicts(transaction)?;
             Record(job.iri().into()).describe_run(transaction, job, &summary)
         })?;
-        self.shared.gate.flush()?;
+        self.shared.store_writer.flush()?;
         Ok(summary)
     }
 
@@ -128,7 +128,7 @@ impl Relweave {
         if job.name.is_none() {
             job.check()?;
             let engine = self.shared.models.engine(job.model.as_deref())?;
-            let snapshot = self.shared.gate.snapshot()?;
+            let snapshot = self.shared.store_writer.snapshot()?;
             named.name = Some(Successor::new(&snapshot, engine.model())?.job_for(job)?);
         }
         Ok(named)
@@ -166,17 +166,17 @@ impl Relweave {
             )?;
             Ok(result)
         };
-        let gate = &self.shared.gate;
+        let store_writer = &self.shared.store_writer;
         let result = match reach {
-            Reach::Jobs => gate.write(whole),
-            Reach::Review => gate.write_review(whole),
-            Reach::Input | Reach::Verdicts => gate.write_input(whole),
+            Reach::Jobs => store_writer.write(whole),
+            Reach::Review => store_writer.write_review(whole),
+            Reach::Input | Reach::Verdicts => store_writer.write_input(whole),
         }?;
         if reach >= Reach::Input {
             self.shared.kept.clear();
         }
         self.shared.bell.ring();
-        gate.flush()?;
+        store_writer.flush()?;
         Ok(result)
     }
 
@@ -214,7 +214,7 @@ impl Relweave {
         let merge = |transaction: &mut Transaction| {
             prefer_facts(transaction, &all_candidates(transaction)?)
         };
-        self.shared.gate.write(merge)
+        self.shared.store_writer.write(merge)
     }
 
     pub(crate) fn enforce_verdicts(&self, transaction: &mut Transaction) -> Result<()> {

@@ -2,28 +2,28 @@ use crate::error::Result;
 use crate::job::Job;
 use crate::read::Input;
 use relweave_engine::corpus::Triple;
-use relweave_engine::plan::{Atlas, Question};
-use relweave_engine::reason::{Memo, Shelf};
+use relweave_engine::plan::{Question, WindowIndex};
+use relweave_engine::reason::{EncodingCache, ScoreCache};
 use relweave_engine::{Engine, Extraction, Progress, Request};
 
 /// What earlier runs left.
 #[derive(Clone, Copy, Default)]
 pub struct Earlier<'a> {
-    pub memo: Option<&'a Memo>,
-    pub shelf: Option<&'a dyn Shelf>,
+    pub score_cache: Option<&'a ScoreCache>,
+    pub encoding_cache: Option<&'a dyn EncodingCache>,
 }
 
 /// A store's documents, ready for questions.
 pub struct Prepared {
     pub input: Input,
-    pub atlas: Atlas,
+    pub window_index: WindowIndex,
     known: Vec<Triple>,
 }
 
 impl Prepared {
     pub fn new(input: Input, engine: &Engine, progress: &dyn Progress) -> Result<Self> {
         Ok(Self {
-            atlas: engine.atlas(&input.corpus, progress)?,
+            window_index: engine.window_index(&input.corpus, progress)?,
             known: input.known.keys().copied().collect(),
             input,
         })
@@ -37,16 +37,19 @@ impl Prepared {
         earlier: Earlier,
         progress: &dyn Progress,
     ) -> Result<Extraction> {
-        let Earlier { memo, shelf } = earlier;
+        let Earlier {
+            score_cache,
+            encoding_cache,
+        } = earlier;
         let admits = |triple| self.input.admits(triple);
         let request = Request {
             questions,
             known: &self.known,
-            memo,
-            shelf,
+            score_cache,
+            encoding_cache,
             admits: Some(&admits),
             ..job.request()
         };
-        Ok(engine.extract(&self.atlas, &request, progress)?)
+        Ok(engine.extract(&self.window_index, &request, progress)?)
     }
 }

@@ -6,11 +6,11 @@ use crate::read::Aliases;
 use crate::read::view::{View, as_iri};
 use crate::schema::Properties;
 use crate::terms::{prov, rw};
-use crate::write::ledger::Ledger;
+use crate::write::graph_reader::GraphReader;
 use crate::write::node::Node;
 use crate::write::standing::prefer_facts;
 use crate::write::support::acceptance;
-use crate::write::withdraw::{Loss, withdraw};
+use crate::write::withdraw::{Retraction, withdraw};
 use oxigraph::model::{NamedOrBlankNode, Quad, Term, Triple};
 use oxigraph::store::Transaction;
 use relweave_engine::model::Relation;
@@ -27,7 +27,7 @@ pub struct Verdicts {
 type Verdict = Result<(Triple, bool), NamedOrBlankNode>;
 
 fn given(snapshot: &Transaction) -> Result<Vec<Verdict>> {
-    let review = Ledger::new(snapshot, rw::REVIEW);
+    let review = GraphReader::new(snapshot, rw::REVIEW);
     let verdict = |quad: Quad| {
         let triple = review
             .triple(&quad.subject)?
@@ -109,32 +109,33 @@ pub fn is_in_use(snapshot: &Transaction) -> Result<bool> {
         .quads_for_pattern(None, Some(rw::VERDICT), None, Some(rw::REVIEW.into()))
         .next()
         .is_some();
-    Ok(any || Ledger::provenance(snapshot).is_used(Some(prov::WAS_GENERATED_BY), rw::REVIEW)?)
+    Ok(any
+        || GraphReader::provenance(snapshot).is_used(Some(prov::WAS_GENERATED_BY), rw::REVIEW)?)
 }
 
 /// Makes the facts and candidates agree with the verdicts.
 pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<()> {
     let verdicts = Verdicts::read(transaction, relations)?;
-    let ledger = Ledger::provenance(transaction);
+    let reader = GraphReader::provenance(transaction);
     let rejected: Vec<_> = verdicts
         .rejected
         .iter()
         .map(|triple| Node::statement(triple).iri.clone())
         .collect();
-    let mut losses: Vec<Loss> = ledger
+    let mut losses: Vec<Retraction> = reader
         .up(&rejected, &[rw::SUPPORTS, rw::PROPOSES, rw::RESTATES])?
         .into_iter()
-        .map(Loss::Support)
+        .map(Retraction::Support)
         .collect();
-    for ground in ledger.up(&rejected, &[rw::STATEMENT])? {
+    for ground in reader.up(&rejected, &[rw::STATEMENT])? {
         // A verdict is on what relweave read. The user's own triple stays a premise.
         losses.extend(
-            ledger
+            reader
                 .has(&ground, rw::EVIDENCE)?
-                .then_some(Loss::Ground(ground)),
+                .then_some(Retraction::Ground(ground)),
         );
     }
-    let mut earlier: FxHashSet<_> = ledger
+    let mut earlier: FxHashSet<_> = reader
         .up(&[rw::REVIEW.into()], &[prov::WAS_GENERATED_BY])?
         .into_iter()
         .collect();
@@ -148,7 +149,7 @@ pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<
             support.quads(&mut FxHashSet::default(), &mut quads);
         }
     }
-    losses.extend(earlier.into_iter().map(Loss::Support));
+    losses.extend(earlier.into_iter().map(Retraction::Support));
     transaction.extend(&quads);
     prefer_facts(transaction, &accepted)?;
     withdraw(transaction, &losses).map(drop)

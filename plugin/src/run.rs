@@ -1,8 +1,8 @@
 //! One run of a job: read, extract, write.
 
+use crate::caches::Recollection;
 use crate::error::Result;
 use crate::job::Job;
-use crate::memos::Recollection;
 use crate::plugin::Shared;
 use crate::prepared::{Earlier, Prepared};
 use crate::read::texts::Text;
@@ -42,32 +42,34 @@ impl Run<'_> {
 
     /// The summary counts the `early` moves as this run's.
     fn whole_after(&self, mut early: Moves, mode: Mode) -> Result<Summary> {
-        let (engine, generation) = (self.engine()?, self.shared.gate.generation());
+        let (engine, generation) = (self.engine()?, self.shared.store_writer.generation());
         self.progress.begin(Stage::Read, 0);
-        let snapshot = self.shared.gate.snapshot()?;
+        let snapshot = self.shared.store_writer.snapshot()?;
         let input = self.read(
             &engine,
             Selection::read(&snapshot, self.job, self.token)?,
             snapshot,
         )?;
-        let (memos, name) = (&self.shared.memos, self.job.iri());
-        let old = memos.of(&name);
+        let (caches, name) = (&self.shared.caches, self.job.iri());
+        let old = caches.of(&name);
         // Asked pairs have paths through hubs, so there one changed document touches many windows.
-        let shelf = memos
-            .shelf(&name)
+        let encoding_cache = caches
+            .encoding_cache(&name)
             .filter(|_| self.job.pairs.is_some() && mode == Mode::Replace);
         let earlier = Earlier {
-            memo: Some(&old.memo),
-            shelf: shelf.as_ref().map(|shelf| shelf as _),
+            score_cache: Some(&old.score_cache),
+            encoding_cache: encoding_cache
+                .as_ref()
+                .map(|encoding_cache| encoding_cache as _),
         };
         let (input, mut extraction) = self.extract(&engine, input, earlier)?;
         if mode == Mode::Replace {
             let texts = input.texts.iter().map(fingerprint).collect();
-            memos.keep(
+            caches.keep(
                 &name,
-                &old.memo,
+                &old.score_cache,
                 Recollection {
-                    memo: std::mem::take(&mut extraction.memo),
+                    score_cache: std::mem::take(&mut extraction.score_cache),
                     texts,
                 },
             );
@@ -91,7 +93,7 @@ impl Run<'_> {
     fn look_ahead(&self) -> Result<Moves> {
         let seen = &self
             .shared
-            .memos
+            .caches
             .in_memory(&self.job.iri())
             .unwrap_or_default()
             .texts;
@@ -99,8 +101,8 @@ impl Run<'_> {
             return Ok(Moves::default());
         }
         let engine = self.engine()?;
-        let generation = self.shared.gate.generation();
-        let snapshot = self.shared.gate.snapshot()?;
+        let generation = self.shared.store_writer.generation();
+        let snapshot = self.shared.store_writer.snapshot()?;
         let mut selection = Selection {
             partial: true,
             ..Selection::read(&snapshot, self.job, self.token)?
@@ -170,7 +172,7 @@ impl Run<'_> {
         mode: Mode,
     ) -> Writer<'a> {
         Writer {
-            gate: &self.shared.gate,
+            store_writer: &self.shared.store_writer,
             job: self.job,
             model: engine.model(),
             input,
@@ -230,8 +232,8 @@ fn summary(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gate::lock;
     use crate::plugin::Relweave;
+    use crate::store_writer::lock;
     use crate::terms::rw;
     use oxigraph::store::Store;
     use std::sync::Mutex;

@@ -2,13 +2,12 @@
 
 mod ablate;
 mod commands;
-mod course;
 mod data;
 mod draft;
-mod exam;
+mod evaluation;
+mod example;
 mod fit;
 mod learner;
-mod lesson;
 mod metrics;
 mod network;
 mod onnx;
@@ -20,6 +19,7 @@ mod rules;
 mod tensors;
 #[cfg(test)]
 mod tests;
+mod training;
 
 use clap::Parser;
 use commands::Command;
@@ -33,7 +33,7 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     // SAFETY: no other thread has started.
     unsafe {
-        // Lessons run in parallel, and candle's own spinning pool would take half of their time.
+        // RuleExamples run in parallel, and candle's own spinning pool would take half of their time.
         std::env::set_var("CANDLE_NUM_THREADS", "1");
         // Each step allocates large buffers, and glibc would map and clear every one anew.
         #[cfg(target_env = "gnu")]

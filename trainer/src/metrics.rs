@@ -85,7 +85,7 @@ pub struct Answer {
     pub right: bool,
 }
 
-/// A model's ranked answers to an exam.
+/// A model's ranked answers to an evaluation.
 pub struct Marks {
     pub name: String,
     pub threshold: f32,
@@ -143,7 +143,7 @@ impl Marks {
         }
     }
 
-    /// The answers of several exams as scores, and the number of their labelled facts.
+    /// The answers of several evaluations as scores, and the number of their labelled facts.
     fn pooled<'a>(all: impl IntoIterator<Item = &'a Self>) -> (Vec<(f32, bool)>, usize) {
         let (mut scored, mut wanted) = (Vec::new(), 0);
         for marks in all {
@@ -158,13 +158,13 @@ impl Marks {
         (scored, wanted)
     }
 
-    /// The threshold with the best F1 over several exams, and its tally.
+    /// The threshold with the best F1 over several evaluations, and its tally.
     pub fn best<'a>(all: impl IntoIterator<Item = &'a Self>) -> (f32, Tally) {
         let (scored, wanted) = Self::pooled(all);
         best_threshold(scored, wanted).unwrap_or((0.5, Tally::default()))
     }
 
-    /// The lowest threshold at which several exams together have a precision, and its tally.
+    /// The lowest threshold at which several evaluations together have a precision, and its tally.
     pub fn reaching<'a>(
         all: impl IntoIterator<Item = &'a Self>,
         precision: f32,

@@ -2,9 +2,9 @@
 
 use crate::data::{Article, Sample, Variation, labelled_articles};
 use crate::draft::Draft;
+use crate::example::Example;
 use crate::fit::objective::Objective;
 use crate::learner::{Learner, Start};
-use crate::lesson::Lesson;
 use crate::network::{Network, Shape};
 use crate::parameters::{Parameters, WORDS};
 use crate::pretrained::Pretrained;
@@ -48,13 +48,13 @@ impl Fixture {
     }
 
     /// One article twice, in halves, so that pairs have several paths of both kinds.
-    fn lesson(&self) -> Lesson {
+    fn example(&self) -> Example {
         let mut sample = Sample::default();
         let article = &self.articles[0];
         sample.add(article, &Variation::halved(article), true);
         sample.add(article, &Variation::halved(article), true);
         sample.sparse = true;
-        sample.lesson(&self.learner.cutter).unwrap()
+        sample.example(&self.learner.cutter).unwrap()
     }
 
     fn gradients(&self) -> Gradients {
@@ -63,8 +63,8 @@ impl Fixture {
             .set("local.bias", vec![0.0; 3], &[3])
             .unwrap();
         // A joint model takes only some pairs, and these have paths enough to use the whole graph.
-        let mut lesson = self.lesson();
-        lesson.questions.retain(|question| {
+        let mut example = self.example();
+        example.questions.retain(|question| {
             self.learner.shape.kind == Kind::Shared
                 || question
                     .pair
@@ -81,7 +81,7 @@ impl Fixture {
             global: true,
         };
         objective
-            .run(&lesson, random::stream(0, "noise"))
+            .run(&example, random::stream(0, "noise"))
             .unwrap()
             .unwrap()
             .gradients
@@ -156,15 +156,15 @@ fn onnx_agrees_with_candle() {
             fixture.parameters.set(&name, signs, tensor.dims()).unwrap();
         }
         let model = fixture.model();
-        let atlas = fixture.lesson().atlas;
+        let window_index = fixture.example().window_index;
         let graph = |file| Graph::new(&model, file, false).unwrap();
         let (head, tail) = (EntityId::new(0), EntityId::new(2));
         let mut routes = Route::all(
-            &atlas,
+            &window_index,
             &Pair {
                 head,
                 tail,
-                paths: atlas.retrieve(head, tail),
+                paths: window_index.retrieve(head, tail),
             },
         );
         assert!(routes.len() > 1);
@@ -183,10 +183,10 @@ fn onnx_agrees_with_candle() {
                 .for_each(|(index, route)| route.table = Some(WindowId::new(index)));
             routes
                 .iter()
-                .map(|route| encode(&|| joint_inputs(&atlas, route, 64)))
+                .map(|route| encode(&|| joint_inputs(&window_index, route, 64)))
                 .collect()
         } else {
-            atlas
+            window_index
                 .windows()
                 .iter()
                 .map(|window| encode(&|| window_inputs(&[window])))

@@ -20,7 +20,7 @@ const TEXTS: [&str; 4] = [
     "Karl Lind is an actor from Norway.",
 ];
 
-fn statements(engine: &Engine, request: &Request) -> Vec<crate::reason::Statement> {
+fn statements(engine: &Engine, request: &Request) -> Vec<crate::reason::ScoredTriple> {
     let document = |text: &str| {
         let mention = |(entity, name): (usize, &&str)| {
             text.find(name).map(|start| Mention {
@@ -39,7 +39,7 @@ fn statements(engine: &Engine, request: &Request) -> Vec<crate::reason::Statemen
         entities: vec![EntityKind::Named; NAMES.len()],
     };
     engine
-        .read(&engine.atlas(&corpus, &()).unwrap(), request, &())
+        .read(&engine.window_index(&corpus, &()).unwrap(), request, &())
         .unwrap()
         .0
         .statements

@@ -1,6 +1,6 @@
 //! Which pairs a job reads, and on which paths.
 
-use super::{Atlas, Pair, Path};
+use super::{Pair, Path, WindowIndex};
 use crate::corpus::{DocumentId, EntityId, EntityKind, WindowId};
 use rayon::prelude::*;
 
@@ -20,7 +20,7 @@ impl Question {
 }
 
 /// Each of these gives its pairs in the order of head and tail.
-impl Atlas {
+impl WindowIndex {
     /// All pairs that share a window, and those in windows that are tied.
     pub fn chosen_pairs(&self) -> Vec<Pair> {
         self.pairs_from(|_| true)

@@ -3,8 +3,8 @@
 //! A *path* for a pair is a window that mentions both entities or, where there is none, a window
 //! with the head and a window with the tail that share a *bridge*: a third, named entity.
 
-use super::atlas::Atlas;
 use super::window::Slot;
+use super::window_index::WindowIndex;
 use crate::corpus::{DocumentId, EntityId, EntityKind, WindowId};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -42,7 +42,7 @@ pub struct Bridge {
     pub near_tail: Slot,
 }
 
-impl Atlas {
+impl WindowIndex {
     /// The bridges of a path, in the order of their entities. Within one window, values count too.
     pub fn bridges(
         &self,

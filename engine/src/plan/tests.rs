@@ -45,13 +45,13 @@ fn document(text: &str) -> Document {
     }
 }
 
-fn atlas(texts: &[&str]) -> Atlas {
+fn window_index(texts: &[&str]) -> WindowIndex {
     let windows = texts.iter().enumerate().flat_map(|(index, text)| {
         CUTTER
             .windows(DocumentId::new(index), &document(text))
             .unwrap()
     });
-    Atlas::new(windows.collect(), &[EntityKind::Named; 26])
+    WindowIndex::new(windows.collect(), &[EntityKind::Named; 26])
 }
 
 fn ends(paths: &[Path]) -> Vec<[usize; 2]> {
@@ -63,28 +63,31 @@ fn ends(paths: &[Path]) -> Vec<[usize; 2]> {
 
 #[test]
 fn a_path_is_a_shared_window_or_two_with_a_bridge() {
-    let atlas = atlas(&["H met B", "B met T", "T met X", "H met X and Y"]);
-    assert_eq!(ends(&atlas.retrieve(entity('H'), entity('B'))), [[0, 0]]);
+    let window_index = window_index(&["H met B", "B met T", "T met X", "H met X and Y"]);
     assert_eq!(
-        ends(&atlas.retrieve(entity('H'), entity('T'))),
+        ends(&window_index.retrieve(entity('H'), entity('B'))),
+        [[0, 0]]
+    );
+    assert_eq!(
+        ends(&window_index.retrieve(entity('H'), entity('T'))),
         [[0, 1], [3, 2]]
     );
     assert!(
-        atlas.retrieve(entity('Y'), entity('B')).len() == 1
-            && atlas.retrieve(entity('H'), entity('Z')).is_empty()
+        window_index.retrieve(entity('Y'), entity('B')).len() == 1
+            && window_index.retrieve(entity('H'), entity('Z')).is_empty()
     );
 }
 
 #[test]
 fn given_documents_fix_the_paths() {
-    let atlas = atlas(&["H met B", "B met T", "T met X", "H met X"]);
+    let window_index = window_index(&["H met B", "B met T", "T met X", "H met X"]);
     let paths = |documents: [usize; 2]| {
         let question = Question {
             head: entity('H'),
             tail: entity('T'),
             documents: documents.map(|index| Some(DocumentId::new(index))),
         };
-        atlas
+        window_index
             .asked_pairs(&[question], false)
             .iter()
             .flat_map(|pair| ends(&pair.paths))
@@ -99,7 +102,7 @@ fn the_rarest_bridge_wins_even_at_a_hub() {
     let mut texts = vec!["H met U and R"];
     texts.extend(["T and T met U"; 200]);
     texts.push("R met T");
-    let paths = atlas(&texts).retrieve(entity('H'), entity('T'));
+    let paths = window_index(&texts).retrieve(entity('H'), entity('T'));
     assert_eq!(paths.len(), MOST_PATHS);
     assert!(ends(&paths).contains(&[0, 201]));
 }
@@ -108,7 +111,7 @@ fn the_rarest_bridge_wins_even_at_a_hub() {
 fn a_hub_joins_no_strangers() {
     let mut texts = vec!["A met U and B", "C met U", "B met D"];
     texts.extend(["X met U"; 100]);
-    let partners: Vec<EntityId> = atlas(&texts)
+    let partners: Vec<EntityId> = window_index(&texts)
         .partners(entity('A'))
         .iter()
         .map(|pair| pair.tail)
@@ -120,7 +123,7 @@ fn a_hub_joins_no_strangers() {
 fn a_common_bridge_ties_only_the_window_that_is_about_it() {
     let mut texts = vec!["A met U", "U met B", "C met U"];
     texts.extend(["X met U"; 5]);
-    let partners = atlas(&texts).partners(entity('A'));
+    let partners = window_index(&texts).partners(entity('A'));
     let tails = Vec::from_iter(partners.iter().map(|pair| pair.tail));
     assert_eq!(tails, ['B', 'U'].map(entity));
 }
@@ -233,14 +236,14 @@ fn numbered() -> Numbered {
     Numbered((0..400).map(|number| number as f32).collect())
 }
 
-fn routes(atlas: &Atlas) -> Vec<Route> {
+fn routes(window_index: &WindowIndex) -> Vec<Route> {
     let (head, tail) = (entity('H'), entity('T'));
     Route::all(
-        atlas,
+        window_index,
         &Pair {
             head,
             tail,
-            paths: atlas.retrieve(head, tail),
+            paths: window_index.retrieve(head, tail),
         },
     )
 }
@@ -254,7 +257,7 @@ fn a_path_across_windows_takes_each_factor_from_its_own_side() {
             .index,
         17
     );
-    let routes = routes(&atlas(&["H met B", "B met T"]));
+    let routes = routes(&window_index(&["H met B", "B met T"]));
     let inputs = local_inputs(&[&routes[0]]);
     assert_eq!(mixed(&inputs, Port::Bridged), [12.0 * 115.0]);
     assert_eq!(mixed(&inputs, Port::Forward), [3.0 + 105.0]);
@@ -264,7 +267,7 @@ fn a_path_across_windows_takes_each_factor_from_its_own_side() {
 #[test]
 fn the_six_kinds_of_edge() {
     // Two paths with one bridge each: paths are nodes 0-1, heads 2-3, tails 4-5, bridges 6-7, and 14 is the aggregate.
-    let routes = routes(&atlas(&["H met B", "B met T", "T met X", "H met X"]));
+    let routes = routes(&window_index(&["H met B", "B met T", "T met X", "H met X"]));
     let edges = mixed(
         &global_inputs(&[PairGraph::new(&routes, &numbered())]),
         Port::Edges,

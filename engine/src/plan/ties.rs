@@ -1,7 +1,7 @@
 //! Which windows are read together when nobody asks about a pair. This only bounds the work: whether
 //! two windows add up to a fact is for the model to say.
 
-use super::Atlas;
+use super::WindowIndex;
 use crate::corpus::{EntityId, EntityKind, WindowId};
 
 /// A bridge is *rare* while at most this many windows mention it.
@@ -9,7 +9,7 @@ const MOST_RARE_HOMES: usize = 4;
 /// A bridge that a window is about ties it to others while at most this many mention it.
 pub const MOST_HOMES_OF_LEAD: usize = 32;
 
-impl Atlas {
+impl WindowIndex {
     pub(crate) fn is_rare(&self, entity: EntityId) -> bool {
         self.kind(entity) == EntityKind::Named && self.spread(entity) <= MOST_RARE_HOMES
     }

@@ -1,7 +1,7 @@
 //! A window is as much of a document as the encoder reads at once, with a marker token before
 //! each mention. `cuts.rs` says where windows begin and end.
 
-use super::{Atlas, cuts};
+use super::{WindowIndex, cuts};
 use crate::corpus::{ByteSpan, Corpus, Document, DocumentId, EntityId, Mention, Topic};
 use crate::error::Error;
 use crate::link::{has_full_stop, sentences};
@@ -139,7 +139,11 @@ impl Cutter {
         Ok(Self { tokenizer, framing })
     }
 
-    pub fn atlas(&self, corpus: &Corpus, progress: &dyn Progress) -> Result<Atlas, Error> {
+    pub fn window_index(
+        &self,
+        corpus: &Corpus,
+        progress: &dyn Progress,
+    ) -> Result<WindowIndex, Error> {
         progress.begin(Stage::Plan, corpus.documents.len());
         let cut = |(index, document): (usize, &Document)| {
             progress.advance(1)?;
@@ -147,7 +151,7 @@ impl Cutter {
         };
         let windows = corpus.documents.par_iter().enumerate().map(cut);
         let windows = windows.collect::<Result<Vec<_>, Error>>()?;
-        Ok(Atlas::new(
+        Ok(WindowIndex::new(
             windows.into_iter().flatten().collect(),
             &corpus.entities,
         ))

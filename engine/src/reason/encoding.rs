@@ -7,14 +7,14 @@ use crate::corpus::WindowId;
 use crate::encode::{masks, most, window_inputs};
 use crate::error::Error;
 use crate::network::Inputs;
-use crate::plan::{Atlas, Slot, Window};
+use crate::plan::{Slot, Window, WindowIndex};
 use crate::runtime::Graph;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 /// Keeps encodings between runs. When a document changes, its pairs are read again, and without
 /// this the other windows on their paths would have to be encoded again too. It may lose any.
-pub trait Shelf: Sync {
+pub trait EncodingCache: Sync {
     /// Called first, with the keys of all windows that the run may ask for.
     fn keep_only(&self, keys: &[String]);
     fn get(&self, key: &str) -> Option<Encoding>;
@@ -65,11 +65,11 @@ impl Encoding {
     /// A joint model's reading of one route.
     pub(crate) fn joint(
         graph: &Graph,
-        atlas: &Atlas,
+        window_index: &WindowIndex,
         route: &Route,
         most_tokens: usize,
     ) -> Result<Self, Error> {
-        let inputs = joint::joint_inputs(atlas, route, most_tokens);
+        let inputs = joint::joint_inputs(window_index, route, most_tokens);
         Self::run(graph, inputs, [1, joint::BRIDGES + route.bridges.len()], 1)
     }
 

@@ -3,7 +3,7 @@
 use super::encoding::Encodings;
 use super::route::Route;
 use crate::corpus::{ByteSpan, DocumentId, EntityId, WindowId};
-use crate::plan::{Atlas, Bridge, Slot, Window};
+use crate::plan::{Bridge, Slot, Window, WindowIndex};
 use crate::sigmoid;
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +39,7 @@ pub(super) struct PathScores<'a> {
 
 /// Cites the best path, and the next ones that state the relation by themselves.
 pub(super) fn citations(
-    atlas: &Atlas,
+    window_index: &WindowIndex,
     encodings: &Encodings,
     mut paths: Vec<PathScores>,
 ) -> Vec<Citation> {
@@ -53,7 +53,7 @@ pub(super) fn citations(
     for path in paths.iter().take(stating.min(MOST_CITED_PATHS)) {
         let Route { head, tail, .. } = path.route;
         let mut cite = |id: WindowId, ends: [Slot; 2], treated: f32, bridge: Option<EntityId>| {
-            let window = atlas.window(id);
+            let window = window_index.window(id);
             let effect = (sigmoid(path.local) - sigmoid(treated)).max(0.0);
             let chosen = telling(
                 window,

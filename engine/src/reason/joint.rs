@@ -5,7 +5,7 @@
 
 use super::route::Route;
 use crate::network::{Array, Input, Inputs, Port};
-use crate::plan::{Atlas, Role, Slot, Window};
+use crate::plan::{Role, Slot, Window, WindowIndex};
 use std::ops::Range;
 
 /// The rows of a joint table. The bridges follow, in the route's order.
@@ -26,14 +26,17 @@ struct Sequence {
 }
 
 /// The inputs of a joint model's window graph.
-pub fn joint_inputs(atlas: &Atlas, route: &Route, most_tokens: usize) -> Inputs {
+pub fn joint_inputs(window_index: &WindowIndex, route: &Route, most_tokens: usize) -> Inputs {
     let ends = [route.head, route.tail];
     let ends = &ends[..if route.is_within() { 1 } else { 2 }];
     let mut sequence = Sequence::default();
-    sequence.push(atlas.window(route.head.window).tokens[0], Role::Plain);
+    sequence.push(
+        window_index.window(route.head.window).tokens[0],
+        Role::Plain,
+    );
     sequence.members.push((PATH, 0));
     for end in ends {
-        let window = atlas.window(end.window);
+        let window = window_index.window(end.window);
         let room = (most_tokens - 1) / ends.len() - 1;
         sequence.append(window, snippet(window, end.slot, room), route);
     }

@@ -3,26 +3,26 @@
 //! Each window is encoded once. A pair that has one window as its only path is scored there and
 //! then. The others wait until all windows are encoded, and only the rows that they read are kept.
 
-mod depot;
 pub mod encoding;
 mod evidence;
 pub mod graph;
 pub mod joint;
-mod memo;
-mod order;
 pub mod route;
+mod row_request;
 mod score;
+mod score_cache;
+mod spool;
 pub mod table;
 
-pub use depot::Depot;
-pub use encoding::Shelf;
+pub use encoding::EncodingCache;
 pub use evidence::Citation;
-pub use memo::Memo;
-pub use order::Order;
+pub use row_request::RowRequest;
+pub use score_cache::ScoreCache;
+pub use spool::EncodingSpool;
 
 use crate::corpus::{Triple, WindowId};
 use crate::error::Error;
-use crate::plan::{Atlas, Pair, Window};
+use crate::plan::{Pair, Window, WindowIndex};
 use crate::progress::{Progress, Stage};
 use crate::rules::Setting;
 use crate::runtime::Graphs;
@@ -40,7 +40,7 @@ const JOINT_BATCH: usize = 8;
 
 /// What LGCR read in the text: a triple with its score, which is a logit, and its evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Statement {
+pub struct ScoredTriple {
     pub triple: Triple,
     pub score: f32,
     /// The pair's best local score for any relation, which the gate is compared with.
@@ -48,7 +48,7 @@ pub struct Statement {
     pub evidence: Vec<Citation>,
 }
 
-impl Statement {
+impl ScoredTriple {
     /// Only a path through two windows has a bridge to cite.
     pub fn setting(&self) -> Setting {
         match self
@@ -63,7 +63,7 @@ impl Statement {
 }
 
 pub(crate) struct Reasoner<'a> {
-    pub atlas: &'a Atlas,
+    pub window_index: &'a WindowIndex,
     pub graphs: &'a Graphs,
     pub relations: usize,
     pub gate: f32,
@@ -72,7 +72,7 @@ pub(crate) struct Reasoner<'a> {
     pub vector_budget: usize,
     /// For a joint model, the tokens that it reads at once.
     pub joint: Option<usize>,
-    pub shelf: Option<&'a dyn Shelf>,
+    pub encoding_cache: Option<&'a dyn EncodingCache>,
     pub progress: &'a dyn Progress,
 }
 
@@ -80,7 +80,7 @@ pub(crate) struct Reasoner<'a> {
 struct Work<'a> {
     window: WindowId,
     pairs: Vec<&'a Pair>,
-    order: Option<&'a Order>,
+    order: Option<&'a RowRequest>,
 }
 
 /// An order in which pairs with the same paths are together.
@@ -91,38 +91,54 @@ pub(crate) fn by_paths(pairs: &[Pair]) -> Vec<&Pair> {
 }
 
 impl Reasoner<'_> {
-    /// The statements about `pairs`, ordered by triple, and the memo for the next run.
-    pub fn statements(&self, pairs: &[Pair], memo: &Memo) -> Result<(Vec<Statement>, Memo), Error> {
+    /// The statements about `pairs`, ordered by triple, and the score cache for the next run.
+    pub fn statements(
+        &self,
+        pairs: &[Pair],
+        score_cache: &ScoreCache,
+    ) -> Result<(Vec<ScoredTriple>, ScoreCache), Error> {
         let pairs = by_paths(pairs);
-        let groups = memo::groups(self.atlas, &pairs, &self.setup);
+        let groups = score_cache::groups(self.window_index, &pairs, &self.setup);
         let new = groups
             .iter()
-            .filter(|group| !group.is_in(memo))
+            .filter(|group| !group.is_in(score_cache))
             .flat_map(|group| group.pairs);
         let (alone, waiting): (Vec<&Pair>, Vec<&Pair>) =
             new.partition(|pair| pair.sole_window().is_some());
-        if let Some(shelf) = self.shelf {
-            let key = |window: &Window| memo::shelf_key(window, &self.setup);
-            shelf.keep_only(&self.atlas.windows().par_iter().map(key).collect::<Vec<_>>());
+        if let Some(encoding_cache) = self.encoding_cache {
+            let key = |window: &Window| score_cache::cache_key(window, &self.setup);
+            encoding_cache.keep_only(
+                &self
+                    .window_index
+                    .windows()
+                    .par_iter()
+                    .map(key)
+                    .collect::<Vec<_>>(),
+            );
         }
-        let (mut statements, depot) = self.encode(&alone, &Order::all(self.atlas, &waiting))?;
-        statements.extend(self.score_waiting(&waiting, &depot)?);
-        statements.par_extend(groups.par_iter().flat_map_iter(|group| group.recall(memo)));
+        let (mut statements, spool) =
+            self.encode(&alone, &RowRequest::all(self.window_index, &waiting))?;
+        statements.extend(self.score_waiting(&waiting, &spool)?);
+        statements.par_extend(
+            groups
+                .par_iter()
+                .flat_map_iter(|group| group.recall(score_cache)),
+        );
         statements.par_sort_unstable_by_key(|statement| statement.triple);
-        let memo = memo::remember(&groups, &statements);
-        Ok((statements, memo))
+        let score_cache = score_cache::remember(&groups, &statements);
+        Ok((statements, score_cache))
     }
 
     /// The statements about `pairs`, which have one window each, and the rows of `orders`.
     pub fn encode(
         &self,
         pairs: &[&Pair],
-        orders: &[Order],
-    ) -> Result<(Vec<Statement>, Depot), Error> {
-        let windows = self.atlas.windows().len();
-        let depot = Depot::new(windows, self.vector_budget);
+        orders: &[RowRequest],
+    ) -> Result<(Vec<ScoredTriple>, EncodingSpool), Error> {
+        let windows = self.window_index.windows().len();
+        let spool = EncodingSpool::new(windows, self.vector_budget);
         if self.joint.is_some() {
-            return Ok((self.score_waiting(pairs, &depot)?, depot));
+            return Ok((self.score_waiting(pairs, &spool)?, spool));
         }
         let mut work: Vec<Work> = (0..windows)
             .map(|index| Work {
@@ -140,18 +156,22 @@ impl Reasoner<'_> {
         work.retain(|work| !work.pairs.is_empty() || work.order.is_some());
         self.progress.begin(Stage::Encode, work.len());
         let batches = self.graphs.batching.divide(&mut work, |work| {
-            self.atlas.window(work.window).tokens.len()
+            self.window_index.window(work.window).tokens.len()
         });
         let read = batches.into_par_iter().with_max_len(1).map(|batch| {
             self.progress.advance(batch.len())?;
-            self.visit(batch, &depot)
+            self.visit(batch, &spool)
         });
         let statements = read.collect::<Result<Vec<_>, Error>>()?;
-        Ok((statements.into_iter().flatten().collect(), depot))
+        Ok((statements.into_iter().flatten().collect(), spool))
     }
 
-    /// A joint model has nothing in the depot, and encodes each path now.
-    pub fn score_waiting(&self, pairs: &[&Pair], depot: &Depot) -> Result<Vec<Statement>, Error> {
+    /// A joint model has nothing in the spool, and encodes each path now.
+    pub fn score_waiting(
+        &self,
+        pairs: &[&Pair],
+        spool: &EncodingSpool,
+    ) -> Result<Vec<ScoredTriple>, Error> {
         if let Some(most_tokens) = self.joint {
             self.progress.begin(Stage::Encode, pairs.len());
             return self.in_batches(pairs, JOINT_BATCH, |pairs| {
@@ -163,7 +183,7 @@ impl Reasoner<'_> {
             let windows: FxHashSet<_> = pairs.iter().flat_map(|pair| pair.windows()).collect();
             let held = windows
                 .into_iter()
-                .filter_map(|window| Some(depot.get(window)?.map(|encoding| (window, encoding))));
+                .filter_map(|window| Some(spool.get(window)?.map(|encoding| (window, encoding))));
             let held = held.collect::<Result<Vec<_>, Error>>()?;
             self.score(
                 pairs,
@@ -176,8 +196,8 @@ impl Reasoner<'_> {
         &self,
         pairs: &[&Pair],
         size: usize,
-        score: impl Fn(&[&Pair]) -> Result<Vec<Statement>, Error> + Sync,
-    ) -> Result<Vec<Statement>, Error> {
+        score: impl Fn(&[&Pair]) -> Result<Vec<ScoredTriple>, Error> + Sync,
+    ) -> Result<Vec<ScoredTriple>, Error> {
         let scored = pairs.par_chunks(size).with_max_len(1).map(|pairs| {
             self.progress.advance(pairs.len())?;
             score(pairs)
@@ -186,19 +206,19 @@ impl Reasoner<'_> {
         Ok(scored.into_iter().flatten().collect())
     }
 
-    /// The statements about the windows' own pairs. What the waiting pairs need goes to the depot.
-    fn visit(&self, batch: &[Work], depot: &Depot) -> Result<Vec<Statement>, Error> {
-        let window = |work: &Work| self.atlas.window(work.window);
-        let key = |work: &Work| memo::shelf_key(window(work), &self.setup);
+    /// The statements about the windows' own pairs. What the waiting pairs need goes to the spool.
+    fn visit(&self, batch: &[Work], spool: &EncodingSpool) -> Result<Vec<ScoredTriple>, Error> {
+        let window = |work: &Work| self.window_index.window(work.window);
+        let key = |work: &Work| score_cache::cache_key(window(work), &self.setup);
         let shelved = |work: &Work| {
             let order = work.order.filter(|_| work.pairs.is_empty())?;
-            let encoding = self.shelf?.get(&key(work))?;
+            let encoding = self.encoding_cache?.get(&key(work))?;
             encoding.has_kept(&order.rows).then_some(encoding)
         };
         let mut fresh = Vec::new();
         for work in batch {
             match shelved(work) {
-                Some(encoding) => depot.put(work.window, encoding)?,
+                Some(encoding) => spool.put(work.window, encoding)?,
                 None => fresh.push(work),
             }
         }
@@ -217,8 +237,9 @@ impl Reasoner<'_> {
         for (work, encoding) in fresh.iter().zip(&encoded) {
             if let Some(order) = work.order {
                 let kept = encoding.keeping(&order.rows);
-                self.shelf.inspect(|shelf| shelf.put(&key(work), &kept));
-                depot.put(work.window, kept)?;
+                self.encoding_cache
+                    .inspect(|encoding_cache| encoding_cache.put(&key(work), &kept));
+                spool.put(work.window, kept)?;
             }
         }
         Ok(statements)

@@ -4,7 +4,7 @@ use super::joint;
 use super::table::{Cell, Recipe, Row, Tables, Term};
 use crate::corpus::{EntityId, WindowId};
 use crate::network::{BRIDGE_NODES, Input, Inputs, Port};
-use crate::plan::{Atlas, Bridge, Pair, Path, Slot};
+use crate::plan::{Bridge, Pair, Path, Slot, WindowIndex};
 
 /// An entity in a window.
 #[derive(Clone, Copy)]
@@ -16,13 +16,13 @@ pub struct Place {
 }
 
 impl Place {
-    fn new(atlas: &Atlas, window: WindowId, entity: EntityId) -> Option<Self> {
-        let slot = atlas.window(window).slot(entity)?;
+    fn new(window_index: &WindowIndex, window: WindowId, entity: EntityId) -> Option<Self> {
+        let slot = window_index.window(window).slot(entity)?;
         Some(Self {
             entity,
             window,
             slot,
-            entities: atlas.window(window).entities.len(),
+            entities: window_index.window(window).entities.len(),
         })
     }
 
@@ -58,12 +58,12 @@ pub struct Route {
 
 impl Route {
     /// One route for each path of the pair.
-    pub fn all(atlas: &Atlas, pair: &Pair) -> Vec<Self> {
+    pub fn all(window_index: &WindowIndex, pair: &Pair) -> Vec<Self> {
         let route = |&path: &Path| {
             Some(Self {
-                head: Place::new(atlas, path.head, pair.head)?,
-                tail: Place::new(atlas, path.tail, pair.tail)?,
-                bridges: atlas.bridges(pair.head, pair.tail, path).collect(),
+                head: Place::new(window_index, path.head, pair.head)?,
+                tail: Place::new(window_index, path.tail, pair.tail)?,
+                bridges: window_index.bridges(pair.head, pair.tail, path).collect(),
                 table: None,
             })
         };

@@ -4,7 +4,7 @@ use super::encoding::{Encoding, Encodings};
 use super::evidence::{PathScores, citations};
 use super::graph::{PairGraph, batches, global_inputs};
 use super::route::{Route, local_inputs};
-use super::{LOWEST_SCORE, Reasoner, Statement};
+use super::{LOWEST_SCORE, Reasoner, ScoredTriple};
 use crate::corpus::{RelationId, Triple, WindowId};
 use crate::error::Error;
 use crate::network::UNITS;
@@ -15,10 +15,10 @@ impl Reasoner<'_> {
         &self,
         pairs: &[&Pair],
         encodings: &Encodings,
-    ) -> Result<Vec<Statement>, Error> {
+    ) -> Result<Vec<ScoredTriple>, Error> {
         let routes: Vec<Vec<Route>> = pairs
             .iter()
-            .map(|pair| Route::all(self.atlas, pair))
+            .map(|pair| Route::all(self.window_index, pair))
             .collect();
         self.score_routes(&routes, encodings)
     }
@@ -28,10 +28,10 @@ impl Reasoner<'_> {
         &self,
         pairs: &[&Pair],
         most_tokens: usize,
-    ) -> Result<Vec<Statement>, Error> {
+    ) -> Result<Vec<ScoredTriple>, Error> {
         let mut routes: Vec<Vec<Route>> = pairs
             .iter()
-            .map(|pair| Route::all(self.atlas, pair))
+            .map(|pair| Route::all(self.window_index, pair))
             .collect();
         let mut encodings = Vec::new();
         for route in routes.iter_mut().flatten() {
@@ -39,7 +39,7 @@ impl Reasoner<'_> {
 
             encodings.push(Encoding::joint(
                 &self.graphs.window,
-                self.atlas,
+                self.window_index,
                 route,
                 most_tokens,
             )?);
@@ -51,7 +51,7 @@ impl Reasoner<'_> {
         &self,
         routes: &[Vec<Route>],
         encodings: &Encodings,
-    ) -> Result<Vec<Statement>, Error> {
+    ) -> Result<Vec<ScoredTriple>, Error> {
         let all: Vec<&Route> = routes.iter().flatten().collect();
         let [local] = self.graphs.local.run(local_inputs(&all), encodings)?;
         if local.shape != [all.len(), self.relations] {
@@ -97,7 +97,7 @@ impl Reasoner<'_> {
         scores: &Scores,
         relation: usize,
         encodings: &Encodings,
-    ) -> Option<Statement> {
+    ) -> Option<ScoredTriple> {
         let best = |scores: &[f32]| {
             scores
                 .iter()
@@ -110,7 +110,7 @@ impl Reasoner<'_> {
         let Route { head, tail, .. } = scores.graph.routes[0];
         (score > LOWEST_SCORE).then(|| {
             let paths = (0..scores.graph.routes.len()).map(|path| scores.of(path, relation));
-            Statement {
+            ScoredTriple {
                 triple: Triple {
                     head: head.entity,
                     tail: tail.entity,
@@ -118,7 +118,7 @@ impl Reasoner<'_> {
                 },
                 score,
                 best_local: scores.local.iter().copied().fold(f32::MIN, f32::max),
-                evidence: citations(self.atlas, encodings, paths.collect()),
+                evidence: citations(self.window_index, encodings, paths.collect()),
             }
         })
     }

@@ -4,7 +4,7 @@ use super::chains::{Atom, Bodies, Chain, Edge, MOST_WAYS_ON, Premise, PremiseGra
 use super::table::{Rule, Setting};
 use crate::corpus::{EntityId, RelationId, Triple};
 use crate::reading::{Junction, Reading};
-use crate::reason::{LOWEST_SCORE, Statement};
+use crate::reason::{LOWEST_SCORE, ScoredTriple};
 use crate::sigmoid;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,7 @@ impl Ground {
 }
 
 /// A triple with all that speaks for it: what LogiRE's fact score is computed from.
-pub struct Candidate {
+pub struct Hypothesis {
     pub triple: Triple,
     pub setting: Setting,
     /// A position in [`Reading::statements`].
@@ -91,7 +91,7 @@ impl<'a> Finder<'a> {
                 probability: 1.0,
             },
             Ground::Stated(index) => {
-                let Statement { triple, score, .. } = reading.statements[index];
+                let ScoredTriple { triple, score, .. } = reading.statements[index];
                 Premise {
                     triple,
                     probability: sigmoid(score),
@@ -122,23 +122,23 @@ impl<'a> Finder<'a> {
     }
 
     /// A statement as a candidate with no chain.
-    pub fn stated(&self, index: usize) -> Candidate {
+    pub fn stated(&self, index: usize) -> Hypothesis {
         let statement = &self.reading.statements[index];
-        Candidate {
+        Hypothesis {
             statement: Some(index),
             score: statement.score,
             ..self.unstated(statement.triple, statement.setting())
         }
     }
 
-    fn unstated(&self, triple: Triple, setting: Setting) -> Candidate {
+    fn unstated(&self, triple: Triple, setting: Setting) -> Hypothesis {
         let is_known = || {
             let edges = self.graph.edges(triple.head);
             let wanted = (Atom::forwards(triple.relation), triple.tail);
             let found = edges.binary_search_by_key(&wanted, |edge| (edge.atom, edge.to));
             found.is_ok_and(|at| self.is_known(&edges[at]))
         };
-        Candidate {
+        Hypothesis {
             triple,
             setting,
             statement: None,
@@ -194,13 +194,13 @@ impl<'a> Finder<'a> {
     }
 
     /// The candidates with this head, ordered by triple.
-    pub fn candidates(&self, head: EntityId) -> Vec<Candidate> {
+    pub fn candidates(&self, head: EntityId) -> Vec<Hypothesis> {
         let settings = self.reading.settings_from(head);
         self.candidates_by(head, |step| step.open || settings.pair(step.to).is_some())
     }
 
     /// As [`Self::candidates`], with chains of the steps that `pass`.
-    pub fn candidates_by(&self, head: EntityId, pass: impl Fn(Step) -> bool) -> Vec<Candidate> {
+    pub fn candidates_by(&self, head: EntityId, pass: impl Fn(Step) -> bool) -> Vec<Hypothesis> {
         let settings = self.reading.settings_from(head);
         let mut found = BTreeMap::new();
         let first = self

@@ -5,7 +5,7 @@ mod candidates;
 mod chains;
 mod table;
 
-pub use candidates::{Candidate, Finder, Ground, Instance, PREMISE_SCORE, Step};
+pub use candidates::{Finder, Ground, Hypothesis, Instance, PREMISE_SCORE, Step};
 pub use chains::{Atom, Bodies, Chain, Edge, LONGEST_BODY, MOST_WAYS_ON, Premise, PremiseGraph};
 pub use table::{Rule, RuleTable, Setting, Weights};
 
@@ -52,7 +52,7 @@ pub(crate) struct Demand<'a> {
 
 impl RuleTable {
     /// The score that the text alone gives a candidate, before the sigmoid.
-    pub fn text_score(&self, candidate: &Candidate) -> f32 {
+    pub fn text_score(&self, candidate: &Hypothesis) -> f32 {
         let (relation, setting) = (
             candidate.triple.relation.index(),
             candidate.setting as usize,
@@ -61,7 +61,7 @@ impl RuleTable {
     }
 
     /// That score, less what the user's graph holds against it.
-    fn own_score(&self, candidate: &Candidate, firm_confidence: f32) -> f32 {
+    fn own_score(&self, candidate: &Hypothesis, firm_confidence: f32) -> f32 {
         let score = self.text_score(candidate);
         let is_firm = candidate.setting == Setting::Within && sigmoid(score) >= firm_confidence;
         if candidate.is_contested && !is_firm {
@@ -74,7 +74,7 @@ impl RuleTable {
 
     /// What each chain adds to the score: LogiRE's weight × rule score and, for the best chain of the
     /// user's own triples, its given weight.
-    fn gains(&self, candidate: &Candidate) -> Vec<(f32, Instance)> {
+    fn gains(&self, candidate: &Hypothesis) -> Vec<(f32, Instance)> {
         let gain = |instance: &Instance| {
             let weight = self.rules[instance.rule].weights[candidate.setting as usize];
             (weight * instance.chain.score, *instance)
@@ -114,10 +114,10 @@ impl RuleTable {
     pub(crate) fn conclude(
         &self,
         finder: &Finder,
-        candidates: impl ParallelIterator<Item = Candidate>,
+        candidates: impl ParallelIterator<Item = Hypothesis>,
         demand: &Demand,
     ) -> Vec<Fact> {
-        let fact = |candidate: Candidate| {
+        let fact = |candidate: Hypothesis| {
             let read = self.fact(finder, &candidate, demand);
             // A chain that the network has not seen whole holds, even where the text was read and is silent.
             let is_unseen = |instance: &Instance| match candidate.setting {
@@ -126,7 +126,7 @@ impl RuleTable {
                 Setting::Across => true,
                 Setting::Within => finder.grounds(&instance.chain).any(Ground::is_known),
             };
-            let unread = Candidate {
+            let unread = Hypothesis {
                 setting: Setting::Unread,
                 chains: candidate.chains.iter().copied().filter(is_unseen).collect(),
                 ..candidate
@@ -163,7 +163,7 @@ impl RuleTable {
         premises.chain(alone).fold(1.0, f32::min)
     }
 
-    fn fact(&self, finder: &Finder, candidate: &Candidate, demand: &Demand) -> Option<Fact> {
+    fn fact(&self, finder: &Finder, candidate: &Hypothesis, demand: &Demand) -> Option<Fact> {
         let own = self.own_score(candidate, demand.firm_confidence);
         let gains = self.gains(candidate);
         let summed = sigmoid(own + gains.iter().map(|(gain, _)| gain).sum::<f32>());

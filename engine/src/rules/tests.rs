@@ -1,9 +1,9 @@
 use super::*;
 use crate::corpus::{EntityId, EntityKind, RelationId};
 use crate::model::Relation;
-use crate::plan::Atlas;
+use crate::plan::WindowIndex;
 use crate::reading::{ReadPair, Reading};
-use crate::reason::Statement;
+use crate::reason::ScoredTriple;
 use proptest::prelude::*;
 use std::collections::BTreeMap;
 
@@ -41,7 +41,7 @@ fn facts_by(
     known: &[Triple],
     complete: bool,
 ) -> Vec<Fact> {
-    let statement = |&(triple, score): &(Triple, f32)| Statement {
+    let statement = |&(triple, score): &(Triple, f32)| ScoredTriple {
         triple,
         score,
         best_local: score,
@@ -55,7 +55,7 @@ fn facts_by(
     let mut kinds = [EntityKind::Named; 5];
     kinds[4] = EntityKind::Date;
     let reading = Reading::new(
-        &Atlas::new(Vec::new(), &kinds),
+        &WindowIndex::new(Vec::new(), &kinds),
         stated.iter().map(pair).collect(),
         stated.iter().map(statement).collect(),
     );

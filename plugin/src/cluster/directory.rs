@@ -75,10 +75,10 @@ relweave_engine::renumber_fields! {
 
 /// Tells the owners what a part's windows hold, and asks them for the rest.
 pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) -> Result<()> {
-    let (atlas, asked) = (&scope.atlas, task.job.pairs.is_some());
+    let (window_index, asked) = (&scope.window_index, task.job.pairs.is_some());
     let mut homes_sent = FxHashSet::default();
     for entity in scope.entities() {
-        let (homes, owner) = (atlas.homes(entity), scope.owner_of_entity(entity));
+        let (homes, owner) = (window_index.homes(entity), scope.owner_of_entity(entity));
         let profile = Profile {
             homes: homes.len(),
             numeric: input.numeric.contains(&entity),
@@ -87,8 +87,9 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
         if profile.homes > 0 || profile.numeric {
             outbox.send(owner, Counted { entity, profile })?;
         }
-        let ties =
-            !asked && atlas.kind(entity) == EntityKind::Named && homes.len() <= MOST_HOMES_OF_LEAD;
+        let ties = !asked
+            && window_index.kind(entity) == EntityKind::Named
+            && homes.len() <= MOST_HOMES_OF_LEAD;
         for &home in homes
             .iter()
             .take(if asked || ties { MOST_HOMES } else { 0 })
@@ -165,7 +166,7 @@ fn answer_entities<L: Letter>(post: &mut Post, ask: fn(L) -> Ask) -> Result<()> 
                     Homes::UpTo(most) if profiles[&entity].homes <= most => most,
                     _ => 0,
                 };
-                let homes = scope.atlas.homes(entity).iter().copied().take(most);
+                let homes = scope.window_index.homes(entity).iter().copied().take(most);
                 let foreign = homes.filter(|&home| scope.owner_of_window(home) != from);
                 outbox.send(from, Entry(entity, foreign.collect()))
             },
@@ -191,7 +192,7 @@ fn answer_documents(post: &mut Post) -> Result<()> {
              }| {
                 let texts = texts.get(&document).into_iter().flatten();
                 let homes = texts
-                    .flat_map(|&text| scope.atlas.homes_in(text, entity))
+                    .flat_map(|&text| scope.window_index.homes_in(text, entity))
                     .collect();
                 outbox.send(from, Placed(document, homes))
             },

@@ -187,7 +187,7 @@ pub fn link(task: &Task, post: &mut Post) -> Result<()> {
         task,
         input.entities.terms().to_vec(),
         input.texts.iter().enumerate().map(key).collect(),
-        engine.atlas(&input.corpus, &())?,
+        engine.window_index(&input.corpus, &())?,
     );
     post.send(&scope, |outbox| {
         directory::register(task, outbox, &scope, &input)?;

@@ -1,4 +1,4 @@
-//! Finds the pairs and their paths, on an atlas of a part's own windows and those near them.
+//! Finds the pairs and their paths, on a window index of a part's own windows and those near them.
 
 use super::directory::{Ask, AskMore, Entry, Homes, Own, Placed};
 use super::post::{Outbox, Post};
@@ -34,11 +34,11 @@ relweave_engine::renumber_fields! { Together { 0 } Used { 0 } Offered { 0 } Answ
 /// Asks about what the first answers brought: their entities, and their bridges' homes.
 pub fn widen(task: &Task, post: &mut Post) -> Result<()> {
     let (scope, (_, _, _, queries)) = post.open::<(Own, Entry, Placed, Query)>()?;
-    let atlas = &scope.atlas;
+    let window_index = &scope.window_index;
     let mut beside_hubs = FxHashSet::default();
     for Query { head, tail, .. } in queries {
-        if atlas.is_hub(head) || atlas.is_hub(tail) {
-            beside_hubs.insert(if atlas.spread(head) <= atlas.spread(tail) {
+        if window_index.is_hub(head) || window_index.is_hub(tail) {
+            beside_hubs.insert(if window_index.spread(head) <= window_index.spread(tail) {
                 head
             } else {
                 tail
@@ -47,9 +47,9 @@ pub fn widen(task: &Task, post: &mut Post) -> Result<()> {
     }
     let near = beside_hubs
         .iter()
-        .flat_map(|&entity| atlas.homes(entity).iter().take(MOST_HOMES));
+        .flat_map(|&entity| window_index.homes(entity).iter().take(MOST_HOMES));
     let bridges: FxHashSet<_> = near
-        .flat_map(|&near| &atlas.window(near).entities)
+        .flat_map(|&near| &window_index.window(near).entities)
         .collect();
     post.send(&scope, |outbox| {
         for (entity, profile) in scope.entities().zip(&scope.profiles) {
@@ -75,20 +75,20 @@ pub fn widen(task: &Task, post: &mut Post) -> Result<()> {
 }
 
 fn offer_hubs(task: &Task, outbox: &mut Outbox, scope: &Scope) -> Result<()> {
-    let atlas = &scope.atlas;
+    let window_index = &scope.window_index;
     let hubs = |window| {
-        atlas
+        window_index
             .window(window)
             .entities
             .iter()
-            .filter(|&&entity| atlas.is_hub(entity))
+            .filter(|&&entity| window_index.is_hub(entity))
     };
-    let pairs = atlas.pairs_within(|window| {
+    let pairs = window_index.pairs_within(|window| {
         scope.owner_of_window(window) == task.part && hubs(window).count() > 1
     });
     let pairs = pairs
         .iter()
-        .filter(|pair| atlas.is_hub(pair.head) && atlas.is_hub(pair.tail));
+        .filter(|pair| window_index.is_hub(pair.head) && window_index.is_hub(pair.tail));
     let offers = pairs.flat_map(|pair| {
         let part = scope.owner_of_question(pair.head, pair.tail);
         pair.windows().map(move |window| (part, window))
@@ -105,7 +105,7 @@ pub fn plan(task: &Task, post: &mut Post) -> Result<()> {
     }
     let (scope, _) = post.open::<(Own, Entry)>()?;
     let pairs = scope
-        .atlas
+        .window_index
         .pairs_from(|window| scope.owner_of_window(window) == task.part);
     offer(post, &scope, pairs)
 }
@@ -114,9 +114,12 @@ fn find_paths(task: &Task, post: &mut Post) -> Result<()> {
     let (scope, (_, _, _, placed, queries)) =
         post.open::<(Own, Entry, Together, Placed, Query)>()?;
     let texts = placed.iter().flat_map(|Placed(document, windows)| {
-        windows
-            .iter()
-            .map(|&window| (document.0.clone(), scope.atlas.window(window).document))
+        windows.iter().map(|&window| {
+            (
+                document.0.clone(),
+                scope.window_index.window(window).document,
+            )
+        })
     });
     let asked = queries.into_iter().map(|query| {
         (
@@ -125,7 +128,7 @@ fn find_paths(task: &Task, post: &mut Post) -> Result<()> {
         )
     });
     let pairs = scope
-        .atlas
+        .window_index
         .answers(&questions(asked, FxHashSet::from_iter(texts)));
     let mut tally = Tally::default();
     for pair in &pairs {
@@ -162,7 +165,9 @@ pub fn surround(task: &Task, post: &mut Post) -> Result<()> {
     offer(
         post,
         &scope,
-        scope.atlas.pairs_within(|window| used.contains(&window)),
+        scope
+            .window_index
+            .pairs_within(|window| used.contains(&window)),
     )
 }
 

@@ -8,7 +8,7 @@ use super::spelling::SentQuad;
 use crate::error::Result;
 use crate::read::Input;
 use relweave_engine::corpus::{EntityId, Triple};
-use relweave_engine::reason::Statement;
+use relweave_engine::reason::ScoredTriple;
 use relweave_engine::rules::{Atom, Finder, Ground, MOST_WAYS_ON, PREMISE_SCORE, Rule};
 use relweave_engine::{ReadPair, Reading};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -94,7 +94,7 @@ impl<'a> Keepers<'a> {
 pub fn publish_statements(
     outbox: &mut Outbox,
     scope: &Scope,
-    statements: Vec<Statement>,
+    statements: Vec<ScoredTriple>,
 ) -> Result<()> {
     let ends = statements
         .iter()
@@ -155,7 +155,7 @@ pub struct Premises {
 impl Premises {
     pub fn new(
         scope: &Scope,
-        mut statements: Vec<Statement>,
+        mut statements: Vec<ScoredTriple>,
         mut known: Vec<Known>,
         mut pairs: Vec<ReadPair>,
     ) -> Self {
@@ -165,7 +165,7 @@ impl Premises {
         pairs.dedup();
         known.sort_by_key(|known| known.triple);
         Self {
-            reading: Reading::new(&scope.atlas, pairs, statements),
+            reading: Reading::new(&scope.window_index, pairs, statements),
             triples: known.iter().map(|known| known.triple).collect(),
             known,
         }
@@ -198,7 +198,7 @@ impl Premises {
 
 /// Takes [`Near`] one step further.
 pub fn spread(_: &Task, post: &mut Post) -> Result<()> {
-    let (scope, (statements, known, near)) = post.open::<(Statement, Known, Near)>()?;
+    let (scope, (statements, known, near)) = post.open::<(ScoredTriple, Known, Near)>()?;
     let premises = Premises::new(&scope, statements, known, Vec::new());
     let finder = premises.finder(&[]);
     let near: FxHashSet<EntityId> = near.into_iter().map(|near| near.0).collect();
@@ -226,7 +226,7 @@ pub fn announce(_: &Task, post: &mut Post) -> Result<()> {
 
 /// Answers [`AskWays`] and [`AskRead`].
 pub fn answer(_: &Task, post: &mut Post) -> Result<()> {
-    let (scope, (statements, known, asks)) = post.open::<(Statement, Known, AskWays)>()?;
+    let (scope, (statements, known, asks)) = post.open::<(ScoredTriple, Known, AskWays)>()?;
     let premises = Premises::new(&scope, statements, known, Vec::new());
     let finder = premises.finder(&[]);
     post.send(&scope, |outbox| {

@@ -11,7 +11,7 @@ use crate::error::Result;
 use relweave_engine::corpus::WindowId;
 use relweave_engine::plan::Pair;
 use relweave_engine::reason::encoding::Encoding;
-use relweave_engine::reason::{Order, Statement};
+use relweave_engine::reason::{RowRequest, ScoredTriple};
 use relweave_engine::{ReadPair, Request};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -27,7 +27,7 @@ struct Waiting(Pair);
 /// Asks a window's part to send rows to a part that scores.
 #[derive(Serialize, Deserialize)]
 struct Ordered {
-    order: Order,
+    order: RowRequest,
     to: usize,
 }
 
@@ -45,7 +45,7 @@ pub fn choose(task: &Task, post: &mut Post) -> Result<()> {
             .iter()
             .map(|Answered(pair)| AskedPair(pair.head, pair.tail)),
     );
-    let pairs = scope.atlas.united(
+    let pairs = scope.window_index.united(
         asked.into_iter().map(|asked| asked.0).collect(),
         offered.into_iter().map(|offered| offered.0).collect(),
     );
@@ -62,7 +62,7 @@ pub fn choose(task: &Task, post: &mut Post) -> Result<()> {
             }
         }
         for (to, pairs) in waiting {
-            for order in Order::all(&scope.atlas, &pairs) {
+            for order in RowRequest::all(&scope.window_index, &pairs) {
                 outbox.send(scope.owner_of_window(order.window), Ordered { order, to })?;
             }
             pairs
@@ -87,7 +87,7 @@ pub fn choose(task: &Task, post: &mut Post) -> Result<()> {
 fn scorer(scope: &Scope, pair: &Pair) -> usize {
     let path = pair.paths[0];
     scope.owner_of_window(
-        match [pair.head, pair.tail].map(|end| scope.atlas.is_hub(end)) {
+        match [pair.head, pair.tail].map(|end| scope.window_index.is_hub(end)) {
             [true, false] => path.tail,
             [false, true] => path.head,
             _ => path.head.min(path.tail),
@@ -98,28 +98,28 @@ fn scorer(scope: &Scope, pair: &Pair) -> usize {
 pub fn encode(task: &Task, post: &mut Post) -> Result<()> {
     let (scope, (_, alone, ordered)) = post.open::<(Own, Alone, Ordered)>()?;
     let engine = task.engine(task.device)?;
-    let (statements, depot) = engine.encode(
-        &scope.atlas,
+    let (statements, spool) = engine.encode(
+        &scope.window_index,
         &task.job.request().for_reading(engine.model()),
         &Vec::from_iter(alone.into_iter().map(|alone| alone.0)),
-        &Order::merged(ordered.iter().map(|ordered| &ordered.order)),
+        &RowRequest::merged(ordered.iter().map(|ordered| &ordered.order)),
     )?;
-    let mut orders = BTreeMap::<usize, Vec<&Order>>::new();
+    let mut orders = BTreeMap::<usize, Vec<&RowRequest>>::new();
     for Ordered { order, to } in &ordered {
         orders.entry(*to).or_default().push(order);
     }
     for (to, orders) in orders {
         post.send(&scope, |outbox| {
-            Order::merged(orders)
+            RowRequest::merged(orders)
                 .into_iter()
-                .try_for_each(
-                    |Order { window, rows }| match depot.get(window).transpose()? {
+                .try_for_each(|RowRequest { window, rows }| {
+                    match spool.get(window).transpose()? {
                         Some(encoding) => {
                             outbox.send(to, Rows(window, Some(encoding.keeping(&rows))))
                         }
                         None => outbox.send_in(Detail::Whole, to, Rows(window, None)),
-                    },
-                )
+                    }
+                })
         })?;
     }
     post.send(&scope, |outbox| {
@@ -138,12 +138,12 @@ pub fn score(task: &Task, post: &mut Post) -> Result<()> {
     let engine = task.engine(task.device)?;
     let model = engine.model();
     let request = task.job.request().for_reading(model);
-    let (scope, (waiting, rows, mut statements)) = post.open::<(Waiting, Rows, Statement)>()?;
+    let (scope, (waiting, rows, mut statements)) = post.open::<(Waiting, Rows, ScoredTriple)>()?;
     let pairs = Vec::from_iter(waiting.into_iter().map(|waiting| waiting.0));
     let encodings = rows
         .into_iter()
         .filter_map(|Rows(window, rows)| Some((window, rows?)));
-    statements.extend(engine.score(&scope.atlas, &request, &pairs, encodings.collect())?);
+    statements.extend(engine.score(&scope.window_index, &request, &pairs, encodings.collect())?);
 
     let input = schema::input(task, post, model, &scope, Vec::new())?;
     let admits = |triple| input.admits(triple);
@@ -153,7 +153,7 @@ pub fn score(task: &Task, post: &mut Post) -> Result<()> {
     };
     let mut tally = Tally::default();
     input.note_ruled_out(
-        &request.sift(model, &scope.atlas, &mut statements),
+        &request.sift(model, &scope.window_index, &mut statements),
         &mut tally.notices,
     );
     post.send(&scope, |outbox| {

@@ -12,7 +12,7 @@ use crate::error::Result;
 use rayon::prelude::*;
 use relweave_engine::corpus::EntityId;
 use relweave_engine::plan::Question;
-use relweave_engine::reason::Statement;
+use relweave_engine::reason::ScoredTriple;
 use relweave_engine::rules::{Atom, Instance, LONGEST_BODY, Setting, Step};
 use relweave_engine::{Model, ReadPair, Request};
 use rustc_hash::FxHashSet;
@@ -47,7 +47,7 @@ struct Search {
 impl Search {
     fn open(task: &Task, post: &Post, model: &Model) -> Result<Self> {
         let (scope, (statements, known, pairs, near, crowded, trodden, asked)) = post.open::<(
-            Statement,
+            ScoredTriple,
             Known,
             ReadPair,
             Near,
@@ -223,7 +223,7 @@ pub fn conclude(task: &Task, post: &mut Post) -> Result<()> {
     });
     let own =
         candidates.filter(|candidate| search.owns(candidate.triple.head, candidate.triple.tail));
-    let facts = request.facts(&model, &search.scope.atlas, &finder, own);
+    let facts = request.facts(&model, &search.scope.window_index, &finder, own);
     post.send(&search.scope, |outbox| {
         write::prepare(task, outbox, &search.scope, &input, &search.premises, facts)
     })

@@ -9,7 +9,7 @@ use super::spelling::SentTerm;
 use crate::read::entities::kind;
 use oxigraph::model::Term;
 use relweave_engine::corpus::{DocumentId, EntityId, RelationId, WindowId};
-use relweave_engine::plan::{Atlas, Window};
+use relweave_engine::plan::{Window, WindowIndex};
 use relweave_engine::renumber::{Listed, Renumber};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -57,7 +57,7 @@ pub struct Scope {
     pub terms: Vec<Term>,
     pub profiles: Vec<Option<Profile>>,
     pub documents: Vec<DocumentKey>,
-    pub atlas: Atlas,
+    pub window_index: WindowIndex,
     /// Each window's rank among its part's.
     ranks: Vec<usize>,
     /// Each entity's part.
@@ -68,15 +68,15 @@ pub struct Scope {
 
 impl Scope {
     pub fn of_entities(task: &Task, terms: Vec<Term>) -> Self {
-        Self::of_documents(task, terms, Vec::new(), Atlas::new(Vec::new(), &[]))
+        Self::of_documents(task, terms, Vec::new(), WindowIndex::new(Vec::new(), &[]))
     }
 
-    /// `atlas` has all the windows of the task's part, and no others.
+    /// `window index` has all the windows of the task's part, and no others.
     pub fn of_documents(
         task: &Task,
         terms: Vec<Term>,
         documents: Vec<DocumentKey>,
-        atlas: Atlas,
+        window_index: WindowIndex,
     ) -> Self {
         Self {
             profiles: vec![None; terms.len()],
@@ -84,10 +84,10 @@ impl Scope {
                 .iter()
                 .map(|term| task.part_of(term.as_ref()))
                 .collect(),
-            ranks: (0..atlas.windows().len()).collect(),
+            ranks: (0..window_index.windows().len()).collect(),
             terms,
             documents,
-            atlas,
+            window_index,
             parts: task.parts,
             split_above: task.split_above,
         }
@@ -150,14 +150,14 @@ impl Scope {
             .profiles
             .iter()
             .map(|profile| profile.as_ref().map_or(0, |profile| profile.homes));
-        self.atlas = Atlas::new(windows.into_iter().flatten().collect(), &kinds)
+        self.window_index = WindowIndex::new(windows.into_iter().flatten().collect(), &kinds)
             .with_spreads(spreads.collect());
     }
 
     pub fn table(&self, mut tabling: Tabling, detail: Detail) -> Table {
         let ids = std::mem::take(&mut tabling.windows);
         let window = |id: WindowId| {
-            let mut window = in_detail(self.atlas.window(id), detail);
+            let mut window = in_detail(self.window_index.window(id), detail);
             window.renumber(&mut tabling);
             (self.ranks[id.index()], window)
         };
@@ -216,7 +216,7 @@ impl Scope {
     }
 
     pub fn owner_of_window(&self, window: WindowId) -> usize {
-        self.owner_of_document(self.atlas.window(window).document)
+        self.owner_of_document(self.window_index.window(window).document)
     }
 
     /// Whether its pairs are too many for one part.

@@ -17,7 +17,7 @@ use crate::write::standing::Standing;
 use crate::write::support::{Describer, statements_of};
 use oxigraph::model::{NamedNode, Quad, Triple};
 use relweave_engine::corpus::{ByteSpan, DocumentId};
-use relweave_engine::reason::Statement;
+use relweave_engine::reason::ScoredTriple;
 use relweave_engine::rules::{Fact, Ground};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,7 @@ struct Version {
 
 /// A part's facts and the statements that they cite, as its letter to itself.
 #[derive(Serialize, Deserialize)]
-struct Findings(Vec<Fact>, Vec<Statement>);
+struct Findings(Vec<Fact>, Vec<ScoredTriple>);
 
 #[derive(Serialize, Deserialize)]
 struct Cited {
@@ -158,7 +158,7 @@ pub fn prepare(
 }
 
 /// The statements that the facts rest on. The facts then point into that list.
-fn cited(facts: &mut [Fact], statements: &[Statement]) -> Vec<Statement> {
+fn cited(facts: &mut [Fact], statements: &[ScoredTriple]) -> Vec<ScoredTriple> {
     let used = Vec::from_iter(BTreeSet::from_iter(facts.iter().flat_map(statements_of)));
     for fact in facts {
         let grounds = fact

@@ -4,7 +4,7 @@ use super::record::Record;
 use crate::error::{Error, Result};
 use crate::limits::QUEUED_JOBS;
 use crate::terms::rw;
-use crate::write::ledger::Ledger;
+use crate::write::graph_reader::GraphReader;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNodeRef, NamedOrBlankNode, Term};
 use oxigraph::store::Transaction;
@@ -14,7 +14,7 @@ const REQUESTS: [NamedNodeRef; 3] = [rw::RUN, rw::CANCEL, rw::UNDO];
 /// Describes each request that cannot be followed.
 pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
     let mut faults = Vec::new();
-    for quad in Ledger::new(snapshot, rw::JOBS).quads(None, Some(rw::REQUEST), None)? {
+    for quad in GraphReader::new(snapshot, rw::JOBS).quads(None, Some(rw::REQUEST), None)? {
         if !REQUESTS.map(Term::from).contains(&quad.object) {
             faults.push(format!(
                 "{} is no request; give rw:Run, rw:Cancel or rw:Undo",
@@ -31,7 +31,7 @@ pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
 }
 
 pub fn followers(snapshot: &Transaction) -> Result<Vec<NamedOrBlankNode>> {
-    let quads = Ledger::new(snapshot, rw::JOBS).quads(
+    let quads = GraphReader::new(snapshot, rw::JOBS).quads(
         None,
         Some(rw::FOLLOW),
         Some((&Literal::from(true)).into()),

@@ -13,10 +13,10 @@ pub use dispatch::{dispatch, faults, followers};
 pub use record::Record;
 pub use worker::{Bell, Worker};
 
+use crate::caches::Owner;
 use crate::error::{Error, Result};
-use crate::gate::lock;
-use crate::memos::Owner;
 use crate::plugin::Relweave;
+use crate::store_writer::lock;
 use crate::summary::Summary;
 use crate::terms::rw;
 use oxigraph::model::{NamedNodeRef, NamedOrBlankNode};
@@ -51,7 +51,7 @@ impl Relweave {
 
     fn drain(&self, stopping: &CancellationToken, report: &mut dyn FnMut(Ended)) -> Result<()> {
         loop {
-            let records = Record::all(&self.shared.gate.snapshot()?)?;
+            let records = Record::all(&self.shared.store_writer.snapshot()?)?;
             let mut idle = true;
             for record in records.iter().take_while(|_| !stopping.is_cancelled()) {
                 let turn = Turn {
@@ -72,22 +72,22 @@ impl Relweave {
     }
 
     fn forget_deleted_jobs(&self) -> Result<()> {
-        // A run that does not come from the queue has a memo before it has a record.
+        // A run that does not come from the queue has a score cache before it has a record.
         let _no_run = lock(&self.shared.running);
-        let snapshot = self.shared.gate.snapshot()?;
+        let snapshot = self.shared.store_writer.snapshot()?;
         let mut owners = Vec::new();
         for record in Record::all(&snapshot)? {
             match record.iri(&snapshot) {
                 Ok(job) => owners.push(Owner {
                     job,
-                    has_shelf: !record.values(&snapshot, rw::PAIRS)?.is_empty(),
+                    has_encoding_cache: !record.values(&snapshot, rw::PAIRS)?.is_empty(),
                 }),
                 Err(Error::Invalid(_)) => {}
                 Err(error) => return Err(error),
             }
         }
         drop(snapshot);
-        self.shared.memos.keep_only(&owners);
+        self.shared.caches.keep_only(&owners);
         Ok(())
     }
 }

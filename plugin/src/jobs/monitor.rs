@@ -3,7 +3,7 @@
 
 use super::record::Record;
 use crate::error::Result;
-use crate::gate::{Gate, lock};
+use crate::store_writer::{StoreWriter, lock};
 use crate::terms::rw;
 use crate::watch::Watch;
 use relweave_engine::{Progress, Stage};
@@ -31,16 +31,16 @@ impl Position {
 }
 
 pub struct Monitor<'a> {
-    gate: &'a Gate,
+    store_writer: &'a StoreWriter,
     record: &'a Record,
     watch: &'a Watch,
     position: Mutex<Position>,
 }
 
 impl<'a> Monitor<'a> {
-    pub fn new(gate: &'a Gate, record: &'a Record, watch: &'a Watch) -> Self {
+    pub fn new(store_writer: &'a StoreWriter, record: &'a Record, watch: &'a Watch) -> Self {
         Self {
-            gate,
+            store_writer,
             record,
             watch,
             position: Mutex::new(Position::start(Stage::Read, 0)),
@@ -61,7 +61,7 @@ impl<'a> Monitor<'a> {
     }
 
     fn tick(&self) -> Result<()> {
-        self.gate.write(|transaction| {
+        self.store_writer.write(|transaction| {
             let status = self.record.status(transaction)?;
             if status.is_none_or(|status| status == rw::CANCELLED)
                 || self.record.says(transaction, rw::REQUEST, rw::UNDO)?

@@ -76,7 +76,7 @@ impl Record {
         })
     }
 
-    /// The IRI that its supports and its memo go by. That of a named job needs no valid options.
+    /// The IRI that its supports and its score cache go by. That of a named job needs no valid options.
     pub(super) fn iri(&self, snapshot: &Transaction) -> Result<NamedNode> {
         match self.name() {
             Some(name) => Ok(name),

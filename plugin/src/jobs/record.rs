@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::summary::Summary;
 use crate::terms::rw;
-use crate::write::ledger::Ledger;
+use crate::write::graph_reader::GraphReader;
 use crate::write::node::decimal;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, Term};
@@ -32,18 +32,19 @@ pub struct Record(pub NamedOrBlankNode);
 
 impl Record {
     pub(super) fn all(snapshot: &Transaction) -> Result<Vec<Self>> {
-        let jobs = Ledger::new(snapshot, rw::JOBS);
+        let jobs = GraphReader::new(snapshot, rw::JOBS);
         let quads = jobs.quads(None, Some(rdf::TYPE), Some(rw::JOB_CLASS.into()))?;
         Ok(quads.into_iter().map(|quad| Self(quad.subject)).collect())
     }
 
     pub(super) fn properties(&self, snapshot: &Transaction) -> Result<Vec<NamedNode>> {
-        let quads = Ledger::new(snapshot, rw::JOBS).quads(Some(self.0.as_ref()), None, None)?;
+        let quads =
+            GraphReader::new(snapshot, rw::JOBS).quads(Some(self.0.as_ref()), None, None)?;
         Ok(quads.into_iter().map(|quad| quad.predicate).collect())
     }
 
     pub fn values(&self, snapshot: &Transaction, property: NamedNodeRef) -> Result<Vec<Term>> {
-        Ledger::new(snapshot, rw::JOBS).values(&self.0, property)
+        GraphReader::new(snapshot, rw::JOBS).values(&self.0, property)
     }
 
     fn quad(&self, property: NamedNodeRef, value: impl Into<Term>) -> Quad {

@@ -3,15 +3,15 @@
 use super::monitor::Monitor;
 use super::record::Record;
 use crate::error::{Error, Result};
-use crate::gate::lock;
 use crate::job::Job;
 use crate::plugin::Shared;
 use crate::run::Run;
+use crate::store_writer::lock;
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::watch::{Bounds, Watch, Work};
-use crate::write::ledger::Ledger;
-use crate::write::withdraw::Loss;
+use crate::write::graph_reader::GraphReader;
+use crate::write::withdraw::Retraction;
 use crate::write::{Mode, withdraw_in_batches};
 use oxigraph::model::NamedNode;
 use oxigraph::sparql::CancellationToken;
@@ -34,8 +34,8 @@ impl Turn<'_> {
     /// None if the job was not waiting, or still is because the process is stopping.
     pub fn take(&self) -> Result<Option<Result<Summary>>> {
         let _one_at_a_time = lock(&self.shared.running);
-        let gate = &self.shared.gate;
-        let Some(task) = gate.write(|transaction| self.start(transaction))? else {
+        let store_writer = &self.shared.store_writer;
+        let Some(task) = store_writer.write(|transaction| self.start(transaction))? else {
             return Ok(None);
         };
         let is_undo = matches!(task, Task::Undo(_));
@@ -49,8 +49,8 @@ impl Turn<'_> {
             Err(error) if error.is_cancelled() && self.stopping.is_cancelled() => return Ok(None),
             result => result,
         };
-        gate.flush()?;
-        gate.write(|transaction| self.end(transaction, is_undo, &result))?;
+        store_writer.flush()?;
+        store_writer.write(|transaction| self.end(transaction, is_undo, &result))?;
         Ok(Some(result))
     }
 
@@ -73,7 +73,7 @@ impl Turn<'_> {
     /// A job that took all the memory would end the process, and again at each start.
     fn run(&self, job: &Job, follows: bool) -> Result<Summary> {
         let watch = Watch::start(Bounds::of(Work::Job, self.stopping));
-        let monitor = Monitor::new(&self.shared.gate, self.record, &watch);
+        let monitor = Monitor::new(&self.shared.store_writer, self.record, &watch);
         let run = Run {
             shared: self.shared,
             job,
@@ -91,11 +91,11 @@ impl Turn<'_> {
     }
 
     fn undo(&self, job: NamedNode) -> Result<Summary> {
-        let gate = &self.shared.gate;
-        let supports = Ledger::provenance(&gate.snapshot()?).supports_of(&job)?;
-        let losses: Vec<_> = supports.into_iter().map(Loss::Support).collect();
-        let withdrawn = withdraw_in_batches(gate, &losses)?;
-        self.shared.memos.forget(&job);
+        let store_writer = &self.shared.store_writer;
+        let supports = GraphReader::provenance(&store_writer.snapshot()?).supports_of(&job)?;
+        let losses: Vec<_> = supports.into_iter().map(Retraction::Support).collect();
+        let withdrawn = withdraw_in_batches(store_writer, &losses)?;
+        self.shared.caches.forget(&job);
         Ok(Summary::undone(job, withdrawn))
     }
 

@@ -2,9 +2,9 @@
 
 use super::Ended;
 use crate::error::{Error, Result};
-use crate::gate::lock;
 use crate::limits::SPARQL_STACK_BYTES;
 use crate::plugin::Relweave;
+use crate::store_writer::lock;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::StorageError;
 use std::sync::{Condvar, Mutex};

@@ -120,7 +120,7 @@ impl Inline<'_> {
         let owners: BTreeSet<EntityId> = asked.bids().map(|bid| bid.owner).collect();
         let mut rivals = BTreeSet::new();
         for owner in owners {
-            for pair in self.prepared.atlas.partners(owner) {
+            for pair in self.prepared.window_index.partners(owner) {
                 let both_ways = [false, true].map(|inverse| question(owner, pair.tail, inverse));
                 rivals.extend(
                     both_ways
@@ -194,14 +194,14 @@ impl Inline<'_> {
         let partners = |term| {
             id(term)
                 .into_iter()
-                .flat_map(|entity| self.prepared.atlas.partners(entity))
+                .flat_map(|entity| self.prepared.window_index.partners(entity))
         };
         Ok(match (head, tail) {
             (Some(head), Some(tail)) => id(head).zip(id(tail)).into_iter().collect(),
             (Some(head), None) => partners(head).map(|pair| (pair.head, pair.tail)).collect(),
             (None, Some(tail)) => partners(tail).map(|pair| (pair.tail, pair.head)).collect(),
             (None, None) if self.call.has(rw::TEXT) => {
-                let pairs = self.prepared.atlas.chosen_pairs().into_iter();
+                let pairs = self.prepared.window_index.chosen_pairs().into_iter();
                 pairs.map(|pair| (pair.head, pair.tail)).collect()
             }
             (None, None) => return Err(Error::Unbound),

@@ -1,7 +1,7 @@
 //! The store's documents, kept ready between questions.
 
-use crate::gate::{Gate, lock};
 use crate::prepared::Prepared;
+use crate::store_writer::{StoreWriter, lock};
 use oxigraph::model::NamedNode;
 use std::sync::{Arc, Mutex};
 
@@ -20,10 +20,10 @@ pub struct Age {
 }
 
 impl Age {
-    pub fn of(gate: &Gate) -> Self {
+    pub fn of(store_writer: &StoreWriter) -> Self {
         Self {
-            corpus: gate.corpus_generation(),
-            all: gate.generation(),
+            corpus: store_writer.corpus_generation(),
+            all: store_writer.generation(),
         }
     }
 }

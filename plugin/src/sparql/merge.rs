@@ -6,7 +6,7 @@
 
 use super::expressions::{expressions, tested};
 use super::rewrite::children;
-use crate::gate::lock;
+use crate::store_writer::lock;
 use oxigraph::model::{Literal, NamedNodeRef, Term, Variable};
 use oxigraph::sparql::{QueryDatasetSpecification, SparqlEvaluator};
 use rustc_hash::{FxHashMap, FxHashSet};

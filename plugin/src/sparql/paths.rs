@@ -27,7 +27,7 @@ pub fn rows(prepared: &Prepared, asked: &[Asked], progress: &dyn Progress) -> Re
 
 /// A path within one window has one row. One across two has a row for each side and bridge.
 fn of_pair(prepared: &Prepared, head: &Term, tail: &Term) -> Vec<Row> {
-    let atlas = &prepared.atlas;
+    let window_index = &prepared.window_index;
     let entities = &prepared.input.entities;
     let Some((from, to)) = entities.id(head).zip(entities.id(tail)) else {
         return Vec::new();
@@ -44,7 +44,7 @@ fn of_pair(prepared: &Prepared, head: &Term, tail: &Term) -> Vec<Row> {
         }
         let sides = [(rw::HEAD, row(path.head)), (rw::TAIL, row(path.tail))];
         let mut rows = Vec::new();
-        for bridge in atlas.bridges(from, to, path) {
+        for bridge in window_index.bridges(from, to, path) {
             for (side, row) in &sides {
                 let bridge = entities.term(bridge.entity).clone();
                 rows.push(
@@ -58,7 +58,7 @@ fn of_pair(prepared: &Prepared, head: &Term, tail: &Term) -> Vec<Row> {
         }
         rows
     };
-    atlas
+    window_index
         .retrieve(from, to)
         .into_iter()
         .zip(1..)
@@ -67,7 +67,7 @@ fn of_pair(prepared: &Prepared, head: &Term, tail: &Term) -> Vec<Row> {
 }
 
 fn place(prepared: &Prepared, window: WindowId) -> Row {
-    let window = prepared.atlas.window(window);
+    let window = prepared.window_index.window(window);
     let ends = window.sentences.first().zip(window.sentences.last());
     let places =
         ends.map(|(first, last)| (window.document, (first.span.start..last.span.end).into()));

@@ -7,7 +7,6 @@ use super::kept::{Age, Need};
 use super::rewrite::{Outer, refuse_in_exists, rewrite};
 use super::{Request, mentions, paths};
 use crate::error::{Error, Result};
-use crate::gate::Gate;
 use crate::job::Job;
 use crate::plugin::Shared;
 use crate::prepared::Prepared;
@@ -15,6 +14,7 @@ use crate::read::texts::{Home, Text};
 use crate::read::view::{View, as_iri};
 use crate::read::{Input, Selection};
 use crate::schema::{Properties, Vocabulary};
+use crate::store_writer::StoreWriter;
 use crate::terms::rw;
 use oxigraph::model::vocab::rdfs;
 use oxigraph::model::{BlankNode, Literal, NamedNode, Term};
@@ -175,9 +175,11 @@ impl Service<'_> {
         let read = |snapshot: &Transaction<'_>| read(View { snapshot, graphs });
         match self.transaction {
             Some(transaction) => read(transaction),
-            None => match self.shared().gate.snapshot() {
+            None => match self.shared().store_writer.snapshot() {
                 // A store that is open for reading only, as on a full disk, has no transactions.
-                Err(Error::Storage(_)) => read(&Gate::new(self.copy_in_memory()?).snapshot()?),
+                Err(Error::Storage(_)) => {
+                    read(&StoreWriter::new(self.copy_in_memory()?).snapshot()?)
+                }
                 snapshot => read(&snapshot?),
             },
         }
@@ -186,7 +188,7 @@ impl Service<'_> {
     fn copy_in_memory(&self) -> Result<Store> {
         let copy = Store::new()?;
         let mut transaction = copy.start_transaction()?;
-        for quad in self.shared().gate.store() {
+        for quad in self.shared().store_writer.store() {
             self.request.watch.check()?;
             transaction.insert(&quad?);
         }
@@ -202,7 +204,7 @@ impl Service<'_> {
         let shared = self.shared();
         shared
             .kept
-            .get(&self.graphs(), Age::of(&shared.gate), need)
+            .get(&self.graphs(), Age::of(&shared.store_writer), need)
             .filter(|_| self.may_keep())
     }
 
@@ -212,7 +214,7 @@ impl Service<'_> {
             return Ok(prepared);
         }
         let shared = self.shared();
-        let age = Age::of(&shared.gate);
+        let age = Age::of(&shared.store_writer);
         let prepared = Arc::new(self.prepare(None)?);
         if self.may_keep() {
             shared.kept.put(age, prepared.clone());

@@ -5,7 +5,7 @@
 
 pub mod claims;
 pub mod functional;
-pub mod ledger;
+pub mod graph_reader;
 pub mod moves;
 pub mod node;
 pub mod passages;
@@ -19,14 +19,14 @@ pub mod withdraw;
 
 use crate::error::Result;
 use crate::format;
-use crate::gate::Gate;
 use crate::job::Job;
 use crate::read::Input;
 use crate::read::view::as_iri;
 use crate::review;
+use crate::store_writer::StoreWriter;
 use crate::terms::rw;
 use claims::Claim;
-use ledger::Ledger;
+use graph_reader::GraphReader;
 use moves::Moves;
 use node::Node;
 use oxigraph::model::{NamedNode, Quad, Triple};
@@ -36,14 +36,14 @@ use relweave_engine::{Extraction, Model, Progress, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
 use standing::{Move, Standing, settle};
 use support::{Describer, places, statements_of};
-use withdraw::{Loss, withdraw};
+use withdraw::{Retraction, withdraw};
 
 /// The most supports that one commit adds or removes. It is held in memory until then.
 const MOST_ADDED: usize = 8000;
 const MOST_REMOVED: usize = 500;
 const MOST_WRITERS: usize = 4;
 
-type Search<'a> = &'a dyn Fn(&Transaction) -> Result<Vec<Loss>>;
+type Search<'a> = &'a dyn Fn(&Transaction) -> Result<Vec<Retraction>>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -55,11 +55,11 @@ pub enum Mode {
 }
 
 pub struct Writer<'a> {
-    pub gate: &'a Gate,
+    pub store_writer: &'a StoreWriter,
     pub job: &'a Job,
     pub model: &'a Model,
     pub input: &'a Input,
-    /// The gate's generation before the input was read.
+    /// The store writer's generation before the input was read.
     pub generation: u64,
     pub mode: Mode,
     pub progress: &'a dyn Progress,
@@ -116,7 +116,8 @@ impl Writer<'_> {
         );
         let earlier = match self.mode {
             Mode::Add => Vec::new(),
-            _ => Ledger::provenance(&self.gate.snapshot()?).supports_of(&self.job.iri())?,
+            _ => GraphReader::provenance(&self.store_writer.snapshot()?)
+                .supports_of(&self.job.iri())?,
         };
         let claimed = self.claimed(&claims)?;
         let supports = in_batches(&claims, &|claims| {
@@ -153,7 +154,7 @@ impl Writer<'_> {
     }
 
     fn claimed<'c>(&self, claims: &'c [Claim]) -> Result<FxHashMap<&'c Triple, Claimed>> {
-        let stored = |claim: &Claim| Standing::in_store(self.gate.store(), &claim.triple);
+        let stored = |claim: &Claim| Standing::in_store(self.store_writer.store(), &claim.triple);
         let before: Vec<_> = claims.par_iter().map(stored).collect::<Result<_>>()?;
         let mut all = FxHashMap::default();
         for (claim, before) in claims.iter().zip(before) {
@@ -204,7 +205,7 @@ impl Writer<'_> {
             let recheck =
                 |transaction: &mut Transaction| self.recheck(transaction, &written, versions);
             let unchanged_since = Some(self.generation).filter(|_| !must_settle);
-            self.gate.add(quads, unchanged_since, recheck)?;
+            self.store_writer.add(quads, unchanged_since, recheck)?;
         }
         Ok(supports.iter().map(|support| support.iri.clone()).collect())
     }
@@ -220,7 +221,7 @@ impl Writer<'_> {
             settle(transaction, &Node::statement(triple).iri)?;
         }
         // While the model ran, a text may have gone or a verdict have come.
-        if self.gate.generation() != self.generation {
+        if self.store_writer.generation() != self.generation {
             quotes::withdraw_if_gone(transaction, versions)?;
             review::enforce(transaction, &self.model.manifest().relations)?;
         }
@@ -231,23 +232,23 @@ impl Writer<'_> {
     fn remove(&self, searches: &[Search]) -> Result<Moves> {
         let mut moves = Moves::default();
         if self.mode == Mode::Dry {
-            let mut never_committed = self.gate.snapshot()?;
+            let mut never_committed = self.store_writer.snapshot()?;
             for search in searches {
                 let losses = search(&never_committed)?;
                 moves.extend(withdraw(&mut never_committed, &losses)?);
             }
         } else if self.mode == Mode::Replace {
             for search in searches {
-                let losses = search(&self.gate.snapshot()?)?;
-                moves.extend(withdraw_in_batches(self.gate, &losses)?);
+                let losses = search(&self.store_writer.snapshot()?)?;
+                moves.extend(withdraw_in_batches(self.store_writer, &losses)?);
             }
         }
         Ok(moves)
     }
 }
 
-/// On threads of their own. A rayon worker must not wait for the gate, because whoever holds the
-/// gate may be waiting for rayon.
+/// On threads of their own. A rayon worker must not wait for the store writer, because whoever holds the
+/// store writer may be waiting for rayon.
 fn in_batches<T: Send>(
     claims: &[Claim],
     add: &(impl Fn(&[Claim]) -> Result<T> + Sync),
@@ -276,9 +277,9 @@ fn in_batches<T: Send>(
     })
 }
 
-pub fn withdraw_in_batches(gate: &Gate, losses: &[Loss]) -> Result<Vec<Move>> {
+pub fn withdraw_in_batches(store_writer: &StoreWriter, losses: &[Retraction]) -> Result<Vec<Move>> {
     let batches = losses
         .chunks(MOST_REMOVED)
-        .map(|losses| gate.write(|transaction| withdraw(transaction, losses)));
+        .map(|losses| store_writer.write(|transaction| withdraw(transaction, losses)));
     Ok(batches.collect::<Result<Vec<_>>>()?.concat())
 }

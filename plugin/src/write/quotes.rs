@@ -4,10 +4,10 @@
 //! that a selection computes from several nodes: removing a triple of a property that the selection
 //! reads has it evaluated again.
 
-use super::ledger::Ledger;
+use super::graph_reader::GraphReader;
 use super::passages::text_hash;
 use super::versions::{Version, look_up, readings_of};
-use super::withdraw::{Loss, withdraw};
+use super::withdraw::{Retraction, withdraw};
 use crate::error::Result;
 use crate::sparql::recipe::Recipe;
 use crate::terms::{is_own, rw};
@@ -32,10 +32,10 @@ pub struct Removals {
 
 impl Removals {
     pub fn start(snapshot: &Transaction) -> Result<Self> {
-        let ledger = Ledger::provenance(snapshot);
+        let reader = GraphReader::provenance(snapshot);
         Ok(Self {
-            has_quotes: ledger.has_any(rw::TEXT_HASH)?,
-            has_computed_texts: ledger.has_any(rw::COMPUTED)?,
+            has_quotes: reader.has_any(rw::TEXT_HASH)?,
+            has_computed_texts: reader.has_any(rw::COMPUTED)?,
             ..Self::default()
         })
     }
@@ -62,33 +62,33 @@ impl Removals {
     }
 
     /// The versions whose text may have gone.
-    fn suspects(&self, ledger: Ledger) -> Result<BTreeSet<NamedNode>> {
+    fn suspects(&self, reader: GraphReader) -> Result<BTreeSet<NamedNode>> {
         let mut suspects = BTreeSet::new();
         for hash in &self.hashes {
-            suspects.extend(ledger.subjects(rw::TEXT_HASH, Some(hash.into()))?);
+            suspects.extend(reader.subjects(rw::TEXT_HASH, Some(hash.into()))?);
         }
         if self.properties.is_empty() {
             return Ok(suspects);
         }
         let mut local = Vec::new();
-        for selection in ledger.subjects(rdf::TYPE, Some(rw::SELECTION_CLASS.into()))? {
-            if ledger.has(&selection, rw::COMPUTED)?
-                && let Some(Term::Literal(query)) = ledger.values(&selection, rdf::VALUE)?.pop()
+        for selection in reader.subjects(rdf::TYPE, Some(rw::SELECTION_CLASS.into()))? {
+            if reader.has(&selection, rw::COMPUTED)?
+                && let Some(Term::Literal(query)) = reader.values(&selection, rdf::VALUE)?.pop()
                 && let Some(recipe) = Recipe::of(query.value())?
                 && recipe.reads_any(&self.properties)
             {
                 if recipe.is_local && !self.has_blank_subject {
                     local.push(selection);
                 } else {
-                    suspects.extend(ledger.up(&[selection], &[rw::SELECTION])?);
+                    suspects.extend(reader.up(&[selection], &[rw::SELECTION])?);
                 }
             }
         }
         for subject in &self.subjects {
-            for version in ledger.up(from_ref(subject), &[rw::DOCUMENT])? {
+            for version in reader.up(from_ref(subject), &[rw::DOCUMENT])? {
                 // Format 1 did not record the selection.
-                let selection = ledger.down(from_ref(&version), &[rw::SELECTION])?.pop();
-                if ledger.has(&version, rw::COMPUTED)?
+                let selection = reader.down(from_ref(&version), &[rw::SELECTION])?.pop();
+                if reader.has(&version, rw::COMPUTED)?
                     && selection.is_none_or(|selection| local.contains(&selection))
                 {
                     suspects.insert(version);
@@ -100,7 +100,7 @@ impl Removals {
 }
 
 pub fn withdraw_quotes(transaction: &mut Transaction, removals: &Removals) -> Result<()> {
-    let suspects = removals.suspects(Ledger::provenance(transaction))?;
+    let suspects = removals.suspects(GraphReader::provenance(transaction))?;
     withdraw_if_gone(transaction, suspects)
 }
 
@@ -112,7 +112,7 @@ pub fn withdraw_if_gone(
     let is_gone = |version: &Version| version.text.is_none() || version.is_presumed;
     let gone = look_up(transaction, versions)?.into_iter().filter(is_gone);
     let gone = Vec::from_iter(gone.map(|version| version.iri));
-    let readings = readings_of(Ledger::provenance(transaction), &gone)?;
-    let losses = Vec::from_iter(readings.into_iter().map(Loss::Ground));
+    let readings = readings_of(GraphReader::provenance(transaction), &gone)?;
+    let losses = Vec::from_iter(readings.into_iter().map(Retraction::Ground));
     withdraw(transaction, &losses).map(drop)
 }

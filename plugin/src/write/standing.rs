@@ -1,7 +1,7 @@
 //! Which graph a triple belongs in. It is a fact while any support asserts it, and otherwise a
 //! candidate while any support proposes it. It is never both.
 
-use super::ledger::Ledger;
+use super::graph_reader::GraphReader;
 use super::node::Node;
 use crate::error::Result;
 use crate::terms::rw;
@@ -81,12 +81,12 @@ pub struct Move {
 
 /// Puts the triple of a statement node in the graph that its supports call for, and in no other.
 pub fn settle(transaction: &mut Transaction, statement: &NamedNode) -> Result<Option<Move>> {
-    let ledger = Ledger::provenance(transaction);
-    let Some(triple) = ledger.triple(statement)? else {
+    let reader = GraphReader::provenance(transaction);
+    let Some(triple) = reader.triple(statement)? else {
         return Ok(None);
     };
     let to =
-        Standing::highest(|standing| ledger.is_used(Some(standing.link()), statement.as_ref()))?;
+        Standing::highest(|standing| reader.is_used(Some(standing.link()), statement.as_ref()))?;
     let mut from = None;
     for standing in Standing::HIGHEST_FIRST {
         let quad = standing.quad(&triple);
@@ -114,6 +114,6 @@ pub fn prefer_facts(transaction: &mut Transaction, triples: &[Triple]) -> Result
 }
 
 pub fn all_candidates(snapshot: &Transaction) -> Result<Vec<Triple>> {
-    let quads = Ledger::new(snapshot, rw::CANDIDATES).quads(None, None, None)?;
+    let quads = GraphReader::new(snapshot, rw::CANDIDATES).quads(None, None, None)?;
     Ok(quads.into_iter().map(Triple::from).collect())
 }

@@ -11,7 +11,7 @@ use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{Literal, Triple};
 use relweave_engine::corpus::Triple as Numbered;
 use relweave_engine::model::Decision;
-use relweave_engine::reason::{Citation, Statement};
+use relweave_engine::reason::{Citation, ScoredTriple};
 use relweave_engine::rules::{Derivation, Fact, Ground, Rule};
 use relweave_engine::{Extraction, Model};
 use rustc_hash::FxHashMap;
@@ -58,7 +58,7 @@ pub struct Describer<'a> {
     input: &'a Input,
     job: &'a Job,
     decision: Decision,
-    statements: &'a [Statement],
+    statements: &'a [ScoredTriple],
     run: Arc<Node>,
     rules: Vec<Arc<Node>>,
     passages: FxHashMap<Place, Arc<Node>>,
@@ -70,7 +70,7 @@ impl<'a> Describer<'a> {
         input: &'a Input,
         job: &'a Job,
         model: &Model,
-        statements: &'a [Statement],
+        statements: &'a [ScoredTriple],
         passages: FxHashMap<Place, Arc<Node>>,
     ) -> Self {
         let used = Content::default()
@@ -158,7 +158,7 @@ impl<'a> Describer<'a> {
             .map(Node::statement)
     }
 
-    fn reading(&self, statement: &Statement) -> Arc<Node> {
+    fn reading(&self, statement: &ScoredTriple) -> Arc<Node> {
         let evidence = |citation: &Citation| {
             Content::default()
                 .child(

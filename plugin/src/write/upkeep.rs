@@ -3,13 +3,13 @@
 //! Links depend on a model's word list, so a run judges only those of its own model's supports.
 
 use super::Writer;
-use super::ledger::Ledger;
+use super::graph_reader::GraphReader;
 use super::node::Node;
 use super::passages::{entity_hash, mentioned};
 use super::standing::LINKS;
 use super::succession::{Successor, runs_of};
 use super::versions::{look_up, readings_of};
-use super::withdraw::Loss;
+use super::withdraw::Retraction;
 use crate::error::Result;
 use crate::read::entities::Entities;
 use crate::read::texts::{BODIES, Text};
@@ -29,11 +29,15 @@ use std::slice::from_ref;
 use std::sync::Arc;
 
 /// Those of the job's earlier supports that lie within what this run selected.
-pub fn replaced(snapshot: &Transaction, run: &Writer, earlier: &[NamedNode]) -> Result<Vec<Loss>> {
+pub fn replaced(
+    snapshot: &Transaction,
+    run: &Writer,
+    earlier: &[NamedNode],
+) -> Result<Vec<Retraction>> {
     if earlier.is_empty() {
         return Ok(Vec::new());
     }
-    let (ledger, input) = (Ledger::provenance(snapshot), run.input);
+    let (reader, input) = (GraphReader::provenance(snapshot), run.input);
     // The queue keeps all unnamed runs that select alike under one record, whatever their models.
     let is_unnamed = run
         .job
@@ -61,17 +65,17 @@ pub fn replaced(snapshot: &Transaction, run: &Writer, earlier: &[NamedNode]) -> 
     };
     let mut losses = Vec::new();
     for support in earlier {
-        let documents = ledger.down(
-            &ledger.passages(&ledger.grounds(support)?)?,
+        let documents = reader.down(
+            &reader.passages(&reader.grounds(support)?)?,
             &[oa::HAS_SOURCE],
         )?;
         if documents.iter().all(|document| selected.contains(document))
-            && ledger.triple_of(support, &LINKS)?.is_none_or(is_asked)
+            && reader.triple_of(support, &LINKS)?.is_none_or(is_asked)
             && successor
                 .as_ref()
                 .map_or(Ok(true), |successor| successor.may_replace(support))?
         {
-            losses.push(Loss::Support(support.clone()));
+            losses.push(Retraction::Support(support.clone()));
         }
     }
     Ok(losses)
@@ -83,43 +87,43 @@ pub fn outdated(
     input: &Input,
     current: &[Arc<Node>],
     model: &Model,
-) -> Result<Vec<Loss>> {
-    let ledger = Ledger::provenance(snapshot);
+) -> Result<Vec<Retraction>> {
+    let reader = GraphReader::provenance(snapshot);
     let current: FxHashMap<&NamedNode, usize> = current
         .iter()
         .map(|version| &version.iri)
         .zip(0..)
         .collect();
-    let versions = ledger.subjects(rw::TEXT_HASH, None)?.into_iter();
+    let versions = reader.subjects(rw::TEXT_HASH, None)?.into_iter();
     let others = relinked(
         snapshot,
         versions.filter(|version| !current.contains_key(version)),
         model.lexicon(),
     )?;
-    let own_runs = Arc::<[NamedNode]>::from(runs_of(ledger, model)?);
+    let own_runs = Arc::<[NamedNode]>::from(runs_of(reader, model)?);
     let changed: Vec<NamedNode> = others
         .iter()
         .filter(|(_, now)| !now.as_ref().is_some_and(|now| now.same))
         .map(|(version, _)| version.clone())
         .collect();
     let mut losses = Vec::new();
-    for reading in readings_of(ledger, &changed)? {
-        let mut needed = ledger
+    for reading in readings_of(reader, &changed)? {
+        let mut needed = reader
             .down(
-                &ledger.down(from_ref(&reading), &[rw::EVIDENCE])?,
+                &reader.down(from_ref(&reading), &[rw::EVIDENCE])?,
                 &[rw::BRIDGE],
             )?
             .into_iter()
             .map(Term::from)
             .collect::<Vec<_>>();
         needed.extend(
-            ledger
+            reader
                 .triple_of(&reading, &[rw::STATEMENT])?
                 .into_iter()
                 .flat_map(|triple| [triple.subject.into(), triple.object]),
         );
         let mut text_gone = false;
-        for version in ledger.down(&ledger.passages(from_ref(&reading))?, &[rw::VERSION])? {
+        for version in reader.down(&reader.passages(from_ref(&reading))?, &[rw::VERSION])? {
             let now = match (current.get(&version), others.get(&version)) {
                 (Some(&index), _) => &mentioned(&input.corpus.documents[index], &input.entities),
                 (_, Some(Some(now))) => &now.mentioned,
@@ -131,28 +135,28 @@ pub fn outdated(
             needed.retain(|term| !now.contains(term));
         }
         if text_gone {
-            losses.push(Loss::Ground(reading));
+            losses.push(Retraction::Ground(reading));
         } else if !needed.is_empty() {
-            losses.push(Loss::Reading(reading, own_runs.clone()));
+            losses.push(Retraction::Reading(reading, own_runs.clone()));
         }
     }
-    for given in ledger.up(&[rw::GIVEN.into()], &[rdf::TYPE])? {
+    for given in reader.up(&[rw::GIVEN.into()], &[rdf::TYPE])? {
         let view = View {
             snapshot,
-            graphs: &ledger.down(from_ref(&given), &[rw::FROM_GRAPH])?,
+            graphs: &reader.down(from_ref(&given), &[rw::FROM_GRAPH])?,
         };
         if let Some(Triple {
             subject,
             predicate,
             object,
-        }) = ledger.triple_of(&given, &[rw::STATEMENT])?
+        }) = reader.triple_of(&given, &[rw::STATEMENT])?
             && !view.has(
                 Some(subject.as_ref()),
                 Some(predicate.as_ref()),
                 Some(object.as_ref()),
             )?
         {
-            losses.push(Loss::Ground(given));
+            losses.push(Retraction::Ground(given));
         }
     }
     Ok(losses)
@@ -195,7 +199,7 @@ fn relinked(
         .documents(&texts, annotations(view, &texts, true)?)?;
         for ((then, _), document) in versions.iter().zip(documents) {
             let mentioned = mentioned(&document, &entities);
-            let hashes = Ledger::provenance(snapshot).values(then, rw::ENTITY_HASH)?;
+            let hashes = GraphReader::provenance(snapshot).values(then, rw::ENTITY_HASH)?;
             found.insert(
                 then.clone(),
                 Some(Relinked {

@@ -1,6 +1,6 @@
 //! Finds out whether the text that a version was quoted from is still in the user's graphs.
 
-use super::ledger::Ledger;
+use super::graph_reader::GraphReader;
 use super::passages::text_hash;
 use crate::error::Result;
 use crate::read::texts::{Home, Text, is_minted};
@@ -30,7 +30,7 @@ pub fn look_up(
     let mut found = Vec::new();
     let mut to_select = BTreeMap::<(Vec<NamedNode>, String), Vec<(NamedNode, Text)>>::new();
     for iri in versions {
-        let graphs = Ledger::provenance(snapshot).down(from_ref(&iri), &[rw::FROM_GRAPH])?;
+        let graphs = GraphReader::provenance(snapshot).down(from_ref(&iri), &[rw::FROM_GRAPH])?;
         let view = View {
             snapshot,
             graphs: &graphs,
@@ -81,19 +81,19 @@ pub fn look_up(
 }
 
 /// The readings that cite any of these versions.
-pub fn readings_of(ledger: Ledger, versions: &[NamedNode]) -> Result<Vec<NamedNode>> {
-    let passages = ledger.up(versions, &[rw::VERSION])?;
-    ledger.up(&ledger.up(&passages, &[rw::PASSAGE])?, &[rw::EVIDENCE])
+pub fn readings_of(reader: GraphReader, versions: &[NamedNode]) -> Result<Vec<NamedNode>> {
+    let passages = reader.up(versions, &[rw::VERSION])?;
+    reader.up(&reader.up(&passages, &[rw::PASSAGE])?, &[rw::EVIDENCE])
 }
 
 /// None if the text was in a triple that has gone. A computed text is returned unchecked.
 fn stored_text(view: View, version: &NamedNode) -> Result<Option<Text>> {
-    let ledger = Ledger::provenance(view.snapshot);
-    let Some(document) = ledger.down(from_ref(version), &[rw::DOCUMENT])?.pop() else {
+    let reader = GraphReader::provenance(view.snapshot);
+    let Some(document) = reader.down(from_ref(version), &[rw::DOCUMENT])?.pop() else {
         return Ok(None);
     };
-    if let Some(property) = ledger.down(from_ref(version), &[rw::TEXT_PROPERTY])?.pop() {
-        let hashes = ledger.values(version, rw::TEXT_HASH)?;
+    if let Some(property) = reader.down(from_ref(version), &[rw::TEXT_PROPERTY])?.pop() {
+        let hashes = reader.values(version, rw::TEXT_HASH)?;
         let quads = view
             .quads(Some((&document).into()), Some(property.as_ref()), None)
             .collect::<Result<Vec<_>>>()?;
@@ -102,13 +102,13 @@ fn stored_text(view: View, version: &NamedNode) -> Result<Option<Text>> {
             .filter_map(Text::of)
             .find(|text| hashes.contains(&text_hash(&text.literal).into())));
     }
-    let Some(literal) = first_literal(ledger.values(version, rw::TEXT)?) else {
+    let Some(literal) = first_literal(reader.values(version, rw::TEXT)?) else {
         return Ok(None);
     };
     let holders = view
         .quads(None, None, Some((&literal).into()))
         .collect::<Result<Vec<_>>>()?;
-    let home = if ledger.has(version, rw::COMPUTED)? {
+    let home = if reader.has(version, rw::COMPUTED)? {
         Home::Computed
     } else if holders.is_empty() {
         return Ok(None);
@@ -130,18 +130,18 @@ fn first_literal(values: Vec<Term>) -> Option<Literal> {
 
 /// The query that gave a version's text. Format 1 has it only in the record of a job that cites the version.
 fn selection_of(snapshot: &Transaction, version: &NamedNode) -> Result<Option<String>> {
-    let ledger = Ledger::provenance(snapshot);
+    let reader = GraphReader::provenance(snapshot);
     let mut queries = Vec::new();
-    for selection in ledger.down(from_ref(version), &[rw::SELECTION])? {
-        queries.extend(ledger.values(&selection, rdf::VALUE)?);
+    for selection in reader.down(from_ref(version), &[rw::SELECTION])? {
+        queries.extend(reader.values(&selection, rdf::VALUE)?);
     }
     if queries.is_empty() {
-        let readings = readings_of(ledger, from_ref(version))?;
-        let chains = ledger.up(&readings, &STEPS)?;
-        let supports = ledger.up(&[readings, chains].concat(), &[rw::READING, rw::DERIVATION])?;
-        let runs = ledger.down(&supports, &[prov::WAS_GENERATED_BY])?;
-        for job in ledger.down(&runs, &[rw::JOB])? {
-            queries.extend(Ledger::new(snapshot, rw::JOBS).values(&job, rw::DOCUMENTS)?);
+        let readings = readings_of(reader, from_ref(version))?;
+        let chains = reader.up(&readings, &STEPS)?;
+        let supports = reader.up(&[readings, chains].concat(), &[rw::READING, rw::DERIVATION])?;
+        let runs = reader.down(&supports, &[prov::WAS_GENERATED_BY])?;
+        for job in reader.down(&runs, &[rw::JOB])? {
+            queries.extend(GraphReader::new(snapshot, rw::JOBS).values(&job, rw::DOCUMENTS)?);
         }
     }
     Ok(first_literal(queries).map(|query| query.value().into()))

@@ -1,6 +1,6 @@
 //! Takes support away, with all that rested on it alone.
 
-use super::ledger::Ledger;
+use super::graph_reader::GraphReader;
 use super::node::content_iri;
 use super::standing::{LINKS, Move, settle};
 use crate::error::Result;
@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use std::slice::from_ref;
 use std::sync::Arc;
 
-pub enum Loss {
+pub enum Retraction {
     Support(NamedNode),
     /// A reading, or a premise that the user gave, no longer holds.
     Ground(NamedNode),
@@ -22,7 +22,7 @@ pub enum Loss {
 }
 
 /// Returns the triples whose standing fell.
-pub fn withdraw(transaction: &mut Transaction, losses: &[Loss]) -> Result<Vec<Move>> {
+pub fn withdraw(transaction: &mut Transaction, losses: &[Retraction]) -> Result<Vec<Move>> {
     let mut eraser = Eraser {
         transaction,
         released: BTreeSet::new(),
@@ -30,9 +30,9 @@ pub fn withdraw(transaction: &mut Transaction, losses: &[Loss]) -> Result<Vec<Mo
     };
     for loss in losses {
         match loss {
-            Loss::Support(support) => eraser.remove(support)?,
-            Loss::Ground(ground) => eraser.lose(ground, None)?,
-            Loss::Reading(reading, runs) => eraser.lose(reading, Some(runs))?,
+            Retraction::Support(support) => eraser.remove(support)?,
+            Retraction::Ground(ground) => eraser.lose(ground, None)?,
+            Retraction::Reading(reading, runs) => eraser.lose(reading, Some(runs))?,
         }
     }
     let moves = eraser.settle()?;
@@ -49,12 +49,12 @@ struct Eraser<'t, 'a> {
 }
 
 impl Eraser<'_, '_> {
-    fn ledger(&self) -> Ledger<'_> {
-        Ledger::provenance(self.transaction)
+    fn reader(&self) -> GraphReader<'_> {
+        GraphReader::provenance(self.transaction)
     }
 
     fn remove(&mut self, node: &NamedNode) -> Result<()> {
-        for quad in self.ledger().quads(Some(node.into()), None, None)? {
+        for quad in self.reader().quads(Some(node.into()), None, None)? {
             self.transaction.remove(&quad);
             let ours = as_iri(quad.object).filter(|iri| {
                 quad.predicate != rdf::TYPE && iri.as_str().starts_with(rw::NAMESPACE.as_str())
@@ -72,7 +72,7 @@ impl Eraser<'_, '_> {
         for support in self.supports(rw::READING, ground, runs)? {
             self.remove(&support)?;
         }
-        for derivation in self.ledger().up(from_ref(ground), &STEPS)? {
+        for derivation in self.reader().up(from_ref(ground), &STEPS)? {
             for support in self.supports(rw::DERIVATION, &derivation, runs)? {
                 self.lose_chain(&support, &derivation)?;
             }
@@ -87,14 +87,14 @@ impl Eraser<'_, '_> {
         part: &NamedNode,
         runs: Option<&[NamedNode]>,
     ) -> Result<Vec<NamedNode>> {
-        let all = self.ledger().up(from_ref(part), &[property])?;
+        let all = self.reader().up(from_ref(part), &[property])?;
         let Some(runs) = runs else {
             return Ok(all);
         };
         let mut found = Vec::new();
         for support in all {
             let own = self
-                .ledger()
+                .reader()
                 .down(from_ref(&support), &[prov::WAS_GENERATED_BY])?;
             found.extend(own.iter().any(|run| runs.contains(run)).then_some(support));
         }
@@ -103,7 +103,7 @@ impl Eraser<'_, '_> {
 
     /// A support that has another chain, or sentences that are enough alone, goes on without this one.
     fn lose_chain(&mut self, support: &NamedNode, derivation: &NamedNode) -> Result<()> {
-        let mut rest = self.ledger().quads(Some(support.into()), None, None)?;
+        let mut rest = self.reader().quads(Some(support.into()), None, None)?;
         rest.retain(|quad| quad.object != derivation.clone().into());
         let has = |property| rest.iter().any(|quad| quad.predicate == property);
         let stands = has(rw::DERIVATION) || (has(rw::READING) && !has(rw::NEEDS_CHAIN));
@@ -138,7 +138,7 @@ impl Eraser<'_, '_> {
     fn collect_garbage(&mut self) -> Result<()> {
         while !self.released.is_empty() {
             for node in std::mem::take(&mut self.released) {
-                if !self.ledger().is_used(None, node.as_ref())? {
+                if !self.reader().is_used(None, node.as_ref())? {
                     self.remove(&node)?;
                 }
             }

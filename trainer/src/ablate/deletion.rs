@@ -15,12 +15,12 @@ use std::slice::from_ref;
 const FACTS_OF_ARTICLE: usize = 4;
 
 fn extract(article: &Article, engine: &Engine) -> Result<Extraction> {
-    let atlas = engine.atlas(
+    let window_index = engine.window_index(
         &Sample::apart(from_ref(article), Variation::whole).corpus,
         &(),
     )?;
     Ok(engine.extract(
-        &atlas,
+        &window_index,
         &Request {
             no_rules: true,
             ..Request::default()

@@ -5,7 +5,7 @@
 
 use super::scorer::{Case, Scorer};
 use crate::data::{Article, Sample, Variation};
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::metrics::Marks;
 use crate::random::{self, Random};
 use anyhow::Result;
@@ -171,10 +171,10 @@ fn case(
     cutter: &Cutter,
     scorer: &Scorer,
 ) -> Result<(Case, Vec<usize>)> {
-    let exam = Exam::across(from_ref(&dev[index]), &[], cutter)?;
-    let questions = exam.questions.unwrap_or_default();
+    let evaluation = Evaluation::across(from_ref(&dev[index]), &[], cutter)?;
+    let questions = evaluation.questions.unwrap_or_default();
     let (corpus, lent) = with_strangers(dev, index, &questions, most);
-    let atlas = cutter.atlas(&corpus, &())?;
+    let window_index = cutter.window_index(&corpus, &())?;
     let [first_half, _] = sides(&dev[index]);
     let mut pairs = Vec::new();
     for (Question { head, tail, .. }, lent) in questions.into_iter().zip(lent) {
@@ -185,7 +185,7 @@ fn case(
         };
         let through = |first: usize| {
             let documents = halves.map(|half| Some(DocumentId::new(first + half)));
-            atlas.best(head, tail, atlas.through(head, tail, documents))
+            window_index.best(head, tail, window_index.through(head, tail, documents))
         };
         let paths = through(0);
         if !paths.is_empty() {
@@ -197,7 +197,7 @@ fn case(
         .iter()
         .map(|(_, irrelevant)| irrelevant.len())
         .collect();
-    let case = Case::new(Arc::new(atlas), pairs, exam.gold, scorer)?;
+    let case = Case::new(Arc::new(window_index), pairs, evaluation.gold, scorer)?;
     Ok((case, counts))
 }
 

@@ -6,7 +6,7 @@ mod scorer;
 mod variants;
 
 use crate::data::{Article, Splits, Variation};
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::metrics::Marks;
 use crate::report::Table;
 use anyhow::{Context, Result};
@@ -28,8 +28,8 @@ pub struct Study<'a> {
     engine: &'a Engine,
     dev: &'a [Article],
     /// Within articles, across their halves, and across halves that are mixed with joined articles.
-    exams: [Exam; 3],
-    /// One for each exam.
+    evaluations: [Evaluation; 3],
+    /// One for each evaluation.
     cases: Vec<Case>,
     scorer: Scorer,
     graphs: Vec<(&'static str, Option<Graph>)>,
@@ -39,10 +39,10 @@ impl<'a> Study<'a> {
     /// Trains each variant for `epochs`.
     pub fn new(engine: &'a Engine, splits: &'a Splits, epochs: f32) -> Result<Self> {
         let dev = &splits.dev;
-        let exams = [
-            Exam::within(dev, cutter(engine)?)?,
-            Exam::across(dev, splits.distractors(), cutter(engine)?)?,
-            Exam::joined(
+        let evaluations = [
+            Evaluation::within(dev, cutter(engine)?)?,
+            Evaluation::across(dev, splits.distractors(), cutter(engine)?)?,
+            Evaluation::joined(
                 dev,
                 Variation::halved,
                 splits.implications(),
@@ -53,11 +53,11 @@ impl<'a> Study<'a> {
         let scorer = Scorer::new(engine.model())?;
         Ok(Self {
             graphs: variants::graphs(engine.model(), splits, epochs)?,
-            cases: exams
+            cases: evaluations
                 .iter()
-                .map(|exam| Case::of(exam, &scorer))
+                .map(|evaluation| Case::of(evaluation, &scorer))
                 .collect::<Result<_>>()?,
-            exams,
+            evaluations,
             engine,
             dev,
             scorer,
@@ -123,11 +123,11 @@ impl<'a> Study<'a> {
     fn masking(&self) -> Result<Table> {
         let graph = self.graphs[0].1.as_ref();
         let mut rows = Vec::new();
-        for (case, exam) in self.cases.iter().zip(&self.exams) {
+        for (case, evaluation) in self.cases.iter().zip(&self.evaluations) {
             for (at_random, order) in [(false, "lowest effect first"), (true, "at random")] {
                 let masked = |share| self.best_f1(case, graph, Some(Masking { share, at_random }));
                 let figures: Vec<f32> = MASKED.into_iter().map(masked).collect::<Result<_>>()?;
-                rows.push(row(&format!("{}, {order}", exam.name), figures));
+                rows.push(row(&format!("{}, {order}", evaluation.name), figures));
             }
         }
         let shares = MASKED.map(|share| 100.0 * share);
@@ -138,9 +138,9 @@ impl<'a> Study<'a> {
         let mut rows = Vec::new();
         for (name, no_rules) in [("with rules", false), ("without rules", true)] {
             let marks = self
-                .exams
+                .evaluations
                 .iter()
-                .map(|exam| exam.marks(self.engine, no_rules));
+                .map(|evaluation| evaluation.marks(self.engine, no_rules));
             rows.push(row(name, marks.collect::<Result<Vec<_>>>()?.iter().map(f1)));
         }
         Ok(Table::new(
@@ -157,9 +157,12 @@ pub fn side_by_side(shared: &Engine, joint: &Engine, dev: &[Article]) -> Result<
     for (name, engine) in [("shared", shared), ("joint", joint)] {
         let cutter = cutter(engine)?;
         let mut figures = Vec::new();
-        for exam in [Exam::within(dev, cutter)?, Exam::across(dev, &[], cutter)?] {
+        for evaluation in [
+            Evaluation::within(dev, cutter)?,
+            Evaluation::across(dev, &[], cutter)?,
+        ] {
             let began = Instant::now();
-            figures.push(best_f1(&exam.marks(engine, true)?));
+            figures.push(best_f1(&evaluation.marks(engine, true)?));
             figures.push(began.elapsed().as_secs_f32());
         }
         rows.push(row(name, figures));

@@ -1,6 +1,6 @@
 //! Scores pairs on windows that are encoded once, with any variant of the global graph.
 
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::metrics::{Answer, Marks};
 use crate::random;
 use anyhow::Result;
@@ -8,7 +8,7 @@ use rand::Rng;
 use rayon::prelude::*;
 use relweave_engine::corpus::{RelationId, Triple};
 use relweave_engine::model::files;
-use relweave_engine::plan::{Atlas, Pair, Path};
+use relweave_engine::plan::{Pair, Path, WindowIndex};
 use relweave_engine::reason::LOWEST_SCORE;
 use relweave_engine::reason::encoding::{Encoding, Encodings};
 use relweave_engine::reason::graph::{PairGraph, batches, global_inputs};
@@ -22,7 +22,7 @@ const BATCH: usize = 128;
 
 /// Encoded windows, and pairs with their own paths and irrelevant ones.
 pub struct Case {
-    atlas: Arc<Atlas>,
+    window_index: Arc<WindowIndex>,
     encodings: Vec<Encoding>,
     pairs: Vec<(Pair, Vec<Path>)>,
     gold: BTreeSet<Triple>,
@@ -44,32 +44,32 @@ pub struct Scorer {
 
 impl Case {
     pub fn new(
-        atlas: Arc<Atlas>,
+        window_index: Arc<WindowIndex>,
         pairs: Vec<(Pair, Vec<Path>)>,
         gold: BTreeSet<Triple>,
         scorer: &Scorer,
     ) -> Result<Self> {
-        let encodings = atlas
+        let encodings = window_index
             .windows()
             .par_iter()
             .map(|window| Encoding::batch(&scorer.window, &[window]));
         Ok(Self {
             encodings: encodings.collect::<Result<Vec<_>, _>>()?.concat(),
-            atlas,
+            window_index,
             pairs,
             gold,
         })
     }
 
-    pub fn of(exam: &Exam, scorer: &Scorer) -> Result<Self> {
-        let pairs = exam.questions.as_ref().map_or_else(
-            || exam.atlas.chosen_pairs(),
-            |questions| exam.atlas.asked_pairs(questions, false),
+    pub fn of(evaluation: &Evaluation, scorer: &Scorer) -> Result<Self> {
+        let pairs = evaluation.questions.as_ref().map_or_else(
+            || evaluation.window_index.chosen_pairs(),
+            |questions| evaluation.window_index.asked_pairs(questions, false),
         );
         Self::new(
-            exam.atlas.clone(),
+            evaluation.window_index.clone(),
             pairs.into_iter().map(|pair| (pair, Vec::new())).collect(),
-            exam.gold.clone(),
+            evaluation.gold.clone(),
             scorer,
         )
     }
@@ -109,7 +109,7 @@ impl Scorer {
                     .chain(irrelevant.iter().take(added))
                     .copied()
                     .collect();
-                Route::all(&case.atlas, &Pair { paths, ..*pair })
+                Route::all(&case.window_index, &Pair { paths, ..*pair })
             });
             let mut routes = self.promising(case, routes.collect())?;
             if let Some(masking) = masking {

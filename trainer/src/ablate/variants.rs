@@ -1,14 +1,14 @@
 //! The variants of LGCR's global graph. A full run for each would take hours. So the model's encoder
 //! and local scores are frozen, and only its global graph is trained anew, the same way for each.
 
-use crate::course::articles::recipe::{Diet, Hardship, Round};
-use crate::course::articles::samples::Sampler;
 use crate::data::{Article, Splits};
 use crate::fit::{Checkpoints, Stage, Trainer};
 use crate::learner::{Learner, Start};
 use crate::network::Variant;
 use crate::parameters::Weights;
 use crate::random;
+use crate::training::articles::recipe::{Diet, Hardship, Round};
+use crate::training::articles::samples::Sampler;
 use anyhow::Result;
 use relweave_engine::Model;
 use relweave_engine::model::files;
@@ -79,7 +79,7 @@ fn retrained(learner: &Learner, splits: &Splits, epochs: f32, title: String) -> 
     };
     let steps = round.steps(&articles, &mut random::stream(0, "order"));
     trainer.train(&stage, Weights::new(), &steps, |group, random| {
-        sampler.lesson(group, random)
+        sampler.example(group, random)
     })?;
     trainer.draft(learner, trainer.finished(0)?)?.model()
 }

@@ -2,11 +2,11 @@
 
 use super::model_or_built_in;
 use super::source::{self, Source};
-use crate::course::store::Readable;
 use crate::data::codred::Paths;
 use crate::data::{Graph, labelled_articles};
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::report::Report;
+use crate::training::store::Readable;
 use anyhow::{Context, Result, ensure};
 use oxigraph::store::Store;
 use relweave_engine::{Device, Engine};
@@ -26,9 +26,11 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let engine = Engine::new(model_or_built_in(options.model.as_deref())?, Device::Auto)?;
-    let (about, exams) = exams(options.source.open()?, &engine)?;
+    let (about, evaluations) = evaluations(options.source.open()?, &engine)?;
     let sit = |no_rules| {
-        let marks = exams.iter().map(|exam| exam.marks(&engine, no_rules));
+        let marks = evaluations
+            .iter()
+            .map(|evaluation| evaluation.marks(&engine, no_rules));
         marks.collect::<Result<Vec<_>>>()
     };
     let mut marks = sit(false)?;
@@ -39,8 +41,8 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(std::io::stdout().write_all(report.markdown().as_bytes())?)
 }
 
-/// What the report says of the source, and its exams.
-fn exams(source: Source, engine: &Engine) -> Result<(String, Vec<Exam>)> {
+/// What the report says of the source, and its evaluations.
+fn evaluations(source: Source, engine: &Engine) -> Result<(String, Vec<Evaluation>)> {
     let relations = &engine.model().manifest().relations;
     let cutter = || {
         engine
@@ -50,15 +52,18 @@ fn exams(source: Source, engine: &Engine) -> Result<(String, Vec<Exam>)> {
     Ok(match source {
         Source::Docred(files) => {
             let (_, articles) = labelled_articles(files, relations)?;
-            let within = Exam::within(&articles, cutter()?)?;
-            let across = Exam::across(&articles, &[], cutter()?)?;
+            let within = Evaluation::within(&articles, cutter()?)?;
+            let across = Evaluation::across(&articles, &[], cutter()?)?;
             let about = format!("The scores are on {} articles.", articles.len());
             (about, vec![within, across])
         }
         Source::Codred(folder) => {
             let dev = Paths::read(folder, "dev", true, &mut relations.clone())?;
             let about = "The scores are on the dev data set.";
-            (about.into(), Exam::closed_and_open(&dev, cutter()?)?.into())
+            (
+                about.into(),
+                Evaluation::closed_and_open(&dev, cutter()?)?.into(),
+            )
         }
         Source::Store(store, job) => {
             let about = "A right fact that the graph lacks counts as wrong, and the model may have been trained on these.";
@@ -67,14 +72,14 @@ fn exams(source: Source, engine: &Engine) -> Result<(String, Vec<Exam>)> {
     })
 }
 
-fn on_store(store: &Store, job: &Job, engine: &Engine) -> Result<Exam> {
+fn on_store(store: &Store, job: &Job, engine: &Engine) -> Result<Evaluation> {
     let model = engine.model();
     let reads = engine.cutter().is_some();
     let relations = model.manifest().relations.clone();
     let graph = Arc::new(Graph::read(store, job, reads, relations, model.lexicon())?);
-    let exam = if reads {
-        let readable = Readable::new(engine.atlas(graph.corpus(), &())?, &graph);
-        readable.exam(
+    let evaluation = if reads {
+        let readable = Readable::new(engine.window_index(graph.corpus(), &())?, &graph);
+        readable.evaluation(
             "the store's triples and verdicts",
             &graph,
             &readable.everything(),
@@ -82,11 +87,11 @@ fn on_store(store: &Store, job: &Job, engine: &Engine) -> Result<Exam> {
         )
     } else {
         let facts = Vec::from_iter(graph.facts());
-        Exam::hidden(&facts, &graph.corpus().entities, 0, |_| true)
+        Evaluation::hidden(&facts, &graph.corpus().entities, 0, |_| true)
     };
     ensure!(
-        !exam.gold.is_empty(),
+        !evaluation.gold.is_empty(),
         "the store has no triple or accepted fact of the model's relations that the model could find"
     );
-    Ok(exam)
+    Ok(evaluation)
 }

@@ -2,9 +2,9 @@
 
 use super::source::{Companions, Source};
 use super::{Making, model_or_built_in, positive};
-use crate::course::{Budget, Course, Settings, articles, codred, store};
 use crate::learner::Start;
 use crate::pretrained::Pretrained;
+use crate::training::{Budget, Settings, TrainingRun, articles, codred, store};
 use anyhow::{Context, Result, ensure};
 use oxigraph::model::NamedNode;
 use relweave_engine::model::Kind;
@@ -12,7 +12,7 @@ use relweave_plugin::arguments::iri;
 use std::path::{PathBuf, absolute};
 
 const DEFAULT_ENCODER: &str = "sentence-transformers/all-MiniLM-L6-v2";
-/// A store may be of any size, so its course has a budget even where none is given.
+/// A store may be of any size, so its training run has a budget even where none is given.
 const MINUTES_FOR_STORE: f32 = 25.0;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -78,7 +78,7 @@ pub fn run(options: &Options) -> Result<()> {
     let budget = Budget::new(options.minutes.or(is_store.then_some(MINUTES_FOR_STORE)));
     // Finds a missing ONNX Runtime now, and not after the first stage.
     relweave_engine::runtime::start()?;
-    let course = Course {
+    let training = TrainingRun {
         start: options.start(is_store)?,
         settings: options.settings(),
         budget,
@@ -86,9 +86,9 @@ pub fn run(options: &Options) -> Result<()> {
         checkpoints,
     };
     let finished = match source {
-        Source::Store(store, job) => store::fit(&course, store, &job),
-        Source::Docred(files) => articles::fit(&course, &options.companions.beside(files)),
-        Source::Codred(folder) => codred::fit(&course, folder),
+        Source::Store(store, job) => store::fit(&training, store, &job),
+        Source::Docred(files) => articles::fit(&training, &options.companions.beside(files)),
+        Source::Codred(folder) => codred::fit(&training, folder),
     }?;
     finished
         .report

@@ -2,8 +2,8 @@
 
 use super::Making;
 use super::source::Source;
-use crate::course::graph::{self, Triples};
 use crate::data::{Graph, Sample, Variation, labelled_articles, relations};
+use crate::training::graph::{self, Triples};
 use anyhow::{Result, bail, ensure};
 use oxigraph::model::NamedNode;
 use relweave_engine::Model;

@@ -1,7 +1,7 @@
 //! A sample is a small corpus made of articles, with the right answer for each pair.
 
 use super::{Article, Entity, Variation};
-use crate::lesson::{Hint, Lesson, Question, Target};
+use crate::example::{Example, Hint, Question, Target};
 use crate::rules::Implications;
 use anyhow::Result;
 use relweave_engine::corpus::{
@@ -195,12 +195,12 @@ impl Sample {
             .any(|article| self.articles[b.index()].contains(article))
     }
 
-    pub fn lesson(mut self, cutter: &Cutter) -> Result<Lesson> {
-        let atlas = cutter.atlas(&self.corpus, &())?;
+    pub fn example(mut self, cutter: &Cutter) -> Result<Example> {
+        let window_index = cutter.window_index(&self.corpus, &())?;
         let mut questions = Vec::new();
-        let present: Vec<EntityId> = (0..atlas.entities())
+        let present: Vec<EntityId> = (0..window_index.entities())
             .map(EntityId::new)
-            .filter(|&entity| !atlas.homes(entity).is_empty())
+            .filter(|&entity| !window_index.homes(entity).is_empty())
             .collect();
         for (head, tail) in present
             .iter()
@@ -215,7 +215,7 @@ impl Sample {
                     pair: Pair {
                         head,
                         tail,
-                        paths: atlas.retrieve(head, tail),
+                        paths: window_index.retrieve(head, tail),
                     },
                     target: target.unwrap_or_default(),
                     weight: self.weights[head.index()].min(self.weights[tail.index()]),
@@ -223,8 +223,8 @@ impl Sample {
             }
         }
         let classes = self.entities.iter().map(|entity| entity.class).collect();
-        Ok(Lesson {
-            atlas,
+        Ok(Example {
+            window_index,
             questions,
             classes,
             sparse: self.sparse,

@@ -1,14 +1,14 @@
 //! Lends a pair the paths of other pairs. A few articles give a pair one or two paths, while a real
 //! corpus gives it up to sixteen, most of which say nothing; the graph must have seen such crowds.
 
-use crate::lesson::Question;
+use crate::example::Question;
 use crate::random::Random;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use relweave_engine::plan::MOST_PATHS;
 use relweave_engine::reason::route::Route;
 
-/// The crowds of one lesson, and the best local score that makes a crowd worth training on.
+/// The crowds of one example, and the best local score that makes a crowd worth training on.
 const CROWDS: usize = 16;
 const LOUD: f32 = -1.5;
 /// The share of crowds in which some of the lent paths state the same relations.

@@ -1,6 +1,6 @@
 //! The losses, each with its gradient, on plain numbers.
 
-use crate::lesson::{Hint, Question, Target};
+use crate::example::{Hint, Question, Target};
 use relweave_engine::sigmoid;
 
 /// The loss of a pair, on the best path for each relation. `scores` has a row for each path.

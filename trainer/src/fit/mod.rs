@@ -1,4 +1,4 @@
-//! Gradient descent on lessons, a stage at a time, from wherever the checkpoints left off.
+//! Gradient descent on examples, a stage at a time, from wherever the checkpoints left off.
 
 mod checkpoint;
 mod crowd;
@@ -12,8 +12,8 @@ mod watch;
 pub use checkpoint::Checkpoints;
 
 use crate::draft::Draft;
+use crate::example::{EXAMPLES_IN_STEP, Example};
 use crate::learner::Learner;
-use crate::lesson::{LESSONS_IN_STEP, Lesson};
 use crate::parameters::Weights;
 use crate::random::{self, Random};
 use anyhow::{Context, Result};
@@ -52,7 +52,7 @@ pub struct Stage<'a> {
     pub deadline: Option<Instant>,
 }
 
-/// The lessons of each step, over `epochs` shuffled lists from `epoch`.
+/// The examples of each step, over `epochs` shuffled lists from `epoch`.
 pub fn in_steps<T>(
     epochs: f32,
     random: &mut Random,
@@ -61,14 +61,14 @@ pub fn in_steps<T>(
 ) -> Vec<Vec<T>> {
     let mut steps = Vec::new();
     for done in 0..epochs.ceil() as usize {
-        let mut lessons = epoch(random);
-        // The lessons of a step run side by side, so they should take equally long.
-        lessons
+        let mut examples = epoch(random);
+        // The examples of a step run side by side, so they should take equally long.
+        examples
             .chunks_mut(64)
             .for_each(|part| part.sort_by_key(&size));
-        let mut lessons = lessons.into_iter();
+        let mut examples = examples.into_iter();
         let next = || {
-            Some(lessons.by_ref().take(LESSONS_IN_STEP).collect::<Vec<_>>())
+            Some(examples.by_ref().take(EXAMPLES_IN_STEP).collect::<Vec<_>>())
                 .filter(|step| !step.is_empty())
         };
         let mut own: Vec<Vec<T>> = std::iter::from_fn(next).collect();
@@ -86,7 +86,7 @@ impl Trainer {
         stage: &Stage,
         start: Weights,
         steps: &[Vec<T>],
-        lesson: impl Fn(&T, &mut Random) -> Result<Lesson> + Sync,
+        example: impl Fn(&T, &mut Random) -> Result<Example> + Sync,
     ) -> Result<()> {
         if self.checkpoints.is_finished(stage.index) {
             return Ok(());
@@ -108,7 +108,7 @@ impl Trainer {
         let mut watch = Watch::new(&stage.title, behind);
         while let Some(plans) = steps.get(state.step).filter(|_| state.done < 1.0) {
             let outcomes = self.side_by_side(stage, state.step, plans, |plan, mut random| {
-                objective.run(&lesson(plan, &mut random)?, random)
+                objective.run(&example(plan, &mut random)?, random)
             })?;
             let done = ((state.step + 1) as f32 / steps.len() as f32)
                 .max(stage.done_by_time(began, behind))
@@ -131,7 +131,7 @@ impl Trainer {
         self.checkpoints.save_finished(stage.index, &parameters)
     }
 
-    /// Runs the lessons of a step. Each draws from a stream of its own, so neither threads nor a
+    /// Runs the examples of a step. Each draws from a stream of its own, so neither threads nor a
     /// restart change what it sees.
     fn side_by_side<T: Sync>(
         &self,

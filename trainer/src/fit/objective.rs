@@ -1,10 +1,10 @@
-//! One lesson's forward and backward pass, on the engine's own windows, paths and graphs.
+//! One example's forward and backward pass, on the engine's own windows, paths and graphs.
 
 use super::crowd::{Scored, crowds};
 use super::loss::{best_paths, judge_pair, spread};
 use crate::data::Class;
+use crate::example::{Example, Question};
 use crate::learner::Learner;
-use crate::lesson::{Lesson, Question};
 use crate::metrics::Tally;
 use crate::network::{Network, Ops};
 use crate::parameters::{Init, Parameters, Spec};
@@ -25,9 +25,9 @@ use std::cell::RefCell;
 /// The weights of the extra targets, against 1 for a pair's relations.
 const EVIDENCE_WEIGHT: f32 = 2.0;
 const CLASS_WEIGHT: f32 = 0.5;
-/// Brings a lesson's summed losses to about 1, where the optimizer clips.
+/// Brings an example's summed losses to about 1, where the optimizer clips.
 const LOSS_SCALE: f64 = 1.0 / 1000.0;
-/// The gate in training, and the most pairs of a lesson that pass it.
+/// The gate in training, and the most pairs of an example that pass it.
 const GATE: f32 = -3.0;
 const MOST_GRAPHS: usize = 128;
 /// A joint model pays an encoder pass for each path, so it takes pairs until it has this many.
@@ -50,7 +50,7 @@ pub struct Outcome {
 
 struct Pass<'a> {
     objective: &'a Objective<'a>,
-    lesson: &'a Lesson,
+    example: &'a Example,
     tape: Tape,
     /// Outputs times their gradients. The sum has the gradient of the whole loss.
     terms: RefCell<Vec<Tensor>>,
@@ -59,19 +59,19 @@ struct Pass<'a> {
 type Routed<'a> = (&'a Question, Vec<Route>);
 
 impl Objective<'_> {
-    /// A lesson with no path teaches nothing.
-    pub fn run(&self, lesson: &Lesson, noise: Random) -> Result<Option<Outcome>> {
-        let routed = lesson
+    /// An example with no path teaches nothing.
+    pub fn run(&self, example: &Example, noise: Random) -> Result<Option<Outcome>> {
+        let routed = example
             .questions
             .iter()
-            .map(|question| (question, Route::all(&lesson.atlas, &question.pair)));
+            .map(|question| (question, Route::all(&example.window_index, &question.pair)));
         let mut routed: Vec<Routed> = routed.filter(|(_, routes)| !routes.is_empty()).collect();
         if routed.is_empty() {
             return Ok(None);
         }
         let pass = Pass {
             objective: self,
-            lesson,
+            example,
             tape: Tape::new(noise),
             terms: RefCell::default(),
         };
@@ -79,7 +79,7 @@ impl Objective<'_> {
             routed = few(routed, &mut pass.tape.noise.borrow_mut());
             pass.joint_tables(&mut routed)?
         } else {
-            let windows = (0..lesson.atlas.windows().len()).map(WindowId::new);
+            let windows = (0..example.window_index.windows().len()).map(WindowId::new);
             windows
                 .map(|window| pass.window(window, &routed))
                 .collect::<Result<_>>()?
@@ -151,7 +151,7 @@ impl Pass<'_> {
         let encode = |(index, route): (usize, &mut Route)| {
             route.table = Some(WindowId::new(index));
             self.on(
-                joint_inputs(&self.lesson.atlas, route, most_tokens),
+                joint_inputs(&self.example.window_index, route, most_tokens),
                 None,
                 |network| {
                     let tokens = network
@@ -171,7 +171,7 @@ impl Pass<'_> {
 
     /// Encodes a window, and sets it two extra targets: evidence sentences and entity classes.
     fn window(&self, id: WindowId, routed: &[Routed]) -> Result<(Tensor, usize)> {
-        let window = self.lesson.atlas.window(id);
+        let window = self.example.window_index.window(id);
         let (outputs, classes) = self.on(window_inputs(&[window]), None, |network| {
             let outputs = network.window()?;
             let shape = [network.shape.encoder.hidden_size, Class::COUNT];
@@ -183,7 +183,7 @@ impl Pass<'_> {
                 .chunks(Class::COUNT)
                 .zip(gradient.chunks_mut(Class::COUNT));
             for (entity, (shares, gradient)) in window.entities.iter().zip(rows) {
-                let class = self.lesson.classes.get(entity.index()).copied().flatten();
+                let class = self.example.classes.get(entity.index()).copied().flatten();
                 spread(
                     shares,
                     class.map(|class| class as usize).as_slice(),
@@ -227,7 +227,7 @@ impl Pass<'_> {
         let relations = self.objective.learner.shape.relations;
         let routes: Vec<&Route> = routed.iter().flat_map(|(_, routes)| routes).collect();
         let scores = self.on(local_inputs(&routes), Some(tables), |network| {
-            if !self.lesson.sparse {
+            if !self.example.sparse {
                 return network.local();
             }
             // Absorbs, for each relation, the labels that sparse articles lack.

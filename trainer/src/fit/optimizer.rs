@@ -19,11 +19,11 @@ pub struct Optimizer {
 }
 
 impl Optimizer {
-    /// Takes step number `step`, counted from 0, against the sum of the lessons' gradients.
+    /// Takes step number `step`, counted from 0, against the sum of the examples' gradients.
     pub fn step(
         &mut self,
         parameters: &Parameters,
-        mut lessons: Vec<Gradients>,
+        mut examples: Vec<Gradients>,
         [encoder_rate, head_rate]: [f32; 2],
         step: usize,
     ) -> Result<()> {
@@ -35,7 +35,9 @@ impl Optimizer {
         }
         let moments: Vec<_> = self.moments.iter_mut().collect();
         let parts = moments.iter().map(|(name, moments)| {
-            let parts = lessons.iter_mut().filter_map(|lesson| lesson.remove(*name));
+            let parts = examples
+                .iter_mut()
+                .filter_map(|example| example.remove(*name));
             (parts.collect(), moments.len() / 2)
         });
         let gradients: Vec<_> = parts
@@ -95,7 +97,7 @@ fn stepped(
     Ok(gradient)
 }
 
-/// A parameter's gradient, summed in the order of the lessons, and its squared length.
+/// A parameter's gradient, summed in the order of the examples, and its squared length.
 fn summed((parts, size): (Vec<Vec<f32>>, usize)) -> (Vec<f32>, f32) {
     let mut parts = parts.into_iter();
     let mut sum = parts.next().unwrap_or_else(|| vec![0.0; size]);

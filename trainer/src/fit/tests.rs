@@ -34,7 +34,7 @@ fn train(
         let article = &fixture.articles[index];
         let mut sample = Sample::default();
         sample.add(article, &Variation::random(article, random), true);
-        sample.lesson(&fixture.learner.cutter)
+        sample.example(&fixture.learner.cutter)
     })?;
     let weights = trainer.finished(0)?.into_iter();
     weights

@@ -13,7 +13,7 @@ pub struct Watch<'a> {
     bar: ProgressBar,
     /// When the last line was printed, and how much was done by then.
     since: (Instant, f32),
-    lessons: usize,
+    examples: usize,
     tokens: usize,
     loss: f32,
     tally: Tally,
@@ -29,7 +29,7 @@ impl<'a> Watch<'a> {
             title,
             bar,
             since: (Instant::now(), done),
-            lessons: 0,
+            examples: 0,
             tokens: 0,
             loss: 0.0,
             tally: Tally::default(),
@@ -39,7 +39,7 @@ impl<'a> Watch<'a> {
     pub fn step(&mut self, outcomes: &[Outcome], done: f32) {
         self.bar.set_position((done * TICKS) as u64);
         for outcome in outcomes {
-            self.lessons += 1;
+            self.examples += 1;
             self.tokens += outcome.tokens;
             self.loss += outcome.loss;
             self.tally.add(outcome.tally);
@@ -51,7 +51,7 @@ impl<'a> Watch<'a> {
                 "{}: {:.0}%, loss {:.1}, training F1 {:.1}, {:.0} tokens a second, {} left",
                 self.title,
                 100.0 * done,
-                std::mem::take(&mut self.loss) / std::mem::take(&mut self.lessons).max(1) as f32,
+                std::mem::take(&mut self.loss) / std::mem::take(&mut self.examples).max(1) as f32,
                 std::mem::take(&mut self.tally).f1(),
                 std::mem::take(&mut self.tokens) as f32 / elapsed.as_secs_f32(),
                 HumanDuration(Duration::try_from_secs_f32(left).unwrap_or_default()),

@@ -2,34 +2,34 @@
 //! On its own training set it is nearly always right, and the rules would learn nothing.
 
 use super::logistic::{self, Feature};
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use anyhow::Result;
 use relweave_engine::corpus::Triple;
-use relweave_engine::rules::{Candidate, Finder, RuleTable, Setting};
+use relweave_engine::rules::{Finder, Hypothesis, RuleTable, Setting};
 use relweave_engine::{Engine, Reading, Request};
 
 /// Holds a single relation's shift near zero. Dev is small, so it must be high.
 const RELATION_RIDGE: f32 = 16.0;
 
 /// A candidate, and whether it is right.
-pub type Example = (Candidate, bool);
+pub type Example = (Hypothesis, bool);
 
-/// What LGCR read in an exam.
+/// What LGCR read in an evaluation.
 pub struct Read<'a> {
-    pub exam: &'a Exam,
+    pub evaluation: &'a Evaluation,
     reading: Reading,
 }
 
 impl<'a> Read<'a> {
-    pub fn new(exam: &'a Exam, engine: &Engine, with_premises: bool) -> Result<Self> {
+    pub fn new(evaluation: &'a Evaluation, engine: &Engine, with_premises: bool) -> Result<Self> {
         let request = Request {
-            questions: exam.questions.as_deref(),
+            questions: evaluation.questions.as_deref(),
             no_rules: !with_premises,
             ..Request::default()
         };
         Ok(Self {
-            exam,
-            reading: engine.read(&exam.atlas, &request, &())?.0,
+            evaluation,
+            reading: engine.read(&evaluation.window_index, &request, &())?.0,
         })
     }
 
@@ -41,11 +41,11 @@ impl<'a> Read<'a> {
             .flat_map(|head| finder.candidates(head))
             .filter(|candidate| {
                 candidate.setting == setting
-                    && (self.exam.judges)(candidate.triple)
+                    && (self.evaluation.judges)(candidate.triple)
                     && known.binary_search(&candidate.triple).is_err()
             });
-        let example = |candidate: Candidate| {
-            let right = self.exam.gold.contains(&candidate.triple);
+        let example = |candidate: Hypothesis| {
+            let right = self.evaluation.gold.contains(&candidate.triple);
             (candidate, right)
         };
         judged.map(example).collect()
@@ -65,7 +65,7 @@ pub fn labels(examples: &[Example]) -> Vec<bool> {
 }
 
 /// A feature with a value for every example.
-pub fn column(examples: &[Example], blank: Feature, value: impl Fn(&Candidate) -> f32) -> Feature {
+pub fn column(examples: &[Example], blank: Feature, value: impl Fn(&Hypothesis) -> f32) -> Feature {
     let values = examples.iter().map(|(candidate, _)| value(candidate));
     Feature {
         values: values.enumerate().collect(),

@@ -37,7 +37,7 @@ pub const TO_COMPLETE: Regime = Regime {
 /// A body is proposed for a relation once it has come with it this often.
 const LEAST_HITS: usize = 3;
 
-struct Lessons<'a> {
+struct RuleExamples<'a> {
     truth: FxHashSet<Triple>,
     graphs: Vec<PremiseGraph>,
     facts: &'a Facts,
@@ -64,7 +64,7 @@ pub fn learn(
                 .collect::<Vec<_>>(),
         )
     };
-    let lessons = Lessons {
+    let examples = RuleExamples {
         graphs: regime.shown.iter().map(shown).collect(),
         regime,
         facts,
@@ -77,7 +77,7 @@ pub fn learn(
             if !wanted(RelationId::new(head)) {
                 return (BASE_SCORE, Vec::new());
             }
-            lessons.learn(
+            examples.learn(
                 RelationId::new(head),
                 counts,
                 &mut random::stream(seed, &format!("rules {head}")),
@@ -92,7 +92,7 @@ pub fn learn(
     table
 }
 
-impl Lessons<'_> {
+impl RuleExamples<'_> {
     fn learn(
         &self,
         head: RelationId,

@@ -32,7 +32,7 @@ pub fn fit(
     let mut examples = Vec::new();
     for _ in 0..DRAWS {
         let known = read
-            .exam
+            .evaluation
             .gold
             .iter()
             .copied()

@@ -45,10 +45,10 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    /// Adds `self · other` to `output`. Cores that no lesson is using each take some of the rows.
+    /// Adds `self · other` to `output`. Cores that no example is using each take some of the rows.
     fn product(self, other: Self, output: &mut [f32]) {
         const FEWEST_ROWS: usize = 64;
-        let parts = (rayon::current_num_threads() / crate::lesson::LESSONS_IN_STEP)
+        let parts = (rayon::current_num_threads() / crate::example::EXAMPLES_IN_STEP)
             .min(self.shape[0] / FEWEST_ROWS);
         if parts < 2 {
             return self.mixed_product(other, output);

@@ -3,9 +3,9 @@
 //! Pairs with the same paths form a group. Its key is a hash of all that the network sees of it, and
 //! its statements name entities and documents by their rank in the group, because ids do not last.
 
-use super::Statement;
+use super::ScoredTriple;
 use crate::corpus::{RelationId, Triple, WindowId};
-use crate::plan::{Atlas, Pair, Window};
+use crate::plan::{Pair, Window, WindowIndex};
 use crate::renumber::{Listed, Numbering, Ranks, Renumber};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -17,9 +17,9 @@ type Key = [u8; 16];
 
 /// Holds no text, and losing it costs only time.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Memo(FxHashMap<Key, Vec<Statement>>);
+pub struct ScoreCache(FxHashMap<Key, Vec<ScoredTriple>>);
 
-impl Memo {
+impl ScoreCache {
     pub fn has_same_pairs(&self, other: &Self) -> bool {
         self.0.len() == other.0.len() && self.0.keys().all(|key| other.0.contains_key(key))
     }
@@ -71,8 +71,8 @@ fn digest(window: &Window) -> [u8; 32] {
     hash.finalize().into()
 }
 
-/// What a window's encoding is called on a shelf.
-pub(super) fn shelf_key(window: &Window, setup: &str) -> String {
+/// What a window's encoding is called on an encoding cache.
+pub(super) fn cache_key(window: &Window, setup: &str) -> String {
     hex::encode(
         &Sha256::new_with_prefix(setup)
             .chain_update(digest(window))
@@ -92,25 +92,29 @@ fn rank<T: Ord>(items: &[T], item: T) -> usize {
 }
 
 /// Among `pairs`, those with the same paths are together. `setup` stands for the model and how it is run.
-pub(super) fn groups<'a>(atlas: &Atlas, pairs: &'a [&'a Pair], setup: &str) -> Vec<Group<'a>> {
-    let digests = vec![OnceLock::new(); atlas.windows().len()];
+pub(super) fn groups<'a>(
+    window_index: &WindowIndex,
+    pairs: &'a [&'a Pair],
+    setup: &str,
+) -> Vec<Group<'a>> {
+    let digests = vec![OnceLock::new(); window_index.windows().len()];
     let group = |pairs: &'a [&'a Pair]| {
         let ends = || pairs[0].windows();
         let windows: Vec<WindowId> = distinct(ends());
         let entities = distinct(
             windows
                 .iter()
-                .flat_map(|&id| atlas.window(id).entities.iter().copied()),
+                .flat_map(|&id| window_index.window(id).entities.iter().copied()),
         );
-        let documents = distinct(windows.iter().map(|&id| atlas.window(id).document));
+        let documents = distinct(windows.iter().map(|&id| window_index.window(id).document));
         let mut hash = Sha256::new_with_prefix(setup);
         for &id in &windows {
-            let window = atlas.window(id);
+            let window = window_index.window(id);
             hash.update(digests[id.index()].get_or_init(|| digest(window)));
             let entities = window
                 .entities
                 .iter()
-                .flat_map(|&entity| [rank(&entities, entity), atlas.kind(entity) as usize]);
+                .flat_map(|&entity| [rank(&entities, entity), window_index.kind(entity) as usize]);
             feed(
                 &mut hash,
                 entities.chain([rank(&documents, window.document)]),
@@ -142,17 +146,17 @@ pub(super) fn groups<'a>(atlas: &Atlas, pairs: &'a [&'a Pair], setup: &str) -> V
 }
 
 impl Group<'_> {
-    pub fn is_in(&self, memo: &Memo) -> bool {
-        memo.0.contains_key(&self.key)
+    pub fn is_in(&self, score_cache: &ScoreCache) -> bool {
+        score_cache.0.contains_key(&self.key)
     }
 
-    pub fn recall(&self, memo: &Memo) -> impl Iterator<Item = Statement> {
-        let remembered = memo.0.get(&self.key).into_iter().flatten();
+    pub fn recall(&self, score_cache: &ScoreCache) -> impl Iterator<Item = ScoredTriple> {
+        let remembered = score_cache.0.get(&self.key).into_iter().flatten();
         remembered.map(|statement| renumbered(statement, &self.ids))
     }
 
     /// Those of `statements`, which are ordered by triple, that are about this group's pairs.
-    fn own(&self, statements: &[Statement]) -> Vec<Statement> {
+    fn own(&self, statements: &[ScoredTriple]) -> Vec<ScoredTriple> {
         let about = |pair: &&Pair| {
             let first = Triple {
                 head: pair.head,
@@ -174,9 +178,9 @@ impl Group<'_> {
     }
 }
 
-/// The memo of these groups and no others.
-pub(super) fn remember(groups: &[Group], statements: &[Statement]) -> Memo {
-    Memo(
+/// The score cache of these groups and no others.
+pub(super) fn remember(groups: &[Group], statements: &[ScoredTriple]) -> ScoreCache {
+    ScoreCache(
         groups
             .par_iter()
             .map(|group| (group.key, group.own(statements)))
@@ -184,7 +188,7 @@ pub(super) fn remember(groups: &[Group], statements: &[Statement]) -> Memo {
     )
 }
 
-fn renumbered(statement: &Statement, mut new: impl Numbering) -> Statement {
+fn renumbered(statement: &ScoredTriple, mut new: impl Numbering) -> ScoredTriple {
     let mut statement = statement.clone();
     statement.renumber(&mut new);
     statement

@@ -1,21 +1,21 @@
 use super::file;
-use relweave_engine::reason::Shelf;
+use relweave_engine::reason::EncodingCache;
 use relweave_engine::reason::encoding::Encoding;
 use rustc_hash::FxHashSet;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// A job's shelf takes no more once it has this many bytes.
+/// A job's encoding cache takes no more once it has this many bytes.
 const BUDGET: usize = 256 << 20;
 
 /// A file for each window.
-pub struct FolderShelf {
+pub struct EncodingFolder {
     folder: PathBuf,
     bytes: AtomicUsize,
 }
 
-impl FolderShelf {
+impl EncodingFolder {
     pub fn new(folder: PathBuf) -> Self {
         Self {
             folder,
@@ -24,7 +24,7 @@ impl FolderShelf {
     }
 }
 
-impl Shelf for FolderShelf {
+impl EncodingCache for EncodingFolder {
     fn keep_only(&self, keys: &[String]) {
         let keys: FxHashSet<&str> = keys.iter().map(String::as_str).collect();
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {

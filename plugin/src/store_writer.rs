@@ -17,7 +17,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// it hands all its files to RocksDB's `IngestExternalFiles` in one call.
 const BULK: usize = 10_000;
 
-pub struct Gate {
+pub struct StoreWriter {
     store: Store,
     turn: RwLock<()>,
     /// Counts the changes to what jobs read.
@@ -28,7 +28,7 @@ pub struct Gate {
     flushes_served: Mutex<u64>,
 }
 
-impl Gate {
+impl StoreWriter {
     pub fn new(store: Store) -> Self {
         Self {
             store,

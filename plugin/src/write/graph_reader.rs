@@ -10,12 +10,12 @@ use oxigraph::model::{
 use oxigraph::store::Transaction;
 
 #[derive(Clone, Copy)]
-pub struct Ledger<'a> {
+pub struct GraphReader<'a> {
     snapshot: &'a Transaction<'a>,
     graph: NamedNodeRef<'static>,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> GraphReader<'a> {
     pub fn new(snapshot: &'a Transaction<'a>, graph: NamedNodeRef<'static>) -> Self {
         Self { snapshot, graph }
     }

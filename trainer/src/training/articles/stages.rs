@@ -4,13 +4,13 @@ use super::Run;
 use super::labels::{Opinions, closed, opinions, relabel};
 use super::recipe::{Diet, Round};
 use super::samples::Sampler;
-use crate::course::Course;
 use crate::data::{Article, Splits};
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::fit::Stage;
 use crate::metrics::Marks;
 use crate::parameters::Weights;
 use crate::random;
+use crate::training::TrainingRun;
 use anyhow::Result;
 use std::time::Instant;
 
@@ -27,19 +27,19 @@ fn is_low(name: &str) -> bool {
 
 impl Run {
     /// Shares the budget out among the stages that have not finished, and trains them.
-    pub(super) fn train(&self, course: &Course, dev: &Exam) -> Result<()> {
-        let pass = course.time_pass(&self.trainer, &self.own, dev)?;
+    pub(super) fn train(&self, training: &TrainingRun, dev: &Evaluation) -> Result<()> {
+        let pass = training.time_pass(&self.trainer, &self.own, dev)?;
         let first = (0..self.rounds.len())
             .take_while(|&index| self.trainer.checkpoints.is_finished(index))
             .count();
-        course.budget.check(pass * self.passes_from(first))?;
+        training.budget.check(pass * self.passes_from(first))?;
         for index in first..self.rounds.len() {
-            let extra = self.extra_articles(course, index)?;
+            let extra = self.extra_articles(training, index)?;
             let work = |round| self.work(round);
             let share =
                 work(&self.rounds[index]) / self.rounds[index..].iter().map(work).sum::<f32>();
             let reserve = pass * (1 + self.passes_from(index + 1));
-            self.train_stage(index, &extra, course.budget.deadline(share, reserve))?;
+            self.train_stage(index, &extra, training.budget.deadline(share, reserve))?;
         }
         Ok(())
     }
@@ -98,15 +98,15 @@ impl Run {
         let sampler = Sampler::new(learner, round, &self.splits, &articles);
         self.trainer
             .train(&stage, self.start(index)?, &steps, |group, random| {
-                sampler.lesson(group, random)
+                sampler.example(group, random)
             })?;
         let engine = self.draft(index)?.engine()?;
-        for exam in self.splits.exams(&learner.cutter)? {
-            let marks = exam.marks(&engine, true)?;
+        for evaluation in self.splits.evaluations(&learner.cutter)? {
+            let marks = evaluation.marks(&engine, true)?;
             eprintln!(
                 "{}: on dev, {}, {}",
                 stage.title,
-                exam.name,
+                evaluation.name,
                 Marks::best([&marks]).1
             );
         }
@@ -147,7 +147,7 @@ impl Run {
     }
 
     /// What a stage trains on beside the complete articles.
-    fn extra_articles(&self, course: &Course, index: usize) -> Result<Vec<Article>> {
+    fn extra_articles(&self, training: &TrainingRun, index: usize) -> Result<Vec<Article>> {
         let Splits {
             sparse, unlabelled, ..
         } = &self.splits;
@@ -169,7 +169,7 @@ impl Run {
                     .into_iter()
                     .filter_map(|teacher| self.latest(index, teacher));
                 let mut teachers: Vec<Opinions> = teachers.map(ask).collect::<Result<_>>()?;
-                if let Some(start) = course.starting_engine()? {
+                if let Some(start) = training.starting_engine()? {
                     let labels = || opinions(&articles, &start);
                     teachers.push(self.trainer.checkpoints.kept("stage-0.labels", labels)?);
                 }

@@ -1,17 +1,17 @@
-//! Distant supervision: lessons whose labels are a store's triples and verdicts, and, for the
+//! Distant supervision: examples whose labels are a store's triples and verdicts, and, for the
 //! relations that the store says little about, what the starting model reads.
 
 use super::Survey;
 use super::held_out::{Dev, Readable, with_pairs};
 use crate::data::Graph;
-use crate::lesson::{Hint, Lesson, Question, Target, soft_label};
+use crate::example::{Example, Hint, Question, Target, soft_label};
 use crate::random::Random;
 use anyhow::Result;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use relweave_engine::corpus::{EntityId, RelationId, Triple, WindowId};
 use relweave_engine::model::Kind;
-use relweave_engine::plan::{self, Atlas, Pair, Path};
+use relweave_engine::plan::{self, Pair, Path, WindowIndex};
 use relweave_engine::{Engine, Request};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 /// How likely the graph is to lack a triple that the text states: where the head or tail has another
 /// of that relation, and where the graph knows nothing of either.
 const MISSED: [f32; 2] = [0.03, 0.15];
-/// How likely a known triple is to rest on its paths outside a lesson, were they all outside.
+/// How likely a known triple is to rest on its paths outside an example, were they all outside.
 const ELSEWHERE: f32 = 0.5;
 /// A verdict counts as this many labels, and its window comes up this often in an epoch.
 const VERDICT_WEIGHT: f32 = 4.0;
@@ -30,7 +30,7 @@ const SURE: f32 = 2.0;
 /// The share of windows that are joined by another path of one of their facts.
 const WITH_OTHER_PATH: f64 = 0.3;
 
-/// Beside its examples, a joint lesson has this many pairs, since each costs an encoder pass.
+/// Beside its examples, a joint example has this many pairs, since each costs an encoder pass.
 const JOINT_PAIRS: usize = 4;
 
 /// The starting model's scores for a pair.
@@ -112,7 +112,7 @@ impl<'a> Supervisor<'a> {
         self.graph.accepted.contains(triple) || self.graph.rejected.contains(triple)
     }
 
-    /// The windows of each lesson: all that have an example, and up to as many others.
+    /// The windows of each example: all that have an example, and up to as many others.
     pub fn epoch(&self, random: &mut Random) -> Vec<Vec<WindowId>> {
         let all = (0..self.dev.windows.len())
             .map(WindowId::new)
@@ -127,15 +127,15 @@ impl<'a> Supervisor<'a> {
         windows.extend(reviewed.collect::<Vec<_>>().repeat(VERDICT_COPIES - 1));
         windows.extend(others.choose_multiple(random, windows.len()));
         windows.shuffle(random);
-        let mut lessons = Vec::new();
+        let mut examples = Vec::new();
         while let Some(window) = windows.pop() {
-            let mut lesson = vec![window];
-            lesson.extend(self.companion(window, random).or_else(|| windows.pop()));
-            lesson.sort_unstable();
-            lesson.dedup();
-            lessons.push(lesson);
+            let mut example = vec![window];
+            example.extend(self.companion(window, random).or_else(|| windows.pop()));
+            example.sort_unstable();
+            example.dedup();
+            examples.push(example);
         }
-        lessons
+        examples
     }
 
     /// The far end of an example's path across windows, or at times another window that has the example.
@@ -152,11 +152,11 @@ impl<'a> Supervisor<'a> {
         Some(other.tail).filter(|&other| other != window)
     }
 
-    /// `gaps` is the share of lessons that take a missing triple as a hint, where the graph knows neither end.
-    pub fn lesson(&self, windows: &[WindowId], gaps: f32, random: &mut Random) -> Result<Lesson> {
-        let (atlas, entities) = self.readable.atlas.part(windows);
-        let pairs = self.pairs(windows, &atlas, &entities, random);
-        let mut opinions = self.opinions(&atlas, &pairs)?;
+    /// `gaps` is the share of examples that take a missing triple as a hint, where the graph knows neither end.
+    pub fn example(&self, windows: &[WindowId], gaps: f32, random: &mut Random) -> Result<Example> {
+        let (window_index, entities) = self.readable.window_index.part(windows);
+        let pairs = self.pairs(windows, &window_index, &entities, random);
+        let mut opinions = self.opinions(&window_index, &pairs)?;
         let gaps = gaps >= 1.0 || random.random_bool(gaps.into());
         let question = |pair: Pair| {
             let opinions = opinions.remove(&(pair.head, pair.tail)).unwrap_or_default();
@@ -168,24 +168,24 @@ impl<'a> Supervisor<'a> {
             )
         };
         let questions = pairs.into_iter().filter_map(question).collect();
-        Ok(Lesson {
-            atlas,
+        Ok(Example {
+            window_index,
             questions,
             classes: Vec::new(),
             sparse: false,
         })
     }
 
-    /// The pairs that a job would read in `windows`, and their examples. `atlas` has only these
+    /// The pairs that a job would read in `windows`, and their examples. `window index` has only these
     /// windows, and `entities` gives the store's number for each of its entities.
     fn pairs(
         &self,
         windows: &[WindowId],
-        atlas: &Atlas,
+        window_index: &WindowIndex,
         entities: &[EntityId],
         random: &mut Random,
     ) -> Vec<Pair> {
-        let mut pairs = atlas.chosen_pairs();
+        let mut pairs = window_index.chosen_pairs();
         if self.kind == Kind::Joint {
             pairs = pairs
                 .choose_multiple(random, JOINT_PAIRS)
@@ -198,12 +198,12 @@ impl<'a> Supervisor<'a> {
             .filter_map(|window| self.examples.get(window))
             .flatten();
         let ends = examples.filter_map(|example| local(example.head).zip(local(example.tail)));
-        with_pairs(pairs, atlas, ends)
+        with_pairs(pairs, window_index, ends)
     }
 
     fn opinions(
         &self,
-        atlas: &Atlas,
+        window_index: &WindowIndex,
         pairs: &[Pair],
     ) -> Result<FxHashMap<(EntityId, EntityId), Opinions>> {
         let mut opinions = FxHashMap::<_, Opinions>::default();
@@ -221,7 +221,7 @@ impl<'a> Supervisor<'a> {
             min_confidence: Some(0.0),
             ..Request::default()
         };
-        for statement in old.read(atlas, &request, &())?.0.statements {
+        for statement in old.read(window_index, &request, &())?.0.statements {
             let triple = statement.triple;
             let own = opinions.entry((triple.head, triple.tail)).or_default();
             own.push((triple.relation, statement.score));

@@ -1,18 +1,18 @@
-//! The course on CodRED's given paths: the paper's closed setting.
+//! The training run on CodRED's given paths: the paper's closed setting.
 
-use super::{Course, Finished, decision};
+use super::{Finished, TrainingRun, decision};
 use crate::data::codred::Paths;
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
+use crate::example::{Example, Question, Target};
 use crate::fit::in_steps;
 use crate::learner::Learner;
-use crate::lesson::{Lesson, Question, Target};
 use crate::parameters::Weights;
 use crate::random;
 use crate::rules::beside_text::Read;
 use anyhow::{Result, ensure};
 use rand::seq::SliceRandom;
 use relweave_engine::corpus::{EntityId, RelationId, Triple, WindowId};
-use relweave_engine::plan::{Atlas, Pair, Path};
+use relweave_engine::plan::{Pair, Path, WindowIndex};
 use relweave_engine::rules::Setting;
 use std::path::Path as Folder;
 
@@ -22,34 +22,34 @@ const RATE: f32 = 1e-4;
 /// The last work takes about this many times as long as one export and pass over dev.
 const FINISH: u32 = 5;
 
-pub fn fit(course: &Course, folder: &Folder) -> Result<Finished> {
-    let settings = &course.settings;
-    let mut relations = course.start.relations().to_vec();
+pub fn fit(training: &TrainingRun, folder: &Folder) -> Result<Finished> {
+    let settings = &training.settings;
+    let mut relations = training.start.relations().to_vec();
     let train = Paths::read(folder, "train", false, &mut relations)?;
     let dev = Paths::read(folder, "dev", true, &mut relations)?;
     ensure!(
         !train.gold.is_empty() && !dev.gold.is_empty(),
         "the train and the dev data set both need paths with a relation"
     );
-    course.warn_of_unlearning(train.gold.iter().copied());
+    training.warn_of_unlearning(train.gold.iter().copied());
     let texts = train
         .corpus
         .documents
         .iter()
         .map(|document| &*document.text);
-    let lexicon = course.lexicon_for(texts)?;
-    let learner = Learner::new(&course.start, settings.kind, relations, lexicon)?;
+    let lexicon = training.lexicon_for(texts)?;
+    let learner = Learner::new(&training.start, settings.kind, relations, lexicon)?;
     let gold = train.gold.iter().copied().collect();
-    let trainer = course.trainer(&learner, &[(&train.corpus, gold)])?;
-    let atlas = learner.cutter.atlas(&train.corpus, &())?;
-    let pairs = atlas.asked_pairs(&train.questions, false);
-    let [closed, open] = Exam::closed_and_open(&dev, &learner.cutter)?;
+    let trainer = training.trainer(&learner, &[(&train.corpus, gold)])?;
+    let window_index = learner.cutter.window_index(&train.corpus, &())?;
+    let pairs = window_index.asked_pairs(&train.questions, false);
+    let [closed, open] = Evaluation::closed_and_open(&dev, &learner.cutter)?;
 
-    let reserve = FINISH * course.time_pass(&trainer, &learner, &closed)?;
-    let stage = course.only_stage("given paths", &learner, RATE, reserve)?;
+    let reserve = FINISH * training.time_pass(&trainer, &learner, &closed)?;
+    let stage = training.only_stage("given paths", &learner, RATE, reserve)?;
     let steps = steps(&pairs, EPOCHS * settings.epoch_scale, settings.seed);
     trainer.train(&stage, Weights::new(), &steps, |pair, _| {
-        Ok(lesson(&atlas, pair, &train))
+        Ok(example(&window_index, pair, &train))
     })?;
 
     let mut draft = trainer.draft(&learner, trainer.finished(0)?)?;
@@ -62,11 +62,11 @@ pub fn fit(course: &Course, folder: &Folder) -> Result<Finished> {
         settings.seed,
         pairs.len()
     );
-    course.finished(
+    training.finished(
         draft,
         about,
         marks,
-        course.before(&closed)?,
+        training.before(&closed)?,
         trainer.checkpoints,
     )
 }
@@ -80,7 +80,7 @@ fn steps(pairs: &[Pair], epochs: f32, seed: u64) -> Vec<Vec<&Pair>> {
     })
 }
 
-fn lesson(atlas: &Atlas, pair: &Pair, train: &Paths) -> Lesson {
+fn example(window_index: &WindowIndex, pair: &Pair, train: &Paths) -> Example {
     let mut windows: Vec<WindowId> = pair
         .paths
         .iter()
@@ -88,7 +88,7 @@ fn lesson(atlas: &Atlas, pair: &Pair, train: &Paths) -> Lesson {
         .collect();
     windows.sort_unstable();
     windows.dedup();
-    let (atlas, entities) = atlas.part(&windows);
+    let (window_index, entities) = window_index.part(&windows);
     let window = |id| WindowId::new(windows.partition_point(|&other| other < id));
     let [head, tail] = [pair.head, pair.tail]
         .map(|id| EntityId::new(entities.partition_point(|&other| other < id)));
@@ -113,8 +113,8 @@ fn lesson(atlas: &Atlas, pair: &Pair, train: &Paths) -> Lesson {
         labels: facts.map(|fact| (fact.relation, 1.0)).collect(),
         ..Target::default()
     };
-    Lesson {
-        atlas,
+    Example {
+        window_index,
         questions: vec![Question {
             pair: Pair { head, tail, paths },
             target,

@@ -1,14 +1,14 @@
 //! Makes a model of the trained network: its scale, its threshold and its rules.
 
-use crate::course::decision;
 use crate::draft::Draft;
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::fit::Trainer;
 use crate::learner::Learner;
 use crate::metrics::Marks;
 use crate::parameters::Weights;
 use crate::rules::beside_text::Read;
 use crate::rules::caution;
+use crate::training::decision;
 use anyhow::Result;
 use candle_core::Tensor;
 use relweave_engine::model::Decision;
@@ -19,14 +19,14 @@ use relweave_engine::{Engine, Request};
 pub fn alone(
     trainer: &Trainer,
     learner: &Learner,
-    exam: &Exam,
+    evaluation: &Evaluation,
     rules: &RuleTable,
 ) -> Result<(Draft, Vec<Marks>)> {
     let mut draft = trainer.draft(learner, trainer.finished(0)?)?;
-    let read = Read::new(exam, &draft.engine()?, false)?;
+    let read = Read::new(evaluation, &draft.engine()?, false)?;
     decision::calibrate(&mut draft, &read, Setting::Within);
     caution::adopt(&mut draft.rules, rules);
-    let marks = decision::choose(&mut draft, std::slice::from_ref(exam))?;
+    let marks = decision::choose(&mut draft, std::slice::from_ref(evaluation))?;
     Ok((draft, marks))
 }
 
@@ -36,7 +36,7 @@ pub fn beside_old(
     trainer: &Trainer,
     learner: &Learner,
     old: &Engine,
-    exam: &Exam,
+    evaluation: &Evaluation,
     rules: &RuleTable,
 ) -> Result<(Draft, Vec<Marks>)> {
     let decision = Decision {
@@ -54,7 +54,7 @@ pub fn beside_old(
     };
     let mut weights = trainer.finished(0)?;
     if known < learner.relations.len() {
-        let best = exam
+        let best = evaluation
             .marks(&draft(weights.clone())?.engine()?, false)?
             .best_for(|relation| relation.index() >= known);
         let logit = |p: f32| (p / (1.0 - p)).ln();
@@ -67,8 +67,8 @@ pub fn beside_old(
     }
     let draft = draft(weights)?;
     let engine = draft.engine()?;
-    let agreement = agreement(old, exam)?.marks(&engine, false)?;
-    Ok((draft, vec![exam.marks(&engine, false)?, agreement]))
+    let agreement = agreement(old, evaluation)?.marks(&engine, false)?;
+    Ok((draft, vec![evaluation.marks(&engine, false)?, agreement]))
 }
 
 fn shift_scores(weights: &mut Weights, shifts: &[f32]) -> Result<()> {
@@ -78,14 +78,16 @@ fn shift_scores(weights: &mut Weights, shifts: &[f32]) -> Result<()> {
     Ok(())
 }
 
-/// An exam on the same texts, whose right answers are the starting model's.
-fn agreement(old: &Engine, exam: &Exam) -> Result<Exam> {
+/// An evaluation on the same texts, whose right answers are the starting model's.
+fn agreement(old: &Engine, evaluation: &Evaluation) -> Result<Evaluation> {
     let known = old.model().manifest().relations.len();
-    let facts = old.extract(&exam.atlas, &Request::default(), &())?.facts;
+    let facts = old
+        .extract(&evaluation.window_index, &Request::default(), &())?
+        .facts;
     let gold = facts.iter().map(|fact| fact.triple).collect();
     let name = "all that the starting model writes there";
-    Ok(Exam {
+    Ok(Evaluation {
         judges: Box::new(move |triple| triple.relation.index() < known),
-        ..Exam::new(name, exam.atlas.clone(), gold)
+        ..Evaluation::new(name, evaluation.window_index.clone(), gold)
     })
 }

@@ -1,11 +1,11 @@
 //! Fills in the labels that sparse articles lack.
 
 use crate::data::{Article, Label, Sample, Variation};
-use crate::lesson::soft_label;
+use crate::example::soft_label;
 use crate::rules::Implications;
 use anyhow::Result;
 use relweave_engine::corpus::{EntityId, Triple};
-use relweave_engine::reason::{LOWEST_SCORE, Statement};
+use relweave_engine::reason::{LOWEST_SCORE, ScoredTriple};
 use relweave_engine::{Engine, Request};
 use std::collections::BTreeMap;
 
@@ -26,8 +26,9 @@ pub fn closed(article: &Article, implications: &Implications) -> Article {
 pub type Opinions = Vec<Vec<(Triple, f32)>>;
 
 pub fn opinions(articles: &[Article], teacher: &Engine) -> Result<Opinions> {
-    let atlas = teacher.atlas(&Sample::apart(articles, Variation::whole).corpus, &())?;
-    let (reading, _) = teacher.read(&atlas, &Request::default(), &())?;
+    let window_index =
+        teacher.window_index(&Sample::apart(articles, Variation::whole).corpus, &())?;
+    let (reading, _) = teacher.read(&window_index, &Request::default(), &())?;
     let mut rest = &reading.statements[..];
     let mut first = 0;
     let mut opinions = Opinions::new();
@@ -36,7 +37,7 @@ pub fn opinions(articles: &[Article], teacher: &Engine) -> Result<Opinions> {
         let (own, later) =
             rest.split_at(rest.partition_point(|statement| statement.triple.head.index() < end));
         let local = |entity: EntityId| EntityId::new(entity.index() - first);
-        let opinion = |&Statement { triple, score, .. }: &Statement| {
+        let opinion = |&ScoredTriple { triple, score, .. }: &ScoredTriple| {
             let triple = Triple {
                 head: local(triple.head),
                 tail: local(triple.tail),

@@ -1,4 +1,4 @@
-//! The course on labelled articles: the recipe's stages, then the rules and the thresholds.
+//! The training run on labelled articles: the recipe's stages, then the rules and the thresholds.
 
 mod finish;
 mod labels;
@@ -6,10 +6,10 @@ pub mod recipe;
 pub mod samples;
 mod stages;
 
-use super::{Course, Finished, Settings};
+use super::{Finished, Settings, TrainingRun};
 use crate::data::{ArticleFiles, Sample, Splits, Variation};
 use crate::draft::Draft;
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::fit::Trainer;
 use crate::learner::{Learner, Start};
 use crate::parameters::Weights;
@@ -20,7 +20,7 @@ use relweave_engine::corpus::{Corpus, Document};
 use relweave_engine::model::Kind;
 
 /// A joint model is scored on this many articles, since each pair costs it an encoder pass.
-const JOINT_EXAM: usize = 4;
+const JOINT_EVALUATION: usize = 4;
 
 struct Run {
     splits: Splits,
@@ -30,35 +30,35 @@ struct Run {
     trainer: Trainer,
 }
 
-pub fn fit(course: &Course, files: &ArticleFiles) -> Result<Finished> {
-    let run = Run::new(course, files)?;
-    let dev = Exam::within(&run.splits.dev, &run.own.cutter)?;
-    run.train(course, &dev)?;
+pub fn fit(training: &TrainingRun, files: &ArticleFiles) -> Result<Finished> {
+    let run = Run::new(training, files)?;
+    let dev = Evaluation::within(&run.splits.dev, &run.own.cutter)?;
+    run.train(training, &dev)?;
     let (draft, marks) = run.finish()?;
-    let (about, before) = (run.about(), course.before(&dev)?);
-    course.finished(draft, about, marks, before, run.trainer.checkpoints)
+    let (about, before) = (run.about(), training.before(&dev)?);
+    training.finished(draft, about, marks, before, run.trainer.checkpoints)
 }
 
 impl Run {
-    fn new(course: &Course, files: &ArticleFiles) -> Result<Self> {
-        let settings = &course.settings;
-        let mut splits = files.read(course.start.relations(), settings.seed)?;
-        let lexicon = course.lexicon_for(splits.texts())?;
+    fn new(training: &TrainingRun, files: &ArticleFiles) -> Result<Self> {
+        let settings = &training.settings;
+        let mut splits = files.read(training.start.relations(), settings.seed)?;
+        let lexicon = training.lexicon_for(splits.texts())?;
         let learner = |start: &Start, kind| {
             Learner::new(start, kind, splits.relations.clone(), lexicon.clone())
         };
-        let own = learner(&course.start, settings.kind)?;
+        let own = learner(&training.start, settings.kind)?;
         let teacher = |name: &str| learner(&Start::from_encoder(Pretrained::load(name)?), None);
         let teacher = settings.teacher.as_deref().map(teacher).transpose()?;
         if own.shape.kind == Kind::Joint {
-            splits.dev.truncate(JOINT_EXAM);
+            splits.dev.truncate(JOINT_EVALUATION);
         }
         let labelled = [&splits.complete, &splits.sparse];
         let labels = labelled
             .into_iter()
             .flatten()
             .flat_map(|article| &article.labels);
-        course.warn_of_unlearning(labels.map(|label| label.triple));
+        training.warn_of_unlearning(labels.map(|label| label.triple));
         let samples = [
             &splits.complete,
             &splits.sparse,
@@ -80,9 +80,9 @@ impl Run {
             entities: Vec::new(),
         };
         data.push((&written, Vec::new()));
-        let trained = course.start.model.is_some();
+        let trained = training.start.model.is_some();
         Ok(Self {
-            trainer: course.trainer(&own, &data)?,
+            trainer: training.trainer(&own, &data)?,
             rounds: rounds(&splits, settings, trained),
             splits,
             own,

@@ -1,11 +1,11 @@
 //! Finds which of a store's facts its texts could state, and holds some texts out as dev.
 
 use crate::data::Graph;
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::random;
 use rand::seq::SliceRandom;
 use relweave_engine::corpus::{EntityId, RelationId, Triple, WindowId};
-use relweave_engine::plan::{Atlas, Pair, Path};
+use relweave_engine::plan::{Pair, Path, WindowIndex};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
@@ -21,7 +21,7 @@ const SHARED: u64 = 4;
 
 /// A store's windows, and the pairs that a job would read in them or that have a verdict.
 pub struct Readable {
-    pub atlas: Atlas,
+    pub window_index: WindowIndex,
     /// Ordered by head and tail.
     pairs: Vec<Pair>,
 }
@@ -36,13 +36,13 @@ pub struct Dev {
 /// `pairs` and the pairs of `ends`, each once and in order.
 pub fn with_pairs(
     mut pairs: Vec<Pair>,
-    atlas: &Atlas,
+    window_index: &WindowIndex,
     ends: impl Iterator<Item = (EntityId, EntityId)>,
 ) -> Vec<Pair> {
     pairs.extend(ends.map(|(head, tail)| Pair {
         head,
         tail,
-        paths: atlas.retrieve(head, tail),
+        paths: window_index.retrieve(head, tail),
     }));
     pairs.sort_by_key(|pair| (pair.head, pair.tail));
     pairs.dedup_by_key(|pair| (pair.head, pair.tail));
@@ -50,10 +50,13 @@ pub fn with_pairs(
 }
 
 impl Readable {
-    pub fn new(atlas: Atlas, graph: &Graph) -> Self {
+    pub fn new(window_index: WindowIndex, graph: &Graph) -> Self {
         let reviewed = graph.verdicts().map(|triple| (triple.head, triple.tail));
-        let pairs = with_pairs(atlas.chosen_pairs(), &atlas, reviewed);
-        Self { atlas, pairs }
+        let pairs = with_pairs(window_index.chosen_pairs(), &window_index, reviewed);
+        Self {
+            window_index,
+            pairs,
+        }
     }
 
     pub fn paths(&self, head: EntityId, tail: EntityId) -> &[Path] {
@@ -70,7 +73,7 @@ impl Readable {
 
     pub fn everything(&self) -> Dev {
         Dev {
-            windows: vec![true; self.atlas.windows().len()],
+            windows: vec![true; self.window_index.windows().len()],
             pairs: self
                 .pairs
                 .iter()
@@ -81,9 +84,12 @@ impl Readable {
 
     /// For each window, whether it is dev's.
     fn dev_windows(&self, examples: &[Triple], most_windows: usize, seed: u64) -> Vec<bool> {
-        let ids: Vec<WindowId> = (0..self.atlas.windows().len()).map(WindowId::new).collect();
-        let documents =
-            ids.chunk_by(|&a, &b| self.atlas.window(a).document == self.atlas.window(b).document);
+        let ids: Vec<WindowId> = (0..self.window_index.windows().len())
+            .map(WindowId::new)
+            .collect();
+        let documents = ids.chunk_by(|&a, &b| {
+            self.window_index.window(a).document == self.window_index.window(b).document
+        });
         let mut runs: Vec<&[WindowId]> =
             documents.flat_map(|windows| windows.chunks(RUN)).collect();
         runs.shuffle(&mut random::stream(seed, "dev"));
@@ -144,20 +150,20 @@ impl Readable {
 
     /// Of the `surveyed` relations, every answer that the graph lacks counts as wrong. Of the others,
     /// only those with a verdict count.
-    pub fn exam(
+    pub fn evaluation(
         &self,
         name: &str,
         graph: &Arc<Graph>,
         dev: &Dev,
         surveyed: BTreeSet<RelationId>,
-    ) -> Exam {
+    ) -> Evaluation {
         let windows = self
-            .atlas
+            .window_index
             .windows()
             .iter()
             .zip(&dev.windows)
             .filter(|(_, is_dev)| **is_dev);
-        let atlas = Atlas::new(
+        let window_index = WindowIndex::new(
             windows.map(|(window, _)| window.clone()).collect(),
             &graph.corpus().entities,
         );
@@ -173,9 +179,9 @@ impl Readable {
             .among(graph.facts())
             .filter(|&fact| judges(fact))
             .collect();
-        Exam {
+        Evaluation {
             judges: Box::new(judges),
-            ..Exam::new(name, atlas, gold)
+            ..Evaluation::new(name, window_index, gold)
         }
     }
 }

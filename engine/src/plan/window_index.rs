@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 /// The windows of a job, and for each entity its *homes*: the windows that mention it.
-pub struct Atlas {
+pub struct WindowIndex {
     windows: Vec<Window>,
     kinds: Vec<EntityKind>,
     /// Those with the most mentions first.
@@ -16,7 +16,7 @@ pub struct Atlas {
     pub(super) ties: Vec<OnceLock<Vec<WindowId>>>,
 }
 
-impl Atlas {
+impl WindowIndex {
     /// `windows` are in the order of their documents.
     pub fn new(windows: Vec<Window>, kinds: &[EntityKind]) -> Self {
         let mut homes = vec![Vec::new(); kinds.len()];
@@ -25,7 +25,7 @@ impl Atlas {
                 homes[entity.index()].push(WindowId::new(index));
             }
         }
-        let mut atlas = Self {
+        let mut window_index = Self {
             ties: vec![OnceLock::new(); windows.len()],
             windows,
             kinds: kinds.to_vec(),
@@ -33,18 +33,20 @@ impl Atlas {
             homes: Vec::new(),
         };
         for (entity, homes) in homes.iter_mut().enumerate() {
-            homes.sort_by_cached_key(|&home| Reverse(atlas.mentions(home, EntityId::new(entity))));
+            homes.sort_by_cached_key(|&home| {
+                Reverse(window_index.mentions(home, EntityId::new(entity)))
+            });
         }
-        atlas.homes = homes;
-        atlas
+        window_index.homes = homes;
+        window_index
     }
 
-    /// For an atlas that has only some windows of a corpus: each entity's homes in all of it.
+    /// For a window index that has only some windows of a corpus: each entity's homes in all of it.
     pub fn with_spreads(self, spreads: Vec<usize>) -> Self {
         Self { spreads, ..self }
     }
 
-    /// The atlas of some windows, which are in order. Its entities are numbered anew, and come with it.
+    /// The window index of some windows, which are in order. Its entities are numbered anew, and come with it.
     pub fn part(&self, windows: &[WindowId]) -> (Self, Vec<EntityId>) {
         let mut windows: Vec<Window> = windows.iter().map(|&id| self.window(id).clone()).collect();
         let mut entities: Vec<EntityId> = windows

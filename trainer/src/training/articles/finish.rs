@@ -1,34 +1,34 @@
 //! After the last stage: the rules, the calibration and the thresholds.
 
 use super::Run;
-use crate::course::decision;
 use crate::data::{Sample, Variation};
 use crate::draft::Draft;
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::metrics::Marks;
 use crate::random;
 use crate::rules::beside_text::{self, Read};
 use crate::rules::mining::Facts;
 use crate::rules::{caution, em, given};
+use crate::training::decision;
 use anyhow::Result;
 use relweave_engine::rules::{LONGEST_BODY, Setting};
 
-/// The first exams are on articles: within each, across its halves, and joined to others.
+/// The first evaluations are on articles: within each, across its halves, and joined to others.
 const ON_ARTICLES: usize = 3;
 
 impl Run {
     /// The last stage's model, and its marks on dev.
     pub(super) fn finish(&self) -> Result<(Draft, Vec<Marks>)> {
         let Self { splits, own, .. } = self;
-        let dev = splits.exams(&own.cutter)?;
+        let dev = splits.evaluations(&own.cutter)?;
         let mut draft = self.draft(self.last())?;
         eprintln!("learning rules");
         self.add_rules(&mut draft, &dev)?;
         eprintln!("choosing thresholds on dev");
         let mut marks = decision::choose(&mut draft, &dev[..ON_ARTICLES])?;
         let engine = draft.engine()?;
-        for exam in &dev[ON_ARTICLES..] {
-            marks.push(exam.marks(&engine, false)?);
+        for evaluation in &dev[ON_ARTICLES..] {
+            marks.push(evaluation.marks(&engine, false)?);
         }
         marks.push(self.in_float(&draft, &dev[0])?);
         Ok((draft, marks))
@@ -39,7 +39,7 @@ impl Run {
     }
 
     /// The rules are learned from the complete articles. What they weigh beside a text is fitted on dev.
-    fn add_rules(&self, draft: &mut Draft, dev: &[Exam]) -> Result<()> {
+    fn add_rules(&self, draft: &mut Draft, dev: &[Evaluation]) -> Result<()> {
         let seed = self.trainer.seed;
         let graph = Sample::apart(&self.splits.complete, Variation::whole).facts();
         let facts = Facts::new(graph, &self.own.relations, seed);
@@ -66,7 +66,9 @@ impl Run {
         }
 
         let engine = draft.engine()?;
-        let reads = dev.iter().map(|exam| Read::new(exam, &engine, true));
+        let reads = dev
+            .iter()
+            .map(|evaluation| Read::new(evaluation, &engine, true));
         let reads = reads.collect::<Result<Vec<_>>>()?;
         let (within, others) = (&reads[0], &reads[1..]);
         decision::calibrate(draft, within, Setting::Within);
@@ -88,14 +90,14 @@ impl Run {
     }
 
     /// The draft's marks with its weights as they were trained, which shows what int8 costs.
-    fn in_float(&self, draft: &Draft, exam: &Exam) -> Result<Marks> {
+    fn in_float(&self, draft: &Draft, evaluation: &Evaluation) -> Result<Marks> {
         let weights = self.weights(self.last())?;
         let cpu = candle_core::Device::Cpu;
         let parameters = self.own.parameters(self.trainer.seed, weights, &cpu)?;
         let mut exact = Draft::exact(&self.own, &parameters)?;
         exact.manifest.decision = draft.manifest.decision;
         exact.rules = draft.rules.clone();
-        let mut marks = exam.marks(&exact.engine()?, false)?;
+        let mut marks = evaluation.marks(&exact.engine()?, false)?;
         marks.name += ", in float";
         Ok(marks)
     }

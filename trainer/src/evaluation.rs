@@ -8,7 +8,7 @@ use crate::rules::Implications;
 use anyhow::Result;
 use rand::Rng;
 use relweave_engine::corpus::{EntityId, EntityKind, Triple};
-use relweave_engine::plan::{Atlas, Cutter, Question};
+use relweave_engine::plan::{Cutter, Question, WindowIndex};
 use relweave_engine::{Engine, Extraction, Request};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -16,10 +16,10 @@ use std::sync::Arc;
 
 /// Answers are ranked from this confidence up.
 const LEAST_RANKED: f32 = 0.02;
-/// The share of a graph's facts that an exam hides, for the rules to find again.
+/// The share of a graph's facts that an evaluation hides, for the rules to find again.
 const HIDDEN: f64 = 0.2;
 
-/// The strangers among an exam's halves, for each of its articles.
+/// The strangers among an evaluation's halves, for each of its articles.
 const DISTRACTORS: usize = 3;
 
 impl Splits {
@@ -28,26 +28,26 @@ impl Splits {
         &self.unlabelled[..self.unlabelled.len().min(DISTRACTORS * self.dev.len())]
     }
 
-    /// The exams on dev: within each article, across its halves, and joined to others. The written
+    /// The evaluations on dev: within each article, across its halves, and joined to others. The written
     /// passages follow, if there are any.
-    pub fn exams(&self, cutter: &Cutter) -> Result<Vec<Exam>> {
+    pub fn evaluations(&self, cutter: &Cutter) -> Result<Vec<Evaluation>> {
         let articles = &self.dev;
-        let exams = [
-            Exam::within(articles, cutter),
-            Exam::across(articles, self.distractors(), cutter),
-            Exam::joined(articles, Variation::whole, self.implications(), cutter),
+        let evaluations = [
+            Evaluation::within(articles, cutter),
+            Evaluation::across(articles, self.distractors(), cutter),
+            Evaluation::joined(articles, Variation::whole, self.implications(), cutter),
         ];
         let written = self
             .written
             .iter()
-            .map(|written| Exam::written(written, cutter));
-        exams.into_iter().chain(written).collect()
+            .map(|written| Evaluation::written(written, cutter));
+        evaluations.into_iter().chain(written).collect()
     }
 }
 
-pub struct Exam {
+pub struct Evaluation {
     pub name: String,
-    pub atlas: Arc<Atlas>,
+    pub window_index: Arc<WindowIndex>,
     /// Without any, the engine chooses the pairs.
     pub questions: Option<Vec<Question>>,
     /// Premises for the rules.
@@ -57,11 +57,15 @@ pub struct Exam {
     pub judges: Box<dyn Fn(Triple) -> bool + Sync>,
 }
 
-impl Exam {
-    pub fn new(name: &str, atlas: impl Into<Arc<Atlas>>, gold: BTreeSet<Triple>) -> Self {
+impl Evaluation {
+    pub fn new(
+        name: &str,
+        window_index: impl Into<Arc<WindowIndex>>,
+        gold: BTreeSet<Triple>,
+    ) -> Self {
         Self {
             name: name.into(),
-            atlas: atlas.into(),
+            window_index: window_index.into(),
             questions: None,
             known: Vec::new(),
             gold,
@@ -74,7 +78,7 @@ impl Exam {
         let sample = Sample::apart(articles, Variation::whole);
         Ok(Self::new(
             "within an article",
-            cutter.atlas(&sample.corpus, &())?,
+            cutter.window_index(&sample.corpus, &())?,
             sample.facts().into_iter().collect(),
         ))
     }
@@ -107,12 +111,12 @@ impl Exam {
         others
             .iter()
             .for_each(|article| sample.add(article, &Variation::whole(article), true));
-        let atlas = cutter.atlas(&sample.corpus, &())?;
+        let window_index = cutter.window_index(&sample.corpus, &())?;
         pairs.retain(|&(head, tail)| {
-            atlas
+            window_index
                 .homes(head)
                 .iter()
-                .all(|&home| atlas.window(home).slot(tail).is_none())
+                .all(|&home| window_index.window(home).slot(tail).is_none())
         });
         let gold = facts
             .into_iter()
@@ -124,7 +128,7 @@ impl Exam {
         });
         Ok(Self {
             questions: Some(questions.collect()),
-            ..Self::new("across its halves", atlas, gold.collect())
+            ..Self::new("across its halves", window_index, gold.collect())
         })
     }
 
@@ -151,8 +155,8 @@ impl Exam {
                 sample.add(&article, &vary(&article), true);
             }
         }
-        let atlas = cutter.atlas(&sample.corpus, &())?;
-        let read: FxHashSet<_> = atlas
+        let window_index = cutter.window_index(&sample.corpus, &())?;
+        let read: FxHashSet<_> = window_index
             .chosen_pairs()
             .iter()
             .map(|pair| (pair.head, pair.tail))
@@ -167,14 +171,14 @@ impl Exam {
             .collect();
         Ok(Self {
             judges: Box::new(move |triple| !open.contains_key(&triple)),
-            ..Self::new("joined articles", atlas, gold)
+            ..Self::new("joined articles", window_index, gold)
         })
     }
 
     /// The same texts, with only the pairs that the engine would read across windows.
     pub fn between_windows(mut self, name: &str) -> Self {
         let pairs = self
-            .atlas
+            .window_index
             .chosen_pairs()
             .into_iter()
             .filter(|pair| !pair.is_within());
@@ -201,17 +205,17 @@ impl Exam {
             let (article, variation) = passage.filled(&written.names(passage, &mut random));
             sample.add(&article, &variation, false);
         }
-        let atlas = cutter.atlas(&sample.corpus, &())?;
+        let window_index = cutter.window_index(&sample.corpus, &())?;
         let gold = sample.facts().into_iter().collect();
         Ok(Self {
             judges: Box::new(move |triple| !sample.is_open(triple)),
-            ..Self::new("written passages", atlas, gold)
+            ..Self::new("written passages", window_index, gold)
         })
     }
 
     /// CodRED's closed setting, on the given paths, and the open one, on retrieved paths.
     pub fn closed_and_open(dev: &Paths, cutter: &Cutter) -> Result<[Self; 2]> {
-        let atlas = Arc::new(cutter.atlas(&dev.corpus, &())?);
+        let window_index = Arc::new(cutter.window_index(&dev.corpus, &())?);
         let open = dev.questions.iter().map(|&question| Question {
             documents: [None; 2],
             ..question
@@ -222,7 +226,7 @@ impl Exam {
         ];
         Ok(settings.map(|(name, questions)| Self {
             questions: Some(questions),
-            ..Self::new(name, atlas.clone(), dev.gold.clone())
+            ..Self::new(name, window_index.clone(), dev.gold.clone())
         }))
     }
 
@@ -241,7 +245,11 @@ impl Exam {
         Self {
             known,
             judges: Box::new(move |triple| judges(triple) && !shown.contains(&triple)),
-            ..Self::new("hidden triples", Atlas::new(Vec::new(), entities), gold)
+            ..Self::new(
+                "hidden triples",
+                WindowIndex::new(Vec::new(), entities),
+                gold,
+            )
         }
     }
 
@@ -252,10 +260,10 @@ impl Exam {
             known: &self.known,
             min_confidence: Some(LEAST_RANKED),
             no_rules,
-            complete: self.atlas.windows().is_empty(),
+            complete: self.window_index.windows().is_empty(),
             ..Request::default()
         };
-        let mut extraction = engine.extract(&self.atlas, &request, &())?;
+        let mut extraction = engine.extract(&self.window_index, &request, &())?;
         extraction.facts.retain(|fact| (self.judges)(fact.triple));
         Ok(extraction)
     }

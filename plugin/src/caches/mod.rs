@@ -1,27 +1,27 @@
-//! Keeps each job's memo of what it has read, in memory and, given a folder, between processes.
-//! A memo only saves time, so one that cannot be read or written is done without.
+//! Keeps each job's score cache of what it has read, in memory and, given a folder, between processes.
+//! A score cache only saves time, so one that cannot be read or written is done without.
 
+mod encodings;
 mod file;
-mod shelf;
 
-use crate::gate::lock;
+use crate::store_writer::lock;
 use crate::write::node::hash;
+use encodings::EncodingFolder;
 use oxigraph::model::NamedNode;
-use relweave_engine::reason::Memo;
+use relweave_engine::reason::ScoreCache;
 use rustc_hash::{FxHashMap, FxHashSet};
-use shelf::FolderShelf;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-/// The memos that stay in memory: those of the jobs that ran last.
+/// The caches that stay in memory: those of the jobs that ran last.
 const IN_MEMORY: usize = 8;
 const SCORES: &str = "scores";
-const SHELF: &str = "windows";
+const ENCODINGS: &str = "windows";
 
 #[derive(Default)]
 pub struct Recollection {
-    pub memo: Memo,
+    pub score_cache: ScoreCache,
     /// A hash of each text that the run read. These are kept in memory only.
     pub texts: FxHashSet<u64>,
 }
@@ -29,15 +29,15 @@ pub struct Recollection {
 /// A job that has a record.
 pub struct Owner {
     pub job: NamedNode,
-    pub has_shelf: bool,
+    pub has_encoding_cache: bool,
 }
 
-pub struct Memos {
+pub struct Caches {
     folder: Option<PathBuf>,
     recent: Mutex<Vec<(NamedNode, Arc<Recollection>)>>,
 }
 
-impl Memos {
+impl Caches {
     pub fn new(folder: Option<PathBuf>) -> Self {
         Self {
             folder,
@@ -59,7 +59,7 @@ impl Memos {
     pub fn of(&self, job: &NamedNode) -> Arc<Recollection> {
         self.in_memory(job).unwrap_or_else(|| {
             Arc::new(Recollection {
-                memo: self
+                score_cache: self
                     .path(job)
                     .and_then(|folder| file::read(&folder.join(SCORES)))
                     .unwrap_or_default(),
@@ -68,16 +68,16 @@ impl Memos {
         })
     }
 
-    pub fn shelf(&self, job: &NamedNode) -> Option<FolderShelf> {
+    pub fn encoding_cache(&self, job: &NamedNode) -> Option<EncodingFolder> {
         self.path(job)
-            .map(|folder| FolderShelf::new(folder.join(SHELF)))
+            .map(|folder| EncodingFolder::new(folder.join(ENCODINGS)))
     }
 
-    pub fn keep(&self, job: &NamedNode, old: &Memo, new: Recollection) {
-        if !new.memo.has_same_pairs(old) {
+    pub fn keep(&self, job: &NamedNode, old: &ScoreCache, new: Recollection) {
+        if !new.score_cache.has_same_pairs(old) {
             _ = self
                 .path(job)
-                .map(|folder| file::write(&folder, SCORES, &new.memo));
+                .map(|folder| file::write(&folder, SCORES, &new.score_cache));
         }
         let mut recent = lock(&self.recent);
         recent.retain(|(owner, _)| owner != job);
@@ -92,16 +92,16 @@ impl Memos {
 
     /// Forgets all other jobs, and the shelves that are no longer used.
     pub fn keep_only(&self, owners: &[Owner]) {
-        let has_shelf: FxHashMap<String, bool> = owners
+        let has_encoding_cache: FxHashMap<String, bool> = owners
             .iter()
-            .map(|owner| (folder_name(&owner.job), owner.has_shelf))
+            .map(|owner| (folder_name(&owner.job), owner.has_encoding_cache))
             .collect();
-        lock(&self.recent).retain(|(job, _)| has_shelf.contains_key(&folder_name(job)));
+        lock(&self.recent).retain(|(job, _)| has_encoding_cache.contains_key(&folder_name(job)));
         let entries = self.folder.iter().flat_map(fs::read_dir).flatten();
         for entry in entries.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            match has_shelf.get(&name) {
-                Some(false) => _ = fs::remove_dir_all(entry.path().join(SHELF)),
+            match has_encoding_cache.get(&name) {
+                Some(false) => _ = fs::remove_dir_all(entry.path().join(ENCODINGS)),
                 None if is_folder_name(&name) => _ = fs::remove_dir_all(entry.path()),
                 _ => {}
             }
@@ -113,7 +113,7 @@ fn folder_name(job: &NamedNode) -> String {
     hash([job.as_str()])
 }
 
-/// An embedding program may keep files of its own beside the memos.
+/// An embedding program may keep files of its own beside the caches.
 fn is_folder_name(name: &str) -> bool {
     name.len() == hash([""]).len() && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

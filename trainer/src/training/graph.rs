@@ -1,7 +1,7 @@
-//! The course on a graph alone, which teaches rules and no network.
+//! The training run on a graph alone, which teaches rules and no network.
 
 use crate::draft::Draft;
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::metrics::Marks;
 use crate::report::Report;
 use crate::rules::mining::Facts;
@@ -33,7 +33,7 @@ pub fn fit(
     let mut facts = Facts::new(triples.facts, &triples.relations, seed);
     let dev: FxHashSet<EntityId> = facts.heads.drain(..facts.heads.len() / HELD_OUT).collect();
     let asked = wanted.clone();
-    let exam = Exam::hidden(&facts.all, &triples.entities, seed, move |triple| {
+    let evaluation = Evaluation::hidden(&facts.all, &triples.entities, seed, move |triple| {
         dev.contains(&triple.head) && asked.contains(&triple.relation)
     });
     let counts = facts.count(LONGEST_BODY);
@@ -53,10 +53,10 @@ pub fn fit(
         "no chain of up to {LONGEST_BODY} triples predicts another in this graph; it may be too small, or its entities not linked"
     );
     let (draft, marks) = match from {
-        Some(model) => added_to(model, &rules, &exam),
-        None => alone(&triples.relations, rules, &exam),
+        Some(model) => added_to(model, &rules, &evaluation),
+        None => alone(&triples.relations, rules, &evaluation),
     }?;
-    let before = from.map(|model| exam.marks(&Draft::copy_of(model).engine()?, false));
+    let before = from.map(|model| evaluation.marks(&Draft::copy_of(model).engine()?, false));
     let about = format!(
         "Its rules were learned with seed {seed} from {} triples. For the scores, a fifth of the triples were hidden, and those of held-out subjects asked for. \
          It is not calibrated: a right fact that the graph lacks counts as wrong.",
@@ -66,18 +66,22 @@ pub fn fit(
     Ok((draft, report))
 }
 
-fn added_to(model: &Model, rules: &RuleTable, exam: &Exam) -> Result<(Draft, Marks)> {
+fn added_to(model: &Model, rules: &RuleTable, evaluation: &Evaluation) -> Result<(Draft, Marks)> {
     let mut draft = Draft::copy_of(model);
     caution::adopt(&mut draft.rules, rules);
-    let marks = exam.marks(&draft.engine()?, false)?;
+    let marks = evaluation.marks(&draft.engine()?, false)?;
     Ok((draft, marks))
 }
 
-/// A model without a network, whose threshold is the exam's best.
-fn alone(relations: &[Relation], rules: RuleTable, exam: &Exam) -> Result<(Draft, Marks)> {
+/// A model without a network, whose threshold is the evaluation's best.
+fn alone(
+    relations: &[Relation],
+    rules: RuleTable,
+    evaluation: &Evaluation,
+) -> Result<(Draft, Marks)> {
     let mut draft = Draft::without_network(relations, Model::built_in()?.lexicon());
     draft.rules = rules;
-    let mut marks = exam.marks(&draft.engine()?, false)?;
+    let mut marks = evaluation.marks(&draft.engine()?, false)?;
     marks.threshold = Marks::best([&marks]).0;
     draft.manifest.decision.threshold = marks.threshold;
     Ok((draft, marks))

@@ -1,7 +1,7 @@
 //! Chooses how a model's scores become facts.
 
 use crate::draft::Draft;
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::metrics::{Marks, Tally};
 use crate::rules::beside_text::Read;
 use anyhow::Result;
@@ -31,26 +31,26 @@ pub fn calibrate(draft: &mut Draft, read: &Read, setting: Setting) {
     );
 }
 
-/// Sets the thresholds with the best F1, the sure threshold if the exams show one, and the gate that nearly
-/// all right facts pass. Returns each exam's marks with rules and, if they have a part in what is read, without.
-pub fn choose(draft: &mut Draft, exams: &[Exam]) -> Result<Vec<Marks>> {
+/// Sets the thresholds with the best F1, the sure threshold if the evaluations show one, and the gate that nearly
+/// all right facts pass. Returns each evaluation's marks with rules and, if they have a part in what is read, without.
+pub fn choose(draft: &mut Draft, evaluations: &[Evaluation]) -> Result<Vec<Marks>> {
     let engine = draft.engine()?;
     let has_rules = draft.rules.bears_on_text();
     let sit = |no_rules| {
-        let extractions = exams
+        let extractions = evaluations
             .iter()
-            .map(|exam| exam.extract(&engine, no_rules))
+            .map(|evaluation| evaluation.extract(&engine, no_rules))
             .collect::<Result<Vec<_>>>()?;
-        let mut marks: Vec<Marks> = exams
+        let mut marks: Vec<Marks> = evaluations
             .iter()
             .zip(&extractions)
-            .map(|(exam, extraction)| exam.marked(extraction, no_rules, 0.0))
+            .map(|(evaluation, extraction)| evaluation.marked(extraction, no_rules, 0.0))
             .collect();
         let threshold = steady_threshold(&mut marks);
         marks
             .iter_mut()
             .for_each(|marks| marks.threshold = threshold);
-        anyhow::Ok((marks, threshold, gate(exams, &extractions, threshold)))
+        anyhow::Ok((marks, threshold, gate(evaluations, &extractions, threshold)))
     };
     let (mut marks, threshold, gate) = sit(false)?;
     let decision = &mut draft.manifest.decision;
@@ -85,12 +85,12 @@ fn steady_threshold(marks: &mut [Marks]) -> f32 {
     }
 }
 
-fn gate(exams: &[Exam], extractions: &[Extraction], threshold: f32) -> f32 {
+fn gate(evaluations: &[Evaluation], extractions: &[Extraction], threshold: f32) -> f32 {
     let mut scores = Vec::new();
-    for (exam, Extraction { facts, reading, .. }) in exams.iter().zip(extractions) {
+    for (evaluation, Extraction { facts, reading, .. }) in evaluations.iter().zip(extractions) {
         let right = facts
             .iter()
-            .filter(|fact| fact.confidence >= threshold && exam.gold.contains(&fact.triple));
+            .filter(|fact| fact.confidence >= threshold && evaluation.gold.contains(&fact.triple));
         scores
             .extend(right.filter_map(|fact| Some(reading.statements[fact.statement?].best_local)));
     }

@@ -3,30 +3,30 @@
 use super::route::Route;
 use super::table::Cell;
 use crate::corpus::WindowId;
-use crate::plan::{Atlas, Pair};
+use crate::plan::{Pair, WindowIndex};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Order {
+pub struct RowRequest {
     pub window: WindowId,
     /// For each row, whether it is wanted.
     pub rows: Vec<bool>,
 }
 
-impl Order {
+impl RowRequest {
     /// One for each window on the paths of `pairs`.
-    pub fn all(atlas: &Atlas, pairs: &[&Pair]) -> Vec<Self> {
+    pub fn all(window_index: &WindowIndex, pairs: &[&Pair]) -> Vec<Self> {
         let mut wanted = rustc_hash::FxHashMap::<WindowId, Vec<AtomicBool>>::default();
         for window in pairs.iter().flat_map(|pair| pair.windows()) {
-            let count = Cell::count(atlas.window(window).entities.len());
+            let count = Cell::count(window_index.window(window).entities.len());
             let rows = wanted.entry(window).or_default();
             rows.resize_with(count, AtomicBool::default);
         }
         pairs.par_iter().for_each(|pair| {
-            for row in Route::all(atlas, pair).iter().flat_map(Route::rows) {
+            for row in Route::all(window_index, pair).iter().flat_map(Route::rows) {
                 wanted[&row.window][row.index as usize].store(true, Relaxed);
             }
         });

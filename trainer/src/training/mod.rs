@@ -1,4 +1,4 @@
-//! A course leads from one kind of source to a model: it makes the lessons, orders the stages of
+//! A training run leads from one kind of source to a model: it makes the examples, orders the stages of
 //! training, and chooses the rules and thresholds.
 
 pub mod articles;
@@ -11,7 +11,7 @@ pub mod store;
 pub use budget::Budget;
 
 use crate::draft::Draft;
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::fit::{Checkpoints, Stage, Trainer};
 use crate::learner::{Learner, Start};
 use crate::metrics::Marks;
@@ -44,7 +44,7 @@ pub struct Settings {
 }
 
 /// What the courses that train a network share.
-pub struct Course {
+pub struct TrainingRun {
     pub start: Start,
     pub settings: Settings,
     pub budget: Budget,
@@ -58,7 +58,7 @@ pub struct Finished {
     pub checkpoints: Checkpoints,
 }
 
-impl Course {
+impl TrainingRun {
     /// Where dev showed no sure threshold, the model inherits one and its report says so.
     fn finished(
         &self,
@@ -109,10 +109,12 @@ impl Course {
         Ok(self.start.model.clone().map(engine).transpose()?)
     }
 
-    /// The starting model's marks, for an exam in relations that start with its own.
-    fn before(&self, exam: &Exam) -> Result<Option<Marks>> {
+    /// The starting model's marks, for an evaluation in relations that start with its own.
+    fn before(&self, evaluation: &Evaluation) -> Result<Option<Marks>> {
         let engine = self.starting_engine()?;
-        engine.map(|engine| exam.marks(&engine, false)).transpose()
+        engine
+            .map(|engine| evaluation.marks(&engine, false))
+            .transpose()
     }
 
     /// A file's labels are complete, so a relation that it never has is taught as false everywhere.
@@ -159,13 +161,18 @@ impl Course {
         })
     }
 
-    /// How long one export and one pass over `exam` take. Without a budget nobody asks, and it is zero.
-    fn time_pass(&self, trainer: &Trainer, learner: &Learner, exam: &Exam) -> Result<Duration> {
+    /// How long one export and one pass over `evaluation` take. Without a budget nobody asks, and it is zero.
+    fn time_pass(
+        &self,
+        trainer: &Trainer,
+        learner: &Learner,
+        evaluation: &Evaluation,
+    ) -> Result<Duration> {
         self.budget
-            .time(|| exam.marks(&trainer.draft(learner, Vec::new())?.engine()?, true))
+            .time(|| evaluation.marks(&trainer.draft(learner, Vec::new())?.engine()?, true))
     }
 
-    /// A course's only stage. It trains the whole network, and leaves `reserve` for the work after it.
+    /// A training run's only stage. It trains the whole network, and leaves `reserve` for the work after it.
     fn only_stage<'a>(
         &self,
         title: &str,

@@ -1,4 +1,4 @@
-//! The course on a user's store: which relations to learn, one stage of distant supervision, and the threshold.
+//! The training run on a user's store: which relations to learn, one stage of distant supervision, and the threshold.
 
 mod distant;
 mod held_out;
@@ -8,9 +8,9 @@ mod threshold;
 pub use held_out::Readable;
 pub use relations::OldRelations;
 
-use super::{Course, Finished};
+use super::{Finished, TrainingRun};
 use crate::data::Graph;
-use crate::exam::Exam;
+use crate::evaluation::Evaluation;
 use crate::fit::{Trainer, in_steps};
 use crate::learner::Learner;
 use crate::parameters::Weights;
@@ -53,33 +53,33 @@ struct Survey {
     learner: Learner,
 }
 
-pub fn fit(course: &Course, store: Store, job: &Job) -> Result<Finished> {
-    let seed = course.settings.seed;
-    let survey = Survey::new(course, store, job)?;
+pub fn fit(training: &TrainingRun, store: Store, job: &Job) -> Result<Finished> {
+    let seed = training.settings.seed;
+    let survey = Survey::new(training, store, job)?;
     let Survey { graph, learner, .. } = &survey;
     let dev = survey.hold_out(seed);
     let surveyed = survey.surveyed.clone();
-    let exam = survey
+    let evaluation = survey
         .readable
-        .exam("held-out texts", graph, &dev, surveyed);
+        .evaluation("held-out texts", graph, &dev, surveyed);
     let rules = caution::learn(
         graph.facts().collect(),
         &graph.relations,
         &|relation| survey.is_new(relation),
         seed,
     );
-    let trainer = survey.train(course, &dev, &exam)?;
+    let trainer = survey.train(training, &dev, &evaluation)?;
     let (mut draft, marks) = match survey.continued() {
-        Some(old) => threshold::beside_old(&trainer, learner, old, &exam, &rules)?,
-        None => threshold::alone(&trainer, learner, &exam, &rules)?,
+        Some(old) => threshold::beside_old(&trainer, learner, old, &evaluation, &rules)?,
+        None => threshold::alone(&trainer, learner, &evaluation, &rules)?,
     };
-    if survey.old.is_none() && matches!(course.settings.old_relations, OldRelations::IfTaught) {
-        draft.manifest.dropped_relations = course.start.relations().to_vec();
+    if survey.old.is_none() && matches!(training.settings.old_relations, OldRelations::IfTaught) {
+        draft.manifest.dropped_relations = training.start.relations().to_vec();
     }
-    let before = survey.old.as_ref().map(|old| exam.marks(old, false));
-    course.finished(
+    let before = survey.old.as_ref().map(|old| evaluation.marks(old, false));
+    training.finished(
         draft,
-        survey.about(course),
+        survey.about(training),
         marks,
         before.transpose()?,
         trainer.checkpoints,
@@ -88,11 +88,11 @@ pub fn fit(course: &Course, store: Store, job: &Job) -> Result<Finished> {
 
 impl Survey {
     /// Closes the store, so that others can use it during training.
-    fn new(course: &Course, store: Store, job: &Job) -> Result<Self> {
-        let Course {
+    fn new(training: &TrainingRun, store: Store, job: &Job) -> Result<Self> {
+        let TrainingRun {
             start, settings, ..
-        } = course;
-        let lexicon = course.lexicon()?;
+        } = training;
+        let lexicon = training.lexicon()?;
         let mut graph = Graph::with_texts(
             &store,
             job,
@@ -107,7 +107,7 @@ impl Survey {
             "the store has no documents. Load texts with `relweave load`, or select them with --documents; \
              to learn from a graph alone, use `relweave-train rules`"
         );
-        let readable = Readable::new(start.cutter()?.atlas(graph.corpus(), &())?, &graph);
+        let readable = Readable::new(start.cutter()?.window_index(graph.corpus(), &())?, &graph);
         let old = start.relations().len();
         let surveyed = relations::surveyed(&graph, &readable, old)?;
         let keeps_old = settings.old_relations.stay(&graph, old, has_old_facts);
@@ -120,7 +120,7 @@ impl Survey {
         Ok(Self {
             learner: Learner::new(start, settings.kind, graph.relations.clone(), lexicon)?,
             old: if keeps_old {
-                course.starting_engine()?
+                training.starting_engine()?
             } else {
                 None
             },
@@ -144,7 +144,7 @@ impl Survey {
 
     fn hold_out(&self, seed: u64) -> Dev {
         let most_windows = DEV_WINDOWS[usize::from(self.learner.shape.kind == Kind::Joint)];
-        // A few verdicts are worth more as labels than as an exam.
+        // A few verdicts are worth more as labels than as an evaluation.
         let spare = if self.surveyed.is_empty() && self.examples.len() < FEWEST_EXAMPLES {
             &[]
         } else {
@@ -153,44 +153,44 @@ impl Survey {
         self.readable.hold_out(spare, most_windows, seed)
     }
 
-    fn train(&self, course: &Course, dev: &Dev, exam: &Exam) -> Result<Trainer> {
+    fn train(&self, training: &TrainingRun, dev: &Dev, evaluation: &Evaluation) -> Result<Trainer> {
         let Self { graph, learner, .. } = self;
         let only_corrects = self.continued().is_some()
             && !self.surveyed.iter().any(|&relation| self.is_new(relation));
         let (epochs, rate) = if only_corrects { CORRECTING } else { LEARNING };
         let supervisor = Supervisor::new(self, dev);
-        let mut order = random::stream(course.settings.seed, "order");
-        let lessons = supervisor.epoch(&mut order).len();
+        let mut order = random::stream(training.settings.seed, "order");
+        let examples = supervisor.epoch(&mut order).len();
         ensure!(
-            lessons > 0 && (only_corrects || !exam.gold.is_empty()),
+            examples > 0 && (only_corrects || !evaluation.gold.is_empty()),
             "the examples lie in too few documents to hold some out; add documents that state them"
         );
         let data = [
             (graph.corpus(), self.examples.clone()),
             (&Corpus::default(), graph.rejected.iter().copied().collect()),
         ];
-        let trainer = course.trainer(learner, &data)?;
-        let reserve = FINISH * course.time_pass(&trainer, learner, exam)?;
-        let stage = course.only_stage("training", learner, rate, reserve)?;
+        let trainer = training.trainer(learner, &data)?;
+        let reserve = FINISH * training.time_pass(&trainer, learner, evaluation)?;
+        let stage = training.only_stage("training", learner, rate, reserve)?;
 
-        let stretch = (2.0 * FEWEST_STEPS / (epochs * lessons as f32)).clamp(1.0, MOST_STRETCH);
+        let stretch = (2.0 * FEWEST_STEPS / (epochs * examples as f32)).clamp(1.0, MOST_STRETCH);
         let epochs = epochs * stretch;
         // Over its many epochs, a small store would teach by heart that the facts it lacks are false.
         let gaps = if stretch > 1.0 { 1.0 / epochs } else { 1.0 };
-        let tokens = |&id: &WindowId| self.readable.atlas.window(id).tokens.len();
+        let tokens = |&id: &WindowId| self.readable.window_index.window(id).tokens.len();
         let steps = in_steps(
-            epochs * course.settings.epoch_scale,
+            epochs * training.settings.epoch_scale,
             &mut order,
             |windows: &Vec<WindowId>| windows.iter().map(tokens).sum(),
             |random| supervisor.epoch(random),
         );
         trainer.train(&stage, Weights::new(), &steps, |windows, random| {
-            supervisor.lesson(windows, gaps, random)
+            supervisor.example(windows, gaps, random)
         })?;
         Ok(trainer)
     }
 
-    fn about(&self, course: &Course) -> String {
+    fn about(&self, training: &TrainingRun) -> String {
         let Self {
             graph, readable, ..
         } = self;
@@ -199,7 +199,7 @@ impl Survey {
             .filter(|fact| self.surveyed.contains(&fact.relation))
             .count();
         let verdicts = readable.among(graph.verdicts()).count();
-        let dropped = if course.start.model.is_some() && self.old.is_none() {
+        let dropped = if training.start.model.is_some() && self.old.is_none() {
             " It has none of the starting model's relations."
         } else {
             ""
@@ -212,7 +212,7 @@ impl Survey {
         format!(
             "It was trained with seed {} on {} documents of a store, with {triples} of its triples and {verdicts} of its verdicts as labels.{dropped} \
              The scores are on held-out texts, for pairs that training left out. {calibration}",
-            course.settings.seed,
+            training.settings.seed,
             graph.corpus().documents.len(),
         )
     }

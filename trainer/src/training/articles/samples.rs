@@ -1,9 +1,9 @@
-//! Makes the lessons of a stage from its articles.
+//! Makes the examples of a stage from its articles.
 
 use super::recipe::{Group, Hardship, Round};
 use crate::data::{Article, BETWEEN_ITEMS, Excerpts, RareNames, Sample, Splits, Variation, denial};
+use crate::example::Example;
 use crate::learner::Learner;
-use crate::lesson::Lesson;
 use crate::random::Random;
 use anyhow::Result;
 use rand::Rng;
@@ -52,7 +52,7 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    pub fn lesson(&self, group: &Group, random: &mut Random) -> Result<Lesson> {
+    pub fn example(&self, group: &Group, random: &mut Random) -> Result<Example> {
         let mut sample = Sample::default();
         self.add_articles(&mut sample, group, random);
         if let Some((_, excerpts)) = &self.varied {
@@ -65,7 +65,7 @@ impl<'a> Sampler<'a> {
         if self.round.trains_graph() {
             sample.label_strangers(self.splits.implications());
         }
-        sample.lesson(&self.learner.cutter)
+        sample.example(&self.learner.cutter)
     }
 
     fn add_articles(&self, sample: &mut Sample, group: &Group, random: &mut Random) {

@@ -15,7 +15,7 @@ enum Held {
     InFile { start: u64, length: usize },
 }
 
-pub struct Depot {
+pub struct EncodingSpool {
     windows: Vec<OnceLock<Held>>,
     /// The bytes that are left of the budget.
     room: AtomicUsize,
@@ -23,7 +23,7 @@ pub struct Depot {
     file: Mutex<Option<File>>,
 }
 
-impl Depot {
+impl EncodingSpool {
     pub(crate) fn new(windows: usize, budget: usize) -> Self {
         Self {
             windows: (0..windows).map(|_| OnceLock::new()).collect(),

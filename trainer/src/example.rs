@@ -1,18 +1,18 @@
-//! A lesson is what one pass of training sees: a few windows, and pairs with their right answers.
+//! An example is what one pass of training sees: a few windows, and pairs with their right answers.
 
 use crate::data::Class;
 use relweave_engine::corpus::{ByteSpan, DocumentId, RelationId};
-use relweave_engine::plan::{Atlas, Pair};
+use relweave_engine::plan::{Pair, WindowIndex};
 use relweave_engine::sigmoid;
 use std::collections::BTreeMap;
 
-/// The lessons of one step run side by side.
-pub const LESSONS_IN_STEP: usize = 2;
+/// The examples of one step run side by side.
+pub const EXAMPLES_IN_STEP: usize = 2;
 /// A model's label is kept from this probability up.
 const FAINTEST: f32 = 0.01;
 
-pub struct Lesson {
-    pub atlas: Atlas,
+pub struct Example {
+    pub window_index: WindowIndex,
     pub questions: Vec<Question>,
     /// For each entity. It may be empty.
     pub classes: Vec<Option<Class>>,
