@@ -1,6 +1,6 @@
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use parking_lot::Mutex;
 use relweave_plugin::{Progress, Stage};
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 /// A job's progress on standard error, where that is a terminal.
@@ -24,10 +24,7 @@ impl Bar {
 
     /// The seconds that each stage took, where the last has just ended.
     pub fn timings(self, started: Instant) -> String {
-        let stages = self
-            .stages
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
+        let stages = self.stages.into_inner();
         let starts = [("start".into(), started)].into_iter().chain(
             stages
                 .iter()
@@ -43,10 +40,7 @@ impl Bar {
 
 impl Progress for Bar {
     fn begin(&self, stage: Stage, steps: usize) {
-        self.stages
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push((stage, Instant::now()));
+        self.stages.lock().push((stage, Instant::now()));
         self.bar.set_position(0);
         self.bar.set_length(steps as u64);
         self.bar.set_message(stage.to_string());

@@ -1,10 +1,10 @@
 //! The models that a plugin may use. Each is opened and started when it is first needed.
 
 use crate::error::{Error, Result};
-use crate::store_writer::lock;
+use parking_lot::Mutex;
 use relweave_engine::model::{Manifest, Relation};
 use relweave_engine::{Device, Engine, Model};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// The name of the model that is built into the program.
 pub const BUILT_IN: &str = "default";
@@ -52,7 +52,7 @@ impl Models {
                     name.unwrap_or_default()
                 ))
             })?;
-        let mut engine = lock(&entry.engine);
+        let mut engine = entry.engine.lock();
         if let Some(engine) = &*engine {
             return Ok(engine.clone());
         }

@@ -10,7 +10,7 @@ use crate::review;
 use crate::run::Run;
 use crate::sparql::kept::Kept;
 use crate::sparql::reach::Reach;
-use crate::store_writer::{StoreWriter, lock};
+use crate::store_writer::StoreWriter;
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::write::Mode;
@@ -19,10 +19,11 @@ use crate::write::succession::Successor;
 use oxigraph::model::Quad;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{Store, Transaction};
+use parking_lot::Mutex;
 use relweave_engine::{Device, Model, Progress};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Settings {
@@ -93,7 +94,7 @@ impl Relweave {
 
     /// Runs a job, and returns when its facts are on the disk. `&()` is a `progress` that watches nothing.
     pub fn enrich(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
-        let _one_at_a_time = lock(&self.shared.running);
+        let _one_at_a_time = self.shared.running.lock();
         let job = &self.with_name(job)?;
         let summary = Run {
             shared: &self.shared,
@@ -112,7 +113,7 @@ impl Relweave {
 
     /// What [`Self::enrich`] would add and withdraw.
     pub fn dry_run(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
-        let _one_at_a_time = lock(&self.shared.running);
+        let _one_at_a_time = self.shared.running.lock();
         let job = &self.with_name(job)?;
         Run {
             shared: &self.shared,

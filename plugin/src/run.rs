@@ -233,10 +233,9 @@ fn summary(
 mod tests {
     use super::*;
     use crate::plugin::Relweave;
-    use crate::store_writer::lock;
     use crate::terms::rw;
     use oxigraph::store::Store;
-    use std::sync::Mutex;
+    use parking_lot::Mutex;
 
     /// Whether the store had a fact, each time that a run began to link.
     struct Passes<'a>(&'a Store, Mutex<Vec<bool>>);
@@ -246,7 +245,9 @@ mod tests {
             let mut facts = self
                 .0
                 .quads_for_pattern(None, None, None, Some(rw::FACTS.into()));
-            lock(&self.1).extend((stage == Stage::Link).then(|| facts.next().is_some()));
+            self.1
+                .lock()
+                .extend((stage == Stage::Link).then(|| facts.next().is_some()));
         }
     }
 
@@ -263,7 +264,7 @@ mod tests {
                 token: &CancellationToken::new(),
             };
             let added = run.new_texts_first()?.added;
-            Ok::<_, crate::Error>((lock(&passes.1).clone(), !added.is_empty()))
+            Ok::<_, crate::Error>((passes.1.lock().clone(), !added.is_empty()))
         };
         let old = (0..150).map(|n| format!("<urn:old{n}> schema:text 'Nothing happened.' ."));
         assert_eq!(run(&String::from_iter(old))?, (vec![false], false));

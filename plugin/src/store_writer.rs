@@ -5,13 +5,8 @@ use crate::error::{Error, Result};
 use crate::format;
 use oxigraph::model::Quad;
 use oxigraph::store::{Store, Transaction};
+use parking_lot::{Mutex, RwLock};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
-
-/// No lock here guards state that a panic could leave half changed.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// From this many quads the bulk loader is faster than a transaction. Its commit is as atomic:
 /// it hands all its files to RocksDB's `IngestExternalFiles` in one call.
@@ -80,7 +75,7 @@ impl StoreWriter {
         change: impl FnOnce(&mut Transaction) -> Result<T>,
         counters: &[&AtomicU64],
     ) -> Result<T> {
-        let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
+        let _alone = self.turn.write();
         let mut transaction = self.store.start_transaction()?;
         let was_marked = format::is_marked(&transaction)?;
         let result = change(&mut transaction);
@@ -103,7 +98,7 @@ impl StoreWriter {
         generation: Option<u64>,
         recheck: impl FnOnce(&mut Transaction) -> Result<()>,
     ) -> Result<()> {
-        let shared = self.turn.read().unwrap_or_else(PoisonError::into_inner);
+        let shared = self.turn.read();
         if Some(self.generation()) == generation {
             if quads.len() < BULK {
                 return Ok(self.store.extend(quads)?);
@@ -122,7 +117,7 @@ impl StoreWriter {
     /// Puts all commits so far on the disk; a commit alone does not. Callers that wait share one flush.
     pub fn flush(&self) -> Result<()> {
         let ticket = self.flushes_asked.fetch_add(1, SeqCst) + 1;
-        let mut served = lock(&self.flushes_served);
+        let mut served = self.flushes_served.lock();
         if *served < ticket {
             let asked = self.flushes_asked.load(SeqCst);
             self.store.flush().map_err(Error::OutcomeUnknown)?;

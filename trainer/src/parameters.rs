@@ -3,9 +3,9 @@
 use crate::random;
 use anyhow::{Result, ensure};
 use candle_core::{Device, Tensor, Var};
+use parking_lot::{Mutex, MutexGuard};
 use rand::Rng;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The one parameter that stays frozen.
 pub const WORDS: &str = "encoder.words";
@@ -72,7 +72,7 @@ impl Parameters {
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<String, Tensor>> {
-        self.tensors.lock().unwrap_or_else(PoisonError::into_inner)
+        self.tensors.lock()
     }
 
     pub fn get(&self, spec: &Spec) -> Result<Tensor> {

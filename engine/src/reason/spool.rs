@@ -4,11 +4,12 @@
 use super::encoding::Encoding;
 use crate::corpus::WindowId;
 use crate::error::Error;
+use parking_lot::Mutex;
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
 
 enum Held {
     InMemory(Box<Encoding>),
@@ -72,7 +73,7 @@ impl EncodingSpool {
     }
 
     fn in_file<T>(&self, work: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T, Error> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = self.file.lock();
         let open = file
             .take()
             .map_or_else(tempfile::tempfile, Ok)

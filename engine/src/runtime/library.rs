@@ -3,9 +3,9 @@
 use crate::error::Error;
 use ort::environment::Environment;
 use ort::logging::LogLevel;
+use parking_lot::Mutex;
 use std::env::{self, consts};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 /// The release of ONNX Runtime that `relweave setup` fetches.
 pub const RUNTIME_VERSION: &str = "1.31.1";
@@ -54,7 +54,7 @@ pub fn locate() -> Result<PathBuf, Error> {
 /// The process's one environment.
 pub(super) fn environment() -> Result<Environment, Error> {
     static STARTED: Mutex<Option<Environment>> = Mutex::new(None);
-    let mut started = STARTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut started = STARTED.lock();
     if let Some(environment) = &*started {
         return Ok(environment.clone());
     }

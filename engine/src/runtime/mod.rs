@@ -19,7 +19,8 @@ use ort::ep::{CUDA, ExecutionProvider};
 use ort::logging::LogLevel;
 use ort::session::Session;
 use ort::value::{DynValue, Tensor};
-use std::sync::{Arc, Mutex, PoisonError};
+use parking_lot::Mutex;
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Device {
@@ -67,12 +68,7 @@ impl Graph {
     }
 
     fn session(&self) -> Result<Session, Error> {
-        if let Some(session) = self
-            .idle
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .pop()
-        {
+        if let Some(session) = self.idle.lock().pop() {
             return Ok(session);
         }
         // The runtime's default would round float products to ten bits too.
@@ -90,10 +86,7 @@ impl Graph {
     }
 
     fn give_back(&self, session: Session) {
-        self.idle
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(session);
+        self.idle.lock().push(session);
     }
 
     /// The graph's outputs, in its own order.
@@ -107,9 +100,7 @@ impl Graph {
             .map(|(port, input)| Ok((port.name(), value(input, tables)?)));
         let inputs = inputs.collect::<Result<Vec<_>, Error>>()?;
         let turn = &self.turns[rayon::current_thread_index().unwrap_or(0) % self.turns.len()];
-        let _turn = self
-            .cuda
-            .then(|| turn.lock().unwrap_or_else(PoisonError::into_inner));
+        let _turn = self.cuda.then(|| turn.lock());
         // A session that fails is dropped, which frees its memory.
         let (mut session, mut arrays) = (self.session()?, Vec::new());
         for output in session.run(inputs)?.values() {

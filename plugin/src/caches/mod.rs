@@ -4,15 +4,15 @@
 mod encodings;
 mod file;
 
-use crate::store_writer::lock;
 use crate::write::node::hash;
 use encodings::EncodingFolder;
 use oxigraph::model::NamedNode;
+use parking_lot::Mutex;
 use relweave_engine::reason::ScoreCache;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fs;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// The caches that stay in memory: those of the jobs that ran last.
 const IN_MEMORY: usize = 8;
@@ -50,7 +50,8 @@ impl Caches {
     }
 
     pub fn in_memory(&self, job: &NamedNode) -> Option<Arc<Recollection>> {
-        lock(&self.recent)
+        self.recent
+            .lock()
             .iter()
             .find(|(owner, _)| owner == job)
             .map(|(_, recollection)| recollection.clone())
@@ -79,14 +80,14 @@ impl Caches {
                 .path(job)
                 .map(|folder| file::write(&folder, SCORES, &new.score_cache));
         }
-        let mut recent = lock(&self.recent);
+        let mut recent = self.recent.lock();
         recent.retain(|(owner, _)| owner != job);
         recent.insert(0, (job.clone(), Arc::new(new)));
         recent.truncate(IN_MEMORY);
     }
 
     pub fn forget(&self, job: &NamedNode) {
-        lock(&self.recent).retain(|(owner, _)| owner != job);
+        self.recent.lock().retain(|(owner, _)| owner != job);
         _ = self.path(job).map(fs::remove_dir_all);
     }
 
@@ -96,7 +97,9 @@ impl Caches {
             .iter()
             .map(|owner| (folder_name(&owner.job), owner.has_encoding_cache))
             .collect();
-        lock(&self.recent).retain(|(job, _)| has_encoding_cache.contains_key(&folder_name(job)));
+        self.recent
+            .lock()
+            .retain(|(job, _)| has_encoding_cache.contains_key(&folder_name(job)));
         let entries = self.folder.iter().flat_map(fs::read_dir).flatten();
         for entry in entries.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();

@@ -16,7 +16,6 @@ pub use worker::{Bell, Worker};
 use crate::caches::Owner;
 use crate::error::{Error, Result};
 use crate::plugin::Relweave;
-use crate::store_writer::lock;
 use crate::summary::Summary;
 use crate::terms::rw;
 use oxigraph::model::{NamedNodeRef, NamedOrBlankNode};
@@ -73,7 +72,7 @@ impl Relweave {
 
     fn forget_deleted_jobs(&self) -> Result<()> {
         // A run that does not come from the queue has a score cache before it has a record.
-        let _no_run = lock(&self.shared.running);
+        let _no_run = self.shared.running.lock();
         let snapshot = self.shared.store_writer.snapshot()?;
         let mut owners = Vec::new();
         for record in Record::all(&snapshot)? {

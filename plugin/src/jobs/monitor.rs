@@ -3,11 +3,11 @@
 
 use super::record::Record;
 use crate::error::Result;
-use crate::store_writer::{StoreWriter, lock};
+use crate::store_writer::StoreWriter;
 use crate::terms::rw;
 use crate::watch::Watch;
+use parking_lot::Mutex;
 use relweave_engine::{Progress, Stage};
-use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -69,7 +69,7 @@ impl<'a> Monitor<'a> {
                 self.watch.token().cancel();
                 return Ok(());
             }
-            let Position { stage, done, steps } = *lock(&self.position);
+            let Position { stage, done, steps } = *self.position.lock();
             let share = done as f32 / steps.max(1) as f32;
             self.record.set_progress(transaction, stage, share)
         })
@@ -78,11 +78,11 @@ impl<'a> Monitor<'a> {
 
 impl Progress for Monitor<'_> {
     fn begin(&self, stage: Stage, steps: usize) {
-        *lock(&self.position) = Position::start(stage, steps);
+        *self.position.lock() = Position::start(stage, steps);
     }
 
     fn advance(&self, steps: usize) -> Result<(), relweave_engine::Error> {
-        lock(&self.position).done += steps;
+        self.position.lock().done += steps;
         self.watch.advance(steps)
     }
 }

@@ -6,7 +6,6 @@ use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::plugin::Shared;
 use crate::run::Run;
-use crate::store_writer::lock;
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::watch::{Bounds, Watch, Work};
@@ -33,7 +32,7 @@ enum Task {
 impl Turn<'_> {
     /// None if the job was not waiting, or still is because the process is stopping.
     pub fn take(&self) -> Result<Option<Result<Summary>>> {
-        let _one_at_a_time = lock(&self.shared.running);
+        let _one_at_a_time = self.shared.running.lock();
         let store_writer = &self.shared.store_writer;
         let Some(task) = store_writer.write(|transaction| self.start(transaction))? else {
             return Ok(None);

@@ -4,10 +4,9 @@ use super::Ended;
 use crate::error::{Error, Result};
 use crate::limits::SPARQL_STACK_BYTES;
 use crate::plugin::Relweave;
-use crate::store_writer::lock;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::StorageError;
-use std::sync::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -25,17 +24,15 @@ pub struct Bell {
 
 impl Bell {
     pub fn ring(&self) {
-        *lock(&self.rung) = true;
+        *self.rung.lock() = true;
         self.listeners.notify_all();
     }
 
     fn wait(&self, longest: Duration) {
-        if let Ok((mut rung, _)) =
-            self.listeners
-                .wait_timeout_while(lock(&self.rung), longest, |rung| !*rung)
-        {
-            *rung = false;
-        }
+        let mut rung = self.rung.lock();
+        self.listeners
+            .wait_while_for(&mut rung, |rung| !*rung, longest);
+        *rung = false;
     }
 }
 

@@ -1,9 +1,10 @@
 //! The store's documents, kept ready between questions.
 
 use crate::prepared::Prepared;
-use crate::store_writer::{StoreWriter, lock};
+use crate::store_writer::StoreWriter;
 use oxigraph::model::NamedNode;
-use std::sync::{Arc, Mutex};
+use parking_lot::Mutex;
+use std::sync::Arc;
 
 /// What must be as it was. Mentions and paths do not depend on verdicts, so a curator who gives
 /// one after another does not make the documents be read again for each.
@@ -40,7 +41,7 @@ impl Kept {
     }
 
     pub fn get(&self, graphs: &[NamedNode], now: Age, need: Need) -> Option<Arc<Prepared>> {
-        let (then, prepared) = lock(self.slot(graphs)).clone()?;
+        let (then, prepared) = self.slot(graphs).lock().clone()?;
         let fresh = match need {
             Need::Corpus => then.corpus == now.corpus,
             Need::Verdicts => then.all == now.all,
@@ -50,12 +51,12 @@ impl Kept {
 
     /// It holds texts, which a write may have removed.
     pub fn clear(&self) {
-        self.0.iter().for_each(|slot| *lock(slot) = None);
+        self.0.iter().for_each(|slot| *slot.lock() = None);
     }
 
     /// `age` is from before the store was read.
     pub fn put(&self, age: Age, prepared: Arc<Prepared>) {
         let slot = self.slot(&prepared.input.graphs);
-        *lock(slot) = Some((age, prepared));
+        *slot.lock() = Some((age, prepared));
     }
 }

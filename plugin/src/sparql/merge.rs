@@ -6,15 +6,15 @@
 
 use super::expressions::{expressions, tested};
 use super::rewrite::children;
-use crate::store_writer::lock;
 use oxigraph::model::{Literal, NamedNodeRef, Term, Variable};
 use oxigraph::sparql::{QueryDatasetSpecification, SparqlEvaluator};
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spargebra::algebra::{Expression, Function, GraphPattern, PropertyPathExpression};
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 use std::hash::{BuildHasher, RandomState};
 use std::mem::take;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// A property that no triple has. No parser accepts its IRI.
 const NO_PROPERTY: NamedNodeRef = NamedNodeRef::new_unchecked("urn:relweave:no property");
@@ -38,13 +38,13 @@ pub fn match_once(pattern: &mut GraphPattern, evaluator: SparqlEvaluator) -> Spa
     let forgotten = seen.clone();
     evaluator
         .with_custom_function(BEGIN.into(), move |arguments| {
-            lock(&forgotten).remove(arguments.first()?);
+            forgotten.lock().remove(arguments.first()?);
             None
         })
         .with_custom_function(IS_NEW.into(), move |arguments| {
             let (number, terms) = arguments.split_first()?;
             let hash = hashers.each_ref().map(|hasher| hasher.hash_one(terms));
-            let is_new = lock(&seen).entry(number.clone()).or_default().insert(hash);
+            let is_new = seen.lock().entry(number.clone()).or_default().insert(hash);
             Some(Literal::from(is_new).into())
         })
 }

@@ -2,8 +2,9 @@
 
 use super::kernel::{Kernel, add_to, vectorised};
 use super::pointwise::{softmax, softmax_backward};
+use parking_lot::Mutex;
 use rayon::prelude::*;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Copy)]
 pub(super) struct Matrix<'a> {
@@ -201,7 +202,7 @@ impl Kernel<2> for Linear {
         let upstream = Matrix::new(upstream, self.columns);
         upstream.product(Matrix::new(weight, self.columns).transposed(), dx);
         if let Some(sink) = &self.sink {
-            let mut sum = sink.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut sum = sink.lock();
             sum.resize(weight.len(), 0.0);
             Matrix::new(x, self.inner)
                 .transposed()

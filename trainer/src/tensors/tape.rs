@@ -9,7 +9,6 @@ use candle_core::Tensor;
 use rand::Rng;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::PoisonError;
 
 const DROPOUT: f32 = 0.2;
 /// λ of equation 13.
@@ -81,7 +80,7 @@ impl Tape {
             }
         }
         for (name, sink) in self.sinks.take() {
-            let sum = std::mem::take(&mut *sink.lock().unwrap_or_else(PoisonError::into_inner));
+            let sum = std::mem::take(&mut *sink.lock());
             gradients.extend((!sum.is_empty()).then_some((name, sum)));
         }
         Ok(gradients)
