@@ -166,7 +166,7 @@ impl Endpoint {
             match pause {
                 Some(pause) if pause < PATIENCE.saturating_sub(started.elapsed()) => {
                     if !std::mem::replace(&mut has_waited, true) {
-                        eprintln!("waiting, because {}", crate::message(&message));
+                        eprintln!("waiting, because {}", crate::errors::message(&message));
                     }
                     std::thread::sleep(pause);
                 }

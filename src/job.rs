@@ -1,8 +1,8 @@
 //! The options that say what a job is.
 
-use crate::commands::named;
+use crate::errors::named;
 use crate::files::{iri, read_text};
-use crate::place::Running;
+use crate::store_options::EngineOptions;
 use anyhow::{Result, ensure};
 use oxigraph::model::NamedNode;
 use relweave_plugin::{Job, Vocabulary};
@@ -37,13 +37,13 @@ pub struct JobOptions {
 }
 
 impl JobOptions {
-    pub fn job(&self, running: &Running) -> Result<Job> {
+    pub fn job(&self, engine: &EngineOptions) -> Result<Job> {
         let query = |path: &Option<PathBuf>| {
             path.as_deref()
                 .map(|path| read_text(Some(path), usize::MAX))
                 .transpose()
         };
-        let models = running.model_names();
+        let models = engine.model_names();
         ensure!(models.len() <= 1, "enrich takes one --model");
         let job = Job {
             name: self.job.clone(),

@@ -5,18 +5,19 @@
 
 mod commands;
 mod endpoint;
+mod errors;
 mod files;
 mod job;
-mod place;
 mod progress;
 mod reading;
 mod results;
 mod server;
 mod snapshot;
+mod store_options;
 mod stored;
 
 use anyhow::{Result, anyhow};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use commands::{
     backup, cluster, completions, dump, enrich, explain, load, query, rules, setup, update,
 };
@@ -67,7 +68,7 @@ fn run(command: Command) -> Result<()> {
         Command::Serve(options) => server::run(&options),
         Command::Cluster(options) => cluster::run(*options),
         Command::Setup(options) => setup::run(&options),
-        Command::Completions(options) => completions::run(&options),
+        Command::Completions(options) => completions::run(&options, Command::command()),
     }
 }
 
@@ -83,18 +84,6 @@ fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     })
 }
 
-/// An error and its causes on one line. Many errors quote their cause already.
-fn message(error: &anyhow::Error) -> String {
-    let mut message = error.to_string();
-    for cause in error.chain().skip(1).map(ToString::to_string) {
-        if !message.contains(&cause) {
-            message = format!("{message}: {cause}");
-        }
-    }
-    // Parts of it may be users' text, which must not steer a terminal.
-    message.replace(|c: char| c.is_control() && c != '\n', " ")
-}
-
 fn main() -> ExitCode {
     let command = Command::parse();
     // A reader such as `head` may stop early, and that is no failure.
@@ -105,7 +94,7 @@ fn main() -> ExitCode {
     };
     match on_deep_stack(|| run(command)).flatten() {
         Err(error) if !closed(&error) => {
-            eprintln!("error: {}", message(&error));
+            eprintln!("error: {}", errors::message(&error));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

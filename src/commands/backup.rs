@@ -1,12 +1,12 @@
-use crate::place::{Place, Running, Target};
 use crate::snapshot::write_snapshot;
+use crate::store_options::{EngineOptions, StoreOptions, Target};
 use anyhow::{Context, Result, ensure};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    place: Place,
+    store: StoreOptions,
     /// A folder that is not there yet
     #[arg(short, long, value_name = "DIR")]
     destination: PathBuf,
@@ -20,7 +20,7 @@ pub fn run(options: &Options) -> Result<()> {
         "{} is there already; give a new folder",
         destination.display()
     );
-    let target = options.place.open_to_read(&Running::default())?;
+    let target = options.store.open_to_read(&EngineOptions::default())?;
     let parent = destination.parent().with_context(failed)?;
     std::fs::create_dir_all(parent).with_context(failed)?;
     // The folder appears only when it is whole.

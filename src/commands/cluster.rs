@@ -2,8 +2,8 @@
 
 use crate::files::write_output;
 use crate::job::JobOptions;
-use crate::place::Running;
 use crate::reading::Reading;
+use crate::store_options::EngineOptions;
 use anyhow::{Context, Result};
 use relweave_engine::runtime::{library_name, locate};
 use relweave_plugin::Model;
@@ -39,7 +39,7 @@ pub struct Options {
     #[command(flatten)]
     job: JobOptions,
     #[command(flatten)]
-    running: Running,
+    engine: EngineOptions,
     #[command(flatten)]
     reading: Reading,
 }
@@ -50,7 +50,7 @@ impl Options {
         let files = [
             ("pairs.rq", self.job.pairs.as_mut()),
             ("documents.rq", self.job.documents.as_mut()),
-            ("model", self.running.models.first_mut()),
+            ("model", self.engine.models.first_mut()),
         ];
         files
             .into_iter()
@@ -64,8 +64,8 @@ pub fn run(mut options: Options) -> Result<()> {
             .files()
             .for_each(|(name, path)| *path = folder.join(name));
     }
-    let job = options.job.job(&options.running)?;
-    let settings = options.running.settings()?;
+    let job = options.job.job(&options.engine)?;
+    let settings = options.engine.settings()?;
     let model = || match settings.models.first() {
         Some((_, model)) => Ok(model.clone()),
         None => Ok(Model::built_in().map_err(relweave_engine::Error::from)?),

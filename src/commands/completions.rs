@@ -1,6 +1,5 @@
 use crate::files::write_output;
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 #[derive(clap::Args)]
@@ -9,10 +8,9 @@ pub struct Options {
     shell: Shell,
 }
 
-pub fn run(options: &Options) -> Result<()> {
+pub fn run(options: &Options, mut command: clap::Command) -> Result<()> {
     // The generator panics if a write fails, so it does not get standard output itself.
     let mut script = Vec::new();
-    let mut command = crate::Command::command();
     clap_complete::generate(options.shell, &mut command, "relweave", &mut script);
     write_output(None, |output| Ok(output.write_all(&script)?))
 }

@@ -1,6 +1,6 @@
 use crate::files::{extension, iri, rdf_format, write_output};
-use crate::place::open_store_to_read;
 use crate::results::{write_graph, write_quads};
+use crate::store_options::open_store_to_read;
 use anyhow::{Result, ensure};
 use oxigraph::io::RdfFormat;
 use oxigraph::model::GraphName;

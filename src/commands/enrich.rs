@@ -1,9 +1,9 @@
 use crate::files::{extension, rdf_format, write_output};
 use crate::job::JobOptions;
-use crate::place::{Place, Running, Target};
 use crate::progress::Bar;
 use crate::reading::Reading;
 use crate::results::write_quads;
+use crate::store_options::{EngineOptions, StoreOptions, Target};
 use anyhow::{Result, anyhow, bail, ensure};
 use oxigraph::io::RdfFormat;
 use oxigraph::store::Store;
@@ -15,7 +15,7 @@ use std::time::Instant;
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    place: Place,
+    store: StoreOptions,
     /// Enrich these files without a store on disk, and write the facts and candidates with their provenance
     #[arg(short, long, num_args = 1.., group = "place")]
     file: Vec<PathBuf>,
@@ -31,20 +31,20 @@ pub struct Options {
     #[arg(long, conflicts_with = "endpoint")]
     timings: bool,
     #[command(flatten)]
-    running: Running,
+    engine: EngineOptions,
     #[command(flatten, next_help_heading = "With --file")]
     reading: Reading,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let job = options.job.job(&options.running)?;
+    let job = options.job.job(&options.engine)?;
     let started = Instant::now();
     let relweave = if options.file.is_empty() {
         ensure!(
             options.reading == Reading::default(),
             "--format, --graph, --base and --lenient go with --file; to choose graphs, use --from-graph"
         );
-        match options.place.open(&options.running, false)? {
+        match options.store.open(&options.engine, false)? {
             Target::Local(relweave) => relweave,
             Target::Remote(endpoint) => {
                 endpoint.start(&job.iri(), &job)?;
@@ -52,7 +52,7 @@ pub fn run(options: &Options) -> Result<()> {
             }
         }
     } else {
-        let relweave = Relweave::with_settings(Store::new()?, options.running.settings()?);
+        let relweave = Relweave::with_settings(Store::new()?, options.engine.settings()?);
         options.reading.load(&relweave, &options.file)?;
         relweave
     };

@@ -1,5 +1,5 @@
 use crate::files::write_output;
-use crate::place::{Place, Running, Target};
+use crate::store_options::{EngineOptions, StoreOptions, Target};
 use crate::stored::term;
 use anyhow::{Result, anyhow, ensure};
 use oxigraph::model::{Literal, NamedNode, Term, Triple};
@@ -9,7 +9,7 @@ use relweave_engine::model::Manifest;
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    place: Place,
+    store: StoreOptions,
     /// An IRI, with or without <>, or a name that the graph gives it [default: any]
     subject: Option<String>,
     /// The same, or a short form such as wdt:P19, schema:birthPlace or 'place of birth' [default: any]
@@ -19,7 +19,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let target = options.place.open_to_read(&Running::default())?;
+    let target = options.store.open_to_read(&EngineOptions::default())?;
     relweave_plugin::format::check_by_query(&|query| target.select(query))?;
     let asked = [&options.subject, &options.predicate, &options.object];
     let asked: Vec<&str> = asked.into_iter().flatten().map(String::as_str).collect();

@@ -1,6 +1,6 @@
 use super::update::run_jobs;
-use crate::place::Running;
 use crate::reading::Reading;
+use crate::store_options::EngineOptions;
 use anyhow::{Context, Result};
 use relweave_plugin::Relweave;
 use std::path::PathBuf;
@@ -16,12 +16,12 @@ pub struct Options {
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
-    running: Running,
+    engine: EngineOptions,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let is_new = !options.location.exists();
-    let relweave = options.running.open(&options.location, true)?;
+    let relweave = options.engine.open(&options.location, true)?;
     relweave.check_format()?;
     match options.reading.load(&relweave, &options.file) {
         Ok(1) => eprintln!("loaded 1 quad"),

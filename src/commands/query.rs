@@ -1,6 +1,6 @@
 use crate::files::{extension, iri, rdf_format, write_output};
-use crate::place::{Place, Running, Target};
 use crate::results::{Format, write_results};
+use crate::store_options::{EngineOptions, StoreOptions, Target};
 use crate::stored::{QUERIES, with_setting};
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
@@ -14,7 +14,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    place: Place,
+    store: StoreOptions,
     /// The query [default: standard input]
     #[arg(short, long, group = "text")]
     query: Option<String>,
@@ -40,7 +40,7 @@ pub struct Options {
     #[arg(long, conflicts_with = "endpoint")]
     union_default_graph: bool,
     #[command(flatten)]
-    running: Running,
+    engine: EngineOptions,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -48,7 +48,7 @@ pub fn run(options: &Options) -> Result<()> {
         .iter()
         .find(|(name, _)| Some(*name) == options.stored.as_deref())
         .map(|&(_, query)| query);
-    let (query, name) = super::sparql(
+    let (query, name) = super::sparql_input::read(
         options.query.as_deref().or(stored),
         options.query_file.as_deref(),
         "query",
@@ -57,7 +57,7 @@ pub fn run(options: &Options) -> Result<()> {
         .set
         .iter()
         .try_fold(query, |query, setting| with_setting(query, setting))?;
-    let target = options.place.open_to_read(&options.running)?;
+    let target = options.store.open_to_read(&options.engine)?;
     let results = match &target {
         Target::Local(relweave) => {
             let how = SparqlOptions {
@@ -67,11 +67,11 @@ pub fn run(options: &Options) -> Result<()> {
             };
             relweave
                 .query_with(&query, &how)
-                .map_err(super::named(&name))?
+                .map_err(crate::errors::named(&name))?
         }
         Target::Remote(endpoint) => {
             ensure!(
-                options.running.model_names().is_empty(),
+                options.engine.model_names().is_empty(),
                 "--model is for the server to choose; leave it out with --endpoint"
             );
             endpoint.query(&query)?

@@ -1,6 +1,6 @@
 use crate::endpoint::{Endpoint, JobState};
 use crate::files::iri;
-use crate::place::{Place, Running, Target};
+use crate::store_options::{EngineOptions, StoreOptions, Target};
 use anyhow::{Context, Result, anyhow, ensure};
 use oxigraph::model::{NamedNode, Term};
 use relweave_plugin::terms::rw;
@@ -12,7 +12,7 @@ const APPLIED: &str = "the update was applied, but what follows from it is not d
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    place: Place,
+    store: StoreOptions,
     /// The update [default: standard input]
     #[arg(short, long, conflicts_with = "update_file")]
     update: Option<String>,
@@ -23,16 +23,16 @@ pub struct Options {
     #[arg(long, value_name = "IRI", value_parser = iri, conflicts_with = "endpoint")]
     update_base: Option<NamedNode>,
     #[command(flatten)]
-    running: Running,
+    engine: EngineOptions,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let (update, name) = super::sparql(
+    let (update, name) = super::sparql_input::read(
         options.update.as_deref(),
         options.update_file.as_deref(),
         "update",
     )?;
-    let target = options.place.open(&options.running, true)?;
+    let target = options.store.open(&options.engine, true)?;
     match &target {
         Target::Local(relweave) => {
             let how = SparqlOptions {
@@ -41,14 +41,14 @@ pub fn run(options: &Options) -> Result<()> {
             };
             relweave
                 .update_with(&update, &how)
-                .map_err(super::named(&name))?;
+                .map_err(crate::errors::named(&name))?;
             warn_of_strays(&target)
                 .and_then(|()| run_jobs(relweave))
                 .context(APPLIED)
         }
         Target::Remote(endpoint) => {
             ensure!(
-                options.running.model_names().is_empty(),
+                options.engine.model_names().is_empty(),
                 "--model is for the server to choose; leave it out with --endpoint"
             );
             let before = endpoint.jobs()?;

@@ -59,8 +59,8 @@ struct App {
 impl App {
     fn open(options: &Options, guard: Guard) -> Result<Self> {
         let relweave = match &options.location {
-            Some(location) => options.running.open(location, true)?,
-            None => Relweave::with_settings(Store::new()?, options.running.settings()?),
+            Some(location) => options.engine.open(location, true)?,
+            None => Relweave::with_settings(Store::new()?, options.engine.settings()?),
         };
         Ok(Self {
             relweave,

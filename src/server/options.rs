@@ -1,7 +1,7 @@
 use super::guard::Guard;
 use crate::endpoint::TOKEN_VARIABLE;
 use crate::files::read_text;
-use crate::place::Running;
+use crate::store_options::EngineOptions;
 use anyhow::{Context, Result, ensure};
 use relweave_plugin::SparqlOptions;
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -40,7 +40,7 @@ pub struct Options {
     #[arg(long, value_name = "MIB", default_value_t = 128)]
     max_body_mib: u32,
     #[command(flatten)]
-    pub(super) running: Running,
+    pub(super) engine: EngineOptions,
 }
 
 impl Options {

@@ -58,7 +58,7 @@ impl<E: Into<anyhow::Error>> From<E> for Refusal {
         };
         Self {
             is_temporary: matches!(error.downcast_ref(), Some(Error::QueueFull(_))),
-            ..Self::new(status, crate::message(&error))
+            ..Self::new(status, crate::errors::message(&error))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The options that say where a store is, and what runs on it.
+//! The options that many commands share: where the store is, and how the engine runs.
 
 use crate::endpoint::Endpoint;
 use crate::results::rows;
@@ -11,12 +11,12 @@ use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-/// The folder inside a store's own where jobs remember what they have read.
+/// The folder inside a store's own that holds the caches of its jobs.
 const CACHES: &str = "relweave-memos";
 
 #[derive(clap::Args)]
-#[group(id = "place", required = true, multiple = false)]
-pub struct Place {
+#[group(id = "store", required = true, multiple = false)]
+pub struct StoreOptions {
     /// The store's folder
     #[arg(short, long, value_name = "DB")]
     pub location: Option<PathBuf>,
@@ -25,6 +25,7 @@ pub struct Place {
     pub endpoint: Option<String>,
 }
 
+/// The store that a command works on: opened by this process, or reached through a server.
 pub enum Target {
     Local(Relweave),
     Remote(Endpoint),
@@ -39,14 +40,14 @@ impl Target {
     }
 }
 
-impl Place {
+impl StoreOptions {
     /// With `create`, a store that is not there yet is made.
-    pub fn open(&self, running: &Running, create: bool) -> Result<Target> {
+    pub fn open(&self, engine: &EngineOptions, create: bool) -> Result<Target> {
         Ok(match (&self.location, &self.endpoint) {
-            (Some(location), _) => Target::Local(running.open(location, create)?),
+            (Some(location), _) => Target::Local(engine.open(location, create)?),
             (None, Some(url)) => {
                 ensure!(
-                    running.threads.is_none() && running.device == DeviceName::Auto,
+                    engine.threads.is_none() && engine.device == DeviceName::Auto,
                     "--threads and --device are for the server to choose; leave them out with --endpoint"
                 );
                 Target::Remote(Endpoint::new(url)?)
@@ -56,11 +57,11 @@ impl Place {
     }
 
     /// For a command that writes nothing to the store, and so works on a full disk.
-    pub fn open_to_read(&self, running: &Running) -> Result<Target> {
+    pub fn open_to_read(&self, engine: &EngineOptions) -> Result<Target> {
         let Some(location) = &self.location else {
-            return self.open(running, false);
+            return self.open(engine, false);
         };
-        let settings = running.settings()?;
+        let settings = engine.settings()?;
         let store = open_store_to_read(location)?;
         Ok(Target::Local(Relweave::with_settings(store, settings)))
     }
@@ -82,8 +83,8 @@ pub fn open_store_to_read(location: &Path) -> Result<Store> {
     })
 }
 
-/// RocksDB takes no lock for this, and a writer beside it would corrupt what is read. So its lock
-/// is taken here, for as long as the process lives.
+/// RocksDB does not lock a store that it opens for reading only, and a writer in another process
+/// would corrupt what is read. So this takes RocksDB's lock file until the process ends.
 fn open_read_only(location: &Path) -> Result<Store> {
     let lock = File::open(location.join("LOCK"))?;
     fcntl_lock(&lock, FlockOperation::NonBlockingLockShared)?;
@@ -101,7 +102,7 @@ enum DeviceName {
 }
 
 #[derive(Default, clap::Args)]
-pub struct Running {
+pub struct EngineOptions {
     /// A model's folder, to use in place of the built-in model. Jobs may name further ones by their folder's name
     #[arg(long = "model", value_name = "DIR")]
     pub models: Vec<PathBuf>,
@@ -113,8 +114,8 @@ pub struct Running {
     threads: Option<NonZeroUsize>,
 }
 
-impl Running {
-    /// What jobs call each model.
+impl EngineOptions {
+    /// The name by which jobs choose each model, which is its folder's name.
     pub fn model_names(&self) -> Vec<String> {
         let name = |folder: &PathBuf| {
             folder
