@@ -28,8 +28,6 @@ pub enum Error {
         "rw:extract needs rw:head or rw:tail bound, by a constant or by the patterns that it is joined with"
     )]
     Unbound,
-    #[error("cannot exchange data with the cluster: {0}")]
-    Exchange(std::io::Error),
     #[error("relweave has a bug, which its standard error describes")]
     Panicked,
     /// Input past one of the limits in [`crate::limits`].

@@ -1,8 +1,8 @@
 //! Why a fact or a candidate is there, as a tree. It reads by SELECT queries alone, so it works on an endpoint too.
 
 use crate::error::{Error, Result};
+use crate::graph::names::NAMES;
 use crate::plugin::Relweave;
-use crate::read::labels::NAMES;
 use crate::read::texts::is_english;
 use crate::terms::{PREFIXES, STEPS, oa, prov, rw};
 use crate::write::standing::Standing;

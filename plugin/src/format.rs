@@ -8,8 +8,8 @@
 //! its older mark until a job writes to it.
 
 use crate::error::{Error, Result};
+use crate::graph::graph_reader::GraphReader;
 use crate::terms::rw;
-use crate::write::graph_reader::GraphReader;
 use oxigraph::model::{Literal, Quad, Term};
 use oxigraph::sparql::QuerySolution;
 use oxigraph::store::Transaction;

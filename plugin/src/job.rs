@@ -1,7 +1,7 @@
 use crate::error::{Error, Result};
+use crate::hash::content_iri;
 use crate::schema::Vocabulary;
 use crate::terms::is_own;
-use crate::write::node::content_iri;
 use oxigraph::model::NamedNode;
 use relweave_engine::Request;
 
@@ -51,7 +51,8 @@ impl Job {
     }
 
     /// The graphs to read, in order and each once.
-    pub(crate) fn graphs(&self) -> Vec<NamedNode> {
+    #[doc(hidden)]
+    pub fn graphs(&self) -> Vec<NamedNode> {
         let mut graphs = self.from_graphs.clone();
         graphs.sort_unstable();
         graphs.dedup();
@@ -59,7 +60,8 @@ impl Job {
     }
 
     /// What it asks of the engine, whatever the input.
-    pub(crate) fn request(&self) -> Request<'static> {
+    #[doc(hidden)]
+    pub fn request(&self) -> Request<'static> {
         Request {
             min_confidence: self.min_confidence,
             no_rules: self.no_rules,
@@ -68,7 +70,8 @@ impl Job {
         }
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<()> {
         if let Some(least) = self
             .min_confidence
             .filter(|least| !(0.0..=1.0).contains(least))

@@ -1,18 +1,20 @@
 #![doc = include_str!("../README.md")]
 
+mod algebra;
 #[doc(hidden)]
 pub mod arguments;
 mod caches;
 mod change;
-#[doc(hidden)]
-pub mod cluster;
 mod error;
 mod explain;
 pub mod format;
+mod graph;
+mod hash;
 mod job;
 mod jobs;
 pub mod limits;
 mod models;
+mod notices;
 mod plugin;
 mod prepared;
 mod read;
@@ -22,6 +24,8 @@ mod schema;
 #[doc(hidden)]
 pub mod scratch;
 mod sparql;
+#[doc(hidden)]
+pub mod stages;
 mod store_writer;
 mod summary;
 pub mod terms;
@@ -30,15 +34,16 @@ pub mod training;
 mod watch;
 mod write;
 
+pub use algebra::evaluation::check_query;
 pub use change::Change;
 pub use error::{Error, Result};
 pub use explain::{Explanation, explain};
+pub use graph::entities::value_literal;
 pub use job::Job;
 pub use jobs::{Ended, Worker};
+pub use notices::{Notice, Notices};
 pub use plugin::{Relweave, Settings};
-pub use read::entities::value_literal;
 pub use relweave_engine::{Device, Model, Progress, Stage};
 pub use schema::Vocabulary;
 pub use sparql::SparqlOptions;
-pub use sparql::evaluation::check_query;
-pub use summary::{Notice, Notices, Summary};
+pub use summary::Summary;

@@ -236,7 +236,7 @@ fn refuse_new_faults(snapshot: &Transaction, reach: Reach, old: &BTreeSet<String
 
 fn faults(snapshot: &Transaction, reach: Reach) -> Result<BTreeSet<String>> {
     let verdicts = if reach.touches_verdicts() {
-        review::faults(snapshot)?
+        crate::read::verdicts::faults(snapshot)?
     } else {
         Vec::new()
     };

@@ -23,8 +23,8 @@ pub struct Prepared {
 impl Prepared {
     pub fn new(input: Input, engine: &Engine, progress: &dyn Progress) -> Result<Self> {
         Ok(Self {
-            window_index: engine.window_index(&input.corpus, progress)?,
-            known: input.known.keys().copied().collect(),
+            window_index: engine.window_index(&input.documents.corpus, progress)?,
+            known: input.context.known.keys().copied().collect(),
             input,
         })
     }
@@ -41,7 +41,7 @@ impl Prepared {
             score_cache,
             encoding_cache,
         } = earlier;
-        let admits = |triple| self.input.admits(triple);
+        let admits = |triple| self.input.context.admits(triple);
         let request = Request {
             questions,
             known: &self.known,

@@ -6,7 +6,7 @@ use crate::job::Job;
 use crate::plugin::Shared;
 use crate::prepared::{Earlier, Prepared};
 use crate::read::texts::Text;
-use crate::read::{Input, Selection, idle};
+use crate::read::{Input, Selection, diagnostics};
 use crate::summary::Summary;
 use crate::write::moves::Moves;
 use crate::write::{Changes, Mode, Writer};
@@ -64,7 +64,7 @@ impl Run<'_> {
         };
         let (input, mut extraction) = self.extract(&engine, input, earlier)?;
         if mode == Mode::Replace {
-            let texts = input.texts.iter().map(fingerprint).collect();
+            let texts = input.documents.texts.iter().map(fingerprint).collect();
             caches.keep(
                 &name,
                 &old.score_cache,
@@ -190,7 +190,7 @@ fn summary(
     extraction: &Extraction,
     changes: Changes,
 ) -> Summary {
-    let mut notices = input.notices.clone();
+    let mut notices = input.diagnostics.notices.clone();
     let mut pairs = extraction.reading.pairs().len();
     if let Some(questions) = &input.questions {
         let asked: FxHashSet<_> = questions.iter().map(Question::ends).collect();
@@ -199,10 +199,15 @@ fn summary(
         });
         pairs = read.len();
         for (head, tail) in unread {
-            notices.add_pathless(input.entities.term(head), input.entities.term(tail));
+            notices.add_pathless(
+                input.context.entities.term(head),
+                input.context.entities.term(tail),
+            );
         }
     }
-    input.note_ruled_out(&extraction.reading.refused, &mut notices);
+    input
+        .context
+        .note_ruled_out(&extraction.reading.refused, &mut notices);
     changes
         .misfits
         .iter()
@@ -216,10 +221,10 @@ fn summary(
     } = changes;
     Summary {
         placement: engine.placement().into(),
-        documents: input.texts.len(),
-        mentions: input.corpus.mentions(),
+        documents: input.documents.texts.len(),
+        mentions: input.documents.corpus.mentions(),
         idle: (pairs == 0 && facts + candidates == 0)
-            .then(|| idle::reason(input, job, engine.model())),
+            .then(|| diagnostics::why_idle(input, job, engine.model())),
         pairs,
         facts,
         known,

@@ -255,7 +255,8 @@ pub const OWN_GRAPHS: [NamedNodeRef<'static>; 5] = [
     rw::REVIEW,
 ];
 
-pub(crate) fn is_own(graph: GraphNameRef) -> bool {
+#[doc(hidden)]
+pub fn is_own(graph: GraphNameRef) -> bool {
     matches!(graph, GraphNameRef::NamedNode(name) if OWN_GRAPHS.contains(&name))
 }
 

@@ -2,13 +2,13 @@
 //! Nothing that a job wrote is among it.
 
 use crate::error::Result;
+use crate::graph::entities::normal_form;
+use crate::graph::names::NAMES;
+use crate::graph::view::View;
 use crate::job::Job;
-use crate::read::entities::normal_form;
-use crate::read::labels::NAMES;
 use crate::read::texts::is_english;
-use crate::read::view::View;
+use crate::read::verdicts::Verdicts;
 use crate::read::{Input, Knowledge, Selection};
-use crate::review::Verdicts;
 use crate::schema::Properties;
 use crate::terms::{foaf, itsrdf, nif, oa, owl, prov, rw, schema};
 use oxigraph::model::vocab::{rdf, rdfs};
@@ -156,15 +156,16 @@ impl Examples {
         )?;
         let mut accepted = BTreeSet::new();
         for triple in Verdicts::read(&snapshot, relations)?.accepted {
-            let ends = input.entities.ends(&triple);
+            let ends = input.context.entities.ends(&triple);
             let forms = input
+                .context
                 .properties
                 .readable()
                 .filter(|(_, form)| form.property == triple.predicate);
             accepted
                 .extend(forms.filter_map(|(relation, form)| Some(form.numbered(relation, ends?))));
         }
-        let rejected = input.rejected.drain().collect();
+        let rejected = input.context.rejected.drain().collect();
         Ok(Self {
             input,
             accepted,
@@ -173,16 +174,16 @@ impl Examples {
     }
 
     pub fn corpus(&self) -> &Corpus {
-        &self.input.corpus
+        &self.input.documents.corpus
     }
 
     /// The user's own triples, in order.
     pub fn known(&self) -> impl Iterator<Item = Triple> {
-        self.input.known.keys().copied()
+        self.input.context.known.keys().copied()
     }
 
     /// Whether the graph's domains and ranges allow a triple.
     pub fn admits(&self, triple: Triple) -> bool {
-        self.input.admits(triple)
+        self.input.context.admits(triple)
     }
 }

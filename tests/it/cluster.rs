@@ -4,10 +4,11 @@ mod world;
 
 use crate::library::{CORPUS, Graph, prefixed};
 use crate::variant::Variant;
+use anyhow::Result;
 use oxigraph::model::{NamedNode, Quad};
-use relweave_plugin::cluster::{Frame, STEPS, Task, frames};
+use relweave_cluster::{Frame, STEPS, Task, frames};
 use relweave_plugin::terms::rw;
-use relweave_plugin::{Device, Job, Model, Result, Vocabulary};
+use relweave_plugin::{Device, Job, Model, Vocabulary};
 use std::collections::HashMap;
 use world::{hub, world};
 

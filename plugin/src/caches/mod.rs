@@ -4,7 +4,7 @@
 mod encodings;
 mod file;
 
-use crate::write::node::hash;
+use crate::hash::hash;
 use encodings::EncodingFolder;
 use oxigraph::model::NamedNode;
 use parking_lot::Mutex;

@@ -2,9 +2,9 @@
 
 use super::record::Record;
 use crate::error::{Error, Result};
+use crate::graph::graph_reader::GraphReader;
 use crate::limits::QUEUED_JOBS;
 use crate::terms::rw;
-use crate::write::graph_reader::GraphReader;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNodeRef, NamedOrBlankNode, Term};
 use oxigraph::store::Transaction;

@@ -1,10 +1,10 @@
 //! A job's record in `rw:jobs`, and the state that relweave keeps in it.
 
 use crate::error::{Error, Result};
+use crate::graph::graph_reader::GraphReader;
 use crate::job::Job;
 use crate::summary::Summary;
 use crate::terms::rw;
-use crate::write::graph_reader::GraphReader;
 use crate::write::node::decimal;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, Term};

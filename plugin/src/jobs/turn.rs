@@ -3,13 +3,13 @@
 use super::monitor::Monitor;
 use super::record::Record;
 use crate::error::{Error, Result};
+use crate::graph::graph_reader::GraphReader;
 use crate::job::Job;
 use crate::plugin::Shared;
 use crate::run::Run;
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::watch::{Bounds, Watch, Work};
-use crate::write::graph_reader::GraphReader;
 use crate::write::withdraw::Retraction;
 use crate::write::{Mode, withdraw_in_batches};
 use oxigraph::model::NamedNode;

@@ -1,8 +1,8 @@
 //! Mentions with offsets: NIF, and Web Annotations.
 
 use super::texts::Text;
-use super::view::{View, as_subject};
 use crate::error::Result;
+use crate::graph::view::{View, as_subject};
 use crate::terms::{itsrdf, nif, oa};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Quad, Term};

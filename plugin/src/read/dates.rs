@@ -1,6 +1,6 @@
 //! Compares a date that was found in a text with one that the user's graph has.
 
-use super::entities::normal_form;
+use crate::graph::entities::normal_form;
 use oxigraph::model::vocab::xsd;
 use oxigraph::model::{Literal, Term};
 
@@ -42,7 +42,7 @@ pub fn agree(given: &Term, found: &Term) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::read::entities::value_literal;
+    use crate::graph::entities::value_literal;
 
     #[test]
     fn dates_are_compared_at_the_precision_that_they_have() {

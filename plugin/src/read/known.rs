@@ -1,8 +1,8 @@
 //! The user's own triples of a model's relations.
 
-use super::entities::Entities;
-use super::view::View;
 use crate::error::Result;
+use crate::graph::entities::Entities;
+use crate::graph::view::View;
 use crate::schema::{Properties, has_public_subject};
 use oxigraph::model::Triple as RdfTriple;
 use relweave_engine::corpus::Triple;

@@ -1,31 +1,20 @@
 //! The names of the graph's entities.
 
-use super::entities::Entities;
 use super::mentions::ABOUT;
 use super::texts::{BODIES, is_english};
-use super::view::View;
 use crate::error::Result;
+use crate::graph::entities::Entities;
+use crate::graph::names::NAMES;
+use crate::graph::view::View;
+use crate::notices::{Notice, Notices};
 use crate::schema::has_public_subject;
-use crate::summary::{Notice, Notices};
-use crate::terms::{foaf, owl, schema, skos, wikibase};
+use crate::terms::{owl, schema, wikibase};
 use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Quad, Term};
 use rayon::prelude::*;
 use relweave_engine::corpus::EntityId;
 use relweave_engine::link::{Names, Sieve, split_label};
 use rustc_hash::FxHashSet;
-
-/// The preferred ones first.
-pub const NAMES: [NamedNodeRef; 8] = [
-    skos::PREF_LABEL,
-    rdfs::LABEL,
-    schema::NAME[0],
-    schema::NAME[1],
-    foaf::NAME,
-    skos::ALT_LABEL,
-    schema::ALTERNATE_NAME[0],
-    schema::ALTERNATE_NAME[1],
-];
 
 /// The terms of a schema have labels too, but a text that says "person" does not mention the class.
 const SCHEMA_TYPES: [NamedNodeRef; 13] = [
@@ -165,8 +154,8 @@ pub fn name_of(view: View, entities: &Entities, entity: EntityId) -> Result<Opti
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::read::Aliases;
-    use crate::read::samples::viewing;
+    use crate::graph::aliases::Aliases;
+    use crate::graph::samples::viewing;
 
     #[test]
     fn the_labels_of_a_schema_are_no_names() {

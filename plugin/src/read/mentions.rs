@@ -1,13 +1,13 @@
 //! Gives each text its mentions: from its annotations, or else from the engine's linker.
 
 use super::annotations::{Annotation, Annotations};
-use super::entities::{Entities, literal};
 use super::labels::{labels, name_of};
 use super::offsets::{Placement, Ruler};
 use super::texts::{BODIES, Text};
-use super::view::{View, as_subject};
 use crate::error::Result;
-use crate::summary::{Notice, Notices};
+use crate::graph::entities::{Entities, literal};
+use crate::graph::view::{View, as_subject};
+use crate::notices::{Notice, Notices};
 use crate::terms::{foaf, nif, schema};
 use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Term};
 use rayon::prelude::*;

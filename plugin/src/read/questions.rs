@@ -1,9 +1,9 @@
 //! The pairs that the user asks about.
 
-use super::entities::Entities;
-use super::view::View;
 use crate::error::Result;
-use crate::summary::{Notice, Notices, mentioned};
+use crate::graph::entities::Entities;
+use crate::graph::view::View;
+use crate::notices::{Notice, Notices, mentioned};
 use oxigraph::model::Term;
 use oxigraph::sparql::CancellationToken;
 use relweave_engine::corpus::{DocumentId, EntityId};

@@ -1,13 +1,14 @@
 //! The texts that a job selects.
 
 use super::texts::{Text, texts};
-use super::view::View;
 use crate::error::{Error, Result};
+use crate::graph::graph_reader::GraphReader;
+use crate::graph::view::View;
 use crate::job::Job;
-use crate::jobs::Record;
+use crate::notices::{Notice, Notices};
 use crate::schema::note_public_statements;
-use crate::summary::{Notice, Notices};
 use crate::terms::rw;
+use oxigraph::model::{Literal, Quad};
 use oxigraph::sparql::{CancellationToken, QuerySolutionIter};
 use oxigraph::store::Transaction;
 
@@ -49,12 +50,14 @@ impl Selection {
     }
 }
 
-/// A graph that is not there is a slip in a new job. To one that has run, or that follows, it is empty.
+/// A missing graph is an error in a new job, where it is probably misspelt. A job that has run before,
+/// or that follows the store, reads it as empty.
 fn check_graphs(snapshot: &Transaction, job: &Job, notices: &mut Notices) -> Result<()> {
     for graph in &job.from_graphs {
         if !snapshot.contains_named_graph(graph)? {
-            let record = Record(job.iri().into());
-            if !record.follows(snapshot)? && record.values(snapshot, rw::FACT_COUNT)?.is_empty() {
+            let follows = Quad::new(job.iri(), rw::FOLLOW, Literal::from(true), rw::JOBS);
+            let has_run = GraphReader::new(snapshot, rw::JOBS).has(&job.iri(), rw::FACT_COUNT)?;
+            if !has_run && !snapshot.contains(&follows)? {
                 return Err(Error::Invalid(format!("the store has no graph {graph}")));
             }
             notices.add(Notice::MissingGraph, graph);

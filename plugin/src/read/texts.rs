@@ -1,11 +1,11 @@
 //! Finds the documents and their texts.
 
-use super::view::{View, as_subject};
 use crate::error::Result;
+use crate::graph::view::{View, as_subject};
+use crate::hash::content_iri;
 use crate::limits::DOCUMENT_BYTES;
-use crate::summary::{Notice, Notices, mentioned};
+use crate::notices::{Notice, Notices, mentioned};
 use crate::terms::{dbo, dc, dcterms, nif, owl, rw, schema};
-use crate::write::node::content_iri;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, Term};
 use oxigraph::sparql::QuerySolutionIter;
@@ -222,7 +222,7 @@ fn selected(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::read::samples::viewing;
+    use crate::graph::samples::viewing;
 
     fn read(turtle: &str) -> (usize, Notices) {
         let mut notices = Notices::default();

@@ -3,8 +3,8 @@
 use super::properties::{Form, Properties};
 use super::public::is_public;
 use crate::error::Result;
-use crate::read::entities::Entities;
-use crate::read::view::{View, as_iri, as_subject};
+use crate::graph::entities::Entities;
+use crate::graph::view::{View, as_iri, as_subject};
 use crate::terms::{owl, schema, skos, wdt, wikibase};
 use oxigraph::model::vocab::{rdf, rdfs, xsd};
 use oxigraph::model::{NamedNode, NamedNodeRef, Term};
@@ -288,8 +288,8 @@ fn local_name(class: &NamedNode) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::read::Aliases;
-    use crate::read::samples::{iri, relations, viewing};
+    use crate::graph::aliases::Aliases;
+    use crate::graph::samples::{iri, relations, viewing};
     use oxigraph::model::Literal;
     use relweave_engine::corpus::RelationId;
 

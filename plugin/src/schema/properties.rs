@@ -2,8 +2,8 @@
 
 use super::public::is_all_public;
 use crate::error::Result;
-use crate::read::entities::Entities;
-use crate::read::view::{View, as_iri};
+use crate::graph::entities::Entities;
+use crate::graph::view::{View, as_iri};
 use crate::terms::{dbo, owl, schema, wdt};
 use oxigraph::model::vocab::rdfs;
 use oxigraph::model::{NamedNode, NamedNodeRef, Triple as RdfTriple};
@@ -329,7 +329,7 @@ impl Forms {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::read::samples::{iri, relations, short, viewing};
+    use crate::graph::samples::{iri, relations, short, viewing};
 
     fn properties(id: &str, turtle: &str) -> Properties {
         viewing(turtle, |view| Properties::read(view, &relations(&[id])))

@@ -6,8 +6,8 @@
 
 use super::{Constraints, Properties};
 use crate::error::Result;
-use crate::read::view::{View, as_iri};
-use crate::summary::{Notice, Notices};
+use crate::graph::view::{View, as_iri};
+use crate::notices::{Notice, Notices};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{NamedNode, NamedOrBlankNode, Quad, Triple};
 use std::sync::LazyLock;

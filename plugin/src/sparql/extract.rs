@@ -66,12 +66,15 @@ impl Inline<'_> {
         } else {
             Vec::new()
         };
-        let quotes = quotes(&input.texts, cited);
+        let quotes = quotes(&input.documents.texts, cited);
         let claims = self.claims(&agenda, &extraction);
         let winners = self.winners(&agenda, &claims, budget)?;
         let mut rows = Vec::new();
-        for claim in claims.iter().filter(|claim| winners.allow(input, claim)) {
-            let ends = input.entities.ends(&claim.triple);
+        for claim in claims
+            .iter()
+            .filter(|claim| winners.allow(&input.context, claim))
+        {
+            let ends = input.context.entities.ends(&claim.triple);
             let askers = ends.and_then(|ends| agenda.askers.get(&ends));
             for row in askers.into_iter().flatten() {
                 if self.answers(row, claim) {
@@ -109,14 +112,14 @@ impl Inline<'_> {
     /// The facts in the forms that were asked for.
     fn claims<'a>(&self, agenda: &Agenda<'a>, extraction: &'a Extraction) -> Vec<Claim<'a>> {
         let forms = |relation| agenda.forms.get(&relation).into_iter().flatten().copied();
-        fitting(&self.prepared.input, &extraction.facts, forms).0
+        fitting(&self.prepared.input.context, &extraction.facts, forms).0
     }
 
     /// A functional property has the value that a job would write, whichever pairs were asked
     /// about. So the other values that the documents offer are read too.
     fn winners(&self, agenda: &Agenda, claims: &[Claim], budget: &Cell<usize>) -> Result<Winners> {
         let input = &self.prepared.input;
-        let asked = Winners::of(input, claims);
+        let asked = Winners::of(&input.context, claims);
         let owners: BTreeSet<EntityId> = asked.bids().map(|bid| bid.owner).collect();
         let mut rivals = BTreeSet::new();
         for owner in owners {
@@ -137,7 +140,7 @@ impl Inline<'_> {
         }
         budget.update(|budget| budget - rivals.len());
         let extraction = self.extract(&rivals)?;
-        let others = Winners::of(input, &self.claims(agenda, &extraction));
+        let others = Winners::of(&input.context, &self.claims(agenda, &extraction));
         Ok(Winners::among(asked.bids().chain(others.bids())))
     }
 
@@ -161,7 +164,7 @@ impl Inline<'_> {
 
     /// The forms that can answer: those of the given property, or else all that a job would write.
     fn forms<'a>(&'a self, relation: Option<&'a Term>) -> Vec<(RelationId, &'a Form)> {
-        let properties = &self.prepared.input.properties;
+        let properties = &self.prepared.input.context.properties;
         match relation {
             Some(Term::NamedNode(property)) => properties.implying(property).collect(),
             Some(_) => Vec::new(),
@@ -180,6 +183,7 @@ impl Inline<'_> {
         let written = || {
             self.prepared
                 .input
+                .context
                 .properties
                 .written(claim.fact.triple.relation, Default::default())
         };
@@ -190,7 +194,7 @@ impl Inline<'_> {
     }
 
     fn pairs(&self, [head, tail, _]: &Asked) -> Result<Vec<(EntityId, EntityId)>> {
-        let id = |term| self.prepared.input.entities.id(term);
+        let id = |term| self.prepared.input.context.entities.id(term);
         let partners = |term| {
             id(term)
                 .into_iter()
@@ -252,7 +256,7 @@ impl Inline<'_> {
     fn evidence_row(&self, citation: &Citation, quote: &Quote) -> Row {
         let mut row = place_row(quote);
         row.push((rw::EFFECT, decimal(citation.effect).into()));
-        let entities = &self.prepared.input.entities;
+        let entities = &self.prepared.input.context.entities;
         let bridge = citation.bridge.map(|bridge| entities.term(bridge).clone());
         row.extend(bridge.map(|bridge| (rw::BRIDGE, bridge)));
         row

@@ -46,7 +46,7 @@ impl Kept {
             Need::Corpus => then.corpus == now.corpus,
             Need::Verdicts => then.all == now.all,
         };
-        (fresh && prepared.input.graphs == graphs).then_some(prepared)
+        (fresh && prepared.input.context.graphs == graphs).then_some(prepared)
     }
 
     /// It holds texts, which a write may have removed.
@@ -56,7 +56,7 @@ impl Kept {
 
     /// `age` is from before the store was read.
     pub fn put(&self, age: Age, prepared: Arc<Prepared>) {
-        let slot = self.slot(&prepared.input.graphs);
+        let slot = self.slot(&prepared.input.context.graphs);
         *slot.lock() = Some((age, prepared));
     }
 }

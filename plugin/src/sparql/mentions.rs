@@ -2,12 +2,13 @@
 
 use super::call::{PLACE, Row};
 use crate::error::{Error, Result};
+use crate::graph::aliases::Aliases;
+use crate::graph::entities::Entities;
+use crate::graph::view::View;
 use crate::limits::DOCUMENT_BYTES;
-use crate::read::entities::Entities;
+use crate::notices::{Notice, Notices};
 use crate::read::texts::{Text, texts};
-use crate::read::view::View;
-use crate::read::{Aliases, Input, Linking, annotations};
-use crate::summary::{Notice, Notices};
+use crate::read::{Input, Linking, annotations};
 use crate::terms::rw;
 use oxigraph::model::{Literal, NamedNode, Term};
 use oxigraph::sparql::CancellationToken;
@@ -57,15 +58,23 @@ pub fn linked(view: View, texts: &[Text], lexicon: &Lexicon) -> Result<Vec<Row>>
 }
 
 pub fn is_among(input: &Input, wanted: &NamedNode) -> bool {
-    input.texts.iter().any(|text| text.document() == *wanted)
+    input
+        .documents
+        .texts
+        .iter()
+        .any(|text| text.document() == *wanted)
 }
 
 /// From documents that are linked already.
 pub fn among(input: &Input, wanted: &NamedNode) -> Vec<Row> {
-    let linked = input.texts.iter().zip(&input.corpus.documents);
+    let linked = input
+        .documents
+        .texts
+        .iter()
+        .zip(&input.documents.corpus.documents);
     linked
         .filter(|(text, _)| text.document() == *wanted)
-        .flat_map(|(text, document)| rows(text, document, &input.entities))
+        .flat_map(|(text, document)| rows(text, document, &input.context.entities))
         .collect()
 }
 

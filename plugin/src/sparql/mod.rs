@@ -4,35 +4,26 @@
 //! and Oxigraph evaluates what is left (`checkpoints`, `merge`, `evaluation`).
 
 mod call;
-mod checkpoints;
-pub mod evaluation;
-mod expressions;
 mod extract;
-pub mod footprint;
 pub mod kept;
 mod mentions;
-mod merge;
 mod options;
-mod order;
 mod paths;
 pub mod reach;
-pub mod recipe;
-mod rewrite;
 mod service;
-mod size;
-pub mod syntax;
 mod templates;
-mod transfers;
 
 pub use options::SparqlOptions;
 
+use crate::algebra::evaluation::{Evaluation, Parts};
+use crate::algebra::syntax::{parse_query, parse_update};
+use crate::algebra::transfers;
 use crate::change::Change;
 use crate::error::{Error, Result};
 use crate::limits::INLINE_PAIRS;
 use crate::plugin::Relweave;
 use crate::terms::rw;
 use crate::watch::Watch;
-use evaluation::{Evaluation, Parts};
 use oxigraph::model::GraphName;
 use oxigraph::sparql::{QueryResults, QuerySolutionIter};
 use oxigraph::store::Transaction;
@@ -41,7 +32,6 @@ use reach::Reach;
 use service::Service;
 use spargebra::{GraphUpdateOperation, Query, Update};
 use std::cell::Cell;
-use syntax::{parse_query, parse_update};
 use templates::Edits;
 
 impl Relweave {

@@ -28,7 +28,7 @@ pub fn rows(prepared: &Prepared, asked: &[Asked], progress: &dyn Progress) -> Re
 /// A path within one window has one row. One across two has a row for each side and bridge.
 fn of_pair(prepared: &Prepared, head: &Term, tail: &Term) -> Vec<Row> {
     let window_index = &prepared.window_index;
-    let entities = &prepared.input.entities;
+    let entities = &prepared.input.context.entities;
     let Some((from, to)) = entities.id(head).zip(entities.id(tail)) else {
         return Vec::new();
     };
@@ -71,6 +71,6 @@ fn place(prepared: &Prepared, window: WindowId) -> Row {
     let ends = window.sentences.first().zip(window.sentences.last());
     let places =
         ends.map(|(first, last)| (window.document, (first.span.start..last.span.end).into()));
-    let quotes = quotes(&prepared.input.texts, Vec::from_iter(places));
+    let quotes = quotes(&prepared.input.documents.texts, Vec::from_iter(places));
     quotes.values().flat_map(place_row).collect()
 }

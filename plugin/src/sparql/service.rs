@@ -1,17 +1,17 @@
 //! Finds what a use of `rw:extract` is asked, and the documents to answer it from.
 
 use super::call::{Call, QUESTION, Row, Subject};
-use super::expressions::is_random;
 use super::extract::{Asked, Inline, too_many};
 use super::kept::{Age, Need};
-use super::rewrite::{Outer, refuse_in_exists, rewrite};
 use super::{Request, mentions, paths};
+use crate::algebra::expressions::is_random;
+use crate::algebra::rewrite::{Outer, refuse_in_exists, rewrite};
 use crate::error::{Error, Result};
+use crate::graph::view::{View, as_iri};
 use crate::job::Job;
 use crate::plugin::Shared;
 use crate::prepared::Prepared;
 use crate::read::texts::{Home, Text};
-use crate::read::view::{View, as_iri};
 use crate::read::{Input, Selection};
 use crate::schema::{Properties, Vocabulary};
 use crate::store_writer::StoreWriter;

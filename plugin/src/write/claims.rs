@@ -1,7 +1,7 @@
 //! Puts the engine's facts into the user's terms.
 
 use super::functional::Winners;
-use crate::read::Input;
+use crate::read::GraphContext;
 use crate::schema::Form;
 use oxigraph::model::{NamedOrBlankNode, Triple};
 use relweave_engine::corpus::{RelationId, Triple as Numbered};
@@ -14,10 +14,10 @@ pub struct Claim<'a> {
 }
 
 /// None where the form would have a literal as its subject.
-pub fn in_form(input: &Input, triple: Numbered, form: &Form) -> Option<Triple> {
+pub fn in_form(context: &GraphContext, triple: Numbered, form: &Form) -> Option<Triple> {
     let (subject, object) = form.turn(
-        input.entities.term(triple.head),
-        input.entities.term(triple.tail),
+        context.entities.term(triple.head),
+        context.entities.term(triple.tail),
     );
     let subject = NamedOrBlankNode::try_from(subject.clone()).ok()?;
     Some(Triple::new(subject, form.property.clone(), object.clone()))
@@ -26,19 +26,19 @@ pub fn in_form(input: &Input, triple: Numbered, form: &Form) -> Option<Triple> {
 /// Each fact in each of its `forms` that can take it, and the triples of those that cannot.
 /// A functional property gets its best value only.
 pub fn claims<'a, F: Iterator<Item = &'a Form>>(
-    input: &Input,
+    context: &GraphContext,
     facts: &'a [Fact],
     forms: impl Fn(RelationId) -> F,
 ) -> (Vec<Claim<'a>>, Vec<Triple>) {
-    let (mut claims, misfits) = fitting(input, facts, forms);
-    let winners = Winners::of(input, &claims);
-    claims.retain(|claim| winners.allow(input, claim));
+    let (mut claims, misfits) = fitting(context, facts, forms);
+    let winners = Winners::of(context, &claims);
+    claims.retain(|claim| winners.allow(context, claim));
     (claims, misfits)
 }
 
 /// As [`claims`], with every value of a functional property.
 pub fn fitting<'a, F: Iterator<Item = &'a Form>>(
-    input: &Input,
+    context: &GraphContext,
     facts: &'a [Fact],
     forms: impl Fn(RelationId) -> F,
 ) -> (Vec<Claim<'a>>, Vec<Triple>) {
@@ -46,12 +46,12 @@ pub fn fitting<'a, F: Iterator<Item = &'a Form>>(
         forms(fact.triple.relation).filter_map(move |form| {
             Some(Claim {
                 fact,
-                triple: in_form(input, fact.triple, form)?,
+                triple: in_form(context, fact.triple, form)?,
             })
         })
     });
     let (claims, misfits): (Vec<Claim>, Vec<Claim>) = all.partition(|claim| {
-        input
+        context
             .constraints
             .takes(&claim.triple.predicate, &claim.triple.object)
     });

@@ -1,7 +1,7 @@
 //! Chooses the one value that a job writes for a functional property.
 
 use super::claims::Claim;
-use crate::read::Input;
+use crate::read::GraphContext;
 use relweave_engine::corpus::{EntityId, Triple};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -20,12 +20,12 @@ pub struct Bid {
 relweave_engine::renumber_fields! { Bid { owner, value, fact } }
 
 impl Bid {
-    fn all(input: &Input, claim: &Claim) -> impl Iterator<Item = Self> {
-        let forms = input.constraints.functional.iter().enumerate();
+    fn all(context: &GraphContext, claim: &Claim) -> impl Iterator<Item = Self> {
+        let forms = context.constraints.functional.iter().enumerate();
         forms
             .filter(|(_, form)| form.property == claim.triple.predicate)
             .filter_map(|(index, form)| {
-                let (subject, object) = input.entities.ends(&claim.triple)?;
+                let (subject, object) = context.entities.ends(&claim.triple)?;
                 let (owner, value) = form.turn(subject, object);
                 Some(Self {
                     form: index,
@@ -53,8 +53,8 @@ impl Winners {
         Self(winners)
     }
 
-    pub fn of(input: &Input, claims: &[Claim]) -> Self {
-        Self::among(claims.iter().flat_map(|claim| Bid::all(input, claim)))
+    pub fn of(context: &GraphContext, claims: &[Claim]) -> Self {
+        Self::among(claims.iter().flat_map(|claim| Bid::all(context, claim)))
     }
 
     pub fn bids(&self) -> impl Iterator<Item = Bid> {
@@ -66,7 +66,7 @@ impl Winners {
         *self.0.get(&(bid.form, bid.owner)).unwrap_or(&bid)
     }
 
-    pub fn allow(&self, input: &Input, claim: &Claim) -> bool {
-        Bid::all(input, claim).all(|bid| self.over(bid).value == bid.value)
+    pub fn allow(&self, context: &GraphContext, claim: &Claim) -> bool {
+        Bid::all(context, claim).all(|bid| self.over(bid).value == bid.value)
     }
 }

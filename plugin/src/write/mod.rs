@@ -5,11 +5,11 @@
 
 pub mod claims;
 pub mod functional;
-pub mod graph_reader;
 pub mod moves;
 pub mod node;
 pub mod passages;
 pub mod quotes;
+mod recipe;
 pub mod standing;
 pub mod succession;
 pub mod support;
@@ -19,14 +19,14 @@ pub mod withdraw;
 
 use crate::error::Result;
 use crate::format;
+use crate::graph::graph_reader::GraphReader;
+use crate::graph::view::as_iri;
 use crate::job::Job;
 use crate::read::Input;
-use crate::read::view::as_iri;
 use crate::review;
 use crate::store_writer::StoreWriter;
 use crate::terms::rw;
 use claims::Claim;
-use graph_reader::GraphReader;
 use moves::Moves;
 use node::Node;
 use oxigraph::model::{NamedNode, Quad, Triple};
@@ -84,8 +84,13 @@ struct Claimed {
 
 impl Writer<'_> {
     pub fn write(&self, extraction: &Extraction) -> Result<Changes> {
-        let forms = |relation| self.input.properties.written(relation, self.job.vocabulary);
-        let (mut claims, misfits) = claims::claims(self.input, &extraction.facts, forms);
+        let forms = |relation| {
+            self.input
+                .context
+                .properties
+                .written(relation, self.job.vocabulary)
+        };
+        let (mut claims, misfits) = claims::claims(&self.input.context, &extraction.facts, forms);
         // The facts of one document share passages, which a batch writes once.
         let first_document = |claim: &Claim| {
             statements_of(claim.fact).find_map(|index| {
@@ -100,7 +105,8 @@ impl Writer<'_> {
         claims.sort_by_cached_key(first_document);
         self.progress.begin(Stage::Write, claims.len());
         let versions = passages::versions(self.input, self.job);
-        let quotes = passages::quotes(&self.input.texts, places(extraction)).into_par_iter();
+        let quotes =
+            passages::quotes(&self.input.documents.texts, places(extraction)).into_par_iter();
         let passages = quotes.map(|(place, quote)| {
             (
                 place,
@@ -108,7 +114,7 @@ impl Writer<'_> {
             )
         });
         let describer = Describer::new(
-            self.input,
+            &self.input.context,
             self.job,
             self.model,
             &extraction.reading.statements,
@@ -141,7 +147,7 @@ impl Writer<'_> {
         }
         let known: FxHashSet<&Triple> = claims
             .iter()
-            .filter(|claim| claim.fact.is_sure && self.input.is_known(claim.fact.triple))
+            .filter(|claim| claim.fact.is_sure && self.input.context.is_known(claim.fact.triple))
             .map(|claim| &claim.triple)
             .collect();
         Ok(Changes {

@@ -1,27 +1,14 @@
 //! Provenance is a graph of immutable nodes, each named by a hash of its content. Writing one
 //! twice changes nothing, equal parts are shared, and a node that nothing points to is garbage.
 
+use crate::hash::content_iri;
 use crate::terms::rw;
 use oxigraph::model::{
     Literal, NamedNode, NamedNodeRef, Quad, Term, Triple,
     vocab::{rdf, xsd},
 };
 use rustc_hash::FxHashSet;
-use sha2::{Digest, Sha256};
 use std::sync::Arc;
-
-pub fn hash(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let mut hash = Sha256::new();
-    for part in parts {
-        hash.update((part.as_ref().len() as u64).to_le_bytes());
-        hash.update(part.as_ref());
-    }
-    hex::encode(&hash.finalize()[..16])
-}
-
-pub fn content_iri(kind: &str, parts: impl IntoIterator<Item = impl AsRef<str>>) -> NamedNode {
-    NamedNode::new_unchecked(format!("{}{kind}:{}", rw::NAMESPACE.as_str(), hash(parts)))
-}
 
 /// An `xsd:decimal` of three places, in its canonical form.
 pub fn decimal(value: f32) -> Literal {

@@ -1,9 +1,10 @@
 //! The cited sentences, each with the version of the document that it was quoted from.
 
-use super::node::{Content, Node, hash};
+use super::node::{Content, Node};
+use crate::graph::entities::Entities;
+use crate::hash::hash;
 use crate::job::Job;
 use crate::read::Input;
-use crate::read::entities::Entities;
 use crate::read::texts::{Home, Text};
 use crate::terms::{oa, rw};
 use oxigraph::model::vocab::rdf;
@@ -119,9 +120,9 @@ pub fn versions(input: &Input, job: &Job) -> Vec<Arc<Node>> {
             .value(rw::TEXT_HASH, text_hash(&text.literal))
             .value(
                 rw::ENTITY_HASH,
-                entity_hash(&mentioned(document, &input.entities)),
+                entity_hash(&mentioned(document, &input.context.entities)),
             )
-            .values(rw::FROM_GRAPH, input.graphs.iter().cloned());
+            .values(rw::FROM_GRAPH, input.context.graphs.iter().cloned());
         match &text.home {
             Home::Property(property) if text.node.is_named_node() => {
                 content.value(rw::TEXT_PROPERTY, property.clone())
@@ -138,6 +139,10 @@ pub fn versions(input: &Input, job: &Job) -> Vec<Arc<Node>> {
         }
         .named("version")
     };
-    let documents = input.texts.par_iter().zip(&input.corpus.documents);
+    let documents = input
+        .documents
+        .texts
+        .par_iter()
+        .zip(&input.documents.corpus.documents);
     documents.map(version).collect()
 }

@@ -4,13 +4,13 @@
 //! that a selection computes from several nodes: removing a triple of a property that the selection
 //! reads has it evaluated again.
 
-use super::graph_reader::GraphReader;
 use super::passages::text_hash;
 use super::versions::{Version, look_up, readings_of};
 use super::withdraw::{Retraction, withdraw};
 use crate::error::Result;
-use crate::sparql::recipe::Recipe;
+use crate::graph::graph_reader::GraphReader;
 use crate::terms::{is_own, rw};
+use crate::write::recipe::Recipe;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedOrBlankNodeRef, QuadRef, Term, TermRef};
 use oxigraph::store::Transaction;

@@ -1,9 +1,9 @@
 //! Which graph a triple belongs in. It is a fact while any support asserts it, and otherwise a
 //! candidate while any support proposes it. It is never both.
 
-use super::graph_reader::GraphReader;
 use super::node::Node;
 use crate::error::Result;
+use crate::graph::graph_reader::GraphReader;
 use crate::terms::rw;
 use oxigraph::model::{NamedNode, NamedNodeRef, QuadRef, Triple};
 use oxigraph::store::{Store, Transaction};

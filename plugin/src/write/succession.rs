@@ -1,10 +1,10 @@
 //! Whose facts an unnamed run may replace. Runs that select alike are one job, but a model does not
 //! take over a job that holds facts which it could never have found.
 
-use super::graph_reader::GraphReader;
 use crate::error::Result;
+use crate::graph::graph_reader::GraphReader;
+use crate::graph::view::View;
 use crate::job::Job;
-use crate::read::view::View;
 use crate::schema::Properties;
 use crate::terms::{prov, rw};
 use oxigraph::model::vocab::rdf;

@@ -5,7 +5,7 @@ use super::node::{Content, Node, decimal};
 use super::passages::Place;
 use super::standing::Standing;
 use crate::job::Job;
-use crate::read::Input;
+use crate::read::GraphContext;
 use crate::terms::{STEPS, prov, rw};
 use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{Literal, Triple};
@@ -55,7 +55,7 @@ fn support_of(triple: &Triple, standing: Standing, confidence: f32) -> Content {
 }
 
 pub struct Describer<'a> {
-    input: &'a Input,
+    context: &'a GraphContext,
     job: &'a Job,
     decision: Decision,
     statements: &'a [ScoredTriple],
@@ -67,7 +67,7 @@ pub struct Describer<'a> {
 impl<'a> Describer<'a> {
     /// `passages` has all [`places`] of the facts that it will be asked about.
     pub fn new(
-        input: &'a Input,
+        context: &'a GraphContext,
         job: &'a Job,
         model: &Model,
         statements: &'a [ScoredTriple],
@@ -91,7 +91,7 @@ impl<'a> Describer<'a> {
             .map(|rule| rule_node(rule, model))
             .collect();
         Self {
-            input,
+            context,
             job,
             decision: model.manifest().decision,
             statements,
@@ -105,19 +105,24 @@ impl<'a> Describer<'a> {
         let statement = fact.statement.map(|index| &self.statements[index]);
         let relation = fact.triple.relation;
         let is_broader = !self
-            .input
+            .context
             .properties
             .says_the_same(relation, &triple.predicate);
         let restated = in_form(
-            self.input,
+            self.context,
             fact.triple,
-            self.input.properties.standard(relation, Default::default()),
+            self.context
+                .properties
+                .standard(relation, Default::default()),
         )
         .filter(|_| is_broader);
         support_of(triple, Standing::of(fact), fact.confidence)
             .child(prov::WAS_GENERATED_BY, self.run.clone())
-            .flag(rw::KNOWN, self.input.is_known(fact.triple))
-            .values(rw::CONFLICTS_WITH, self.input.rivals(fact.triple).cloned())
+            .flag(rw::KNOWN, self.context.is_known(fact.triple))
+            .values(
+                rw::CONFLICTS_WITH,
+                self.context.rivals(fact.triple).cloned(),
+            )
             .children(rw::RESTATES, restated.as_ref().map(Node::statement))
             .children(
                 rw::READING,
@@ -149,11 +154,14 @@ impl<'a> Describer<'a> {
     }
 
     fn reified(&self, triple: Numbered) -> Option<Arc<Node>> {
-        let forms = [self.job.vocabulary, Default::default()]
-            .map(|vocabulary| self.input.properties.standard(triple.relation, vocabulary));
+        let forms = [self.job.vocabulary, Default::default()].map(|vocabulary| {
+            self.context
+                .properties
+                .standard(triple.relation, vocabulary)
+        });
         forms
             .into_iter()
-            .find_map(|form| in_form(self.input, triple, form))
+            .find_map(|form| in_form(self.context, triple, form))
             .as_ref()
             .map(Node::statement)
     }
@@ -170,7 +178,7 @@ impl<'a> Describer<'a> {
                     rw::BRIDGE,
                     citation
                         .bridge
-                        .map(|bridge| self.input.entities.term(bridge).clone()),
+                        .map(|bridge| self.context.entities.term(bridge).clone()),
                 )
                 .named("evidence")
         };
@@ -185,8 +193,8 @@ impl<'a> Describer<'a> {
             Ground::Stated(index) => self.reading(&self.statements[*index]),
             Ground::Known(triple) => Content::default()
                 .value(rdf::TYPE, rw::GIVEN)
-                .child(rw::STATEMENT, Node::statement(&self.input.known[triple]))
-                .values(rw::FROM_GRAPH, self.input.graphs.iter().cloned())
+                .child(rw::STATEMENT, Node::statement(&self.context.known[triple]))
+                .values(rw::FROM_GRAPH, self.context.graphs.iter().cloned())
                 .named("given"),
         };
         let content = Content::default().child(rw::RULE, self.rules[derivation.rule].clone());

@@ -3,7 +3,6 @@
 //! Links depend on a model's word list, so a run judges only those of its own model's supports.
 
 use super::Writer;
-use super::graph_reader::GraphReader;
 use super::node::Node;
 use super::passages::{entity_hash, mentioned};
 use super::standing::LINKS;
@@ -11,11 +10,13 @@ use super::succession::{Successor, runs_of};
 use super::versions::{look_up, readings_of};
 use super::withdraw::Retraction;
 use crate::error::Result;
-use crate::read::entities::Entities;
+use crate::graph::aliases::Aliases;
+use crate::graph::entities::Entities;
+use crate::graph::graph_reader::GraphReader;
+use crate::graph::view::View;
+use crate::notices::Notices;
 use crate::read::texts::{BODIES, Text};
-use crate::read::view::View;
-use crate::read::{Aliases, Input, Linking, annotations};
-use crate::summary::Notices;
+use crate::read::{Input, Linking, annotations};
 use crate::terms::{oa, rw};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{NamedNode, Term, Triple};
@@ -47,14 +48,15 @@ pub fn replaced(
     let successor = is_unnamed
         .then(|| Successor::new(snapshot, run.model))
         .transpose()?;
-    let selected: FxHashSet<NamedNode> = input.texts.iter().map(Text::document).collect();
+    let selected: FxHashSet<NamedNode> = input.documents.texts.iter().map(Text::document).collect();
     let asked: Option<FxHashSet<_>> = input
         .questions
         .as_ref()
         .map(|questions| questions.iter().map(Question::ends).collect());
     let is_asked = |triple: Triple| {
-        let ends = input.entities.ends(&triple);
+        let ends = input.context.entities.ends(&triple);
         let turned = input
+            .context
             .properties
             .implying(&triple.predicate)
             .next()
@@ -125,7 +127,10 @@ pub fn outdated(
         let mut text_gone = false;
         for version in reader.down(&reader.passages(from_ref(&reading))?, &[rw::VERSION])? {
             let now = match (current.get(&version), others.get(&version)) {
-                (Some(&index), _) => &mentioned(&input.corpus.documents[index], &input.entities),
+                (Some(&index), _) => &mentioned(
+                    &input.documents.corpus.documents[index],
+                    &input.context.entities,
+                ),
                 (_, Some(Some(now))) => &now.mentioned,
                 _ => {
                     text_gone = true;

@@ -1,12 +1,12 @@
 //! Finds out whether the text that a version was quoted from is still in the user's graphs.
 
-use super::graph_reader::GraphReader;
 use super::passages::text_hash;
 use crate::error::Result;
+use crate::graph::graph_reader::GraphReader;
+use crate::graph::view::View;
 use crate::read::texts::{Home, Text, is_minted};
-use crate::read::view::View;
-use crate::sparql::recipe::{Recipe, Texts};
 use crate::terms::{STEPS, prov, rw};
+use crate::write::recipe::{Recipe, Texts};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, Term};
 use oxigraph::store::Transaction;

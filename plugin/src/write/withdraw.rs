@@ -1,10 +1,10 @@
 //! Takes support away, with all that rested on it alone.
 
-use super::graph_reader::GraphReader;
-use super::node::content_iri;
 use super::standing::{LINKS, Move, settle};
 use crate::error::Result;
-use crate::read::view::as_iri;
+use crate::graph::graph_reader::GraphReader;
+use crate::graph::view::as_iri;
+use crate::hash::content_iri;
 use crate::terms::{STEPS, prov, rw};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{NamedNode, NamedNodeRef, Quad};

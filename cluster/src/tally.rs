@@ -1,8 +1,9 @@
 //! What the tasks of a job have counted.
 
 use super::post::{frames, garbled};
-use crate::error::Result;
-use crate::summary::{Notices, counted};
+use anyhow::Result;
+use relweave_plugin::Notices;
+use relweave_plugin::stages::counted;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fmt;

@@ -6,15 +6,15 @@
 //!
 //! A parsed query is never printed, since that loses the parentheses in its arithmetic.
 
-use super::checkpoints::joined;
-use super::evaluation::Parts;
-use super::expressions::{expressions, tested};
-use super::rewrite::children;
-use super::syntax::parse_query;
+use crate::algebra::checkpoints::joined;
+use crate::algebra::evaluation::Parts;
+use crate::algebra::expressions::{expressions, tested};
+use crate::algebra::rewrite::children;
+use crate::algebra::syntax::parse_query;
 use crate::error::{Error, Result};
+use crate::graph::view::{View, as_subject};
 use crate::limits::SPARQL_STACK_BYTES;
 use crate::read::texts::{Home, Text, is_minted};
-use crate::read::view::{View, as_subject};
 use crate::write::passages::text_hash;
 use oxigraph::model::{Literal, NamedNode, Term, Variable};
 use oxigraph::sparql::CancellationToken;
@@ -272,7 +272,7 @@ fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::read::samples::viewing;
+    use crate::graph::samples::viewing;
 
     #[test]
     fn a_product_is_taken_only_for_the_documents_in_question() {

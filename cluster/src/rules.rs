@@ -8,7 +8,7 @@ use super::post::Post;
 use super::premises::{AskRead, AskWays, AskedPair, Crowded, Known, Near, Premises};
 use super::scope::Scope;
 use super::{Task, schema, write};
-use crate::error::Result;
+use anyhow::Result;
 use rayon::prelude::*;
 use relweave_engine::corpus::EntityId;
 use relweave_engine::plan::Question;

@@ -6,19 +6,19 @@ use super::post::{Outbox, Post};
 use super::premises::{Known, Premises};
 use super::scope::Scope;
 use super::{Tally, Task, schema};
-use crate::error::Result;
-use crate::format;
-use crate::read::Input;
-use crate::write::claims::{Claim, fitting};
-use crate::write::functional::{Bid, Winners};
-use crate::write::node::Node;
-use crate::write::passages::{Quote, passage, quotes, versions};
-use crate::write::standing::Standing;
-use crate::write::support::{Describer, statements_of};
+use anyhow::Result;
 use oxigraph::model::{NamedNode, Quad, Triple};
 use relweave_engine::corpus::{ByteSpan, DocumentId};
 use relweave_engine::reason::ScoredTriple;
 use relweave_engine::rules::{Fact, Ground};
+use relweave_plugin::format;
+use relweave_plugin::stages::Node;
+use relweave_plugin::stages::Standing;
+use relweave_plugin::stages::{Bid, Winners};
+use relweave_plugin::stages::{Claim, fitting};
+use relweave_plugin::stages::{Describer, statements_of};
+use relweave_plugin::stages::{GraphContext, Input};
+use relweave_plugin::stages::{Quote, passage, quotes, versions};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -110,7 +110,11 @@ pub fn keep_versions(task: &Task, outbox: &mut Outbox, input: &Input) -> Result<
         })
 }
 
-fn claims<'a>(task: &Task, input: &'a Input, facts: &'a [Fact]) -> (Vec<Claim<'a>>, Vec<Triple>) {
+fn claims<'a>(
+    task: &Task,
+    input: &'a GraphContext,
+    facts: &'a [Fact],
+) -> (Vec<Claim<'a>>, Vec<Triple>) {
     fitting(input, facts, |relation| {
         input.properties.written(relation, task.job.vocabulary)
     })
@@ -121,7 +125,7 @@ pub fn prepare(
     task: &Task,
     outbox: &mut Outbox,
     scope: &Scope,
-    input: &Input,
+    input: &GraphContext,
     premises: &Premises,
     mut facts: Vec<Fact>,
 ) -> Result<()> {

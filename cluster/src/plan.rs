@@ -5,10 +5,10 @@ use super::post::{Outbox, Post};
 use super::scope::Scope;
 use super::selection::Query;
 use super::{Tally, Task};
-use crate::error::Result;
-use crate::read::questions::questions;
+use anyhow::Result;
 use relweave_engine::corpus::WindowId;
 use relweave_engine::plan::{MOST_HOMES, Pair};
+use relweave_plugin::stages::questions;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 

@@ -6,16 +6,17 @@ use super::post::Post;
 use super::scope::Scope;
 use super::spelling::{SentTerm, quad_letters};
 use super::{Tally, Task};
-use crate::error::{Error, Result};
-use crate::job::Job;
-use crate::read::Aliases;
-use crate::read::entities::Entities;
-use crate::read::questions::asked;
-use crate::read::view::View;
-use crate::sparql::footprint::Footprint;
+use anyhow::Result;
 use oxigraph::model::Quad;
 use oxigraph::sparql::CancellationToken;
 use relweave_engine::corpus::EntityId;
+use relweave_plugin::Error;
+use relweave_plugin::Job;
+use relweave_plugin::stages::Aliases;
+use relweave_plugin::stages::Entities;
+use relweave_plugin::stages::Footprint;
+use relweave_plugin::stages::View;
+use relweave_plugin::stages::asked;
 use serde::{Deserialize, Serialize};
 
 quad_letters! {
@@ -47,17 +48,17 @@ pub struct Selections<'a> {
 
 impl<'a> Selections<'a> {
     pub fn of(job: &'a Job) -> Result<Self> {
-        let read = |what: &str, query: &'a Option<String>| {
+        let read = |what: &str, query: &'a Option<String>| -> Result<_> {
             let Some(query) = query.as_deref() else {
                 return Ok(None);
             };
             match Footprint::of(query)? {
                 Footprint::Everything(reason) => Err(Error::Invalid(format!(
                     "the query for {what} would need the whole input on one machine: {reason}"
-                ))),
+                )).into()),
                 Footprint::Unsteady => Err(Error::Invalid(format!(
                     "the query for {what} would select otherwise in a task that runs again; put a constant in place of NOW, RAND, UUID or BNODE"
-                ))),
+                )).into()),
                 footprint => Ok(Some((query, footprint))),
             }
         };

@@ -102,16 +102,16 @@ macro_rules! quad_letters {
     ($($(#[$doc:meta])* $name:ident)*) => {$(
         $(#[$doc])*
         #[derive(Clone, serde::Serialize, serde::Deserialize)]
-        pub struct $name($crate::cluster::spelling::SentQuad);
+        pub struct $name($crate::spelling::SentQuad);
 
         relweave_engine::renumber_fields! { $name {} }
 
         impl $name {
             fn of(quad: &oxigraph::model::Quad) -> Self {
-                Self($crate::cluster::spelling::SentQuad(quad.clone()))
+                Self($crate::spelling::SentQuad(quad.clone()))
             }
 
-            pub fn all(post: &$crate::cluster::post::Post) -> $crate::Result<Vec<oxigraph::model::Quad>> {
+            pub fn all(post: &$crate::post::Post) -> anyhow::Result<Vec<oxigraph::model::Quad>> {
                 Ok(post.plain::<Self>()?.into_iter().map(|letter| letter.0.0).collect())
             }
         }

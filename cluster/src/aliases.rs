@@ -5,7 +5,7 @@ use super::Task;
 use super::post::{Outbox, Post};
 use super::shards::{Stored, name};
 use super::spelling::{SentTerm, quad_letters};
-use crate::error::Result;
+use anyhow::Result;
 use oxigraph::model::{Quad, Term};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};

@@ -7,7 +7,7 @@ use super::post::Post;
 use super::premises::{self, AskedPair, Known};
 use super::scope::{Detail, Scope};
 use super::{Tally, Task, schema};
-use crate::error::Result;
+use anyhow::Result;
 use relweave_engine::corpus::WindowId;
 use relweave_engine::plan::Pair;
 use relweave_engine::reason::encoding::Encoding;

@@ -1,8 +1,8 @@
 //! The part of a store snapshot that a job may read.
 
+use crate::algebra::evaluation::prepare;
+use crate::algebra::syntax::parse_query;
 use crate::error::{Error, Result};
-use crate::sparql::evaluation::prepare;
-use crate::sparql::syntax::parse_query;
 use crate::terms::is_own;
 use oxigraph::model::{
     GraphName, NamedNode, NamedNodeRef, NamedOrBlankNode, NamedOrBlankNodeRef, Quad, Term, TermRef,

@@ -3,7 +3,7 @@
 use super::post::Post;
 use super::{Task, annotations, directory, documents, graph, plan, premises, reason, rules};
 use super::{aliases, schema, shards, write};
-use crate::error::Result;
+use anyhow::Result;
 
 pub struct Step {
     pub name: &'static str,

@@ -5,12 +5,12 @@ use super::Task;
 use super::post::{Outbox, Post};
 use super::scope::Scope;
 use super::spelling::SentQuad;
-use crate::error::Result;
-use crate::read::Input;
+use anyhow::Result;
 use relweave_engine::corpus::{EntityId, Triple};
 use relweave_engine::reason::ScoredTriple;
 use relweave_engine::rules::{Atom, Finder, Ground, MOST_WAYS_ON, PREMISE_SCORE, Rule};
 use relweave_engine::{ReadPair, Reading};
+use relweave_plugin::stages::GraphContext;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -118,7 +118,7 @@ pub fn publish_statements(
 pub fn publish_known(
     outbox: &mut Outbox,
     scope: &Scope,
-    input: &Input,
+    input: &GraphContext,
     known: Vec<Known>,
 ) -> Result<()> {
     let mut keepers = Keepers::new(scope);

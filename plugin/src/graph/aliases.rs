@@ -1,6 +1,6 @@
 //! `owl:sameAs` makes one entity of several IRIs.
 
-use super::labels::NAMES;
+use super::names::NAMES;
 use super::view::{View, as_iri};
 use crate::error::Result;
 use crate::terms::owl;
@@ -73,7 +73,7 @@ fn first_named(view: View, iris: &[NamedNode]) -> Result<Option<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::read::samples::{iri, short, viewing};
+    use crate::graph::samples::{iri, short, viewing};
 
     #[test]
     fn facts_are_about_the_subject_unless_only_another_alias_has_a_name() {

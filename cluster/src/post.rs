@@ -4,7 +4,8 @@
 use super::numbering::Tabling;
 use super::scope::{Detail, Scope, Table};
 use super::{Tally, Task};
-use crate::error::{Error, Result};
+use anyhow::Error;
+use anyhow::Result;
 use relweave_engine::renumber::{Listed, Renumber};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -46,11 +47,15 @@ impl Frame {
 
 pub fn frames(input: impl Read) -> impl Iterator<Item = Result<Frame>> {
     let mut input = BufReader::new(input);
-    std::iter::from_fn(move || Frame::read(&mut input).map_err(Error::Exchange).transpose())
+    std::iter::from_fn(move || Frame::read(&mut input).map_err(broken).transpose())
+}
+
+fn broken(error: impl std::fmt::Display) -> Error {
+    anyhow::anyhow!("cannot exchange data with the cluster: {error}")
 }
 
 pub fn garbled(error: postcard::Error) -> Error {
-    Error::Exchange(io::Error::other(error))
+    broken(error)
 }
 
 pub trait Letter: Serialize + DeserializeOwned + Renumber {}
@@ -186,9 +191,7 @@ impl<'a> Post<'a> {
     }
 
     pub fn emit(&mut self, address: u32, bytes: Vec<u8>) -> Result<()> {
-        Frame { address, bytes }
-            .write(self.output)
-            .map_err(Error::Exchange)
+        Frame { address, bytes }.write(self.output).map_err(broken)
     }
 }
 
@@ -236,6 +239,6 @@ impl Outbox<'_> {
             address: part as u32,
             bytes,
         };
-        frame.write(self.output).map_err(Error::Exchange)
+        frame.write(self.output).map_err(broken)
     }
 }

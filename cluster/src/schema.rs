@@ -9,17 +9,18 @@ use super::shards::{Central, HasGraph, Matched};
 use super::spelling::quad_letters;
 use super::write::send_support;
 use super::{Tally, Task};
-use crate::error::{Error, Result};
-use crate::read::entities::Entities;
-use crate::read::view::as_iri;
-use crate::read::{Aliases, Input};
-use crate::review::{self, Verdicts};
-use crate::schema::{Constraints, Properties, note_public_statements};
-use crate::terms::{is_own, owl, rw};
-use crate::write::support::acceptance;
+use anyhow::Result;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{GraphName, Quad, Term};
 use relweave_engine::Model;
+use relweave_plugin::Error;
+use relweave_plugin::stages::Entities;
+use relweave_plugin::stages::acceptance;
+use relweave_plugin::stages::as_iri;
+use relweave_plugin::stages::{Aliases, GraphContext};
+use relweave_plugin::stages::{Constraints, Properties, note_public_statements};
+use relweave_plugin::stages::{Verdicts, faults};
+use relweave_plugin::terms::{is_own, owl, rw};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 quad_letters! {
@@ -55,7 +56,7 @@ pub fn share(task: &Task, post: &mut Post) -> Result<()> {
     let seen = post.plain::<HasGraph>()?;
     let mut graphs = task.job.from_graphs.iter();
     if let Some(graph) = graphs.find(|graph| seen.iter().all(|seen| seen.0 != graph.as_str())) {
-        return Err(Error::Invalid(format!("the input has no graph {graph}")));
+        return Err(Error::Invalid(format!("the input has no graph {graph}")).into());
     }
     let mut quads = Central::all(post)?;
     drop_idle_lists(&mut quads);
@@ -64,12 +65,12 @@ pub fn share(task: &Task, post: &mut Post) -> Result<()> {
     let model = (task.model)()?;
     let relations = &model.manifest().relations;
     let (verdicts, aliases, constraints) = task.viewing(quads.clone(), |view| {
-        if let Some(fault) = review::faults(view.snapshot)?.pop() {
-            return Err(Error::Invalid(fault));
+        if let Some(fault) = faults(view.snapshot)?.pop() {
+            return Err(Error::Invalid(fault).into());
         }
         note_public_statements(view, &mut tally.notices)?;
         let constraints = Constraints::of_schema(view, &Properties::read(view, relations)?)?;
-        Ok((
+        anyhow::Ok((
             Verdicts::read(view.snapshot, relations)?,
             Aliases::read(view)?,
             constraints,
@@ -124,7 +125,7 @@ pub fn input(
     model: &Model,
     scope: &Scope,
     known: Vec<Known>,
-) -> Result<Input> {
+) -> Result<GraphContext> {
     let graph = task
         .job
         .from_graphs
@@ -149,23 +150,23 @@ pub fn input(
             graph.clone(),
         ))
     });
-    let mut input = task.viewing(Shared::all(post)?.into_iter().chain(types), |view| {
+    let numeric = profiles()
+        .filter(|(_, profile)| profile.numeric)
+        .map(|(entity, _)| entity)
+        .collect();
+    task.viewing(Shared::all(post)?.into_iter().chain(types), |view| {
         let relations = &model.manifest().relations;
         let entities = Entities::listed(Aliases::read(view)?, scope.terms.clone());
         let given = known
             .into_iter()
             .map(|known| (known.triple, known.given.0.into()));
-        Input::of_graph(
+        GraphContext::read(
             view,
             relations,
             Properties::read(view, relations)?,
             entities,
             given,
+            numeric,
         )
-    })?;
-    input.numeric = profiles()
-        .filter(|(_, profile)| profile.numeric)
-        .map(|(entity, _)| entity)
-        .collect();
-    Ok(input)
+    })
 }

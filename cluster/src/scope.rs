@@ -6,11 +6,11 @@
 use super::Task;
 use super::numbering::{Tabling, united};
 use super::spelling::SentTerm;
-use crate::read::entities::kind;
 use oxigraph::model::Term;
 use relweave_engine::corpus::{DocumentId, EntityId, RelationId, WindowId};
 use relweave_engine::plan::{Window, WindowIndex};
 use relweave_engine::renumber::{Listed, Renumber};
+use relweave_plugin::stages::kind;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 

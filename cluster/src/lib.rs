@@ -32,13 +32,13 @@ pub use post::{Frame, frames};
 pub use steps::{STEPS, Step};
 pub use tally::Tally;
 
-use crate::error::Result;
-use crate::job::Job;
-use crate::read::view::View;
+use anyhow::Result;
 use oxigraph::model::Quad;
 use oxigraph::store::Store;
 use post::Post;
 use relweave_engine::{Device, Engine, Model};
+use relweave_plugin::Job;
+use relweave_plugin::stages::View;
 use rustc_hash::FxBuildHasher;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
@@ -110,16 +110,19 @@ impl Task<'_> {
     }
 
     /// Reads some quads as the job would read a store that has only those.
-    fn viewing<T>(
+    fn viewing<T, E>(
         &self,
         quads: impl IntoIterator<Item = Quad>,
-        read: impl FnOnce(View) -> Result<T>,
-    ) -> Result<T> {
+        read: impl FnOnce(View) -> Result<T, E>,
+    ) -> Result<T>
+    where
+        anyhow::Error: From<E>,
+    {
         let store = Store::new()?;
         store.extend(quads)?;
-        read(View {
+        Ok(read(View {
             snapshot: &store.start_transaction()?,
             graphs: &self.job.graphs(),
-        })
+        })?)
     }
 }

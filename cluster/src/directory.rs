@@ -5,10 +5,10 @@ use super::Task;
 use super::post::{Letter, Outbox, Post};
 use super::scope::{Detail, Profile, Scope};
 use super::spelling::SentTerm;
-use crate::error::Result;
-use crate::read::Input;
+use anyhow::Result;
 use relweave_engine::corpus::{DocumentId, EntityId, EntityKind, WindowId};
 use relweave_engine::plan::{MOST_HOMES, MOST_HOMES_OF_LEAD};
+use relweave_plugin::stages::Input;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +81,7 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
         let (homes, owner) = (window_index.homes(entity), scope.owner_of_entity(entity));
         let profile = Profile {
             homes: homes.len(),
-            numeric: input.numeric.contains(&entity),
+            numeric: input.context.numeric.contains(&entity),
             ..Profile::default()
         };
         if profile.homes > 0 || profile.numeric {
@@ -118,7 +118,7 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
         .windows()
         .try_for_each(|window| outbox.send_in(Detail::Whole, task.part, Own(window)))?;
     if asked {
-        for (text, rank) in input.texts.iter().zip(0..) {
+        for (text, rank) in input.documents.texts.iter().zip(0..) {
             let node = SentTerm(text.node.clone().into());
             outbox.send(task.part, Named(node, DocumentId::new(rank)))?;
         }

@@ -1,7 +1,7 @@
 //! Looks things up in one of relweave's own graphs.
 
 use crate::error::Result;
-use crate::read::view::as_iri;
+use crate::graph::view::as_iri;
 use crate::terms::{STEPS, prov, rw};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{

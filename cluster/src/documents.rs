@@ -9,15 +9,15 @@ use super::selection::{Holder, Row};
 use super::shards::{Described, Sought, Stored, Wanted, is_link, name};
 use super::spelling::{SentQuad, SentTerm};
 use super::{Tally, Task, directory, write};
-use crate::error::Result;
-use crate::job::Job;
-use crate::read::texts::{Home, Text, texts};
-use crate::read::{Aliases, Input, Selection};
-use crate::terms::{nif, oa, rw};
+use anyhow::Result;
 use oxigraph::model::{GraphName, Quad, Term, Variable};
 use oxigraph::sparql::{CancellationToken, QuerySolutionIter};
 use relweave_engine::Device;
 use relweave_engine::link::Sieve;
+use relweave_plugin::Job;
+use relweave_plugin::stages::{Aliases, Input, Selection};
+use relweave_plugin::stages::{Home, Text, texts};
+use relweave_plugin::terms::{nif, oa, rw};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -185,18 +185,18 @@ pub fn link(task: &Task, post: &mut Post) -> Result<()> {
     };
     let scope = Scope::of_documents(
         task,
-        input.entities.terms().to_vec(),
-        input.texts.iter().enumerate().map(key).collect(),
-        engine.window_index(&input.corpus, &())?,
+        input.context.entities.terms().to_vec(),
+        input.documents.texts.iter().enumerate().map(key).collect(),
+        engine.window_index(&input.documents.corpus, &())?,
     );
     post.send(&scope, |outbox| {
         directory::register(task, outbox, &scope, &input)?;
         write::keep_versions(task, outbox, &input)
     })?;
     post.report(Tally {
-        documents: input.texts.len(),
-        mentions: input.corpus.mentions(),
-        notices: input.notices,
+        documents: input.documents.texts.len(),
+        mentions: input.documents.corpus.mentions(),
+        notices: input.diagnostics.notices,
         ..Tally::default()
     })
 }

@@ -4,10 +4,10 @@ use super::Task;
 use super::post::Post;
 use super::shards::{Stored, Targeting};
 use super::spelling::quad_letters;
-use crate::error::Result;
-use crate::read::annotations::NIF;
-use crate::terms::{itsrdf, nif, oa};
+use anyhow::Result;
 use oxigraph::model::{Quad, Term};
+use relweave_plugin::stages::NIF;
+use relweave_plugin::terms::{itsrdf, nif, oa};
 use rustc_hash::FxHashMap;
 
 quad_letters! {

@@ -9,13 +9,13 @@ use super::scope::{Profile, Scope};
 use super::selection::Selections;
 use super::shards::Stored;
 use super::spelling::{SentQuad, SentTerm};
-use crate::error::Result;
-use crate::read::Aliases;
-use crate::read::entities::Entities;
-use crate::read::known::given;
-use crate::schema::{Constraints, Properties};
+use anyhow::Result;
 use oxigraph::model::GraphName;
 use relweave_engine::corpus::EntityId;
+use relweave_plugin::stages::Aliases;
+use relweave_plugin::stages::Entities;
+use relweave_plugin::stages::given;
+use relweave_plugin::stages::{Constraints, Properties};
 use rustc_hash::FxHashMap;
 
 pub fn survey(task: &Task, post: &mut Post) -> Result<()> {
@@ -23,7 +23,7 @@ pub fn survey(task: &Task, post: &mut Post) -> Result<()> {
     let (aliases, properties, constraints) = task.viewing(Shared::all(post)?, |view| {
         let properties = Properties::read(view, &model.manifest().relations)?;
         let constraints = Constraints::of_schema(view, &properties)?;
-        Ok((Aliases::read(view)?, properties, constraints))
+        anyhow::Ok((Aliases::read(view)?, properties, constraints))
     })?;
     let mut entities = Entities::new(aliases.clone());
     let mut profiles = FxHashMap::<EntityId, Profile>::default();
@@ -42,7 +42,7 @@ pub fn survey(task: &Task, post: &mut Post) -> Result<()> {
                     .push(SentTerm(quad.object));
             }
         }
-        given(view, &properties, &mut entities)
+        anyhow::Ok(given(view, &properties, &mut entities)?)
     })?;
     for (triple, _) in &given {
         profiles.entry(triple.tail).or_default().triples += 1;

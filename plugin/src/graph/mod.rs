@@ -1,0 +1,9 @@
+//! Ways to look at a store snapshot, which the schema, the read stage and the write stage share.
+
+pub mod aliases;
+pub mod entities;
+pub mod graph_reader;
+pub mod names;
+#[cfg(test)]
+pub mod samples;
+pub mod view;
