@@ -8,7 +8,9 @@ use super::spelling::SentQuad;
 use anyhow::Result;
 use relweave_engine::corpus::{EntityId, Triple};
 use relweave_engine::reason::ScoredTriple;
-use relweave_engine::rules::{Atom, Finder, Ground, MOST_WAYS_ON, PREMISE_SCORE, Rule};
+use relweave_engine::rules::{
+    Atom, HypothesisFinder, MAX_FAN_OUT, PREMISE_SCORE, PremiseSource, Rule,
+};
 use relweave_engine::{ReadPair, Reading};
 use relweave_plugin::stages::GraphContext;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -83,7 +85,7 @@ impl<'a> Keepers<'a> {
                     .ways
                     .entry((from, Atom { relation, inverse }))
                     .or_default();
-                ways.extend((ways.len() <= MOST_WAYS_ON).then_some(to));
+                ways.extend((ways.len() <= MAX_FAN_OUT).then_some(to));
                 parts.extend(ways.contains(&to).then(|| self.scope.owner_of_entity(from)));
             }
         }
@@ -171,23 +173,29 @@ impl Premises {
         }
     }
 
-    pub fn finder<'a>(&'a self, rules: &'a [Rule]) -> Finder<'a> {
-        Finder::new(&self.reading, &self.triples, rules)
+    pub fn finder<'a>(&'a self, rules: &'a [Rule]) -> HypothesisFinder<'a> {
+        HypothesisFinder::new(&self.reading, &self.triples, rules)
     }
 
-    pub fn triple(&self, ground: Ground) -> Triple {
+    pub fn triple(&self, ground: PremiseSource) -> Triple {
         match ground {
-            Ground::Known(triple) => triple,
-            Ground::Stated(index) => self.reading.statements[index].triple,
+            PremiseSource::Known(triple) => triple,
+            PremiseSource::Scored(index) => self.reading.scored_triples[index].triple,
         }
     }
 
-    pub fn send(&self, outbox: &mut Outbox, grounds: FxHashSet<(usize, Ground)>) -> Result<()> {
+    pub fn send(
+        &self,
+        outbox: &mut Outbox,
+        grounds: FxHashSet<(usize, PremiseSource)>,
+    ) -> Result<()> {
         grounds
             .into_iter()
             .try_for_each(|(part, ground)| match ground {
-                Ground::Stated(index) => outbox.send(part, self.reading.statements[index].clone()),
-                Ground::Known(triple) => {
+                PremiseSource::Scored(index) => {
+                    outbox.send(part, self.reading.scored_triples[index].clone())
+                }
+                PremiseSource::Known(triple) => {
                     let rest = &self.known[self.triples.partition_point(|&other| other < triple)..];
                     let mut forms = rest.iter().take_while(|known| known.triple == triple);
                     forms.try_for_each(|known| outbox.send(part, known.clone()))
@@ -204,7 +212,7 @@ pub fn spread(_: &Task, post: &mut Post) -> Result<()> {
     let near: FxHashSet<EntityId> = near.into_iter().map(|near| near.0).collect();
     let next = near
         .iter()
-        .flat_map(|&entity| finder.ways_on(entity))
+        .flat_map(|&entity| finder.next_steps(entity))
         .map(|(to, _)| to);
     let new = next.filter(|entity| !near.contains(entity)).collect();
     post.send(&scope, |outbox| send_near(outbox, &scope, new))
@@ -232,9 +240,9 @@ pub fn answer(_: &Task, post: &mut Post) -> Result<()> {
     post.send(&scope, |outbox| {
         let mut grounds = FxHashSet::default();
         for AskWays { entity, from } in asks {
-            grounds.extend(finder.ways_on(entity).map(|(_, ground)| (from, ground)));
+            grounds.extend(finder.next_steps(entity).map(|(_, ground)| (from, ground)));
             finder
-                .crowded(entity)
+                .atoms_over_fan_out(entity)
                 .try_for_each(|atom| outbox.send(from, Crowded(entity, atom)))?;
         }
         premises.send(outbox, grounds)

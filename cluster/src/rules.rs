@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use relweave_engine::corpus::EntityId;
 use relweave_engine::plan::Question;
 use relweave_engine::reason::ScoredTriple;
-use relweave_engine::rules::{Atom, Instance, LONGEST_BODY, Setting, Step};
+use relweave_engine::rules::{Atom, LONGEST_BODY, RuleMatch, Setting, Step};
 use relweave_engine::{Model, ReadPair, Request};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -78,7 +78,7 @@ impl Search {
     }
 
     fn is_possible(&self, head: EntityId, step: Step) -> bool {
-        match step.taken {
+        match step.steps_before {
             0 => self.owns(head, step.to),
             _ => !self.crowded.contains(&Crowded(step.from, step.atom)),
         }
@@ -86,7 +86,7 @@ impl Search {
 
     fn passes(&self, head: EntityId, step: Step) -> bool {
         let is_read = || self.premises.reading.settings_from(head).of(step.to) != Setting::Unread;
-        self.is_possible(head, step) && (step.open || is_read())
+        self.is_possible(head, step) && (step.is_unrestricted || is_read())
     }
 
     fn split_heads(&self) -> impl Iterator<Item = EntityId> {
@@ -115,12 +115,13 @@ pub fn reach(task: &Task, post: &mut Post, taken: usize) -> Result<()> {
         .iter()
         .filter(|&&head| !going_on.is_empty() || search.scope.is_split(head))
     {
-        finder.candidates_by(head, |step| {
-            if step.taken < taken {
+        finder.hypotheses_where(head, |step| {
+            if step.steps_before < taken {
                 return search.passes(head, step);
             }
-            let in_doubt =
-                !step.open && !search.owns(head, step.to) && search.is_possible(head, step);
+            let in_doubt = !step.is_unrestricted
+                && !search.owns(head, step.to)
+                && search.is_possible(head, step);
             if in_doubt {
                 pairs.borrow_mut().insert((head, step.to));
             }
@@ -157,10 +158,10 @@ pub fn trace(task: &Task, post: &mut Post) -> Result<()> {
     let finder = search.premises.finder(&table.rules);
     let (mut steps, mut grounds) = (FxHashSet::default(), FxHashSet::default());
     for head in search.split_heads() {
-        for candidate in finder.candidates_by(head, |step| search.passes(head, step)) {
+        for candidate in finder.hypotheses_where(head, |step| search.passes(head, step)) {
             let part = search.scope.owner_of_pair(head, candidate.triple.tail);
-            for Instance { rule, chain, .. } in &candidate.chains {
-                for (&atom, ground) in table.rules[*rule].body.iter().zip(finder.grounds(chain)) {
+            for RuleMatch { rule, chain, .. } in &candidate.matches {
+                for (&atom, ground) in table.rules[*rule].body.iter().zip(finder.premises(chain)) {
                     let triple = search.premises.triple(ground);
                     let (from, to) = if atom.inverse {
                         (triple.tail, triple.head)
@@ -208,10 +209,10 @@ pub fn conclude(task: &Task, post: &mut Post) -> Result<()> {
         ..task.job.request()
     };
     let finder = search.premises.finder(&table.rules);
-    let finder = finder.with_values(search.scope.valued());
+    let finder = finder.with_known_values(search.scope.valued());
     let candidates = search.heads.par_iter().flat_map_iter(|&head| {
         let is_split = search.scope.is_split(head);
-        finder.candidates_by(head, |step @ Step { from, to, atom, .. }| match is_split {
+        finder.hypotheses_where(head, |step @ Step { from, to, atom, .. }| match is_split {
             true => search.trodden.contains(&Trodden {
                 head,
                 from,

@@ -10,7 +10,7 @@ use anyhow::Result;
 use oxigraph::model::{NamedNode, Quad, Triple};
 use relweave_engine::corpus::{ByteSpan, DocumentId};
 use relweave_engine::reason::ScoredTriple;
-use relweave_engine::rules::{Fact, Ground};
+use relweave_engine::rules::{Fact, PremiseSource};
 use relweave_plugin::format;
 use relweave_plugin::stages::Node;
 use relweave_plugin::stages::Standing;
@@ -133,7 +133,7 @@ pub fn prepare(
     for bid in Winners::of(input, &claims).bids() {
         outbox.send(scope.owner_of_entity(bid.owner), Bidding(bid, task.part))?;
     }
-    let statements = cited(&mut facts, &premises.reading.statements);
+    let statements = cited(&mut facts, &premises.reading.scored_triples);
     let citations = statements.iter().flat_map(|statement| &statement.evidence);
     for (document, span) in
         FxHashSet::from_iter(citations.map(|citation| (citation.document, citation.span)))
@@ -152,9 +152,11 @@ pub fn prepare(
         .iter()
         .flat_map(|fact| &fact.derivations)
         .flat_map(|derivation| &derivation.premises);
-    let grounds: FxHashSet<&Ground> = grounds.collect();
+    let grounds: FxHashSet<&PremiseSource> = grounds.collect();
     for known in &premises.known {
-        if heads.contains(&known.triple.head) || grounds.contains(&Ground::Known(known.triple)) {
+        if heads.contains(&known.triple.head)
+            || grounds.contains(&PremiseSource::Known(known.triple))
+        {
             outbox.send(task.part, known.clone())?;
         }
     }
@@ -170,10 +172,10 @@ fn cited(facts: &mut [Fact], statements: &[ScoredTriple]) -> Vec<ScoredTriple> {
             .iter_mut()
             .flat_map(|derivation| &mut derivation.premises);
         let stated = grounds.filter_map(|ground| match ground {
-            Ground::Stated(index) => Some(index),
-            Ground::Known(_) => None,
+            PremiseSource::Scored(index) => Some(index),
+            PremiseSource::Known(_) => None,
         });
-        for index in stated.chain(&mut fact.statement) {
+        for index in stated.chain(&mut fact.scored_triple) {
             *index = used.partition_point(|other| other < index);
         }
     }

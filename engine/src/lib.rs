@@ -14,6 +14,7 @@ pub mod plan;
 mod progress;
 mod reading;
 pub mod reason;
+mod relation;
 pub mod renumber;
 mod request;
 pub mod rules;

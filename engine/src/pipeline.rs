@@ -10,7 +10,7 @@ use crate::reason::encoding::Encoding;
 use crate::reason::route::Route;
 use crate::reason::{EncodingSpool, Reasoner, RowRequest, ScoreCache, ScoredTriple};
 use crate::request::Request;
-use crate::rules::{Fact, Finder};
+use crate::rules::{Fact, HypothesisFinder};
 use crate::runtime::{Device, Graph, Graphs};
 use rayon::prelude::*;
 
@@ -90,11 +90,11 @@ impl Engine {
             self.read(window_index, &request.for_reading(&self.model), progress)?;
         progress.begin(Stage::Rules, 0);
         let table = request.rules(&self.model);
-        let finder = Finder::new(&reading, request.known, &table.rules);
+        let finder = HypothesisFinder::new(&reading, request.known, &table.rules);
         let heads = finder.heads(request.completes(&self.model));
         let candidates = heads
             .into_par_iter()
-            .flat_map_iter(|head| finder.candidates(head));
+            .flat_map_iter(|head| finder.hypotheses(head));
         let facts = request.facts(&self.model, window_index, &finder, candidates);
         Ok(Extraction {
             facts,

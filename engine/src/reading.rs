@@ -1,14 +1,13 @@
 use crate::corpus::{EntityId, EntityKind, Triple};
-use crate::plan::{Pair, WindowIndex};
+use crate::plan::{Pair, Setting, WindowIndex};
 use crate::reason::ScoredTriple;
-use crate::rules::Setting;
 use serde::{Deserialize, Serialize};
 
 /// What LGCR made of a corpus, which is all that the rules need to know of it.
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     /// Ordered by triple.
-    pub statements: Vec<ScoredTriple>,
+    pub scored_triples: Vec<ScoredTriple>,
     /// What the text seemed to state, and the request did not admit.
     pub refused: Vec<Triple>,
     pairs: Vec<ReadPair>,
@@ -61,11 +60,11 @@ impl Settings<'_> {
 }
 
 impl Reading {
-    /// `pairs` and `statements` are in order.
+    /// `pairs` and `scored_triples` are in order.
     pub fn new(
         window_index: &WindowIndex,
         pairs: Vec<ReadPair>,
-        statements: Vec<ScoredTriple>,
+        scored_triples: Vec<ScoredTriple>,
     ) -> Self {
         let junction = |entity| match window_index.kind(entity) {
             EntityKind::Named if window_index.is_rare(entity) => Junction::Rare,
@@ -73,7 +72,7 @@ impl Reading {
             _ => Junction::Value,
         };
         Self {
-            statements,
+            scored_triples,
             refused: Vec::new(),
             pairs,
             junctions: (0..window_index.entities())

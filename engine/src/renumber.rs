@@ -4,7 +4,7 @@ use crate::corpus::{Document, DocumentId, EntityId, Mention, Topic, Triple, Wind
 use crate::plan::{Pair, Path, Window};
 use crate::reading::ReadPair;
 use crate::reason::{Citation, RowRequest, ScoredTriple};
-use crate::rules::{Derivation, Fact, Ground};
+use crate::rules::{Derivation, Fact, PremiseSource};
 
 /// The new id for each old one.
 pub trait Numbering {
@@ -69,7 +69,7 @@ impl Renumber for WindowId {
     }
 }
 
-impl Renumber for Ground {
+impl Renumber for PremiseSource {
     fn renumber(&mut self, new: &mut impl Numbering) {
         if let Self::Known(triple) = self {
             triple.renumber(new);

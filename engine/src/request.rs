@@ -4,7 +4,7 @@ use crate::corpus::{EntityId, EntityKind, Triple};
 use crate::model::{Kind, Model};
 use crate::plan::{Question, WindowIndex};
 use crate::reason::{EncodingCache, LOWEST_SCORE, ScoreCache, ScoredTriple};
-use crate::rules::{Demand, Fact, Finder, Hypothesis, RuleTable};
+use crate::rules::{Fact, FactCriteria, Hypothesis, HypothesisFinder, RuleTable};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
@@ -74,12 +74,7 @@ impl Request<'_> {
         if !self.no_rules {
             return Cow::Borrowed(model.rules());
         }
-        let manifest = model.manifest();
-        Cow::Owned(RuleTable::scaled(
-            manifest.relations.len(),
-            manifest.decision.scale,
-            manifest.decision.shift,
-        ))
+        Cow::Owned(table_without_rules(model))
     }
 
     /// Takes out the statements that are not admitted, and returns those that the text seemed to state.
@@ -98,13 +93,13 @@ impl Request<'_> {
             .collect()
     }
 
-    /// The candidates that are facts. `finder` found them with [`Self::rules`].
+    /// The hypotheses that are facts. `finder` found them with [`Self::rules`].
     pub fn facts(
         &self,
         model: &Model,
         window_index: &WindowIndex,
-        finder: &Finder,
-        candidates: impl ParallelIterator<Item = Hypothesis>,
+        finder: &HypothesisFinder,
+        hypotheses: impl ParallelIterator<Item = Hypothesis>,
     ) -> Vec<Fact> {
         let asked: Option<FxHashSet<(EntityId, EntityId)>> = self
             .questions
@@ -115,14 +110,18 @@ impl Request<'_> {
                 .is_none_or(|asked| asked.contains(&(triple.head, triple.tail)))
                 && self.admits(model, window_index, triple)
         };
-        let demand = Demand {
-            least_confidence: self.min_confidence.unwrap_or(self.threshold(model)),
+        let can_be_unsure =
+            self.min_confidence.is_none() && model.manifest().decision.sure_threshold.is_some();
+        let without_rules = can_be_unsure.then(|| table_without_rules(model));
+        let criteria = FactCriteria {
+            min_confidence: self.min_confidence.unwrap_or(self.threshold(model)),
             sure_confidence: self.sure_threshold(model),
-            firm_confidence: model.manifest().decision.sure_threshold.unwrap_or(0.0),
+            overriding_confidence: model.manifest().decision.sure_threshold.unwrap_or(0.0),
             complete: self.completes(model),
+            without_rules: without_rules.as_ref(),
             wanted: &wanted,
         };
-        self.rules(model).conclude(finder, candidates, &demand)
+        self.rules(model).conclude(finder, hypotheses, &criteria)
     }
 
     /// A value is no head, and is a tail only where the relation takes its kind. An annotation may
@@ -134,4 +133,11 @@ impl Request<'_> {
             && (tail == EntityKind::Named || tails.contains(&tail))
             && self.admits.is_none_or(|admits| admits(triple))
     }
+}
+
+/// The table that only calibrates the network's scores.
+fn table_without_rules(model: &Model) -> RuleTable {
+    let manifest = model.manifest();
+    let decision = manifest.decision;
+    RuleTable::scaled(manifest.relations.len(), decision.scale, decision.shift)
 }

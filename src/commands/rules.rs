@@ -38,8 +38,8 @@ pub fn run(options: &Options) -> Result<()> {
     let line = |&(confidence, rule): &(f32, &Rule)| {
         let relations = &model.manifest().relations;
         let [names, labels] = [
-            rule.spelled(|id| relations[id.index()].name.clone()),
-            rule.spelled(|id| format!("{:?}", relations[id.index()].label)),
+            rule.format(|id| relations[id.index()].name.clone()),
+            rule.format(|id| format!("{:?}", relations[id.index()].label)),
         ];
         format!("{confidence:.2}  {names:32} {labels}")
     };

@@ -1,7 +1,7 @@
 use super::files::MANIFEST;
-use crate::corpus::EntityKind;
 use crate::error::ModelError;
 use crate::plan::Framing;
+pub use crate::relation::Relation;
 use crate::rules::RuleTable;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,16 +47,6 @@ impl Kind {
     fn is_default(&self) -> bool {
         *self == Self::default()
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Relation {
-    /// What the rules file calls it.
-    pub name: String,
-    pub iri: String,
-    pub label: String,
-    /// What its tail may be.
-    pub tails: Vec<EntityKind>,
 }
 
 /// How scores become facts. The trainer chooses all of it on held-out documents.
@@ -124,7 +114,10 @@ impl Manifest {
             Some("its windows are too short")
         } else if names.is_empty() || names.len() < self.relations.len() {
             Some("it needs relations, each with a name of its own")
-        } else if !names.iter().all(|name| RuleTable::can_spell(name)) {
+        } else if !names
+            .iter()
+            .all(|name| RuleTable::is_valid_relation_name(name))
+        {
             Some("a relation's name cannot be written in the rules file")
         } else if self
             .relations

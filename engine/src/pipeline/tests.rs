@@ -42,7 +42,7 @@ fn statements(engine: &Engine, request: &Request) -> Vec<crate::reason::ScoredTr
         .read(&engine.window_index(&corpus, &()).unwrap(), request, &())
         .unwrap()
         .0
-        .statements
+        .scored_triples
 }
 
 fn on_cpu() -> Engine {

@@ -22,9 +22,8 @@ pub use spool::EncodingSpool;
 
 use crate::corpus::{Triple, WindowId};
 use crate::error::Error;
-use crate::plan::{Pair, Window, WindowIndex};
+use crate::plan::{Pair, Setting, Window, WindowIndex};
 use crate::progress::{Progress, Stage};
-use crate::rules::Setting;
 use crate::runtime::Graphs;
 use encoding::{Encoding, Encodings};
 use rayon::prelude::*;

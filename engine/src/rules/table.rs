@@ -1,10 +1,9 @@
-//! A model's rules and weights, and the text that they are kept in.
+//! A model's rules and weights, and the text format of its rules file.
 
 use super::chains::{Atom, LONGEST_BODY};
 use crate::corpus::RelationId;
 use crate::error::ModelError;
-use crate::model::Relation;
-use serde::{Deserialize, Serialize};
+use crate::relation::Relation;
 use std::fmt::Write;
 
 const PREAMBLE: &str = "\
@@ -18,32 +17,27 @@ const PREAMBLE: &str = "\
 # Put # before a rule to switch it off. A rule of your own needs no weights, and is then taken as certain.
 ";
 
-/// The weight of a rule that is given none: a chain of certain premises outweighs any bias.
-const CERTAIN: f32 = 16.0;
+/// The weight of a rule that is written without weights. With it, a chain of certain premises
+/// outweighs any bias.
+const CERTAIN_WEIGHT: f32 = 16.0;
 
-/// Far past any weight that changes a confidence, and far from one whose sums overflow.
-const HEAVIEST: f32 = 1e6;
+/// Far above any weight that changes a confidence, and far below one whose sums overflow.
+const MAX_WEIGHT: f32 = 1e6;
 
-/// How the text was read for a pair. Rules weigh more where the text says less.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Setting {
-    Within,
-    Across,
-    Unread,
-}
-
-/// One for each [`Setting`].
+/// One weight for each [`Setting`](crate::plan::Setting). Rules weigh more where the text says
+/// less.
 pub type Weights = [f32; 3];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
     pub head: RelationId,
     pub body: Vec<Atom>,
-    /// Never negative, so a chain is always a reason in favour.
+    /// Never negative, so a chain can only raise a score.
     pub weights: Weights,
-    /// What a chain of the user's own triples adds to a pair that was read. Such a chain is new knowledge,
-    /// while a chain of statements repeats what the network has already seen.
-    pub given: f32,
+    /// What a chain of known triples only adds to the score of a pair that was read. It has a
+    /// weight of its own because it is new information, while a chain of scored triples repeats
+    /// what the network has already seen.
+    pub known_weight: f32,
 }
 
 impl Rule {
@@ -53,12 +47,18 @@ impl Rule {
             head,
             body,
             weights: [0.0; 3],
-            given: 0.0,
+            known_weight: 0.0,
         }
     }
 
+    /// Whether chains through scored triples count for this rule. Otherwise only [`Self::known_weight`]
+    /// can apply, which needs a chain of known triples.
+    pub(super) fn allows_scored_premises(&self) -> bool {
+        self.weights != [0.0; 3]
+    }
+
     /// The rule as `head <- step/^step`, with each relation called by `name`.
-    pub fn spelled(&self, name: impl Fn(RelationId) -> String) -> String {
+    pub fn format(&self, name: impl Fn(RelationId) -> String) -> String {
         let step = |atom: &Atom| {
             format!(
                 "{}{}",
@@ -80,7 +80,8 @@ pub struct RuleTable {
     pub biases: Vec<Weights>,
     /// For each relation, the weight of the rule `r ← r`, which carries LGCR's own score.
     pub text: Vec<Weights>,
-    /// For each relation, what it costs a fact that the user's graph gives its head another value.
+    /// For each relation, what is added to a triple's score if the user's graph gives its head
+    /// another value. It is a penalty, so it is normally negative.
     pub another_value: Vec<Weights>,
     pub rules: Vec<Rule>,
 }
@@ -110,7 +111,7 @@ impl RuleTable {
     }
 
     /// Whether the rules file can call a relation by this name.
-    pub(crate) fn can_spell(name: &str) -> bool {
+    pub(crate) fn is_valid_relation_name(name: &str) -> bool {
         !["", "always", "text"].contains(&name)
             && !name.contains(|c: char| c.is_whitespace() || "#/^<".contains(c))
     }
@@ -135,12 +136,12 @@ impl RuleTable {
         let (before, body) = words.split_at(arrow.unwrap_or(0));
         let body = body.get(1..).unwrap_or_default().join(" ");
         let is_rule = !["always", "text", "another value"].contains(&&*body);
-        let (weights, given, head) = match *before {
-            [within, across, unread, head] => ([weight(within)?, weight(across)?, weight(unread)?], 0.0, head),
-            [within, across, unread, given, head] if is_rule => {
-                ([weight(within)?, weight(across)?, weight(unread)?], weight(given)?, head)
+        let (weights, known_weight, head) = match *before {
+            [within, across, unread, head] => ([parse_weight(within)?, parse_weight(across)?, parse_weight(unread)?], 0.0, head),
+            [within, across, unread, known_weight, head] if is_rule => {
+                ([parse_weight(within)?, parse_weight(across)?, parse_weight(unread)?], parse_weight(known_weight)?, head)
             }
-            [head] if is_rule => ([CERTAIN; 3], 0.0, head),
+            [head] if is_rule => ([CERTAIN_WEIGHT; 3], 0.0, head),
             _ => return Err("a line has three weights (a rule may have four, or none), a relation, `<-` and a body".into()),
         };
         let relation = |name: &str| {
@@ -168,14 +169,14 @@ impl RuleTable {
                         "a body has 1 to {LONGEST_BODY} steps, and is not the head itself"
                     ));
                 }
-                if given < 0.0 || weights.iter().any(|&weight| weight < 0.0) {
+                if known_weight < 0.0 || weights.iter().any(|&weight| weight < 0.0) {
                     return Err("a rule's weights cannot be negative".into());
                 }
                 self.rules.push(Rule {
                     head,
                     body,
                     weights,
-                    given,
+                    known_weight,
                 });
             }
         }
@@ -186,13 +187,15 @@ impl RuleTable {
         let mut text = PREAMBLE.to_owned();
         for (index, Relation { name, label, .. }) in relations.iter().enumerate() {
             text.extend(["\n# ", &label.replace('\n', " "), "\n"]);
-            let mut line = |[within, across, unread]: Weights, given: Option<f32>, rule: String| {
-                let given = given.map_or(String::new(), |given| format!("{given:.3}"));
-                let _ = writeln!(
-                    text,
-                    "{within:7.3} {across:7.3} {unread:7.3} {given:>7}  {rule}"
-                );
-            };
+            let mut line =
+                |[within, across, unread]: Weights, known_weight: Option<f32>, rule: String| {
+                    let known_weight = known_weight
+                        .map_or(String::new(), |known_weight| format!("{known_weight:.3}"));
+                    let _ = writeln!(
+                        text,
+                        "{within:7.3} {across:7.3} {unread:7.3} {known_weight:>7}  {rule}"
+                    );
+                };
             line(self.biases[index], None, format!("{name} <- always"));
             line(self.text[index], None, format!("{name} <- text"));
             if self.another_value[index] != [0.0; 3] {
@@ -203,12 +206,12 @@ impl RuleTable {
                 );
             }
             for rule in self.rules.iter().filter(|rule| rule.head.index() == index) {
-                let by_name = rule.spelled(|relation| relations[relation.index()].name.clone());
+                let by_name = rule.format(|relation| relations[relation.index()].name.clone());
                 let by_label =
-                    rule.spelled(|relation| format!("{:?}", relations[relation.index()].label));
+                    rule.format(|relation| format!("{:?}", relations[relation.index()].label));
                 line(
                     rule.weights,
-                    Some(rule.given),
+                    Some(rule.known_weight),
                     format!("{by_name:32}# {by_label}"),
                 );
             }
@@ -217,13 +220,14 @@ impl RuleTable {
     }
 }
 
-/// To the three decimals that are written, because a model's identity is a hash of the written rules.
-fn weight(word: &str) -> Result<f32, String> {
+/// Rounds to the three decimals that the file is written with, because a model's identity is a hash
+/// of the written rules.
+fn parse_weight(word: &str) -> Result<f32, String> {
     word.parse()
         .ok()
-        .filter(|weight: &f32| weight.abs() <= HEAVIEST)
+        .filter(|weight: &f32| weight.abs() <= MAX_WEIGHT)
         .and_then(|weight| format!("{weight:.3}").parse().ok())
-        .ok_or_else(|| format!("`{word}` is not a number between -{HEAVIEST} and {HEAVIEST}"))
+        .ok_or_else(|| format!("`{word}` is not a number between -{MAX_WEIGHT} and {MAX_WEIGHT}"))
 }
 
 #[cfg(test)]
@@ -248,7 +252,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_is_not_read_as_another_rule() {
+    fn a_typo_is_not_read_as_another_rule() {
         for rule in ["P1 <- P1 7", "P1 <- ^^P17", "P1 <- al ways"] {
             assert!(parse(rule).is_err(), "{rule}");
         }

@@ -1,10 +1,12 @@
 use super::*;
-use crate::corpus::{EntityId, EntityKind, RelationId};
-use crate::model::Relation;
+use crate::corpus::{EntityId, EntityKind, RelationId, Triple};
 use crate::plan::WindowIndex;
 use crate::reading::{ReadPair, Reading};
 use crate::reason::ScoredTriple;
+use crate::relation::Relation;
+use crate::sigmoid;
 use proptest::prelude::*;
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 fn triple(head: usize, relation: usize, tail: usize) -> Triple {
@@ -30,18 +32,18 @@ fn table() -> RuleTable {
     RuleTable::parse("\u{feff}0 0 -2 born <- always\r\n0 0 8 in <- in/in\r\n0 0 8  born <- born / in # a comment\n0 0 0 2 born <- ^in\n-1 -1 0 born <- another value", &relations()).unwrap()
 }
 
-fn facts(stated: &[(Triple, f32)], known: &[Triple], complete: bool) -> Vec<Fact> {
-    facts_by(&table(), stated, known, complete)
+fn facts(scored: &[(Triple, f32)], known: &[Triple], complete: bool) -> Vec<Fact> {
+    facts_by(&table(), scored, known, complete)
 }
 
-/// Entities 0 to 3 have names, and 4 is a date. The pairs of the statements were read within a window.
+/// Entities 0 to 3 have names, and 4 is a date. The pairs of the scored triples were read within a window.
 fn facts_by(
     table: &RuleTable,
-    stated: &[(Triple, f32)],
+    scored: &[(Triple, f32)],
     known: &[Triple],
     complete: bool,
 ) -> Vec<Fact> {
-    let statement = |&(triple, score): &(Triple, f32)| ScoredTriple {
+    let scored_triple = |&(triple, score): &(Triple, f32)| ScoredTriple {
         triple,
         score,
         best_local: score,
@@ -56,19 +58,20 @@ fn facts_by(
     kinds[4] = EntityKind::Date;
     let reading = Reading::new(
         &WindowIndex::new(Vec::new(), &kinds),
-        stated.iter().map(pair).collect(),
-        stated.iter().map(statement).collect(),
+        scored.iter().map(pair).collect(),
+        scored.iter().map(scored_triple).collect(),
     );
-    let finder = Finder::new(&reading, known, &table.rules);
+    let finder = HypothesisFinder::new(&reading, known, &table.rules);
     let heads = finder.heads(complete).into_par_iter();
     table.conclude(
         &finder,
-        heads.flat_map_iter(|head| finder.candidates(head)),
-        &Demand {
-            least_confidence: 0.1,
+        heads.flat_map_iter(|head| finder.hypotheses(head)),
+        &FactCriteria {
+            min_confidence: 0.1,
             sure_confidence: 0.8,
-            firm_confidence: 0.8,
+            overriding_confidence: 0.8,
             complete,
+            without_rules: Some(&RuleTable::scaled(2, 1.0, 0.0)),
             wanted: &|_| true,
         },
     )
@@ -92,10 +95,14 @@ fn the_fact_score_by_hand() {
         triple: triple(0, 1, 2),
         confidence: sigmoid(-1.0),
         is_sure: false,
-        statement: None,
+        scored_triple: None,
+        unsure_without_rules: None,
         derivations: vec![Derivation {
             rule: 0,
-            premises: vec![Ground::Stated(0), Ground::Known(triple(1, 0, 2))],
+            premises: vec![
+                PremiseSource::Scored(0),
+                PremiseSource::Known(triple(1, 0, 2)),
+            ],
         }],
     };
     assert_eq!(facts[1..], [derived]);
@@ -103,8 +110,8 @@ fn the_fact_score_by_hand() {
 
 #[test]
 fn a_chain_is_no_surer_than_its_weakest_premise() {
-    let stated = [(triple(0, 0, 1), 1.0), (triple(1, 0, 2), 3.0)];
-    let facts = facts_by(&parsed("in <- in/in"), &stated, &[], false);
+    let scored = [(triple(0, 0, 1), 1.0), (triple(1, 0, 2), 3.0)];
+    let facts = facts_by(&parsed("in <- in/in"), &scored, &[], false);
     assert_eq!(confidence(&facts, triple(0, 0, 2)), Some(sigmoid(1.0)));
     assert_eq!(
         Vec::from_iter(facts.iter().map(|fact| fact.is_sure)),
@@ -115,34 +122,35 @@ fn a_chain_is_no_surer_than_its_weakest_premise() {
 #[test]
 fn a_doubtful_chain_does_not_borrow_the_ceiling_of_a_sure_one() {
     let table = parsed("6 0 0 in <- in/in\n0 0 0 0.6 in <- born");
-    let stated = [
+    let scored = [
         (triple(0, 0, 1), -0.4),
         (triple(0, 0, 2), -1.5),
         (triple(1, 0, 2), 5.0),
     ];
-    let facts = facts_by(&table, &stated, &[triple(0, 1, 2)], false);
+    let facts = facts_by(&table, &scored, &[triple(0, 1, 2)], false);
     assert_eq!(confidence(&facts, triple(0, 0, 2)), Some(sigmoid(-0.4)));
 }
 
 #[test]
 fn a_shared_date_joins_nothing() {
-    let stated = [
+    let scored = [
         (triple(0, 0, 1), -3.0),
         (triple(0, 1, 4), 5.0),
         (triple(1, 1, 4), 5.0),
     ];
-    let facts = facts_by(&parsed("in <- born/^born"), &stated, &[], false);
+    let facts = facts_by(&parsed("in <- born/^born"), &scored, &[], false);
     assert!(facts.iter().all(|fact| fact.derivations.is_empty()) && facts.len() == 2);
 }
 
 #[test]
-fn only_the_users_own_triples_have_the_given_weight() {
+fn only_known_triples_have_the_known_weight() {
     let table = parsed("0 0 0 3 in <- in/in\n0 0 0 1 in <- born");
     let doubtful = (triple(0, 0, 2), -1.5);
     let known = [triple(0, 0, 1), triple(0, 1, 2), triple(1, 0, 2)];
     let given = facts_by(&table, &[doubtful], &known, false);
     assert_eq!(confidence(&given, doubtful.0), Some(sigmoid(1.5)));
-    assert!(given[0].statement.is_some() && given[0].derivations.len() == 1);
+    assert_eq!(given[0].unsure_without_rules, Some(sigmoid(-1.5)));
+    assert!(given[0].scored_triple.is_some() && given[0].derivations.len() == 1);
     let read = facts_by(
         &table,
         &[(known[0], 5.0), doubtful, (known[2], 5.0)],
@@ -153,7 +161,7 @@ fn only_the_users_own_triples_have_the_given_weight() {
 }
 
 #[test]
-fn the_users_triples_alone_speak_only_for_a_pair_that_a_window_names() {
+fn known_triples_alone_support_only_a_pair_that_one_window_mentions() {
     let table = parsed("0 0 0 7 in <- in/in");
     let known = [triple(0, 0, 1), triple(1, 0, 2), triple(1, 0, 3)];
     let facts = facts_by(&table, &[(triple(0, 1, 2), -3.5)], &known, false);
@@ -186,7 +194,7 @@ fn the_users_triples_alone_derive_only_on_request_and_only_once() {
 }
 
 #[test]
-fn rules_survive_their_text() {
+fn written_rules_parse_back_unchanged() {
     assert_eq!(
         RuleTable::parse(&table().to_text(&relations()), &relations()).unwrap(),
         table()
@@ -262,7 +270,7 @@ proptest! {
         let body: Vec<Atom> = body.iter().map(|&(relation, inverse)| Atom { relation: RelationId::new(relation), inverse }).collect();
         let (head, mut wanted, mut found) = (EntityId::new(0), BTreeMap::new(), BTreeMap::new());
         brute_force(&premises, &[head], &body, 1.0, &mut wanted);
-        PremiseGraph::new(premises.clone()).best_chains(head, &Bodies::new([(&body[..], ())]), &|_, _| true, &mut |(), chain| {
+        PremiseGraph::new(premises.clone()).best_chains(head, &BodyTrie::new([(&body[..], ())]), &|_, _| true, &mut |(), chain| {
             assert_eq!(chain.premises().map(|premise| premises[premise].probability).product::<f32>(), chain.score);
             found.insert(chain.tail, chain.score);
         });

@@ -222,10 +222,10 @@ impl Inline<'_> {
     ) -> Vec<Row> {
         let row = self.fact_row(asked, claim);
         // A fact that only a chain supports cites its premises' sentences.
-        let most_statements = claim.fact.statement.map_or(usize::MAX, |_| 1);
+        let most_statements = claim.fact.scored_triple.map_or(usize::MAX, |_| 1);
         let rows: Vec<Row> = statements_of(claim.fact)
             .take(most_statements)
-            .flat_map(|index| &extraction.reading.statements[index].evidence)
+            .flat_map(|index| &extraction.reading.scored_triples[index].evidence)
             .filter_map(|citation| {
                 let quote = quotes.get(&(citation.document, citation.span))?;
                 Some([row.clone(), self.evidence_row(citation, quote)].concat())
@@ -247,7 +247,7 @@ impl Inline<'_> {
         let model = self.engine.model();
         row.extend(fact.derivations.first().map(|derivation| {
             let rule = model.rules().rules[derivation.rule]
-                .spelled(|relation| model.manifest().relations[relation.index()].label.clone());
+                .format(|relation| model.manifest().relations[relation.index()].label.clone());
             (rw::RULE, Literal::from(rule).into())
         }));
         row

@@ -95,7 +95,7 @@ impl Writer<'_> {
         let first_document = |claim: &Claim| {
             statements_of(claim.fact).find_map(|index| {
                 Some(
-                    extraction.reading.statements[index]
+                    extraction.reading.scored_triples[index]
                         .evidence
                         .first()?
                         .document,
@@ -117,7 +117,7 @@ impl Writer<'_> {
             &self.input.context,
             self.job,
             self.model,
-            &extraction.reading.statements,
+            &extraction.reading.scored_triples,
             passages.collect(),
         );
         let earlier = match self.mode {

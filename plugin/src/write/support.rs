@@ -10,9 +10,8 @@ use crate::terms::{STEPS, prov, rw};
 use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{Literal, Triple};
 use relweave_engine::corpus::Triple as Numbered;
-use relweave_engine::model::Decision;
 use relweave_engine::reason::{Citation, ScoredTriple};
-use relweave_engine::rules::{Derivation, Fact, Ground, Rule};
+use relweave_engine::rules::{Derivation, Fact, PremiseSource, Rule};
 use relweave_engine::{Extraction, Model};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -23,18 +22,18 @@ pub fn statements_of(fact: &Fact) -> impl Iterator<Item = usize> {
         .derivations
         .iter()
         .flat_map(|derivation| &derivation.premises);
-    fact.statement
+    fact.scored_triple
         .into_iter()
         .chain(premises.filter_map(|ground| match ground {
-            Ground::Stated(index) => Some(*index),
-            Ground::Known(_) => None,
+            PremiseSource::Scored(index) => Some(*index),
+            PremiseSource::Known(_) => None,
         }))
 }
 
 /// The sentences that the facts rest on.
 pub fn places(extraction: &Extraction) -> Vec<Place> {
     let statements = extraction.facts.iter().flat_map(statements_of);
-    let citations = statements.flat_map(|index| &extraction.reading.statements[index].evidence);
+    let citations = statements.flat_map(|index| &extraction.reading.scored_triples[index].evidence);
     citations
         .map(|citation| (citation.document, citation.span))
         .collect()
@@ -57,7 +56,6 @@ fn support_of(triple: &Triple, standing: Standing, confidence: f32) -> Content {
 pub struct Describer<'a> {
     context: &'a GraphContext,
     job: &'a Job,
-    decision: Decision,
     statements: &'a [ScoredTriple],
     run: Arc<Node>,
     rules: Vec<Arc<Node>>,
@@ -93,7 +91,6 @@ impl<'a> Describer<'a> {
         Self {
             context,
             job,
-            decision: model.manifest().decision,
             statements,
             run: run.named("run"),
             rules,
@@ -102,7 +99,7 @@ impl<'a> Describer<'a> {
     }
 
     pub fn support(&self, Claim { fact, triple }: &Claim) -> Arc<Node> {
-        let statement = fact.statement.map(|index| &self.statements[index]);
+        let statement = fact.scored_triple.map(|index| &self.statements[index]);
         let relation = fact.triple.relation;
         let is_broader = !self
             .context
@@ -133,7 +130,7 @@ impl<'a> Describer<'a> {
                 !fact.derivations.is_empty()
                     && statement.is_some_and(|statement| statement.score < 0.0),
             )
-            .values(rw::CONFIDENCE_ALONE, self.unsure_alone(fact).map(decimal))
+            .values(rw::CONFIDENCE_ALONE, fact.unsure_without_rules.map(decimal))
             .children(
                 rw::DERIVATION,
                 fact.derivations
@@ -141,16 +138,6 @@ impl<'a> Describer<'a> {
                     .map(|derivation| self.derivation(derivation)),
             )
             .named("support")
-    }
-
-    /// The confidence that a fact would have without rules, where that makes it only a candidate.
-    fn unsure_alone(&self, fact: &Fact) -> Option<f32> {
-        let Decision { scale, shift, .. } = self.decision;
-        let sure = self.decision.sure_threshold?;
-        let score = self.statements[fact.statement?].score;
-        let alone = 1.0 / (1.0 + (-(scale * score + shift)).exp());
-        let has_chain = fact.is_sure && !fact.derivations.is_empty();
-        (has_chain && self.job.min_confidence.is_none() && alone < sure).then_some(alone)
     }
 
     fn reified(&self, triple: Numbered) -> Option<Arc<Node>> {
@@ -189,9 +176,9 @@ impl<'a> Describer<'a> {
     }
 
     fn derivation(&self, derivation: &Derivation) -> Arc<Node> {
-        let premise = |ground: &Ground| match ground {
-            Ground::Stated(index) => self.reading(&self.statements[*index]),
-            Ground::Known(triple) => Content::default()
+        let premise = |ground: &PremiseSource| match ground {
+            PremiseSource::Scored(index) => self.reading(&self.statements[*index]),
+            PremiseSource::Known(triple) => Content::default()
                 .value(rdf::TYPE, rw::GIVEN)
                 .child(rw::STATEMENT, Node::statement(&self.context.known[triple]))
                 .values(rw::FROM_GRAPH, self.context.graphs.iter().cloned())
@@ -214,13 +201,11 @@ fn rule_node(rule: &Rule, model: &Model) -> Arc<Node> {
     Content::default()
         .value(
             rdfs::LABEL,
-            Literal::from(rule.spelled(|relation| relations[relation.index()].label.clone())),
+            Literal::from(rule.format(|relation| relations[relation.index()].label.clone())),
         )
         .value(
             rdf::VALUE,
-            Literal::from(
-                rule.spelled(|relation| format!("<{}>", relations[relation.index()].iri)),
-            ),
+            Literal::from(rule.format(|relation| format!("<{}>", relations[relation.index()].iri))),
         )
         .named("rule")
 }

@@ -67,9 +67,9 @@ pub fn table(dev: &[Article], engine: &Engine) -> Result<Table> {
             .choose_multiple(&mut random, FACTS_OF_ARTICLE)
         {
             let evidence = fact
-                .statement
+                .scored_triple
                 .iter()
-                .flat_map(|&index| &reading.statements[index].evidence);
+                .flat_map(|&index| &reading.scored_triples[index].evidence);
             let is_cited = |sentence: &&ByteSpan| {
                 evidence
                     .clone()

@@ -34,7 +34,7 @@ pub fn run(options: &Options) -> Result<()> {
         marks.collect::<Result<Vec<_>>>()
     };
     let mut marks = sit(false)?;
-    if engine.model().rules().bears_on_text() && engine.cutter().is_some() {
+    if engine.model().rules().affects_read_pairs() && engine.cutter().is_some() {
         marks.extend(sit(true)?);
     }
     let report = Report::new(engine.model(), about, marks, None);

@@ -219,7 +219,7 @@ fn best_rules(model: &Model, marks: &Marks) -> Table {
     rules.dedup_by_key(|rule| rule.head);
     let rows = rules.iter().take(BEST_RULES).map(|rule| {
         vec![
-            rule.spelled(label),
+            rule.format(label),
             format!("{:.1}", 100.0 * confidence(rule)),
         ]
     });

@@ -1,61 +1,68 @@
-//! LogiRE's EM on graphs of true facts: the generator proposes rules, weights are fitted to them,
-//! and the generator is trained on the posterior of the rules that explain the labels.
+//! LogiRE's EM algorithm, on a graph of true facts. In each round the generator proposes rules,
+//! weights are fitted to them, and the generator is trained on the rules' posterior, which is high
+//! for those that explain the labels.
 
-use super::fitted::{BASE_SCORE, Fitted};
 use super::generator::Generator;
 use super::logistic::Feature;
-use super::mining::{BodyCounts, Facts, certain};
+use super::mining::{BodyCounts, TrueFacts, certain_graph};
+use super::relation_fit::{BASE_SCORE, RelationFit};
 use crate::random::{self, Random};
 use rand::Rng;
 use rayon::prelude::*;
 use relweave_engine::corpus::{EntityId, RelationId, Triple};
-use relweave_engine::rules::{Atom, Bodies, LONGEST_BODY, PremiseGraph, Rule, RuleTable, Setting};
+use relweave_engine::rules::{
+    Atom, BodyTrie, LONGEST_BODY, PremiseGraph, Rule, RuleTable, Setting,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// N: the rules in one draw, and the most that a relation keeps.
-const DRAW: usize = 50;
+/// The paper's N: how many rules are drawn in each round, and the most that a relation keeps.
+const RULES_PER_ROUND: usize = 50;
 const ROUNDS: usize = 10;
 
-pub struct Regime {
-    /// Each of these shares of the facts serves as the premises once. Premises are incomplete, so a
-    /// rule must earn its weight without the others that fire beside it in a complete graph.
-    shown: &'static [f64],
-    /// Scales the cost of every weight.
-    caution: f32,
+pub struct EmSettings {
+    /// For each share, a random sample of that many of the facts is one graph of premises. These
+    /// graphs are incomplete, so a rule must predict well without the others that would fire with
+    /// it in a complete graph.
+    premise_shares: &'static [f64],
+    /// Scales the penalties on all weights.
+    regularization: f32,
 }
 
-/// A text gives few premises, and each rule costs time in every job.
-pub const BESIDE_TEXT: Regime = Regime {
-    shown: &[0.2, 0.5, 0.9],
-    caution: 1.0,
+/// For rules that are used with a text. A text gives few premises, and each rule costs time in
+/// every job, so fewer rules are kept.
+pub const FOR_TEXT: EmSettings = EmSettings {
+    premise_shares: &[0.2, 0.5, 0.9],
+    regularization: 1.0,
 };
-pub const TO_COMPLETE: Regime = Regime {
-    shown: &[0.7, 0.7, 0.7, 0.8, 0.8, 0.8, 0.9, 0.9, 0.9],
-    caution: 0.3,
+/// For rules that predict a graph's missing triples from its other ones.
+pub const FOR_COMPLETION: EmSettings = EmSettings {
+    premise_shares: &[0.7, 0.7, 0.7, 0.8, 0.8, 0.8, 0.9, 0.9, 0.9],
+    regularization: 0.3,
 };
 
-/// A body is proposed for a relation once it has come with it this often.
-const LEAST_HITS: usize = 3;
+/// A body is proposed for a relation if at least this many of the pairs that it joins have the
+/// relation.
+const MIN_HITS: usize = 3;
 
 struct RuleExamples<'a> {
     truth: FxHashSet<Triple>,
     graphs: Vec<PremiseGraph>,
-    facts: &'a Facts,
-    regime: &'a Regime,
+    facts: &'a TrueFacts,
+    settings: &'a EmSettings,
 }
 
-/// Rules from a graph in which every true fact is present, and the counts of its chains.
+/// Learns rules for the `wanted` relations. A triple that is not in `facts` is taken to be false.
 pub fn learn(
-    facts: &Facts,
+    facts: &TrueFacts,
     counts: &BodyCounts,
     relations: usize,
     wanted: &(dyn Fn(RelationId) -> bool + Sync),
-    regime: &Regime,
+    settings: &EmSettings,
     seed: u64,
 ) -> RuleTable {
     let mut random = random::stream(seed, "premises");
-    let shown = |&share: &f64| {
-        certain(
+    let sample_premises = |&share: &f64| {
+        certain_graph(
             &facts
                 .all
                 .iter()
@@ -65,8 +72,12 @@ pub fn learn(
         )
     };
     let examples = RuleExamples {
-        graphs: regime.shown.iter().map(shown).collect(),
-        regime,
+        graphs: settings
+            .premise_shares
+            .iter()
+            .map(sample_premises)
+            .collect(),
+        settings,
         facts,
         truth: facts.all.iter().copied().collect(),
     };
@@ -100,26 +111,23 @@ impl RuleExamples<'_> {
         random: &mut Random,
     ) -> (f32, Vec<Rule>) {
         let chains = counts.iter().filter_map(|(body, counts)| {
-            let hits = *counts
-                .heads
-                .get(&head)
-                .filter(|&&hits| hits >= LEAST_HITS)? as f32;
+            let hits = *counts.heads.get(&head).filter(|&&hits| hits >= MIN_HITS)? as f32;
             Some((&body[..], hits * (hits / counts.pairs as f32).powi(2)))
         });
         let mut generator = Generator::fit(chains.clone());
-        // The plainest rules are tried for certain, since a draw may miss them.
+        // The best short bodies are always tried, because a random draw may miss them.
         let mut short: Vec<_> = chains
             .filter(|(body, _)| body.len() < LONGEST_BODY)
             .collect();
         short.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let plainest = short
+        let best_short = short
             .iter()
-            .take(DRAW)
+            .take(RULES_PER_ROUND)
             .map(|(body, _)| Rule::new(head, body.to_vec()));
-        let mut kept = Vec::from_iter(plainest);
+        let mut kept = Vec::from_iter(best_short);
         let mut bias = BASE_SCORE;
         for _ in 0..ROUNDS {
-            let drawn = (0..DRAW).map(|_| generator.draw(random));
+            let drawn = (0..RULES_PER_ROUND).map(|_| generator.draw(random));
             let mut bodies: Vec<Vec<Atom>> = drawn
                 .chain(kept.into_iter().map(|rule| rule.body))
                 .collect();
@@ -143,22 +151,22 @@ impl RuleExamples<'_> {
             });
             kept = rules.filter(|rule| weight(rule) > 0.05).collect();
             kept.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
-            kept.truncate(DRAW);
+            kept.truncate(RULES_PER_ROUND);
             bias = fitted.bias();
         }
         (bias, kept)
     }
 
     /// Fits weights to the triples of `relation` that the bodies reach.
-    fn fit(&self, relation: RelationId, bodies: &[Vec<Atom>]) -> Fitted {
-        let tree = Bodies::new(bodies.iter().map(Vec::as_slice).zip(0..));
-        // A long body has more ways to fit by chance.
+    fn fit(&self, relation: RelationId, bodies: &[Vec<Atom>]) -> RelationFit {
+        let trie = BodyTrie::new(bodies.iter().map(Vec::as_slice).zip(0..));
+        // A longer body is penalised more, because it is more likely to fit by chance.
         let mut features: Vec<Feature> = bodies
             .iter()
             .map(|body| {
-                Feature::in_favour(
-                    0.2 * self.regime.caution,
-                    self.regime.caution * body.len() as f32,
+                Feature::non_negative(
+                    0.2 * self.settings.regularization,
+                    self.settings.regularization * body.len() as f32,
                 )
             })
             .collect();
@@ -166,12 +174,13 @@ impl RuleExamples<'_> {
         for graph in &self.graphs {
             for &head in &self.facts.heads {
                 let mut examples = FxHashMap::default();
-                // Rules are for the triples that a graph lacks, so one that is shown is no example.
+                // Rules are to predict the triples that a graph lacks, so a premise is not an
+                // example.
                 let edges = graph.edges(head).iter();
-                let shown = edges.filter(|edge| edge.atom == Atom::forwards(relation));
-                let shown: Vec<EntityId> = shown.map(|edge| edge.to).collect();
-                graph.best_chains(head, &tree, &|_, _| true, &mut |&rule: &usize, chain| {
-                    if shown.binary_search(&chain.tail).is_ok() {
+                let premise_tails = edges.filter(|edge| edge.atom == Atom::forwards(relation));
+                let premise_tails: Vec<EntityId> = premise_tails.map(|edge| edge.to).collect();
+                graph.best_chains(head, &trie, &|_, _| true, &mut |&rule: &usize, chain| {
+                    if premise_tails.binary_search(&chain.tail).is_ok() {
                         return;
                     }
                     let example = *examples.entry(chain.tail).or_insert_with(|| {
@@ -186,7 +195,7 @@ impl RuleExamples<'_> {
                 });
             }
         }
-        Fitted::new(features, labels)
+        RelationFit::new(features, labels)
     }
 }
 
@@ -230,8 +239,8 @@ mod tests {
             add(entity, 5, maps[0][maps[3][maps[2][entity]]]);
             add(entity, 6, maps[4][entity]);
         }
-        let facts = Facts::new(facts, &[], 0);
-        let table = learn(&facts, &facts.count(3), 7, &|_| true, &BESIDE_TEXT, 0);
+        let facts = TrueFacts::new(facts, &[], 0);
+        let table = learn(&facts, &facts.count(3), 7, &|_| true, &FOR_TEXT, 0);
         let convincing = |head: usize| {
             let enough = |rule: &&Rule| {
                 rule.head.index() == head && weight(rule) + table.biases[head][2] > 0.0

@@ -1,19 +1,20 @@
 //! LogiRE's rule generator for one relation: an autoregressive model of rule bodies.
 //!
-//! Each step mixes what followed the whole prefix with what followed its last atom, so it can
-//! propose bodies that it has not seen. Both are weighted counts, so training is counting.
+//! The distribution of the next atom mixes the atoms that followed the whole prefix with those that
+//! followed its last atom, so the model can propose bodies that it has not seen. Both are weighted
+//! counts, so training is counting.
 
 use crate::random::Random;
 use rand::Rng;
 use relweave_engine::rules::Atom;
 use std::collections::BTreeMap;
 
-/// The share of each step that looks at the last atom only.
+/// The weight, in that mixture, of the counts that depend on the last atom only.
 const BACK_OFF: f32 = 0.1;
 /// How far one M-step moves the counts.
-const STEP: f32 = 0.1;
+const LEARNING_RATE: f32 = 0.1;
 
-/// What comes next, where `None` ends the body.
+/// The weight of each possible next atom. `None` ends the body.
 type Choices = BTreeMap<Option<Atom>, f32>;
 
 #[derive(Default)]
@@ -36,8 +37,8 @@ impl Generator {
         )
     }
 
-    /// The M-step. What was learned before fades, and does not vanish, because a posterior covers
-    /// only the bodies that were drawn.
+    /// The M-step. Earlier counts decay but are not replaced, because a posterior covers only the
+    /// bodies that were drawn.
     pub fn moved_towards<'a>(
         mut self,
         posterior: impl IntoIterator<Item = (&'a [Atom], f32)>,
@@ -45,7 +46,7 @@ impl Generator {
         for choices in self.by_prefix.values_mut().chain(self.by_last.values_mut()) {
             choices
                 .values_mut()
-                .for_each(|weight| *weight *= 1.0 - STEP);
+                .for_each(|weight| *weight *= 1.0 - LEARNING_RATE);
         }
         for (body, share) in posterior.into_iter().filter(|&(_, share)| share > 0.0) {
             for length in 0..=body.len() {
@@ -56,13 +57,13 @@ impl Generator {
                     .entry(prefix.to_vec())
                     .or_default()
                     .entry(next)
-                    .or_default() += STEP * share;
+                    .or_default() += LEARNING_RATE * share;
                 *self
                     .by_last
                     .entry((length, prefix.last().copied()))
                     .or_default()
                     .entry(next)
-                    .or_default() += STEP * share;
+                    .or_default() += LEARNING_RATE * share;
             }
         }
         self
@@ -97,14 +98,14 @@ impl Generator {
         (0..=body.len()).map(step).product()
     }
 
-    /// Empty if the generator has seen nothing.
+    /// Samples a body. It is empty if the generator was fitted to nothing.
     pub fn draw(&self, random: &mut Random) -> Vec<Atom> {
         let mut body = Vec::new();
         loop {
-            let mut left: f32 = random.random();
+            let mut remaining: f32 = random.random();
             let drawn = self.choices(&body).into_iter().find(|(_, probability)| {
-                left -= probability;
-                left < 0.0
+                remaining -= probability;
+                remaining < 0.0
             });
             match drawn {
                 Some((Some(atom), _)) => body.push(atom),

@@ -1,21 +1,21 @@
-//! Short rules that training takes as given, to fill in the labels that its texts lack.
+//! Short rules that training assumes to be true, and uses to add the labels that its data lacks.
 
-use super::mining::{certain, count};
+use super::mining::{certain_graph, count};
 use anyhow::{Context, Result};
 use relweave_engine::corpus::{EntityId, RelationId, Triple};
 use relweave_engine::model::Relation;
-use relweave_engine::rules::{Atom, Bodies, Premise, PremiseGraph, Rule, RuleTable};
+use relweave_engine::rules::{Atom, BodyTrie, Premise, PremiseGraph, Rule, RuleTable};
 use std::collections::BTreeMap;
 
 /// A mined rule must have held this often.
-const LEAST_SUPPORT: usize = 8;
+const MIN_HITS: usize = 8;
 /// A consequence is kept from this probability up.
-const FAINTEST: f32 = 0.3;
+const MIN_PROBABILITY: f32 = 0.3;
 
 pub struct Implications {
-    /// Each with the probability of its head.
+    /// Each rule, with the probability that its head holds if its body does.
     rules: Vec<(Rule, f32)>,
-    bodies: Bodies<(RelationId, f32)>,
+    bodies: BodyTrie<(RelationId, f32)>,
 }
 
 impl Implications {
@@ -24,27 +24,28 @@ impl Implications {
             .iter()
             .map(|(rule, probability)| (&rule.body[..], (rule.head, *probability)));
         Self {
-            bodies: Bodies::new(bodies),
+            bodies: BodyTrie::new(bodies),
             rules,
         }
     }
 
     /// The rules of up to two steps that nearly always hold among `facts`.
     pub fn mine(facts: &[Triple]) -> Self {
-        Self::holding(facts, 2, 0.8)
+        Self::with_precision(facts, 2, 0.8)
     }
 
-    /// The relations that often come with another between the same two entities.
+    /// One-step rules for relations that often hold between the same two entities as another
+    /// relation.
     pub fn companions(facts: &[Triple]) -> Self {
-        Self::holding(facts, 1, 0.2)
+        Self::with_precision(facts, 1, 0.2)
     }
 
-    fn holding(facts: &[Triple], longest: usize, least_share: f32) -> Self {
-        let graph = certain(facts);
+    fn with_precision(facts: &[Triple], longest: usize, min_precision: f32) -> Self {
+        let graph = certain_graph(facts);
         let mut rules = Vec::new();
         for (body, counts) in count(&graph, &graph.entities(), longest) {
             for (&head, &hits) in &counts.heads {
-                if hits >= LEAST_SUPPORT && hits as f32 >= least_share * counts.pairs as f32 {
+                if hits >= MIN_HITS && hits as f32 >= min_precision * counts.pairs as f32 {
                     rules.push((Rule::new(head, body.clone()), 1.0));
                 }
             }
@@ -52,7 +53,8 @@ impl Implications {
         Self::new(rules)
     }
 
-    /// A line is a probability and a rule. One that names a relation outside `relations` is left out.
+    /// Parses lines that each have a probability and a rule. A rule that names a relation outside
+    /// `relations` is skipped.
     pub fn parse(text: &str, relations: &[Relation]) -> Result<Self> {
         let is_known = |name: &str| relations.iter().any(|relation| relation.name == name);
         let mut rules = Vec::new();
@@ -83,13 +85,13 @@ impl Implications {
             .map(|(rule, probability)| (rule, *probability))
     }
 
-    /// Whether some rule leads along these two relations.
+    /// Whether some rule has these two relations, both forwards, as its body.
     pub fn joins(&self, relations: [RelationId; 2]) -> bool {
         let body = relations.map(Atom::forwards);
         self.rules.iter().any(|(rule, _)| rule.body == body)
     }
 
-    /// Whether these rules lead from a rule's body to its head.
+    /// Whether these rules derive a rule's head from its body.
     pub fn entail(&self, rule: &Rule) -> bool {
         let triple = |from: usize, to: usize, relation| Triple {
             head: EntityId::new(from),
@@ -105,14 +107,15 @@ impl Implications {
         consequences.contains_key(&head)
     }
 
-    /// What follows from `facts` in some rounds and is not among them, with its probability.
+    /// The new triples that follow from `facts` when the rules are applied `rounds` times, each
+    /// with its probability.
     pub fn consequences(
         &self,
         facts: impl IntoIterator<Item = (Triple, f32)>,
         rounds: usize,
     ) -> BTreeMap<Triple, f32> {
-        let given = BTreeMap::from_iter(facts);
-        let mut all = given.clone();
+        let initial = BTreeMap::from_iter(facts);
+        let mut all = initial.clone();
         for _ in 0..rounds {
             let graph = PremiseGraph::new(all.iter().map(|(&triple, &probability)| Premise {
                 triple,
@@ -121,7 +124,7 @@ impl Implications {
             for head in graph.entities() {
                 let mut conclude =
                     |&(relation, probability): &(RelationId, f32), tail, score: f32| {
-                        if probability * score >= FAINTEST {
+                        if probability * score >= MIN_PROBABILITY {
                             let triple = Triple {
                                 head,
                                 tail,
@@ -136,7 +139,7 @@ impl Implications {
                 });
             }
         }
-        all.retain(|triple, _| !given.contains_key(triple));
+        all.retain(|triple, _| !initial.contains_key(triple));
         all
     }
 }

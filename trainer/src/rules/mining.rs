@@ -1,13 +1,16 @@
-//! Counts the chains in a graph of true facts, and what each kind of chain comes with.
+//! Counts, for each rule body, the pairs that it joins in a graph of true facts, and the relations
+//! that hold between those pairs. A *hit* of a rule is such a pair that has the rule's head
+//! relation.
 
 use crate::random;
 use rand::seq::SliceRandom;
 use relweave_engine::corpus::{EntityId, EntityKind, RelationId, Triple};
 use relweave_engine::model::Relation;
-use relweave_engine::rules::{Atom, MOST_WAYS_ON, Premise, PremiseGraph};
+use relweave_engine::rules::{Atom, MAX_FAN_OUT, Premise, PremiseGraph};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub fn certain(facts: &[Triple]) -> PremiseGraph {
+/// The facts as premises with probability 1.
+pub fn certain_graph(facts: &[Triple]) -> PremiseGraph {
     PremiseGraph::new(facts.iter().map(|&triple| Premise {
         triple,
         probability: 1.0,
@@ -16,7 +19,7 @@ pub fn certain(facts: &[Triple]) -> PremiseGraph {
 
 #[derive(Default)]
 pub struct Counts {
-    /// The pairs that the body joins.
+    /// How many pairs the body joins.
     pub pairs: usize,
     /// How many of those hold each relation.
     pub heads: BTreeMap<RelationId, usize>,
@@ -24,55 +27,60 @@ pub struct Counts {
 
 pub type BodyCounts = BTreeMap<Vec<Atom>, Counts>;
 
-/// The entities that chains are followed from, at most.
-const MOST_HEADS: usize = 20_000;
-/// The chains that are counted from one entity, at most.
-const MOST_CHAINS: usize = 20_000;
-/// A rule's record is charged this many misses, so that a few lucky hits do not make it.
-const DOUBT: usize = 3;
+/// Chains are followed from at most this many entities.
+const MAX_HEADS: usize = 20_000;
+/// At most this many chains are counted from one entity.
+const MAX_CHAINS: usize = 20_000;
+/// This many misses are added to every rule's count, so that a few lucky hits do not give it a high
+/// precision.
+const SMOOTHING: usize = 3;
 
-/// How often a rule is right.
-pub fn record(hits: usize, tries: usize) -> f32 {
-    hits as f32 / (tries + DOUBT) as f32
+/// A rule's smoothed precision.
+pub fn precision(hits: usize, tries: usize) -> f32 {
+    hits as f32 / (tries + SMOOTHING) as f32
 }
 
-/// A graph of true facts, and the heads whose facts are learned from.
-pub struct Facts {
+/// A graph of true facts, and the entities from which chains are followed.
+pub struct TrueFacts {
     pub all: Vec<Triple>,
     /// In random order.
     pub heads: Vec<EntityId>,
     /// The relations whose tails are dates or numbers.
-    valued: BTreeSet<RelationId>,
+    value_relations: BTreeSet<RelationId>,
 }
 
-impl Facts {
+impl TrueFacts {
     pub fn new(all: Vec<Triple>, relations: &[Relation], seed: u64) -> Self {
-        let mut heads = certain(&all).entities();
+        let mut heads = certain_graph(&all).entities();
         heads.shuffle(&mut random::stream(seed, "heads"));
-        heads.truncate(MOST_HEADS);
+        heads.truncate(MAX_HEADS);
         let has_values = |relation: &RelationId| {
             let tails = &relations[relation.index()].tails;
             tails.iter().any(|&kind| kind != EntityKind::Named)
         };
-        let valued = (0..relations.len())
+        let value_relations = (0..relations.len())
             .map(RelationId::new)
             .filter(has_values)
             .collect();
-        Self { all, heads, valued }
+        Self {
+            all,
+            heads,
+            value_relations,
+        }
     }
 
     /// Whether a body joins its ends through a date or a number, as no rule may.
     pub fn joins_by_value(&self, body: &[Atom]) -> bool {
-        let is_valued = |atom: &Atom| self.valued.contains(&atom.relation);
+        let has_values = |atom: &Atom| self.value_relations.contains(&atom.relation);
         body.windows(2).any(|steps| {
-            (is_valued(&steps[0]) && !steps[0].inverse)
-                || (is_valued(&steps[1]) && steps[1].inverse)
+            (has_values(&steps[0]) && !steps[0].inverse)
+                || (has_values(&steps[1]) && steps[1].inverse)
         })
     }
 
     /// The counts for every body of up to `longest` atoms.
     pub fn count(&self, longest: usize) -> BodyCounts {
-        let mut counts = count(&certain(&self.all), &self.heads, longest);
+        let mut counts = count(&certain_graph(&self.all), &self.heads, longest);
         counts.retain(|body, _| !self.joins_by_value(body));
         counts
     }
@@ -82,13 +90,16 @@ pub(super) fn count(graph: &PremiseGraph, heads: &[EntityId], longest: usize) ->
     let mut counts = BodyCounts::new();
     for &head in heads {
         let mut ends = BTreeSet::new();
-        // Shorter chains first, so that a crowded place loses only its longest.
+        // Shorter chains come first, so that an entity that reaches the limit loses only its
+        // longest ones.
         (1..=longest)
             .for_each(|length| walk(graph, &mut vec![head], &mut Vec::new(), length, &mut ends));
         for (body, tail) in ends {
-            let outward = graph.ways(head).filter(|ways| !ways[0].atom.inverse);
-            let held = outward.filter_map(|ways| {
-                Some(ways[ways.binary_search_by_key(&tail, |edge| edge.to).ok()?])
+            let outward = graph
+                .edges_by_atom(head)
+                .filter(|edges| !edges[0].atom.inverse);
+            let held = outward.filter_map(|edges| {
+                Some(edges[edges.binary_search_by_key(&tail, |edge| edge.to).ok()?])
             });
             let held: Vec<RelationId> = held
                 .filter(|edge| body != [edge.atom])
@@ -103,24 +114,25 @@ pub(super) fn count(graph: &PremiseGraph, heads: &[EntityId], longest: usize) ->
     counts
 }
 
+/// Adds to `ends` the body and tail of each chain that continues `visited` by `steps_left` steps.
 fn walk(
     graph: &PremiseGraph,
     visited: &mut Vec<EntityId>,
     body: &mut Vec<Atom>,
-    left: usize,
+    steps_left: usize,
     ends: &mut BTreeSet<(Vec<Atom>, EntityId)>,
 ) {
-    let ways = graph.ways(visited[visited.len() - 1]);
+    let edges = graph.edges_by_atom(visited[visited.len() - 1]);
     let at_start = body.is_empty();
-    for edge in ways
-        .filter(|ways| at_start || ways.len() <= MOST_WAYS_ON)
+    for edge in edges
+        .filter(|edges| at_start || edges.len() <= MAX_FAN_OUT)
         .flatten()
     {
-        if ends.len() < MOST_CHAINS && !visited.contains(&edge.to) {
+        if ends.len() < MAX_CHAINS && !visited.contains(&edge.to) {
             visited.push(edge.to);
             body.push(edge.atom);
-            if left > 1 {
-                walk(graph, visited, body, left - 1, ends);
+            if steps_left > 1 {
+                walk(graph, visited, body, steps_left - 1, ends);
             } else {
                 ends.insert((body.clone(), edge.to));
             }

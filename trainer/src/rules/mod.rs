@@ -1,13 +1,17 @@
-//! Learning LogiRE's rules and their weights.
+//! Learns LogiRE's rules and their weights. [`relweave_engine::rules`] defines the terms.
+//!
+//! `mining` counts how often each body predicts each relation, and `em` chooses rules from those
+//! counts. A rule then gets three kinds of weight: for pairs that were not read (`standalone`), for
+//! pairs that were (`text_weights`), and for chains of the user's own triples (`known_weights`).
 
-pub mod beside_text;
-pub mod caution;
 pub mod em;
-mod fitted;
 mod generator;
-pub mod given;
 mod implications;
+pub mod known_weights;
 mod logistic;
 pub mod mining;
+mod relation_fit;
+pub mod standalone;
+pub mod text_weights;
 
 pub use implications::Implications;

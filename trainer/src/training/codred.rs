@@ -8,7 +8,7 @@ use crate::fit::in_steps;
 use crate::learner::Learner;
 use crate::parameters::Weights;
 use crate::random;
-use crate::rules::beside_text::Read;
+use crate::rules::text_weights::EvaluationReading;
 use anyhow::{Result, ensure};
 use rand::seq::SliceRandom;
 use relweave_engine::corpus::{EntityId, RelationId, Triple, WindowId};
@@ -53,7 +53,7 @@ pub fn fit(training: &TrainingRun, folder: &Folder) -> Result<Finished> {
     })?;
 
     let mut draft = trainer.draft(&learner, trainer.finished(0)?)?;
-    let read = Read::new(&closed, &draft.engine()?, false)?;
+    let read = EvaluationReading::new(&closed, &draft.engine()?, false)?;
     decision::calibrate(&mut draft, &read, Setting::Across);
     let mut marks = decision::choose(&mut draft, std::slice::from_ref(&closed))?;
     marks.push(open.marks(&draft.engine()?, false)?);

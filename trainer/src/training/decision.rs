@@ -3,7 +3,7 @@
 use crate::draft::Draft;
 use crate::evaluation::Evaluation;
 use crate::metrics::{Marks, Tally};
-use crate::rules::beside_text::Read;
+use crate::rules::text_weights::EvaluationReading;
 use anyhow::Result;
 use relweave_engine::Extraction;
 use relweave_engine::reason::LOWEST_SCORE;
@@ -21,7 +21,7 @@ pub const SURE_PRECISION: f32 = 87.0;
 const FEWEST_SURE: usize = 30;
 
 /// Makes the scores probabilities, with no rules beside them.
-pub fn calibrate(draft: &mut Draft, read: &Read, setting: Setting) {
+pub fn calibrate(draft: &mut Draft, read: &EvaluationReading, setting: Setting) {
     let decision = &mut draft.manifest.decision;
     (decision.scale, decision.shift) = read.calibration(setting);
     draft.rules = RuleTable::scaled(
@@ -35,7 +35,7 @@ pub fn calibrate(draft: &mut Draft, read: &Read, setting: Setting) {
 /// all right facts pass. Returns each evaluation's marks with rules and, if they have a part in what is read, without.
 pub fn choose(draft: &mut Draft, evaluations: &[Evaluation]) -> Result<Vec<Marks>> {
     let engine = draft.engine()?;
-    let has_rules = draft.rules.bears_on_text();
+    let has_rules = draft.rules.affects_read_pairs();
     let sit = |no_rules| {
         let extractions = evaluations
             .iter()
@@ -91,8 +91,9 @@ fn gate(evaluations: &[Evaluation], extractions: &[Extraction], threshold: f32) 
         let right = facts
             .iter()
             .filter(|fact| fact.confidence >= threshold && evaluation.gold.contains(&fact.triple));
-        scores
-            .extend(right.filter_map(|fact| Some(reading.statements[fact.statement?].best_local)));
+        scores.extend(
+            right.filter_map(|fact| Some(reading.scored_triples[fact.scored_triple?].best_local)),
+        );
     }
     scores.sort_by(f32::total_cmp);
     // Statements below the threshold are premises, and a gate above them would starve the rules.

@@ -4,8 +4,8 @@ use crate::draft::Draft;
 use crate::evaluation::Evaluation;
 use crate::metrics::Marks;
 use crate::report::Report;
-use crate::rules::mining::Facts;
-use crate::rules::{caution, em};
+use crate::rules::mining::TrueFacts;
+use crate::rules::{em, standalone};
 use anyhow::{Result, ensure};
 use relweave_engine::Model;
 use relweave_engine::corpus::{EntityId, EntityKind, RelationId, Triple};
@@ -30,7 +30,7 @@ pub fn fit(
     from: Option<&Model>,
     seed: u64,
 ) -> Result<(Draft, Report)> {
-    let mut facts = Facts::new(triples.facts, &triples.relations, seed);
+    let mut facts = TrueFacts::new(triples.facts, &triples.relations, seed);
     let dev: FxHashSet<EntityId> = facts.heads.drain(..facts.heads.len() / HELD_OUT).collect();
     let asked = wanted.clone();
     let evaluation = Evaluation::hidden(&facts.all, &triples.entities, seed, move |triple| {
@@ -42,11 +42,11 @@ pub fn fit(
         &counts,
         triples.relations.len(),
         &|relation| wanted.contains(&relation),
-        &em::TO_COMPLETE,
+        &em::FOR_COMPLETION,
         seed,
     );
     if from.is_some() {
-        caution::stand_alone(&mut rules, &counts, |_| true);
+        standalone::set_weights(&mut rules, &counts, |_| true);
     }
     ensure!(
         !rules.rules.is_empty(),
@@ -68,7 +68,7 @@ pub fn fit(
 
 fn added_to(model: &Model, rules: &RuleTable, evaluation: &Evaluation) -> Result<(Draft, Marks)> {
     let mut draft = Draft::copy_of(model);
-    caution::adopt(&mut draft.rules, rules);
+    standalone::merge(&mut draft.rules, rules);
     let marks = evaluation.marks(&draft.engine()?, false)?;
     Ok((draft, marks))
 }

@@ -6,9 +6,9 @@ use crate::draft::Draft;
 use crate::evaluation::Evaluation;
 use crate::metrics::Marks;
 use crate::random;
-use crate::rules::beside_text::{self, Read};
-use crate::rules::mining::Facts;
-use crate::rules::{caution, em, given};
+use crate::rules::mining::TrueFacts;
+use crate::rules::text_weights::{self, EvaluationReading};
+use crate::rules::{em, known_weights, standalone};
 use crate::training::decision;
 use anyhow::Result;
 use relweave_engine::rules::{LONGEST_BODY, Setting};
@@ -42,43 +42,36 @@ impl Run {
     fn add_rules(&self, draft: &mut Draft, dev: &[Evaluation]) -> Result<()> {
         let seed = self.trainer.seed;
         let graph = Sample::apart(&self.splits.complete, Variation::whole).facts();
-        let facts = Facts::new(graph, &self.own.relations, seed);
+        let facts = TrueFacts::new(graph, &self.own.relations, seed);
         let counts = facts.count(LONGEST_BODY);
         let relations = self.own.shape.relations;
-        let mut rules = em::learn(
-            &facts,
-            &counts,
-            relations,
-            &|_| true,
-            &em::BESIDE_TEXT,
-            seed,
-        );
+        let mut rules = em::learn(&facts, &counts, relations, &|_| true, &em::FOR_TEXT, seed);
         // Many rules hold in one article only because all of it is about one thing.
         let implications = self.splits.implications();
-        caution::stand_alone(&mut rules, &counts, |rule| implications.entail(rule));
+        standalone::set_weights(&mut rules, &counts, |rule| implications.entail(rule));
         for (rule, probability) in self
             .splits
             .written
             .iter()
             .flat_map(|written| written.implications.rules())
         {
-            caution::trust(&mut rules, &counts, rule, probability);
+            standalone::set_precision(&mut rules, &counts, rule, probability);
         }
 
         let engine = draft.engine()?;
         let reads = dev
             .iter()
-            .map(|evaluation| Read::new(evaluation, &engine, true));
+            .map(|evaluation| EvaluationReading::new(evaluation, &engine, true));
         let reads = reads.collect::<Result<Vec<_>>>()?;
         let (within, others) = (&reads[0], &reads[1..]);
         decision::calibrate(draft, within, Setting::Within);
-        beside_text::fit(
+        text_weights::fit(
             &mut rules,
             [within].into_iter().chain(reads.get(ON_ARTICLES)),
             Setting::Within,
         );
-        beside_text::fit(&mut rules, others, Setting::Across);
-        given::fit(
+        text_weights::fit(&mut rules, others, Setting::Across);
+        known_weights::fit(
             &mut rules,
             &facts.all,
             &counts,

@@ -29,7 +29,7 @@ pub fn opinions(articles: &[Article], teacher: &Engine) -> Result<Opinions> {
     let window_index =
         teacher.window_index(&Sample::apart(articles, Variation::whole).corpus, &())?;
     let (reading, _) = teacher.read(&window_index, &Request::default(), &())?;
-    let mut rest = &reading.statements[..];
+    let mut rest = &reading.scored_triples[..];
     let mut first = 0;
     let mut opinions = Opinions::new();
     for article in articles {

@@ -221,7 +221,7 @@ impl<'a> Supervisor<'a> {
             min_confidence: Some(0.0),
             ..Request::default()
         };
-        for statement in old.read(window_index, &request, &())?.0.statements {
+        for statement in old.read(window_index, &request, &())?.0.scored_triples {
             let triple = statement.triple;
             let own = opinions.entry((triple.head, triple.tail)).or_default();
             own.push((triple.relation, statement.score));

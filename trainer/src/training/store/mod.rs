@@ -15,7 +15,7 @@ use crate::fit::{Trainer, in_steps};
 use crate::learner::Learner;
 use crate::parameters::Weights;
 use crate::random;
-use crate::rules::caution;
+use crate::rules::standalone;
 use anyhow::{Result, ensure};
 use distant::Supervisor;
 use held_out::Dev;
@@ -62,7 +62,7 @@ pub fn fit(training: &TrainingRun, store: Store, job: &Job) -> Result<Finished> 
     let evaluation = survey
         .readable
         .evaluation("held-out texts", graph, &dev, surveyed);
-    let rules = caution::learn(
+    let rules = standalone::learn(
         graph.facts().collect(),
         &graph.relations,
         &|relation| survey.is_new(relation),

@@ -6,8 +6,8 @@ use crate::fit::Trainer;
 use crate::learner::Learner;
 use crate::metrics::Marks;
 use crate::parameters::Weights;
-use crate::rules::beside_text::Read;
-use crate::rules::caution;
+use crate::rules::standalone;
+use crate::rules::text_weights::EvaluationReading;
 use crate::training::decision;
 use anyhow::Result;
 use candle_core::Tensor;
@@ -23,9 +23,9 @@ pub fn alone(
     rules: &RuleTable,
 ) -> Result<(Draft, Vec<Marks>)> {
     let mut draft = trainer.draft(learner, trainer.finished(0)?)?;
-    let read = Read::new(evaluation, &draft.engine()?, false)?;
+    let read = EvaluationReading::new(evaluation, &draft.engine()?, false)?;
     decision::calibrate(&mut draft, &read, Setting::Within);
-    caution::adopt(&mut draft.rules, rules);
+    standalone::merge(&mut draft.rules, rules);
     let marks = decision::choose(&mut draft, std::slice::from_ref(evaluation))?;
     Ok((draft, marks))
 }
@@ -48,8 +48,8 @@ pub fn beside_old(
         let mut draft = trainer.draft(learner, weights)?;
         draft.manifest.decision = decision;
         draft.rules = old.model().rules().clone();
-        caution::widen(&mut draft.rules, learner.relations.len(), decision);
-        caution::adopt(&mut draft.rules, rules);
+        standalone::add_relations(&mut draft.rules, learner.relations.len(), decision);
+        standalone::merge(&mut draft.rules, rules);
         anyhow::Ok(draft)
     };
     let mut weights = trainer.finished(0)?;

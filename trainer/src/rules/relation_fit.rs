@@ -1,31 +1,33 @@
 //! The weights of one relation's rules, and the posterior that they give each rule.
 
 use super::logistic::{self, Feature};
-use super::mining::record;
+use super::mining::precision;
 use std::collections::BTreeMap;
 
-/// A sum shares the weight among rules that mostly fire together, so that none makes a fact alone and
-/// some get none. A rule that is right at least this often keeps the weight of its own record.
-const TRUSTED: f32 = 0.8;
-/// The bias of a triple that no chain speaks for.
+/// Logistic regression divides weight among rules that mostly fire together, so that none derives a
+/// fact alone and some get no weight. A rule with at least this precision gets no less than the
+/// weight that its precision implies.
+const TRUSTED_PRECISION: f32 = 0.8;
+/// The highest score that a triple with no chain may have.
 pub const BASE_SCORE: f32 = -3.0;
 
 /// Labelled triples with their rule scores, and the weights that fit them.
-pub struct Fitted {
+pub struct RelationFit {
     labels: Vec<bool>,
     /// One for each body, then the bias.
     features: Vec<Feature>,
     weights: Vec<f32>,
 }
 
-impl Fitted {
+impl RelationFit {
     /// The M-step of the weights, with one feature for each body.
     pub fn new(mut features: Vec<Feature>, mut labels: Vec<bool>) -> Self {
-        // These stand for the pairs that no chain reaches, nearly all of which are unrelated.
+        // Extra negative examples represent the pairs that no chain reaches, nearly all of which
+        // are unrelated.
         labels.resize(2 * labels.len() + 200, false);
         features.push(Feature {
             values: (0..labels.len()).map(|example| (example, 1.0)).collect(),
-            ..Feature::free(0.01)
+            ..Feature::unconstrained(0.01)
         });
         Self {
             weights: logistic::fit(&features, &labels),
@@ -44,37 +46,37 @@ impl Fitted {
             .iter()
             .filter(|&&(example, _)| self.labels[example])
             .count();
-        let record = record(hits, fired.len());
-        let own = if record >= TRUSTED {
-            (record / (1.0 - record)).ln() - self.bias()
+        let precision = precision(hits, fired.len());
+        let standalone_weight = if precision >= TRUSTED_PRECISION {
+            (precision / (1.0 - precision)).ln() - self.bias()
         } else {
             0.0
         };
-        own.max(self.weights[rule])
+        standalone_weight.max(self.weights[rule])
     }
 
-    /// The E-step, averaged over the triples that some rule reaches. For each, a rule's posterior is
-    /// its prior times exp(y/2 × weight × rule score); the bias's share is the same for all, and cancels.
+    /// The E-step, averaged over the triples that some rule reaches. For a triple with the label y
+    /// = ±1, a rule's posterior is proportional to its prior × exp(y/2 × weight × rule score). The
+    /// bias adds the same factor to every rule, so it cancels.
     pub fn posterior(&self, priors: &[f32]) -> Vec<f32> {
         let excess = |rule: usize, &(example, score): &(usize, f32)| {
             let half = if self.labels[example] { 0.5 } else { -0.5 };
             priors[rule] * (half * self.weights[rule] * score).exp_m1()
         };
-        let all: f32 = priors.iter().sum();
+        let prior_sum: f32 = priors.iter().sum();
         let mut totals = BTreeMap::<usize, f32>::new();
         for rule in 0..priors.len() {
-            self.features[rule]
-                .values
-                .iter()
-                .for_each(|value| *totals.entry(value.0).or_insert(all) += excess(rule, value));
+            self.features[rule].values.iter().for_each(|value| {
+                *totals.entry(value.0).or_insert(prior_sum) += excess(rule, value)
+            });
         }
-        let idle: f32 = totals.values().map(|total| total.recip()).sum();
+        let inverse_totals: f32 = totals.values().map(|total| total.recip()).sum();
         let summed = |rule: usize| {
             let fired = self.features[rule]
                 .values
                 .iter()
                 .map(|value| excess(rule, value) / totals[&value.0]);
-            priors[rule] * idle + fired.sum::<f32>()
+            priors[rule] * inverse_totals + fired.sum::<f32>()
         };
         (0..priors.len())
             .map(|rule| summed(rule) / totals.len().max(1) as f32)
@@ -93,7 +95,7 @@ mod tests {
             values: vec![(0, 1.0)],
             ..Feature::default()
         };
-        let fitted = Fitted {
+        let fitted = RelationFit {
             labels: vec![true],
             features: vec![fired, Feature::default()],
             weights: vec![9.0_f32.ln(), 5.0],
