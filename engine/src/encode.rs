@@ -40,6 +40,11 @@ pub(crate) fn token_inputs(sequences: &[(&[u32], &[Role])]) -> Inputs {
     ]
 }
 
+/// The inputs of the description graph.
+pub fn description_inputs(tokens: &[u32]) -> Inputs {
+    token_inputs(&[(tokens, &vec![Role::Plain; tokens.len()])])
+}
+
 /// Each window is padded to the largest. Unless they are one, the graph also needs their masks.
 pub fn window_inputs(windows: &[&Window]) -> Inputs {
     let (count, tokens) = (windows.len(), most(windows, |window| window.tokens.len()));
@@ -47,7 +52,9 @@ pub fn window_inputs(windows: &[&Window]) -> Inputs {
     let markers = most(windows, |window| window.markers.len());
     let (mut places, mut members, mut buckets, mut sentences) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut names = Vec::new();
     for (row, window) in windows.iter().enumerate() {
+        names.extend(name_shares(window).map(|([slot, token], share)| ([row, slot, token], share)));
         for (column, marker) in window.markers.iter().enumerate() {
             places.push(([row, column], (row * tokens + marker.token) as i64));
             members.push(([row, marker.slot.0, column], 1.0));
@@ -78,6 +85,10 @@ pub fn window_inputs(windows: &[&Window]) -> Inputs {
         (
             Port::Members,
             Input::Values(Array::with([count, entities, markers], members)),
+        ),
+        (
+            Port::Names,
+            Input::Values(Array::with([count, entities, tokens], names)),
         ),
         (
             Port::Distances,
@@ -119,6 +130,20 @@ pub(crate) fn masks(windows: &[&Window]) -> Inputs {
             Input::Values(Array::with([windows.len(), 1, entities, 1], real)),
         ),
     ]
+}
+
+/// For an entity and a token of one of its mentions, the token's share of all such tokens.
+fn name_shares(window: &Window) -> impl Iterator<Item = ([usize; 2], f32)> {
+    let mut tokens = vec![Vec::new(); window.entities.len()];
+    for marker in &window.markers {
+        let following = marker.token + 1..window.tokens.len();
+        tokens[marker.slot.0]
+            .extend(following.take_while(|&token| window.roles[token] == Role::InMention));
+    }
+    tokens.into_iter().enumerate().flat_map(|(slot, tokens)| {
+        let share = (tokens.len() as f32).recip();
+        tokens.into_iter().map(move |token| ([slot, token], share))
+    })
 }
 
 /// For two entities, the bucket of the signed log distance between their nearest mentions.

@@ -36,6 +36,10 @@ pub enum Error {
     RuntimeMissing,
     #[error("ONNX Runtime does not start: {0}. Run `relweave setup`, or correct ORT_DYLIB_PATH")]
     RuntimeBroken(String),
+    #[error(
+        "this model cannot read relations from their descriptions. Use the built-in model, or one that was trained from it"
+    )]
+    CannotDescribe,
     /// With what is missing, and how to get it.
     #[error("CUDA does not work here: {0}. To go without it, use --device cpu")]
     Cuda(String),

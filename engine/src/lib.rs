@@ -4,6 +4,7 @@
 //! [`link`] → [`plan`] → [`encode`] → [`reason`] → [`rules`].
 
 pub mod corpus;
+pub mod describe;
 pub mod encode;
 mod error;
 pub mod link;

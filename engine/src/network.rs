@@ -1,10 +1,14 @@
-//! The contract between the engine and a model's three ONNX graphs. The trainer builds to it.
+//! The contract between the engine and a model's ONNX graphs. The trainer builds to it.
 //!
 //! | graph | takes | gives |
 //! | --- | --- | --- |
 //! | window | windows | their tables of vectors, and the weight of each sentence for each pair |
-//! | local | paths | their local scores |
+//! | local | paths | their local scores, and their path vectors |
 //! | global | pairs with equally many paths | combined scores, and each unit's treated scores |
+//! | description | the tokens of a relation's description | the relation's vector |
+//! | meaning | path vectors and relation vectors | each path's score for each relation, and its meaning vector |
+//!
+//! Only a model that reads described relations has the last two graphs, and path vectors as an output.
 
 use crate::reason::table::Recipe;
 
@@ -30,6 +34,8 @@ pub enum Port {
     Markers,
     /// `[K, E, M]`, 1 where the marker is the entity's. In a joint model, `[1, units, T]`.
     Members,
+    /// `[K, E, T]`, each token's share of the mentions of an entity.
+    Names,
     /// `[K, E, E]`, indices.
     Distances,
     /// `[K, T, S]`, 1 where the token is in the sentence.
@@ -58,6 +64,12 @@ pub enum Port {
     Independent,
     /// `[B, N, EDGE_KINDS, N]`, 1 for an edge.
     Edges,
+    /// `[paths, W]`, the local graph's path vectors.
+    Path,
+    /// `[paths, W]`, what the windows' tables say about the meaning of each path.
+    Meaning,
+    /// `[relations, W]`, relation vectors.
+    Relations,
 }
 
 impl Port {

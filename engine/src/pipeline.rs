@@ -1,18 +1,22 @@
 //! The stages in order: plan, encode, reason, apply rules.
 
 use crate::corpus::{Corpus, Document, EntityId, EntityKind, Mention, WindowId};
+use crate::describe::{DescribedRelation, MOST_DESCRIPTION_TOKENS};
+use crate::encode::description_inputs;
 use crate::error::Error;
 use crate::model::{Kind, Model};
 use crate::plan::{Cutter, Framing, Pair, WindowIndex};
 use crate::progress::{Progress, Stage};
 use crate::reading::{ReadPair, Reading};
-use crate::reason::encoding::Encoding;
+use crate::reason::described::{self, DescribedScorer, Meaning};
+use crate::reason::encoding::{Encoding, Encodings};
 use crate::reason::route::Route;
 use crate::reason::{EncodingSpool, Reasoner, RowRequest, ScoreCache, ScoredTriple};
 use crate::request::Request;
 use crate::rules::{Fact, HypothesisFinder};
 use crate::runtime::{Device, Graph, Graphs};
 use rayon::prelude::*;
+use std::sync::Arc;
 
 #[cfg(test)]
 mod tests;
@@ -32,7 +36,9 @@ pub struct Extraction {
 pub struct Engine {
     model: Model,
     /// A model that has only rules has none.
-    network: Option<(Cutter, Graphs)>,
+    network: Option<Arc<(Cutter, Graphs)>>,
+    /// The last of the model's relations, if they came from [`Self::with_relations`].
+    described: Option<DescribedScorer>,
 }
 
 impl Engine {
@@ -45,11 +51,15 @@ impl Engine {
                 let graphs = Graphs::new(&model, device, |graph| {
                     try_out(graph, &cutter, model.manifest().kind)
                 })?;
-                Some((cutter, graphs))
+                Some(Arc::new((cutter, graphs)))
             }
             None => None,
         };
-        Ok(Self { model, network })
+        Ok(Self {
+            model,
+            network,
+            described: None,
+        })
     }
 
     pub fn model(&self) -> &Model {
@@ -58,14 +68,58 @@ impl Engine {
 
     /// A model that has only rules has none.
     pub fn cutter(&self) -> Option<&Cutter> {
-        self.network.as_ref().map(|(cutter, _)| cutter)
+        self.network.as_deref().map(|(cutter, _)| cutter)
     }
 
     /// Where the model runs, in words.
     pub fn placement(&self) -> &str {
         self.network
-            .as_ref()
+            .as_deref()
             .map_or("the CPU", |(_, graphs)| &graphs.placement)
+    }
+
+    /// The vector of a relation, from its [`description_text`](crate::describe::description_text).
+    pub fn description_vector(&self, text: &str) -> Result<Vec<f32>, Error> {
+        let (cutter, graphs) = self.network.as_deref().ok_or(Error::CannotDescribe)?;
+        let inputs = description_inputs(&cutter.plain_tokens(text, MOST_DESCRIPTION_TOKENS)?);
+        let [vector] = graphs.description()?.run(inputs, &Encodings::default())?;
+        Ok(vector.values)
+    }
+
+    /// For each head and tail, their meaning in each of the best windows that name both.
+    pub fn meanings(
+        &self,
+        window_index: &WindowIndex,
+        pairs: &[(EntityId, EntityId)],
+    ) -> Result<Vec<Vec<Meaning>>, Error> {
+        let (_, graphs) = self.network.as_deref().ok_or(Error::CannotDescribe)?;
+        let pair = |&(head, tail): &(EntityId, EntityId)| {
+            let mut paths = window_index.retrieve(head, tail);
+            paths.retain(|path| path.is_within());
+            Pair { head, tail, paths }
+        };
+        described::meanings(
+            graphs,
+            window_index,
+            &Vec::from_iter(pairs.iter().map(pair)),
+        )
+    }
+
+    /// An engine that also extracts `relations`. They are numbered after the model's own, and its
+    /// [`Self::model`] lists them all. `self` must have no described relations yet.
+    pub fn with_relations(&self, relations: &[DescribedRelation]) -> Result<Self, Error> {
+        assert!(self.described.is_none());
+        let manifest = self.model.manifest();
+        let described = match relations {
+            [] => None,
+            _ => Some(manifest.described.ok_or(Error::CannotDescribe)?),
+        };
+        let added = relations.iter().map(|described| described.relation.clone());
+        Ok(Self {
+            model: self.model.with_relations(added.collect()),
+            network: self.network.clone(),
+            described: described.map(|described| described.scorer(relations, manifest.decision)),
+        })
     }
 
     /// Cuts a corpus into windows. One window index serves any number of requests.
@@ -74,7 +128,7 @@ impl Engine {
         corpus: &Corpus,
         progress: &dyn Progress,
     ) -> Result<WindowIndex, Error> {
-        match &self.network {
+        match self.network.as_deref() {
             Some((cutter, _)) => cutter.window_index(corpus, progress),
             None => Ok(WindowIndex::new(Vec::new(), &corpus.entities)),
         }
@@ -170,19 +224,22 @@ impl Engine {
         request: &Request<'a>,
         progress: &'a dyn Progress,
     ) -> Option<Reasoner<'a>> {
-        let (_, graphs) = self.network.as_ref()?;
+        let (_, graphs) = self.network.as_deref()?;
         let manifest = self.model.manifest();
         let gate = request.gate(&self.model);
+        let described = self.described.as_ref();
         Some(Reasoner {
             window_index,
             graphs,
-            relations: manifest.relations.len(),
+            relations: manifest.relations.len()
+                - described.map_or(0, |scorer| scorer.calibrations.len()),
+            described,
             gate,
             setup: format!(
                 "{} {} {gate} {}",
                 env!("CARGO_PKG_VERSION"),
                 self.model.id(),
-                graphs.on_cuda()
+                graphs.on_cuda(),
             ),
             vector_budget: request.vector_budget.unwrap_or(VECTOR_BUDGET),
             joint: manifest

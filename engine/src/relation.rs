@@ -12,4 +12,7 @@ pub struct Relation {
     pub label: String,
     /// The kinds of entity that its tail may be.
     pub tails: Vec<EntityKind>,
+    /// It was too often wrong on dev, so a job writes it only if the user asks for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_request: bool,
 }

@@ -45,6 +45,7 @@ impl Draft {
             encoder: encoder.name.clone(),
             network: serde_json::to_value(shape)?,
             framing: Some(encoder.framing),
+            described: learner.described,
             ..draft.manifest
         };
         Ok(draft)
@@ -82,6 +83,7 @@ impl Draft {
             encoder: "rules".into(),
             network: serde_json::Value::Null,
             framing: None,
+            described: None,
             decision: Decision {
                 gate: LOWEST_SCORE,
                 threshold: 0.5,

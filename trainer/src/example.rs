@@ -4,7 +4,8 @@ use crate::data::Class;
 use relweave_engine::corpus::{ByteSpan, DocumentId, RelationId};
 use relweave_engine::plan::{Pair, WindowIndex};
 use relweave_engine::sigmoid;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// The examples of one step run side by side.
 pub const EXAMPLES_IN_STEP: usize = 2;
@@ -26,7 +27,7 @@ pub struct Question {
     pub weight: f32,
 }
 
-/// A relation that has neither a label nor a hint does not hold.
+/// A relation that has neither a label nor a hint does not hold, unless the coverage leaves it out.
 #[derive(Clone, Default)]
 pub struct Target {
     /// Probabilities.
@@ -34,6 +35,41 @@ pub struct Target {
     /// These take the place of labels.
     pub hints: BTreeMap<RelationId, Hint>,
     pub evidence: Vec<(DocumentId, ByteSpan)>,
+    pub coverage: Option<Arc<Coverage>>,
+}
+
+/// Which relations a text was labelled for, where that is not all of them.
+pub struct Coverage {
+    /// In ascending order.
+    checked: Vec<RelationId>,
+    /// How likely a fact of another relation is to go unlabelled. The higher this is, the more a
+    /// confident score for such a relation is left alone.
+    doubt: f32,
+}
+
+impl Coverage {
+    pub fn new(checked: impl IntoIterator<Item = RelationId>, doubt: f32) -> Arc<Self> {
+        let checked = Vec::from_iter(BTreeSet::from_iter(checked));
+        Arc::new(Self { checked, doubt })
+    }
+
+    pub fn checked(&self) -> &[RelationId] {
+        &self.checked
+    }
+
+    pub fn checks(&self, relation: RelationId) -> bool {
+        self.checked.binary_search(&relation).is_ok()
+    }
+}
+
+/// What a target says of one relation.
+#[derive(Clone, Copy)]
+pub enum Truth {
+    /// A probability.
+    Label(f32),
+    Hint(Hint),
+    /// Nobody looked for it, with the coverage's doubt.
+    Unchecked(f32),
 }
 
 /// Something that bears on a relation and does not settle it, such as a graph's having or lacking
@@ -56,6 +92,19 @@ impl Hint {
 }
 
 impl Target {
+    pub fn truth(&self, relation: RelationId) -> Truth {
+        match (
+            self.hints.get(&relation),
+            self.labels.get(&relation),
+            &self.coverage,
+        ) {
+            (Some(&hint), ..) => Truth::Hint(hint),
+            (_, Some(&label), _) => Truth::Label(label),
+            (.., Some(coverage)) if !coverage.checks(relation) => Truth::Unchecked(coverage.doubt),
+            _ => Truth::Label(0.0),
+        }
+    }
+
     /// The relations that are more likely to hold than not.
     pub fn likely(&self) -> impl Iterator<Item = RelationId> {
         let labelled = self

@@ -2,11 +2,12 @@
 
 use crate::network::{Shape, Variant};
 use crate::onnx;
-use crate::parameters::{Parameters, Weights};
+use crate::parameters::{DESCRIBER, Parameters, WORDS, Weights};
 use crate::pretrained::Pretrained;
 use anyhow::{Context, Result};
 use candle_core::{Device, Tensor};
 use relweave_engine::Model;
+use relweave_engine::describe::DescribedDecision;
 use relweave_engine::link::Lexicon;
 use relweave_engine::model::{Kind, Relation};
 use relweave_engine::plan::{Cutter, Framing};
@@ -84,6 +85,8 @@ pub struct Learner {
     pub relations: Vec<Relation>,
     pub lexicon: Lexicon,
     pub cutter: Cutter,
+    /// The start's calibration, if the network reads described relations.
+    pub described: Option<DescribedDecision>,
 }
 
 impl Learner {
@@ -104,12 +107,15 @@ impl Learner {
                 .weights
                 .retain(|(name, _)| name.starts_with("encoder."));
         }
+        let model = start.model.as_ref().filter(|_| own == Some(kind));
+        let described = model.and_then(|model| model.manifest().described);
         let shape = Shape {
             encoder: encoder.shape,
             width: (encoder.shape.hidden_size / 2)
                 .min(WIDEST)
                 .next_multiple_of(4),
             relations: relations.len(),
+            describes: described.is_some(),
             kind,
             variant: Variant::Full,
         };
@@ -120,7 +126,25 @@ impl Learner {
             relations,
             lexicon,
             cutter,
+            described,
         })
+    }
+
+    /// Makes the network read described relations, with the pretrained encoder for the descriptions.
+    pub fn add_describer(&mut self, start: &Start) -> Result<()> {
+        if self.shape.describes || self.shape.kind != Kind::Shared {
+            return Ok(());
+        }
+        let pretrained = match start.model {
+            Some(_) => Pretrained::load(&start.encoder.name)?.weights,
+            None => start.encoder.weights.clone(),
+        };
+        let layers = pretrained.into_iter().filter(|(name, _)| name != WORDS);
+        let renamed = layers.map(|(name, tensor)| (name.replacen("encoder", DESCRIBER, 1), tensor));
+        self.encoder.weights.extend(renamed);
+        self.shape.describes = true;
+        self.described = Some(DescribedDecision::default());
+        Ok(())
     }
 
     /// The starting weights, with `trained` in place of their namesakes.

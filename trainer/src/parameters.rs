@@ -7,8 +7,15 @@ use parking_lot::{Mutex, MutexGuard};
 use rand::Rng;
 use std::collections::BTreeMap;
 
-/// The one parameter that stays frozen.
+/// The word embeddings, which all encoders of a model share.
 pub const WORDS: &str = "encoder.words";
+/// Starts the names of the pretrained encoder that reads descriptions.
+pub const DESCRIBER: &str = "describer";
+
+/// Whether a parameter is one that no training changes.
+pub fn is_fixed(name: &str) -> bool {
+    name == WORDS || name.starts_with(DESCRIBER)
+}
 
 /// Parameters by name, in main memory.
 pub type Weights = Vec<(String, Tensor)>;
@@ -119,14 +126,14 @@ impl Parameters {
 
     /// All that training may have changed.
     pub fn trained(&self) -> Result<Weights> {
-        let trained = self.all().into_iter().filter(|(name, _)| name != WORDS);
+        let trained = self.all().into_iter().filter(|(name, _)| !is_fixed(name));
         trained
             .map(|(name, tensor)| Ok((name, tensor.detach().to_device(&Device::Cpu)?)))
             .collect()
     }
 
     fn tensor(&self, name: &str, values: Vec<f32>, shape: &[usize]) -> Result<Tensor> {
-        Ok(if name == WORDS {
+        Ok(if is_fixed(name) {
             Tensor::from_vec(values, shape, &self.device)?
         } else {
             Var::from_vec(values, shape, &self.device)?.into_inner()

@@ -79,6 +79,7 @@ impl Fixture {
             learner: &self.learner,
             parameters: &self.parameters,
             global: true,
+            descriptions: None,
         };
         objective
             .run(&example, random::stream(0, "noise"))

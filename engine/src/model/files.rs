@@ -12,16 +12,20 @@ pub const WINDOW_INT8: &str = "window.int8.onnx";
 pub const WINDOW_FLOAT: &str = "window.float.onnx";
 pub const LOCAL: &str = "local.onnx";
 pub const GLOBAL: &str = "global.onnx";
-/// The external data of all four graphs.
+pub const DESCRIPTION: &str = "description.onnx";
+pub const MEANING: &str = "meaning.onnx";
+/// The external data of all graphs.
 pub const WEIGHTS: &str = "weights.bin";
 
-/// The files whose hashes the manifest lists. People may edit the others.
-pub const CHECKED: [&str; 7] = [
+/// The files whose hashes the manifest lists, if the model has them. People may edit the others.
+pub const CHECKED: [&str; 9] = [
     TOKENIZER,
     LEXICON,
     WINDOW_INT8,
     WINDOW_FLOAT,
     LOCAL,
     GLOBAL,
+    DESCRIPTION,
+    MEANING,
     WEIGHTS,
 ];

@@ -1,4 +1,5 @@
-use super::files::MANIFEST;
+use super::files::{self, MANIFEST};
+use crate::describe::DescribedDecision;
 use crate::error::ModelError;
 use crate::plan::Framing;
 pub use crate::relation::Relation;
@@ -21,6 +22,9 @@ pub struct Manifest {
     /// A model that has only rules has none.
     pub framing: Option<Framing>,
     pub decision: Decision,
+    /// Only a model that reads described relations has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub described: Option<DescribedDecision>,
     /// The SHA-256 of each file in [`super::files::CHECKED`].
     pub files: BTreeMap<String, String>,
     pub relations: Vec<Relation>,
@@ -91,6 +95,15 @@ impl Manifest {
             .map_or(Ok(manifest), |fault| Err(damaged(fault.into())))
     }
 
+    /// Whether such a model has one of [`files::CHECKED`].
+    pub(super) fn needs(&self, file: &str) -> bool {
+        match file {
+            files::LEXICON => true,
+            files::DESCRIPTION | files::MEANING => self.described.is_some(),
+            _ => self.kind != Kind::Rules,
+        }
+    }
+
     fn fault(&self) -> Option<&'static str> {
         let names: BTreeSet<&str> = self
             .relations
@@ -105,6 +118,12 @@ impl Manifest {
         let Decision {
             gate, scale, shift, ..
         } = self.decision;
+        let DescribedDecision {
+            alone,
+            with_examples,
+            across,
+        } = self.described.unwrap_or_default();
+        let numbers = [&[gate, scale, shift, across][..], &alone, &with_examples].concat();
         if self.framing.is_none() != (self.kind == Kind::Rules) {
             Some("it needs a framing if it reads text, and only then")
         } else if self
@@ -112,6 +131,8 @@ impl Manifest {
             .is_some_and(|framing| framing.most_tokens < Framing::FEWEST_TOKENS)
         {
             Some("its windows are too short")
+        } else if self.described.is_some() && self.kind != Kind::Shared {
+            Some("only a shared model can read described relations")
         } else if names.is_empty() || names.len() < self.relations.len() {
             Some("it needs relations, each with a name of its own")
         } else if !names
@@ -130,7 +151,7 @@ impl Manifest {
             .all(|threshold| (0.0..=1.0).contains(threshold))
         {
             Some("a threshold is not between 0 and 1")
-        } else if ![gate, scale, shift].iter().all(|x| x.is_finite()) {
+        } else if !numbers.iter().all(|x| x.is_finite()) {
             Some("its gate, scale or shift is too large")
         } else {
             None

@@ -50,10 +50,7 @@ impl Model {
         let manifest = Manifest::parse(&read(MANIFEST)?)?;
         let rules = RuleTable::parse(&String::from_utf8_lossy(&read(RULES)?), &manifest.relations)?;
         let mut files = BTreeMap::new();
-        for file in CHECKED
-            .into_iter()
-            .filter(|&file| manifest.kind != Kind::Rules || file == files::LEXICON)
-        {
+        for file in CHECKED.into_iter().filter(|file| manifest.needs(file)) {
             let bytes = read(file)?;
             if manifest.files.get(file) != Some(&sha256(&bytes)) {
                 return Err(ModelError::Damaged {
@@ -72,6 +69,17 @@ impl Model {
             lexicon: Lexicon::parse(&String::from_utf8_lossy(&files[files::LEXICON])),
             files,
         })
+    }
+
+    /// The same model, with more relations after its own. They have no rules.
+    pub(crate) fn with_relations(&self, relations: Vec<Relation>) -> Self {
+        let mut model = self.clone();
+        let Decision { scale, shift, .. } = self.manifest.decision;
+        model
+            .rules
+            .append(RuleTable::scaled(relations.len(), scale, shift));
+        model.manifest.relations.extend(relations);
+        model
     }
 
     /// A hash of everything that decides the model's results.

@@ -186,6 +186,22 @@ impl Cutter {
             .collect())
     }
 
+    /// The framed tokens of a text that has no mentions, up to `most_tokens`.
+    pub fn plain_tokens(&self, text: &str, most_tokens: usize) -> Result<Vec<u32>, Error> {
+        let encoding = self
+            .tokenizer
+            .encode(text, false)
+            .map_err(Error::Tokenizer)?;
+        let room = most_tokens.min(self.framing.most_tokens) - 2;
+        let words = &encoding.get_ids()[..encoding.len().min(room)];
+        Ok([
+            &[self.framing.start_token],
+            words,
+            &[self.framing.end_token],
+        ]
+        .concat())
+    }
+
     fn heading(&self, topic: &Topic) -> Result<Vec<Piece>, Error> {
         let mention = Mention {
             span: (0..topic.name.len()).into(),

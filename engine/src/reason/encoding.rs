@@ -46,18 +46,17 @@ impl Encoding {
                 .flatten(),
         );
         let entities = most(windows, |window| window.entities.len());
-        let padded = Self::run(
-            graph,
-            inputs,
-            [windows.len(), Cell::count(entities)],
-            entities,
-        )?;
+        let count = match graph.gives_meanings() {
+            true => Cell::count,
+            false => Cell::count_without_meanings,
+        };
+        let padded = Self::run(graph, inputs, [windows.len(), count(entities)], entities)?;
         Ok(match windows {
             [_] => vec![padded],
             _ => windows
                 .iter()
                 .enumerate()
-                .map(|(index, window)| padded.part(index, window))
+                .map(|(index, window)| padded.part(index, window, count))
                 .collect(),
         })
     }
@@ -99,16 +98,19 @@ impl Encoding {
         }
     }
 
-    /// One window of a batch, without its padding.
-    fn part(&self, index: usize, window: &Window) -> Self {
+    /// One window of a batch, without its padding. `count` gives the rows for a number of entities.
+    fn part(&self, index: usize, window: &Window, count: fn(usize) -> usize) -> Self {
         let (entities, sentences) = (window.entities.len(), window.sentences.len());
-        let row =
-            |cell: Cell| self.row(index * Cell::count(self.entities) + cell.index(self.entities));
+        let row = |cell: Cell| self.row(index * count(self.entities) + cell.index(self.entities));
         let pairs = (0..entities)
             .flat_map(|a| (0..entities).map(move |b| [Slot(index * self.entities + a), Slot(b)]));
         Self {
             width: self.width,
-            rows: Cell::all(entities).map(row).collect::<Vec<_>>().concat(),
+            rows: Cell::all(entities)
+                .take(count(entities))
+                .map(row)
+                .collect::<Vec<_>>()
+                .concat(),
             places: None,
             entities,
             sentences,
@@ -125,10 +127,11 @@ impl Encoding {
             + self.places.as_deref().map_or(0, size_of_val)
     }
 
-    /// Drops every row that is not `wanted`.
+    /// Drops every row that is not `wanted`. A model without meanings lacks the last ones.
     pub fn keeping(&self, wanted: &[bool]) -> Self {
         let (mut rows, mut places) = (Vec::new(), Vec::new());
-        for (index, &wanted) in wanted.iter().enumerate() {
+        let count = (self.places.as_ref()).map_or(self.rows.len() / self.width, Vec::len);
+        for (index, &wanted) in wanted.iter().enumerate().take(count) {
             places.push(if wanted {
                 (rows.len() / self.width) as u16
             } else {
@@ -149,11 +152,10 @@ impl Encoding {
 
     pub(super) fn has_kept(&self, wanted: &[bool]) -> bool {
         self.places.as_ref().is_some_and(|places| {
-            places.len() == wanted.len()
-                && places
-                    .iter()
-                    .zip(wanted)
-                    .all(|(&place, wanted)| place != DROPPED || !wanted)
+            places
+                .iter()
+                .zip(wanted)
+                .all(|(&place, wanted)| place != DROPPED || !wanted)
         })
     }
 

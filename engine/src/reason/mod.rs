@@ -3,6 +3,7 @@
 //! Each window is encoded once. A pair that has one window as its only path is scored there and
 //! then. The others wait until all windows are encoded, and only the rows that they read are kept.
 
+pub mod described;
 pub mod encoding;
 mod evidence;
 pub mod graph;
@@ -22,9 +23,11 @@ pub use spool::EncodingSpool;
 
 use crate::corpus::{Triple, WindowId};
 use crate::error::Error;
+use crate::model::sha256;
 use crate::plan::{Pair, Setting, Window, WindowIndex};
 use crate::progress::{Progress, Stage};
 use crate::runtime::Graphs;
+use described::DescribedScorer;
 use encoding::{Encoding, Encodings};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -64,7 +67,9 @@ impl ScoredTriple {
 pub(crate) struct Reasoner<'a> {
     pub window_index: &'a WindowIndex,
     pub graphs: &'a Graphs,
+    /// How many relations the model has columns for. The described ones are numbered after them.
     pub relations: usize,
+    pub described: Option<&'a DescribedScorer>,
     pub gate: f32,
     /// Stands for the model and how it is run.
     pub setup: String,
@@ -97,7 +102,9 @@ impl Reasoner<'_> {
         score_cache: &ScoreCache,
     ) -> Result<(Vec<ScoredTriple>, ScoreCache), Error> {
         let pairs = by_paths(pairs);
-        let groups = score_cache::groups(self.window_index, &pairs, &self.setup);
+        let described = sha256(format!("{:?}", self.described).as_bytes());
+        let setup = format!("{} {described}", self.setup);
+        let groups = score_cache::groups(self.window_index, &pairs, &setup);
         let new = groups
             .iter()
             .filter(|group| !group.is_in(score_cache))
@@ -115,8 +122,8 @@ impl Reasoner<'_> {
                     .collect::<Vec<_>>(),
             );
         }
-        let (mut statements, spool) =
-            self.encode(&alone, &RowRequest::all(self.window_index, &waiting))?;
+        let rows = RowRequest::all(self.window_index, &waiting);
+        let (mut statements, spool) = self.encode(&alone, &rows)?;
         statements.extend(self.score_waiting(&waiting, &spool)?);
         statements.par_extend(
             groups

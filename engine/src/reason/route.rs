@@ -35,12 +35,30 @@ impl Place {
     }
 
     fn pair_with(self, tail: Self) -> impl Iterator<Item = Term> {
+        self.terms_with(tail, Cell::Pair, [Cell::AsHead, Cell::AsTail])
+    }
+
+    fn meaning_with(self, tail: Self) -> impl Iterator<Item = Term> {
+        self.terms_with(
+            tail,
+            Cell::Meaning,
+            [Cell::MeaningAsHead, Cell::MeaningAsTail],
+        )
+    }
+
+    /// The row of the two entities `together` if they are in one window, and otherwise a row of each.
+    fn terms_with(
+        self,
+        tail: Self,
+        together: fn(Slot, Slot) -> Cell,
+        [as_head, as_tail]: [fn(Slot) -> Cell; 2],
+    ) -> impl Iterator<Item = Term> {
         let rows = if self.window == tail.window {
-            [Some(self.row(Cell::Pair(self.slot, tail.slot))), None]
+            [Some(self.row(together(self.slot, tail.slot))), None]
         } else {
             [
-                Some(self.row(Cell::AsHead(self.slot))),
-                Some(tail.row(Cell::AsTail(tail.slot))),
+                Some(self.row(as_head(self.slot))),
+                Some(tail.row(as_tail(tail.slot))),
             ]
         };
         rows.into_iter().flatten().map(Term::Row)
@@ -127,6 +145,7 @@ impl Route {
         pairs
             .chain([self.head.node(), self.tail.node()])
             .chain(bridges)
+            .chain(self.head.meaning_with(self.tail))
             .flat_map(Term::rows)
     }
 }
@@ -134,6 +153,17 @@ impl Route {
 /// The inputs of the local graph.
 pub fn local_inputs(routes: &[&Route]) -> Inputs {
     path_inputs(routes, &[routes.len()])
+}
+
+/// The input of the meaning graph that comes from the windows' tables.
+pub fn meaning_input(routes: &[&Route]) -> (Port, Input) {
+    let terms = routes
+        .iter()
+        .map(|route| route.head.meaning_with(route.tail));
+    (
+        Port::Meaning,
+        Input::Mixed(Recipe::new(&[routes.len()], terms)),
+    )
 }
 
 fn joint_row(window: WindowId, index: usize) -> Term {

@@ -53,7 +53,19 @@ impl Reasoner<'_> {
         encodings: &Encodings,
     ) -> Result<Vec<ScoredTriple>, Error> {
         let all: Vec<&Route> = routes.iter().flatten().collect();
-        let [local] = self.graphs.local.run(local_inputs(&all), encodings)?;
+        let (local, mut statements) = match self.described {
+            Some(described) => {
+                let [local, paths] = self.graphs.local.run(local_inputs(&all), encodings)?;
+                (
+                    local,
+                    self.score_described(described, routes, paths, encodings)?,
+                )
+            }
+            None => {
+                let [local] = self.graphs.local.run(local_inputs(&all), encodings)?;
+                (local, Vec::new())
+            }
+        };
         if local.shape != [all.len(), self.relations] {
             return Err(Error::Inference(
                 "the graphs score other relations than the manifest lists".into(),
@@ -67,7 +79,6 @@ impl Reasoner<'_> {
                 promising.push((PairGraph::new(routes, encodings), local));
             }
         }
-        let mut statements = Vec::new();
         for (graphs, locals) in batches(promising) {
             let [combined, treated] = self.graphs.global.run(global_inputs(&graphs), encodings)?;
             let size = locals[0].len();

@@ -18,22 +18,35 @@ pub enum Cell {
     ToBridge(Slot, Slot),
     /// B(x(b, t)).
     FromBridge(Slot, Slot),
+    /// A pair's input to the meaning graph. This row and the next two kinds come last, and only a
+    /// model that reads described relations has them.
+    Meaning(Slot, Slot),
+    /// An entity's share of that input where it is the head and the tail is in another window.
+    MeaningAsHead(Slot),
+    MeaningAsTail(Slot),
 }
 
 impl Cell {
     pub fn count(entities: usize) -> usize {
-        3 * entities * (1 + entities)
+        Self::MeaningAsTail(Slot(entities)).index(entities)
+    }
+
+    pub fn count_without_meanings(entities: usize) -> usize {
+        Self::Meaning(Slot(0), Slot(0)).index(entities)
     }
 
     pub fn all(entities: usize) -> impl Iterator<Item = Self> {
         let slots = move || (0..entities).map(Slot);
-        let single = [Self::Node, Self::AsHead, Self::AsTail]
-            .into_iter()
-            .flat_map(move |cell| slots().map(cell));
-        let grids = [Self::Pair, Self::ToBridge, Self::FromBridge].into_iter();
-        single.chain(
-            grids.flat_map(move |cell| slots().flat_map(move |a| slots().map(move |b| cell(a, b)))),
-        )
+        let list = move |cell: fn(Slot) -> Self| slots().map(cell);
+        let grid = move |cell: fn(Slot, Slot) -> Self| {
+            slots().flat_map(move |a| slots().map(move |b| cell(a, b)))
+        };
+        let first = [Self::Node, Self::AsHead, Self::AsTail];
+        let grids = [Self::Pair, Self::ToBridge, Self::FromBridge, Self::Meaning];
+        let last = [Self::MeaningAsHead, Self::MeaningAsTail];
+        (first.into_iter().flat_map(list))
+            .chain(grids.into_iter().flat_map(grid))
+            .chain(last.into_iter().flat_map(list))
     }
 
     pub fn row(self, window: WindowId, entities: usize) -> Row {
@@ -52,6 +65,9 @@ impl Cell {
             Self::Pair(head, tail) => grid(0, head, tail),
             Self::ToBridge(head, bridge) => grid(1, head, bridge),
             Self::FromBridge(bridge, tail) => grid(2, bridge, tail),
+            Self::Meaning(head, tail) => grid(3, head, tail),
+            Self::MeaningAsHead(slot) => grid(4, Slot(0), slot),
+            Self::MeaningAsTail(slot) => grid(4, Slot(1), slot),
         }
     }
 }

@@ -97,6 +97,13 @@ impl RuleTable {
         }
     }
 
+    /// Adds the relations of `other`, which has no rules, after its own.
+    pub(crate) fn append(&mut self, other: Self) {
+        self.biases.extend(other.biases);
+        self.text.extend(other.text);
+        self.another_value.extend(other.another_value);
+    }
+
     /// The rule with this head and body. One that the table lacks is added, with no weight.
     pub fn rule_mut(&mut self, head: RelationId, body: &[Atom]) -> &mut Rule {
         let found = self
@@ -240,6 +247,7 @@ mod tests {
             iri: format!("urn:{name}"),
             label: name.into(),
             tails: Vec::new(),
+            on_request: false,
         });
         RuleTable::parse(text, &relations)
     }

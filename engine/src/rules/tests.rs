@@ -24,6 +24,7 @@ fn relations() -> Vec<Relation> {
             iri: format!("urn:{name}"),
             label: name.into(),
             tails: Vec::new(),
+            on_request: false,
         })
         .into()
 }

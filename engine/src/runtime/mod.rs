@@ -43,6 +43,7 @@ pub struct Graph {
     weights: Arc<[u8]>,
     cuda: bool,
     takes_batches: bool,
+    gives_meanings: bool,
     idle: Mutex<Vec<Session>>,
     /// Each session on a GPU has memory of its own, so workers take turns at two.
     turns: [Mutex<()>; 2],
@@ -58,6 +59,7 @@ impl Graph {
             weights,
             cuda,
             takes_batches: file == files::WINDOW_FLOAT,
+            gives_meanings: model.manifest().described.is_some(),
             idle: Mutex::default(),
             turns: Default::default(),
         })
@@ -65,6 +67,11 @@ impl Graph {
 
     pub(crate) fn takes_batches(&self) -> bool {
         self.takes_batches
+    }
+
+    /// Whether the model's tables have the rows for described relations.
+    pub(crate) fn gives_meanings(&self) -> bool {
+        self.gives_meanings
     }
 
     fn session(&self) -> Result<Session, Error> {
@@ -89,7 +96,7 @@ impl Graph {
         self.idle.lock().push(session);
     }
 
-    /// The graph's outputs, in its own order.
+    /// The graph's first `N` outputs, in its own order. An input that the graph lacks is left out.
     pub fn run<const N: usize>(
         &self,
         inputs: Inputs,
@@ -98,12 +105,13 @@ impl Graph {
         let inputs = inputs
             .into_iter()
             .map(|(port, input)| Ok((port.name(), value(input, tables)?)));
-        let inputs = inputs.collect::<Result<Vec<_>, Error>>()?;
+        let mut inputs = inputs.collect::<Result<Vec<_>, Error>>()?;
         let turn = &self.turns[rayon::current_thread_index().unwrap_or(0) % self.turns.len()];
         let _turn = self.cuda.then(|| turn.lock());
         // A session that fails is dropped, which frees its memory.
         let (mut session, mut arrays) = (self.session()?, Vec::new());
-        for output in session.run(inputs)?.values() {
+        inputs.retain(|(name, _)| session.inputs().iter().any(|input| input.name() == name));
+        for output in session.run(inputs)?.values().take(N) {
             let (shape, values) = output.try_extract_tensor::<f32>()?;
             arrays.push(Array {
                 shape: shape.iter().map(|&size| size as usize).collect(),
@@ -130,6 +138,8 @@ pub(crate) struct Graphs {
     pub window: Graph,
     pub local: Graph,
     pub global: Graph,
+    /// The description graph and the meaning graph, if the model reads described relations.
+    described: Option<[Graph; 2]>,
     pub batching: Batching,
     /// Where the graphs run and, after a fall back from CUDA, why.
     pub placement: String,
@@ -162,6 +172,14 @@ impl Graphs {
         }
     }
 
+    pub fn description(&self) -> Result<&Graph, Error> {
+        Ok(&self.described.as_ref().ok_or(Error::CannotDescribe)?[0])
+    }
+
+    pub fn meaning(&self) -> Result<&Graph, Error> {
+        Ok(&self.described.as_ref().ok_or(Error::CannotDescribe)?[1])
+    }
+
     pub fn on_cuda(&self) -> bool {
         self.window.cuda
     }
@@ -174,7 +192,15 @@ impl Graphs {
             files::WINDOW_INT8
         };
         let graph = |file| Graph::new(model, file, cuda);
+        // Descriptions are few and short, so their graph always runs on the CPU.
+        let described = |_| {
+            Ok::<_, Error>([
+                Graph::new(model, files::DESCRIPTION, false)?,
+                graph(files::MEANING)?,
+            ])
+        };
         Ok(Self {
+            described: model.manifest().described.map(described).transpose()?,
             window: graph(window)?,
             local: graph(files::LOCAL)?,
             global: graph(files::GLOBAL)?,

@@ -70,6 +70,7 @@ fn retrained(learner: &Learner, splits: &Splits, epochs: f32, title: String) -> 
         hardship: Hardship::Cut,
         teacher: false,
         kept: 0.0,
+        self_taught: true,
     };
     let articles: Vec<&Article> = splits.complete.iter().collect();
     let sampler = Sampler::new(learner, round, splits, &articles);

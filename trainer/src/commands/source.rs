@@ -80,6 +80,15 @@ pub struct Companions {
     /// A JSON object that gives each relation a readable label
     #[arg(long, value_name = "FILE")]
     relations: Option<PathBuf>,
+    /// Files of single sentences, each labelled for one relation or a few
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    sentences: Vec<PathBuf>,
+    /// A JSON object that gives each relation of those sentences a label and a description
+    #[arg(long, value_name = "FILE")]
+    descriptions: Option<PathBuf>,
+    /// Sentences for relations that training never sees, to calibrate described relations on
+    #[arg(long, value_name = "FILE", requires = "descriptions")]
+    described_dev: Option<PathBuf>,
 }
 
 impl Companions {
@@ -91,6 +100,9 @@ impl Companions {
             dev: &self.dev,
             passages: self.passages.as_deref(),
             labels: self.relations.as_deref(),
+            sentences: &self.sentences,
+            descriptions: self.descriptions.as_deref(),
+            described_dev: self.described_dev.as_deref(),
         }
     }
 }

@@ -1,15 +1,17 @@
 //! A labelled text, and changes to its words.
 
+use crate::example::Coverage;
 use crate::random::Random;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention, Triple};
+use std::sync::Arc;
 
 /// The share of joins whose bridge is what the other article is about.
 const BRIDGED_BY_LEAD: f64 = 0.6;
 
 /// A text with entities of its own, numbered from zero.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Article {
     pub text: String,
     pub sentences: Vec<ByteSpan>,
@@ -22,6 +24,8 @@ pub struct Article {
     pub open: Vec<Triple>,
     /// Many true facts have no label.
     pub sparse: bool,
+    /// Without one, it was labelled for all relations.
+    pub coverage: Option<Arc<Coverage>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -76,6 +80,16 @@ pub struct Label {
     pub probability: f32,
     /// Positions in [`Article::sentences`].
     pub evidence: Vec<usize>,
+}
+
+impl Label {
+    pub fn without_evidence((triple, probability): (Triple, f32)) -> Self {
+        Self {
+            triple,
+            probability,
+            evidence: Vec::new(),
+        }
+    }
 }
 
 /// A stretch of text, and what takes its place.

@@ -149,9 +149,8 @@ impl Record {
             mentions,
             entities,
             labels,
-            unjudged: Vec::new(),
-            open: Vec::new(),
             sparse,
+            ..Article::default()
         })
     }
 }

@@ -1,8 +1,10 @@
 //! Data sets in files and stores, and the samples that training makes of their articles.
 
 mod article;
+mod catalogue;
 pub mod codred;
 pub mod denial;
+mod described_dev;
 mod docred;
 mod excerpt;
 mod files;
@@ -11,6 +13,7 @@ mod names;
 mod passage;
 pub mod relations;
 mod sample;
+mod sentences;
 mod slots;
 mod splits;
 #[cfg(test)]
@@ -20,10 +23,13 @@ mod wordings;
 mod written;
 
 pub use article::{Article, Class, Edit, Entity, Label};
+pub use catalogue::Catalogue;
+pub use described_dev::DescribedDev;
 pub use excerpt::Excerpts;
 pub use graph::Graph;
 pub use names::RareNames;
 pub use sample::Sample;
+pub use sentences::Sentences;
 pub use splits::{ArticleFiles, Splits, labelled_articles};
 pub use variation::Variation;
 pub use written::{BETWEEN_ITEMS, Written};

@@ -3,11 +3,13 @@
 use super::relations::{find, relation_iri};
 use super::slots::{Form, Kind, Name};
 use super::{Article, Entity, Label, Variation};
+use crate::example::Coverage;
 use crate::rules::Implications;
 use anyhow::{Context, Result, bail};
 use relweave_engine::corpus::{EntityId, Mention, Triple};
 use relweave_engine::link::sentences;
 use relweave_engine::model::Relation;
+use std::sync::Arc;
 
 pub struct Passage {
     /// The words before each mention, with its slot and form.
@@ -20,6 +22,7 @@ pub struct Passage {
     /// Those, and what follows from them.
     labels: Vec<Label>,
     open: Vec<Triple>,
+    pub coverage: Option<Arc<Coverage>>,
 }
 
 /// How much a pair counts, against 1 in an article. A passage has few, and its labels are exact.
@@ -75,6 +78,7 @@ impl Passage {
             facts: stated,
             mentions,
             open,
+            coverage: None,
         })
     }
 
@@ -90,12 +94,7 @@ impl Passage {
         let related: Vec<_> = related.chain(open).collect();
         self.open
             .extend(companions.consequences(related, 1).into_keys());
-        let label = |(triple, probability)| Label {
-            triple,
-            probability,
-            evidence: Vec::new(),
-        };
-        self.labels = all.into_iter().map(label).collect();
+        self.labels = all.into_iter().map(Label::without_evidence).collect();
     }
 
     fn words(&self) -> impl Iterator<Item = &String> {
@@ -133,6 +132,7 @@ impl Passage {
             unjudged: Vec::new(),
             open: self.open.clone(),
             sparse: false,
+            coverage: self.coverage.clone(),
             mentions,
             text,
         };

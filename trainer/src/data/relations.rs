@@ -3,19 +3,23 @@
 use anyhow::{Result, ensure};
 use relweave_engine::corpus::{EntityKind, RelationId};
 use relweave_engine::model::Relation;
-use relweave_plugin::terms::wdt;
+use relweave_plugin::terms::{rw, wdt};
 use std::collections::BTreeMap;
 
 /// A relation takes a kind of tail that at least one of this many labels has.
 const RARE_TAIL: usize = 5;
 
-/// DocRED and CodRED call a relation by its Wikidata property, such as `P17`. Any other needs a full IRI.
+/// DocRED and CodRED call a relation by its Wikidata property, such as `P17`. Any other needs a full IRI,
+/// or the prefix `rw:`.
 pub fn relation_iri(name: &str) -> Result<String> {
     if name
         .strip_prefix('P')
         .is_some_and(|number| number.parse::<u32>().is_ok())
     {
         return Ok(format!("{}{name}", wdt::NAMESPACE.as_str()));
+    }
+    if let Some(local) = name.strip_prefix("rw:") {
+        return Ok(format!("{}{local}", rw::NAMESPACE.as_str()));
     }
     ensure!(
         oxigraph::model::NamedNodeRef::new(name).is_ok(),
@@ -50,6 +54,7 @@ pub fn add(relations: &mut Vec<Relation>, iri: &str, label: Option<&str>) -> Rel
             name,
             iri: iri.into(),
             tails: Vec::new(),
+            on_request: false,
         });
         RelationId::new(relations.len() - 1)
     })

@@ -1,7 +1,7 @@
 //! A sample is a small corpus made of articles, with the right answer for each pair.
 
 use super::{Article, Entity, Variation};
-use crate::example::{Example, Hint, Question, Target};
+use crate::example::{Coverage, Example, Hint, Question, Target, Truth};
 use crate::rules::Implications;
 use anyhow::Result;
 use relweave_engine::corpus::{
@@ -10,6 +10,7 @@ use relweave_engine::corpus::{
 use relweave_engine::plan::{Cutter, Pair};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Implications are applied this many times over.
 const ROUNDS: usize = 2;
@@ -20,7 +21,8 @@ pub struct Sample {
     pub entities: Vec<Entity>,
     /// For each entity, the articles that have it.
     articles: Vec<Vec<usize>>,
-    added: usize,
+    /// For each article.
+    coverages: Vec<Option<Arc<Coverage>>>,
     /// For each distinctive name, the first entity that has it.
     first_called: FxHashMap<Entity, usize>,
     targets: BTreeMap<(EntityId, EntityId), Target>,
@@ -123,8 +125,8 @@ impl Sample {
     }
 
     fn add_entities(&mut self, article: &Article, merge: bool) -> Vec<EntityId> {
-        let number = self.added;
-        self.added += 1;
+        let number = self.coverages.len();
+        self.coverages.push(article.coverage.clone());
         let add = |entity: &Entity| {
             let namesake = self
                 .first_called
@@ -177,22 +179,33 @@ impl Sample {
 
     /// Whether the labels leave a triple undecided.
     pub fn is_open(&self, triple: Triple) -> bool {
-        self.targets
-            .get(&(triple.head, triple.tail))
-            .is_some_and(|target| {
-                target.hints.contains_key(&triple.relation)
-                    || target
-                        .labels
-                        .get(&triple.relation)
-                        .is_some_and(|&label| label <= 0.5)
-            })
+        let target = self.targets.get(&(triple.head, triple.tail)).cloned();
+        match self
+            .with_coverage(target, triple.head, triple.tail)
+            .truth(triple.relation)
+        {
+            Truth::Label(label) => label > 0.0 && label <= 0.5,
+            Truth::Hint(_) | Truth::Unchecked(_) => true,
+        }
+    }
+
+    /// A pair's target, with the coverage of the first article that has both entities.
+    fn with_coverage(&self, target: Option<Target>, head: EntityId, tail: EntityId) -> Target {
+        let coverage = |article: usize| self.coverages[article].clone();
+        Target {
+            coverage: self.shared_article(head, tail).and_then(coverage),
+            ..target.unwrap_or_default()
+        }
+    }
+
+    fn shared_article(&self, a: EntityId, b: EntityId) -> Option<usize> {
+        let mut articles = self.articles[a.index()].iter().copied();
+        articles.find(|article| self.articles[b.index()].contains(article))
     }
 
     /// Whether no article has both entities.
     pub fn are_strangers(&self, a: EntityId, b: EntityId) -> bool {
-        !self.articles[a.index()]
-            .iter()
-            .any(|article| self.articles[b.index()].contains(article))
+        self.shared_article(a, b).is_none()
     }
 
     pub fn example(mut self, cutter: &Cutter) -> Result<Example> {
@@ -210,14 +223,11 @@ impl Sample {
             // No job asks about a date or a number as the head, so few such pairs are enough.
             let spared = self.entities[head.index()].kind() != EntityKind::Named
                 && self.are_strangers(head, tail);
-            if !spared && !self.unjudged.contains(&[head, tail]) {
+            let paths = window_index.retrieve(head, tail);
+            if !spared && !paths.is_empty() && !self.unjudged.contains(&[head, tail]) {
                 questions.push(Question {
-                    pair: Pair {
-                        head,
-                        tail,
-                        paths: window_index.retrieve(head, tail),
-                    },
-                    target: target.unwrap_or_default(),
+                    pair: Pair { head, tail, paths },
+                    target: self.with_coverage(target, head, tail),
                     weight: self.weights[head.index()].min(self.weights[tail.index()]),
                 });
             }

@@ -3,7 +3,8 @@
 use super::docred::Records;
 use super::files::read_json;
 use super::relations::{self, relation_iri};
-use super::{Article, Sample, Variation, Written};
+use super::{Article, Catalogue, DescribedDev, Sample, Sentences, Variation, Written};
+use crate::example::Coverage;
 use crate::random;
 use crate::rules::Implications;
 use anyhow::{Result, ensure};
@@ -11,10 +12,13 @@ use rand::seq::SliceRandom;
 use relweave_engine::model::Relation;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const FEWEST_ARTICLES: usize = 12;
 /// One complete article in this many is held out for dev, if none is given.
 const HELD_OUT: usize = 6;
+/// How likely an article's fact of a relation that only the written passages have is to go unlabelled.
+const DOUBT: f32 = 0.1;
 
 /// Files in DocRED's format, by what each is for.
 pub struct ArticleFiles<'a> {
@@ -26,6 +30,12 @@ pub struct ArticleFiles<'a> {
     pub passages: Option<&'a Path>,
     /// A JSON object that gives each relation a readable label.
     pub labels: Option<&'a Path>,
+    /// Public data sets of single sentences.
+    pub sentences: &'a [PathBuf],
+    /// A JSON object that describes their relations.
+    pub descriptions: Option<&'a Path>,
+    /// Sentences for relations that training never sees.
+    pub described_dev: Option<&'a Path>,
 }
 
 pub struct Splits {
@@ -35,6 +45,11 @@ pub struct Splits {
     pub unlabelled: Vec<Article>,
     pub dev: Vec<Article>,
     pub written: Option<Written>,
+    pub sentences: Sentences,
+    pub catalogue: Catalogue,
+    pub described_dev: Vec<DescribedDev>,
+    /// The relations that the articles are labelled for, if the written passages have more.
+    pub coverage: Option<Arc<Coverage>>,
     /// The rules that hold within the complete articles.
     pub mined: Implications,
 }
@@ -80,27 +95,48 @@ impl ArticleFiles<'_> {
             records.iter().flat_map(Records::relation_names),
             &labels,
         )?;
-        let mut complete = records[0].articles(&relations, false)?;
+        let catalogue = &mut Catalogue::read(self.passages, self.descriptions, &mut relations)?;
+        let labelled = records.iter().flat_map(Records::relation_names);
+        let labelled =
+            labelled.filter_map(|name| relations::find(&relations, &relation_iri(name).ok()?));
+        let coverage = self.passages.map(|_| Coverage::new(labelled, DOUBT));
+        let articles = |records: &Records, relations: &[Relation], sparse| {
+            let mut articles = records.articles(relations, sparse)?;
+            articles
+                .iter_mut()
+                .for_each(|article| article.coverage = coverage.clone());
+            anyhow::Ok(articles)
+        };
+        let mut complete = articles(&records[0], &relations, false)?;
         ensure!(
             complete.len() >= FEWEST_ARTICLES
                 && complete.iter().any(|article| !article.labels.is_empty()),
             "--docred has {} articles; training needs at least {FEWEST_ARTICLES}, with labels",
             complete.len()
         );
-        let sparse = records[1].articles(&relations, true)?;
+        let sparse = articles(&records[1], &relations, true)?;
         set_tails(&mut relations, complete.iter().chain(&sparse));
         complete.shuffle(&mut random::stream(seed, "splits"));
         let share = complete.len() / HELD_OUT;
-        let mut dev = records[3].articles(&relations, false)?;
+        let mut dev = articles(&records[3], &relations, false)?;
         if dev.is_empty() {
             dev = complete.split_off(complete.len() - share);
         }
-        let unlabelled = records[2].articles(&relations, true)?;
+        let unlabelled = articles(&records[2], &relations, true)?;
         let facts = Sample::apart(&complete, Variation::whole).facts();
-        let written = |folder| Written::read(folder, &relations, &facts);
+        let written = |folder| Written::read(folder, &relations, &facts, coverage.as_ref());
+        let written = self.passages.map(written).transpose()?;
+        let mined = Implications::mine(&facts);
+        let implications = written
+            .as_ref()
+            .map_or(&mined, |written| &written.implications);
         Ok(Splits {
-            written: self.passages.map(written).transpose()?,
-            mined: Implications::mine(&facts),
+            sentences: Sentences::read(self.passages, self.sentences, catalogue, implications)?,
+            described_dev: DescribedDev::read(self.passages, self.described_dev, catalogue)?,
+            catalogue: std::mem::take(catalogue),
+            written,
+            mined,
+            coverage,
             unlabelled,
             relations,
             complete,

@@ -1,17 +1,19 @@
 //! A folder of written passages, and the lists, digests and joined documents that are made of them.
 
+use super::files::{read_lines, text_files};
 use super::passage::Passage;
 use super::slots::{Kind, Name, Pools};
 use super::{Article, Sample, Variation};
+use crate::example::Coverage;
 use crate::random::Random;
 use crate::rules::Implications;
 use anyhow::{Context, Result, ensure};
 use rand::Rng;
 use rand::seq::IndexedRandom;
-use relweave_engine::corpus::{EntityId, EntityKind, Triple};
+use relweave_engine::corpus::{EntityId, EntityKind, RelationId, Triple};
 use relweave_engine::model::Relation;
-use relweave_plugin::arguments::read_text;
 use std::path::Path;
+use std::sync::Arc;
 
 /// What stands between the items of a list or a digest.
 pub const BETWEEN_ITEMS: [&str; 6] = [" ", " ", "\n", "\n", "\n- ", "\n\n"];
@@ -34,49 +36,49 @@ pub struct Written {
 }
 
 impl Written {
-    /// `facts` are those of labelled articles, which show what relations come together.
-    pub fn read(folder: &Path, relations: &[Relation], facts: &[Triple]) -> Result<Self> {
+    /// `facts` are those of labelled articles, which show what relations come together. `narrow` covers
+    /// the articles' relations, which are all that `passages/` and `dev/` are labelled for.
+    pub fn read(
+        folder: &Path,
+        relations: &[Relation],
+        facts: &[Triple],
+        narrow: Option<&Arc<Coverage>>,
+    ) -> Result<Self> {
         let mut content = String::new();
-        let mut read = |path: &Path| {
-            let text = read_text(Some(path), usize::MAX)?.replace("\r\n", "\n");
-            content += &text;
-            anyhow::Ok(text)
-        };
+        let mut read = |path: &Path| read_lines(path).inspect(|text| content += text);
         let [names, rules] = ["names.tsv", "implications.txt"].map(|name| folder.join(name));
         let pools = Pools::parse(&read(&names)?).with_context(|| names.display().to_string())?;
         let implications = Implications::parse(&read(&rules)?, relations)
             .with_context(|| rules.display().to_string())?;
         let companions = Implications::companions(facts);
-        let mut passages_in = |name: &str| {
-            let folder = folder.join(name);
-            let entries = std::fs::read_dir(&folder)
-                .with_context(|| format!("cannot read {}", folder.display()))?;
-            let mut paths = entries
-                .map(|entry| Ok(entry?.path()))
-                .collect::<Result<Vec<_>>>()?;
-            paths.retain(|path| path.extension().is_some_and(|extension| extension == "txt"));
-            paths.sort();
+        let wide = Coverage::new((0..relations.len()).map(RelationId::new), 1.0);
+        let mut passages_in = |name: &str, coverage: Option<&Arc<Coverage>>| {
             let mut passages = Vec::new();
-            for path in paths {
+            for path in text_files(&folder.join(name))? {
                 let text = format!("\n{}", read(&path)?);
                 for (number, block) in text.split("\n@").enumerate().skip(1) {
                     let mut passage = Passage::parse(block, relations)
                         .and_then(|passage| has_names(passage, &pools))
                         .with_context(|| format!("{}, passage {number}", path.display()))?;
                     passage.close(&implications, &companions);
+                    passage.coverage = Some(coverage.unwrap_or(&wide).clone());
                     passages.push(passage);
                 }
             }
-            ensure!(
-                !passages.is_empty(),
-                "{} has no passages in .txt files",
-                folder.display()
-            );
-            Ok(passages)
+            anyhow::Ok(passages)
         };
+        let mut passages = passages_in("passages", narrow)?;
+        passages.extend(passages_in("wider", None)?);
+        let mut dev = passages_in("dev", narrow)?;
+        dev.extend(passages_in("wider-dev", None)?);
+        ensure!(
+            !passages.is_empty() && !dev.is_empty(),
+            "{} needs passages in passages/*.txt and in dev/*.txt",
+            folder.display()
+        );
         Ok(Self {
-            passages: passages_in("passages")?,
-            dev: passages_in("dev")?,
+            passages,
+            dev,
             implications,
             pools,
             content,

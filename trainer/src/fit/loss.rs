@@ -1,25 +1,40 @@
 //! The losses, each with its gradient, on plain numbers.
 
-use crate::example::{Hint, Question, Target};
+use crate::example::{Hint, Question, Truth};
+use relweave_engine::corpus::RelationId;
 use relweave_engine::sigmoid;
 
-/// The loss of a pair, on the best path for each relation. `scores` has a row for each path.
+/// Below this score, a relation that was not checked has too small a loss to be worth computing.
+const NEGLIGIBLE: f32 = -12.0;
+
+/// The loss of a pair on the model's own relations. `scores` has a row for each path.
 pub fn judge_pair(
     scores: &[f32],
     relations: usize,
     question: &Question,
     gradient: &mut [f32],
 ) -> f32 {
-    let Question { target, weight, .. } = question;
-    let best = best_paths(scores, relations);
+    let truths = (0..relations).map(|relation| question.target.truth(RelationId::new(relation)));
+    judge(scores, &Vec::from_iter(truths), question.weight, gradient)
+}
+
+/// The loss of a pair, on the best path for each relation. `scores` has a row for each path, and a
+/// column for each of the `truths`.
+pub fn judge(scores: &[f32], truths: &[Truth], weight: f32, gradient: &mut [f32]) -> f32 {
+    let best = best_paths(scores, truths.len());
     let mut slope = |relation: usize, slope: f32| gradient[best[relation]] += weight * slope;
     let scores: Vec<f32> = best.iter().map(|&at| scores[at]).collect();
-    let mut loss = circle(&scores, target, &mut slope);
-    for (relation, &Hint { if_stated, if_not }) in &target.hints {
-        let stated = sigmoid(scores[relation.index()]);
+    let mut loss = circle(&scores, truths, &mut slope);
+    for (relation, &truth) in truths.iter().enumerate() {
+        let (if_stated, if_not) = match truth {
+            Truth::Hint(Hint { if_stated, if_not }) => (if_stated, if_not),
+            Truth::Unchecked(doubt) if scores[relation] > NEGLIGIBLE => (doubt, 1.0),
+            _ => continue,
+        };
+        let stated = sigmoid(scores[relation]);
         let likelihood = (if_stated * stated + if_not * (1.0 - stated)).max(f32::MIN_POSITIVE);
         slope(
-            relation.index(),
+            relation,
             (if_not - if_stated) * stated * (1.0 - stated) / likelihood,
         );
         loss -= likelihood.ln();
@@ -28,16 +43,12 @@ pub fn judge_pair(
 }
 
 /// Equation 18 at threshold 0. A label between 0 and 1 counts on both sides, and is best met by half its logit.
-fn circle(scores: &[f32], target: &Target, slope: &mut impl FnMut(usize, f32)) -> f32 {
+fn circle(scores: &[f32], truths: &[Truth], slope: &mut impl FnMut(usize, f32)) -> f32 {
     // How far each relation counts as false, and as true.
-    let mut weights = vec![[1.0, 0.0]; scores.len()];
-    for (relation, &label) in &target.labels {
-        weights[relation.index()] = [1.0 - label, label];
-    }
-    target
-        .hints
-        .keys()
-        .for_each(|relation| weights[relation.index()] = [0.0; 2]);
+    let weights = Vec::from_iter(truths.iter().map(|truth| match *truth {
+        Truth::Label(label) => [1.0 - label, label],
+        _ => [0.0; 2],
+    }));
     let mut loss = 0.0;
     for (side, sign) in [1.0, -1.0].into_iter().enumerate() {
         let members = || (0..scores.len()).filter(|&relation| weights[relation][side] > 0.0);
@@ -78,7 +89,8 @@ pub fn spread(shares: &[f32], wanted: &[usize], weight: f32, gradient: &mut [f32
 #[cfg(test)]
 mod tests {
     use super::*;
-    use relweave_engine::corpus::{EntityId, RelationId};
+    use crate::example::Target;
+    use relweave_engine::corpus::EntityId;
     use relweave_engine::plan::Pair;
 
     fn judged(scores: &[f32], relations: usize, target: Target) -> (f32, Vec<f32>) {

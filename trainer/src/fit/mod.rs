@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod crowd;
+mod descriptions;
 mod loss;
 pub mod objective;
 mod optimizer;
@@ -10,6 +11,7 @@ mod tests;
 mod watch;
 
 pub use checkpoint::Checkpoints;
+pub use descriptions::Descriptions;
 
 use crate::draft::Draft;
 use crate::example::{EXAMPLES_IN_STEP, Example};
@@ -46,6 +48,8 @@ pub struct Stage<'a> {
     pub rate: f32,
     /// Whether the global graph is trained too.
     pub global: bool,
+    /// With these, reading described relations is trained too.
+    pub descriptions: Option<&'a Descriptions>,
     /// Whether a parameter, given by name, stays as it is.
     pub frozen: fn(&str) -> bool,
     /// The rate falls with the steps or towards this time, whichever runs out first.
@@ -101,6 +105,7 @@ impl Trainer {
             learner: stage.learner,
             parameters: &parameters,
             global: stage.global,
+            descriptions: stage.descriptions,
         };
         let began = Instant::now();
         let behind = state.done;
@@ -174,6 +179,7 @@ impl<'a> Stage<'a> {
             learner,
             rate,
             global: true,
+            descriptions: None,
             frozen: |_| false,
             deadline: None,
         }

@@ -1,5 +1,6 @@
 //! One example's forward and backward pass, on the engine's own windows, paths and graphs.
 
+use super::Descriptions;
 use super::crowd::{Scored, crowds};
 use super::loss::{best_paths, judge_pair, spread};
 use crate::data::Class;
@@ -16,15 +17,19 @@ use rand::seq::SliceRandom;
 use relweave_engine::corpus::{RelationId, WindowId};
 use relweave_engine::encode::window_inputs;
 use relweave_engine::model::Kind;
-use relweave_engine::network::Inputs;
+use relweave_engine::network::{Input, Inputs, Port};
 use relweave_engine::reason::graph::{PairGraph, batches, global_inputs};
 use relweave_engine::reason::joint::joint_inputs;
-use relweave_engine::reason::route::{Route, local_inputs};
+use relweave_engine::reason::route::{Route, local_inputs, meaning_input};
 use std::cell::RefCell;
 
 /// The weights of the extra targets, against 1 for a pair's relations.
 const EVIDENCE_WEIGHT: f32 = 2.0;
 const CLASS_WEIGHT: f32 = 0.5;
+/// The weight of the squared distance between a word's vector and the frozen encoder's.
+const WORD_WEIGHT: f32 = 0.015;
+/// Only windows up to this many tokens get that target, since it costs a pass of the frozen encoder.
+const MOST_ANCHORED_TOKENS: usize = 128;
 /// Brings an example's summed losses to about 1, where the optimizer clips.
 const LOSS_SCALE: f64 = 1.0 / 1000.0;
 /// The gate in training, and the most pairs of an example that pass it.
@@ -38,11 +43,13 @@ pub struct Objective<'a> {
     pub parameters: &'a Parameters,
     /// Whether the global graph is trained too.
     pub global: bool,
+    /// With these, reading described relations is trained too.
+    pub descriptions: Option<&'a Descriptions>,
 }
 
 pub struct Outcome {
     pub gradients: Gradients,
-    /// The loss on the local scores, summed over the pairs.
+    /// The loss on the local and the described scores, summed over the pairs.
     pub loss: f32,
     pub tally: Tally,
     pub tokens: usize,
@@ -87,7 +94,10 @@ impl Objective<'_> {
         let tokens = tables.iter().map(|(_, tokens)| tokens).sum();
         let tables =
             StackedTables::new(&tables.iter().map(|(table, _)| table).collect::<Vec<_>>())?;
-        let (loss, tally, scored) = pass.local(&routed, &tables)?;
+        let (mut loss, tally, scored, paths) = pass.local(&routed, &tables)?;
+        if let Some(descriptions) = self.descriptions {
+            loss += pass.described(descriptions, &routed, &paths, &tables)?;
+        }
         if self.global {
             pass.global(scored, &tables)?;
         }
@@ -154,9 +164,7 @@ impl Pass<'_> {
                 joint_inputs(&self.example.window_index, route, most_tokens),
                 None,
                 |network| {
-                    let tokens = network
-                        .ops
-                        .input(relweave_engine::network::Port::Tokens, 1)?;
+                    let tokens = network.ops.input(Port::Tokens, 1)?;
                     Ok((network.window()?.table, tokens.elem_count()))
                 },
             )
@@ -178,6 +186,7 @@ impl Pass<'_> {
             let classes = network.linear("classes", &outputs.entities, shape)?;
             Ok((outputs, network.ops.softmax(&classes)?))
         })?;
+        self.anchor_words(&window.tokens, outputs.words.as_ref())?;
         self.judge(&classes, |shares, gradient| {
             let rows = shares
                 .chunks(Class::COUNT)
@@ -218,17 +227,64 @@ impl Pass<'_> {
         Ok((outputs.table, window.tokens.len()))
     }
 
-    /// The loss, the tally of right answers, and each route's best score.
+    /// Keeps the vectors of a window's words near those of the frozen encoder.
+    fn anchor_words(&self, tokens: &[u32], words: Option<&Tensor>) -> Result<()> {
+        let short = words.filter(|_| tokens.len() <= MOST_ANCHORED_TOKENS);
+        let Some((descriptions, words)) = self.objective.descriptions.zip(short) else {
+            return Ok(());
+        };
+        let wanted = descriptions.token_states(tokens)?;
+        let widened = self.on(Vec::new(), None, |network| network.widened(words))?;
+        self.judge(&widened, |values, gradient| {
+            for ((slope, value), wanted) in gradient.iter_mut().zip(values).zip(wanted) {
+                *slope = 2.0 * WORD_WEIGHT * (value - wanted);
+            }
+        })
+    }
+
+    /// The loss on a draw of described relations. `paths` are the routes' path vectors.
+    fn described(
+        &self,
+        descriptions: &Descriptions,
+        routed: &[Routed],
+        paths: &Tensor,
+        tables: &StackedTables,
+    ) -> Result<f32> {
+        let draw = descriptions.draw(self.example, &mut self.tape.noise.borrow_mut());
+        let routes: Vec<&Route> = routed.iter().flat_map(|(_, routes)| routes).collect();
+        let embeddings = (Port::Relations, Input::Values(draw.embeddings.clone()));
+        let scores = self.on(
+            vec![meaning_input(&routes), embeddings],
+            Some(tables),
+            |network| {
+                let relations =
+                    network.relation_vectors(&network.ops.input(Port::Relations, 2)?)?;
+                Ok(network.meaning(paths, &relations)?.scores)
+            },
+        )?;
+        let (mut loss, mut next) = (0.0, 0);
+        self.judge(&scores, |scores, gradient| {
+            for (question, routes) in routed {
+                let rows = next..next + routes.len() * draw.columns();
+                next = rows.end;
+                loss += draw.judge(&scores[rows.clone()], question, &mut gradient[rows]);
+            }
+        })?;
+        Ok(loss)
+    }
+
+    /// The loss, the tally of right answers, each route's best score, and the path vectors.
     fn local<'r>(
         &self,
         routed: &'r [Routed],
         tables: &StackedTables,
-    ) -> Result<(f32, Tally, Vec<Scored<'r>>)> {
+    ) -> Result<(f32, Tally, Vec<Scored<'r>>, Tensor)> {
         let relations = self.objective.learner.shape.relations;
         let routes: Vec<&Route> = routed.iter().flat_map(|(_, routes)| routes).collect();
-        let scores = self.on(local_inputs(&routes), Some(tables), |network| {
+        let (scores, paths) = self.on(local_inputs(&routes), Some(tables), |network| {
+            let local = network.local()?;
             if !self.example.sparse {
-                return network.local();
+                return Ok((local.scores, local.paths));
             }
             // Absorbs, for each relation, the labels that sparse articles lack.
             let offset = Spec::new(
@@ -236,9 +292,10 @@ impl Pass<'_> {
                 &[1, relations],
                 Init::Constant(-0.7),
             );
-            network
+            let scores = network
                 .ops
-                .add(&network.local()?, &network.ops.parameter(&offset)?)
+                .add(&local.scores, &network.ops.parameter(&offset)?)?;
+            Ok((scores, local.paths))
         })?;
         let mut loss = 0.0;
         let mut tally = Tally::default();
@@ -267,7 +324,7 @@ impl Pass<'_> {
                 }
             }
         })?;
-        Ok((loss, tally, scored))
+        Ok((loss, tally, scored, paths))
     }
 
     fn global(&self, mut scored: Vec<Scored>, tables: &StackedTables) -> Result<()> {

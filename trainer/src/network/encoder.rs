@@ -2,7 +2,7 @@
 
 use super::ops::{attend, by_head};
 use super::{Network, Ops, Unary};
-use crate::parameters::{Init, Spec, WORDS};
+use crate::parameters::{DESCRIBER, Init, Spec, WORDS};
 use anyhow::Result;
 use relweave_engine::network::Port;
 use relweave_engine::plan::Role;
@@ -33,7 +33,17 @@ pub struct Encoded<T> {
 }
 
 impl<O: Ops> Network<'_, O> {
+    /// The encoder that is trained, and reads documents.
     pub(super) fn encoder(&self) -> Result<Encoded<O::Tensor>> {
+        self.bert("encoder", true)
+    }
+
+    /// The encoder as it was pretrained, which reads descriptions.
+    pub(super) fn describer(&self) -> Result<Encoded<O::Tensor>> {
+        self.bert(DESCRIBER, false)
+    }
+
+    fn bert(&self, prefix: &str, with_roles: bool) -> Result<Encoded<O::Tensor>> {
         let ops = self.ops;
         let shape = self.shape.encoder;
         let hidden = shape.hidden_size;
@@ -48,18 +58,18 @@ impl<O: Ops> Network<'_, O> {
         };
         let words = embed(WORDS, shape.vocab_size, Port::Tokens)?;
         let positions = embed(
-            "encoder.positions",
+            &format!("{prefix}.positions"),
             shape.max_position_embeddings,
             Port::Positions,
         )?;
-        let roles = embed("role.embedding", Role::COUNT, Port::Roles)?;
-        let mut x = norm(
-            "encoder.norm",
-            &ops.add(&ops.add(&words, &positions)?, &roles)?,
-        )?;
+        let mut x = ops.add(&words, &positions)?;
+        if with_roles {
+            x = ops.add(&x, &embed("role.embedding", Role::COUNT, Port::Roles)?)?;
+        }
+        x = norm(&format!("{prefix}.norm"), &x)?;
         let mut qkv = x.clone();
         for layer in 0..shape.num_hidden_layers {
-            let name = |part: &str| format!("encoder.{layer}.{part}");
+            let name = |part: &str| format!("{prefix}.{layer}.{part}");
             qkv = self.linear(&name("qkv"), &x, [hidden, 3 * hidden])?;
             let attended = ops.attention(&qkv, shape.num_attention_heads, shape.head_size())?;
             let attended = self.linear(&name("attended"), &attended, [hidden, hidden])?;

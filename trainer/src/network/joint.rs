@@ -20,6 +20,7 @@ impl<O: Ops> Network<'_, O> {
             table: self.project("unit", &entities, [shape.hidden_size, self.shape.width])?,
             attention: ops.matmul(&self.shares(&weights, 2)?, &ops.input(Port::Sentences, 3)?)?,
             entities,
+            words: None,
         })
     }
 }

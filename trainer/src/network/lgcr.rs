@@ -21,18 +21,30 @@ pub struct GlobalOutputs<T> {
     pub treated: T,
 }
 
+pub struct LocalOutputs<T> {
+    /// `[paths, relations]`.
+    pub scores: T,
+    /// `[paths, width]`, the path vectors.
+    pub paths: T,
+}
+
 impl<O: Ops> Network<'_, O> {
-    /// Equations 5 and 6: `[paths, relations]`.
-    pub fn local(&self) -> Result<O::Tensor> {
+    /// Equations 5 and 6.
+    pub fn local(&self) -> Result<LocalOutputs<O::Tensor>> {
         let ops = self.ops;
-        let path = self.path_vector(&ops.input(Port::Bridged, 2)?, 2)?;
-        let units = [path, ops.input(Port::Head, 2)?, ops.input(Port::Tail, 2)?];
+        let paths = self.path_vector(&ops.input(Port::Bridged, 2)?, 2)?;
+        let units = [
+            paths.clone(),
+            ops.input(Port::Head, 2)?,
+            ops.input(Port::Tail, 2)?,
+        ];
         let [path, head, tail] = units.map(|unit| ops.dropout(&unit));
         let [path, head, tail] = self.local_parts([&path?, &head?, &tail?])?;
-        ops.add(
+        let scores = ops.add(
             &ops.add(&ops.add(&path, &head)?, &tail)?,
             &self.local_bias(2)?,
-        )
+        )?;
+        Ok(LocalOutputs { scores, paths })
     }
 
     pub fn global(&self) -> Result<GlobalOutputs<O::Tensor>> {

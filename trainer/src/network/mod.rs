@@ -3,6 +3,7 @@
 mod encoder;
 mod joint;
 mod lgcr;
+mod meaning;
 mod ops;
 mod window;
 
@@ -21,6 +22,9 @@ pub struct Shape {
     /// Of every vector after the encoder.
     pub width: usize,
     pub relations: usize,
+    /// Whether it reads described relations too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub describes: bool,
     /// The manifest has this already.
     #[serde(skip)]
     pub kind: Kind,

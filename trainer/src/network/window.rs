@@ -18,6 +18,8 @@ pub struct WindowOutputs<T> {
     pub attention: T,
     /// `[windows, entities, hidden]`, for targets that only training has.
     pub entities: T,
+    /// `[windows, tokens, width]`: each token in the space of the relations' vectors, if the network describes.
+    pub words: Option<T>,
 }
 
 impl<O: Ops> Network<'_, O> {
@@ -65,8 +67,13 @@ impl<O: Ops> Network<'_, O> {
             &rows(&self.gated("second.from", &x)?)?,
         ];
         let attention = ops.matmul(&weights, &ops.input(Port::Sentences, 3)?)?;
+        let meanings = (self.shape.describes)
+            .then(|| self.meaning_rows(&encoded.tokens, &entities, &weights))
+            .transpose()?;
+        let more = meanings.iter().flat_map(|meanings| &meanings.blocks);
         Ok(WindowOutputs {
-            table: ops.concat(&blocks, 1)?,
+            table: ops.concat(&Vec::from_iter(blocks.into_iter().chain(more)), 1)?,
+            words: meanings.map(|meanings| meanings.words),
             attention,
             entities,
         })
@@ -90,13 +97,13 @@ impl<O: Ops> Network<'_, O> {
     }
 
     /// One vector for each entity, as a column to be repeated over the tails.
-    fn down(&self, x: &O::Tensor) -> Result<O::Tensor> {
+    pub(super) fn down(&self, x: &O::Tensor) -> Result<O::Tensor> {
         self.ops
             .reshape(x, &[Of(x, 0), Rest, Is(1), Is(self.shape.width)])
     }
 
     /// One vector for each entity, as a row to be repeated over the heads.
-    fn across(&self, x: &O::Tensor) -> Result<O::Tensor> {
+    pub(super) fn across(&self, x: &O::Tensor) -> Result<O::Tensor> {
         self.ops
             .reshape(x, &[Of(x, 0), Is(1), Rest, Is(self.shape.width)])
     }

@@ -1,20 +1,20 @@
 //! Reads the parameters back out of an exported model, to train on from there.
 
 use super::proto::{self, INT8};
-use crate::parameters::Weights;
+use crate::parameters::{Weights, is_fixed};
 use crate::random;
 use anyhow::{Context, Result};
 use candle_core::{DType, Device, Tensor};
 use prost::Message;
 use rand::Rng;
 use relweave_engine::Model;
-use relweave_engine::model::files::{GLOBAL, LOCAL, WEIGHTS, WINDOW_INT8};
+use relweave_engine::model::files::{DESCRIPTION, GLOBAL, LOCAL, MEANING, WEIGHTS, WINDOW_INT8};
 use std::collections::BTreeMap;
 
 pub fn import(model: &Model) -> Result<Weights> {
     let bytes = model.file(WEIGHTS);
     let mut stored = BTreeMap::new();
-    for file in [WINDOW_INT8, LOCAL, GLOBAL] {
+    for file in [WINDOW_INT8, LOCAL, GLOBAL, DESCRIPTION, MEANING] {
         let graph = proto::Model::decode(&*model.file(file))?
             .graph
             .unwrap_or_default();
@@ -34,7 +34,7 @@ pub fn import(model: &Model) -> Result<Weights> {
         let scales = floats(scales, &bytes)?;
         // Each weight of a linear layer goes back to a random place within its step. From the
         // middle, every change of less than half a step would be rounded away on export.
-        let spread = f32::from(scales.rank() == 1);
+        let spread = f32::from(scales.rank() == 1 && !is_fixed(&tensor.name));
         let mut random = random::stream(0, &tensor.name);
         let steps = part(tensor, &bytes)?
             .iter()

@@ -14,11 +14,9 @@ pub fn closed(article: &Article, implications: &Implications) -> Article {
     let facts = article.labels.iter().map(|label| (label.triple, 1.0));
     let implied = implications.consequences(facts, 2).into_keys();
     let mut article = article.clone();
-    article.labels.extend(implied.map(|triple| Label {
-        triple,
-        probability: 1.0,
-        evidence: Vec::new(),
-    }));
+    article
+        .labels
+        .extend(implied.map(|triple| Label::without_evidence((triple, 1.0))));
     article
 }
 
@@ -60,13 +58,7 @@ pub fn relabel(articles: &mut [Article], teachers: &[Opinions]) {
             *scores.entry(triple).or_insert(LOWEST_SCORE) +=
                 (score - LOWEST_SCORE) / teachers.len() as f32;
         }
-        let label = |(triple, score)| {
-            Some(Label {
-                triple,
-                probability: soft_label(score)?,
-                evidence: Vec::new(),
-            })
-        };
+        let label = |(triple, score)| Some(Label::without_evidence((triple, soft_label(score)?)));
         article.labels.extend(scores.into_iter().filter_map(label));
         article.sparse = false;
     }

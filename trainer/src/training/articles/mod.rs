@@ -10,12 +10,12 @@ use super::{Finished, Settings, TrainingRun};
 use crate::data::{ArticleFiles, Sample, Splits, Variation};
 use crate::draft::Draft;
 use crate::evaluation::Evaluation;
-use crate::fit::Trainer;
+use crate::fit::{Descriptions, Trainer};
 use crate::learner::{Learner, Start};
 use crate::parameters::Weights;
 use crate::pretrained::Pretrained;
 use anyhow::Result;
-use recipe::Round;
+use recipe::{Origin, Round};
 use relweave_engine::corpus::{Corpus, Document};
 use relweave_engine::model::Kind;
 
@@ -28,11 +28,14 @@ struct Run {
     teacher: Option<Learner>,
     rounds: Vec<Round>,
     trainer: Trainer,
+    /// If the network learns to read described relations.
+    descriptions: Option<Descriptions>,
 }
 
 pub fn fit(training: &TrainingRun, files: &ArticleFiles) -> Result<Finished> {
     let run = Run::new(training, files)?;
-    let dev = Evaluation::within(&run.splits.dev, &run.own.cutter)?;
+    let dev = Evaluation::within(&run.splits.dev, &run.own.cutter)?
+        .covered_by(run.splits.coverage.clone());
     run.train(training, &dev)?;
     let (draft, marks) = run.finish()?;
     let (about, before) = (run.about(), training.before(&dev)?);
@@ -47,7 +50,11 @@ impl Run {
         let learner = |start: &Start, kind| {
             Learner::new(start, kind, splits.relations.clone(), lexicon.clone())
         };
-        let own = learner(&training.start, settings.kind)?;
+        let mut own = learner(&training.start, settings.kind)?;
+        let started_with = own.shape;
+        if splits.sentences.all().next().is_some() {
+            own.add_describer(&training.start)?;
+        }
         let teacher = |name: &str| learner(&Start::from_encoder(Pretrained::load(name)?), None);
         let teacher = settings.teacher.as_deref().map(teacher).transpose()?;
         if own.shape.kind == Kind::Joint {
@@ -58,7 +65,9 @@ impl Run {
             .into_iter()
             .flatten()
             .flat_map(|article| &article.labels);
-        training.warn_of_unlearning(labels.map(|label| label.triple));
+        let written = splits.written.iter().flat_map(|written| &written.passages);
+        let written = written.flat_map(|passage| passage.facts.iter().copied());
+        training.warn_of_unlearning(labels.map(|label| label.triple).chain(written));
         let samples = [
             &splits.complete,
             &splits.sparse,
@@ -71,8 +80,10 @@ impl Run {
                 .iter()
                 .map(|sample| (&sample.corpus, sample.facts())),
         );
-        let written = splits.written.iter().map(|written| Document {
-            text: written.content.clone(),
+        let written = splits.written.iter().map(|written| &written.content);
+        let texts = written.chain(splits.sentences.all().map(|sentence| &sentence.text));
+        let written = texts.map(|text| Document {
+            text: text.clone(),
             ..Document::default()
         });
         let written = Corpus {
@@ -80,10 +91,20 @@ impl Run {
             entities: Vec::new(),
         };
         data.push((&written, Vec::new()));
-        let trained = training.start.model.is_some();
+        let origin = match training.start.model {
+            None => Origin::Encoder,
+            Some(_) if own.shape != started_with => Origin::NarrowerModel,
+            Some(_) => Origin::Model,
+        };
+        let trainer = training.trainer(&own, &data)?;
+        let descriptions = own.shape.describes.then(|| {
+            let model = trainer.draft(&own, Weights::new())?.model()?;
+            Descriptions::new(&splits.catalogue, &model, &own.cutter)
+        });
         Ok(Self {
-            trainer: training.trainer(&own, &data)?,
-            rounds: rounds(&splits, settings, trained),
+            descriptions: descriptions.transpose()?,
+            rounds: rounds(&splits, settings, origin),
+            trainer,
             splits,
             own,
             teacher,
@@ -133,12 +154,12 @@ impl Run {
     }
 }
 
-fn rounds(splits: &Splits, settings: &Settings, trained: bool) -> Vec<Round> {
+fn rounds(splits: &Splits, settings: &Settings, origin: Origin) -> Vec<Round> {
     let mut rounds = recipe::rounds(
         !splits.sparse.is_empty(),
         !splits.unlabelled.is_empty(),
         settings.teacher.is_some(),
-        trained,
+        origin,
     );
     for round in &mut rounds {
         round.epochs *= settings.epoch_scale;

@@ -25,6 +25,8 @@ pub struct Round {
     pub teacher: bool,
     /// The share of the starting model's weights that is mixed back in afterwards, so that less is forgotten.
     pub kept: f32,
+    /// Whether the model of the stage before is among those that label the articles.
+    pub self_taught: bool,
 }
 
 /// How unlike DocRED the samples are made. Each level adds to the one before. The early stages
@@ -42,8 +44,17 @@ pub enum Hardship {
     Varied,
 }
 
-/// A `trained` model can label articles from the start, so it skips the stages that lead up to that.
-pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool, trained: bool) -> Vec<Round> {
+/// What training starts from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    Encoder,
+    /// A model can label articles from the start, so it skips the stages that lead up to that.
+    Model,
+    /// A model that has yet to learn to read descriptions.
+    NarrowerModel,
+}
+
+pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool, origin: Origin) -> Vec<Round> {
     use Hardship::{Bare, Cut, Rewritten, Varied};
     let round = |diet, epochs, rate, hardship| Round {
         diet,
@@ -52,6 +63,7 @@ pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool, trained: boo
         hardship,
         teacher: false,
         kept: 0.0,
+        self_taught: true,
     };
     let relabelled = |epochs, hardship| {
         [
@@ -71,7 +83,15 @@ pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool, trained: boo
         .into_iter()
         .filter(|_| teacher)
         .map(|round| Round { teacher, ..round });
-    if trained {
+    if origin == Origin::NarrowerModel {
+        // Its old weights know nothing of what is new, and its own labels would drift downward.
+        let own = [(0.6, 1.5e-4), (0.7, 1.3e-4), (0.7, 9e-5)].map(|(epochs, rate)| Round {
+            self_taught: false,
+            ..round(Diet::Relabelled, epochs, rate, Varied)
+        });
+        return teaching.chain(own).collect();
+    }
+    if origin == Origin::Model {
         let own = [(1.5, 1.5e-4, 0.3), (3.8, 9e-5, 0.15)].map(|(epochs, rate, kept)| Round {
             kept,
             ..round(Diet::Relabelled, epochs, rate, Varied)

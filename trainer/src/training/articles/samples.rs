@@ -22,7 +22,9 @@ const ADJACENT: f64 = 0.1;
 /// The most excerpts that stand side by side.
 const MOST_EXCERPTS: usize = 4;
 /// The draws from the written passages that each sample gets.
-const WRITTEN: usize = 2;
+const WRITTEN: usize = 4;
+/// The documents of single sentences that each sample gets.
+const SENTENCE_DOCUMENTS: usize = 5;
 
 pub struct Sampler<'a> {
     learner: &'a Learner,
@@ -60,6 +62,9 @@ impl<'a> Sampler<'a> {
             self.add_excerpts(&mut sample, excerpts.draw(count, random), random);
             for written in self.splits.written.iter().cycle().take(WRITTEN) {
                 written.add_to(&mut sample, random);
+            }
+            for _ in 0..SENTENCE_DOCUMENTS {
+                self.splits.sentences.add_to(&mut sample, random);
             }
         }
         if self.round.trains_graph() {

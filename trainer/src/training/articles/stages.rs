@@ -5,7 +5,7 @@ use super::labels::{Opinions, closed, opinions, relabel};
 use super::recipe::{Diet, Round};
 use super::samples::Sampler;
 use crate::data::{Article, Splits};
-use crate::evaluation::Evaluation;
+use crate::evaluation::{DescribedEvaluation, Evaluation};
 use crate::fit::Stage;
 use crate::metrics::Marks;
 use crate::parameters::Weights;
@@ -90,6 +90,7 @@ impl Run {
             learner,
             rate: round.rate,
             global: round.trains_graph(),
+            descriptions: self.descriptions.as_ref().filter(|_| !round.teacher),
             frozen: if round.teacher { is_low } else { |_| false },
             deadline,
         };
@@ -101,14 +102,25 @@ impl Run {
                 sampler.example(group, random)
             })?;
         let engine = self.draft(index)?.engine()?;
-        for evaluation in self.splits.evaluations(&learner.cutter)? {
-            let marks = evaluation.marks(&engine, true)?;
+        let show = |name: &str, marks: Marks| {
             eprintln!(
-                "{}: on dev, {}, {}",
+                "{}: on dev, {name}, {}",
                 stage.title,
-                evaluation.name,
                 Marks::best([&marks]).1
             );
+        };
+        for evaluation in self.splits.evaluations(&learner.cutter)? {
+            show(&evaluation.name, evaluation.marks(&engine, true)?);
+        }
+        for dev in self
+            .splits
+            .described_dev
+            .iter()
+            .filter(|_| learner.shape.describes)
+        {
+            for described in DescribedEvaluation::both(dev, &[], &engine)? {
+                show(&described.evaluation.name, described.marks(&engine)?);
+            }
         }
         Ok(())
     }
@@ -167,6 +179,7 @@ impl Run {
                 };
                 let teachers = [false, true]
                     .into_iter()
+                    .filter(|&teacher| teacher || self.rounds[index].self_taught)
                     .filter_map(|teacher| self.latest(index, teacher));
                 let mut teachers: Vec<Opinions> = teachers.map(ask).collect::<Result<_>>()?;
                 if let Some(start) = training.starting_engine()? {

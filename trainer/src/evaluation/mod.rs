@@ -1,7 +1,12 @@
 //! Scores a model on labelled data, through the engine as users run it.
 
+mod described;
+
+pub use described::DescribedEvaluation;
+
 use crate::data::codred::Paths;
 use crate::data::{Article, Sample, Splits, Variation, Written};
+use crate::example::Coverage;
 use crate::metrics::{Answer, Marks};
 use crate::random;
 use crate::rules::Implications;
@@ -37,6 +42,8 @@ impl Splits {
             Evaluation::across(articles, self.distractors(), cutter),
             Evaluation::joined(articles, Variation::whole, self.implications(), cutter),
         ];
+        let evaluations =
+            evaluations.map(|evaluation| Ok(evaluation?.covered_by(self.coverage.clone())));
         let written = self
             .written
             .iter()
@@ -70,6 +77,20 @@ impl Evaluation {
             known: Vec::new(),
             gold,
             judges: Box::new(|_| true),
+        }
+    }
+
+    /// The same, but it judges only the relations that its texts were labelled for.
+    pub fn covered_by(self, coverage: Option<Arc<Coverage>>) -> Self {
+        let checks = move |triple: Triple| {
+            coverage
+                .as_ref()
+                .is_none_or(|coverage| coverage.checks(triple.relation))
+        };
+        let judges = self.judges;
+        Self {
+            judges: Box::new(move |triple| checks(triple) && judges(triple)),
+            ..self
         }
     }
 

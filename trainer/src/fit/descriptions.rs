@@ -1,0 +1,155 @@
+//! Teaches the network to match paths with descriptions: each example is scored against the relations
+//! that it is labelled for, and against a random draw of others.
+
+use super::loss::judge;
+use crate::data::Catalogue;
+use crate::example::{Example, Hint, Question, Truth};
+use crate::random::Random;
+use anyhow::Result;
+use rand::seq::IndexedRandom;
+use rayon::prelude::*;
+use relweave_engine::Model;
+use relweave_engine::corpus::{EntityId, RelationId};
+use relweave_engine::describe::MOST_DESCRIPTION_TOKENS;
+use relweave_engine::encode::description_inputs;
+use relweave_engine::model::files::DESCRIPTION;
+use relweave_engine::network::Array;
+use relweave_engine::plan::Cutter;
+use relweave_engine::reason::described::dot;
+use relweave_engine::reason::encoding::Encodings;
+use relweave_engine::runtime::Graph;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+/// The random relations that each example is scored against.
+const DRAWN: usize = 512;
+/// A text that was checked for at most this many relations is always scored against them.
+const FEW_CHECKED: usize = 16;
+/// Two relations whose descriptions have this cosine may mean the same, and are not each other's negatives.
+const SYNONYMOUS: f32 = 0.6;
+/// Most described relations are rare, so their absence from the labels is doubted no more than this.
+const MOST_DOUBT: f32 = 0.05;
+
+/// The frozen encoder's embeddings of all descriptions that training knows.
+pub struct Descriptions {
+    graph: Graph,
+    /// For each relation, an embedding of each wording.
+    embeddings: Vec<Vec<Vec<f32>>>,
+    /// For each relation, the direction of their mean.
+    centres: Vec<Vec<f32>>,
+}
+
+/// The relations that one example is scored against.
+pub struct Draw {
+    relations: Vec<RelationId>,
+    /// A row for each, from one of its wordings.
+    pub embeddings: Array<f32>,
+    /// For two entities in ascending order, the columns that may be synonyms of a relation between them.
+    synonyms: FxHashMap<[EntityId; 2], BTreeSet<usize>>,
+}
+
+impl Descriptions {
+    /// `model` has the frozen encoder.
+    pub fn new(catalogue: &Catalogue, model: &Model, cutter: &Cutter) -> Result<Self> {
+        let graph = Graph::new(model, DESCRIPTION, false)?;
+        let embed = |text: &String| {
+            let inputs = description_inputs(&cutter.plain_tokens(text, MOST_DESCRIPTION_TOKENS)?);
+            let [_, embedding] = graph.run(inputs, &Encodings::default())?;
+            Ok(embedding.values)
+        };
+        let wordings = catalogue.wordings.par_iter();
+        let embeddings: Vec<Vec<Vec<f32>>> = wordings
+            .map(|wordings| wordings.iter().map(embed).collect())
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            centres: embeddings.iter().map(|vectors| centre(vectors)).collect(),
+            embeddings,
+            graph,
+        })
+    }
+
+    /// What the frozen encoder makes of each of a window's tokens, row by row.
+    pub fn token_states(&self, tokens: &[u32]) -> Result<Vec<f32>> {
+        let [_, _, states] = self
+            .graph
+            .run(description_inputs(tokens), &Encodings::default())?;
+        Ok(states.values)
+    }
+
+    pub fn draw(&self, example: &Example, random: &mut Random) -> Draw {
+        let all = self.embeddings.len();
+        let drawn = rand::seq::index::sample(random, all, DRAWN.min(all));
+        let mut relations: BTreeSet<RelationId> = drawn.into_iter().map(RelationId::new).collect();
+        for Question { target, .. } in &example.questions {
+            relations.extend(target.likely());
+            let checked = target.coverage.iter().map(|coverage| coverage.checked());
+            relations.extend(
+                checked
+                    .filter(|checked| checked.len() <= FEW_CHECKED)
+                    .flatten(),
+            );
+        }
+        let (relations, rows): (Vec<RelationId>, Vec<&[f32]>) = (relations.into_iter())
+            .filter_map(|relation| {
+                Some((
+                    relation,
+                    &self.embeddings[relation.index()].choose(random)?[..],
+                ))
+            })
+            .unzip();
+        let mut near = FxHashMap::<RelationId, Vec<usize>>::default();
+        let mut synonyms = FxHashMap::<_, BTreeSet<usize>>::default();
+        for question in &example.questions {
+            for label in question.target.likely() {
+                let is_near = |&column: &usize| {
+                    let [a, b] = [label, relations[column]].map(|one| &self.centres[one.index()]);
+                    dot(a, b) >= SYNONYMOUS
+                };
+                let near = near
+                    .entry(label)
+                    .or_insert_with(|| (0..relations.len()).filter(is_near).collect());
+                synonyms.entry(ends(question)).or_default().extend(&*near);
+            }
+        }
+        let values = rows.concat();
+        Draw {
+            embeddings: Array {
+                shape: vec![rows.len(), values.len() / rows.len()],
+                values,
+            },
+            relations,
+            synonyms,
+        }
+    }
+}
+
+impl Draw {
+    pub fn columns(&self) -> usize {
+        self.relations.len()
+    }
+
+    /// The loss of a pair. `scores` has a row for each path.
+    pub fn judge(&self, scores: &[f32], question: &Question, gradient: &mut [f32]) -> f32 {
+        let synonyms = self.synonyms.get(&ends(question));
+        let truth = |(column, &relation)| match question.target.truth(relation) {
+            Truth::Unchecked(_) if synonyms.is_some_and(|all| all.contains(&column)) => {
+                Truth::Hint(Hint::NONE)
+            }
+            Truth::Unchecked(doubt) => Truth::Unchecked(doubt.min(MOST_DOUBT)),
+            truth => truth,
+        };
+        let truths = Vec::from_iter(self.relations.iter().enumerate().map(truth));
+        judge(scores, &truths, question.weight, gradient)
+    }
+}
+
+fn ends(Question { pair, .. }: &Question) -> [EntityId; 2] {
+    [pair.head.min(pair.tail), pair.head.max(pair.tail)]
+}
+
+fn centre(vectors: &[Vec<f32>]) -> Vec<f32> {
+    let width = vectors.first().map_or(0, Vec::len);
+    let sum = Vec::from_iter((0..width).map(|at| vectors.iter().map(|vector| vector[at]).sum()));
+    let length = dot(&sum, &sum).sqrt();
+    sum.into_iter().map(|x| x / length).collect()
+}

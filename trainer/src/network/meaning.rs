@@ -1,0 +1,154 @@
+//! The part of the network that reads described relations.
+//!
+//! A frozen, pretrained encoder embeds a description, and a learned *basis* narrows that embedding to the
+//! relation's vector. A path gets a *meaning* vector in the same space, mostly from the words that its pair
+//! attends to and from the two names. Training keeps each word's vector near what the frozen encoder makes of
+//! the word, so that meanings can match descriptions that training never saw.
+
+use super::Dim::{Is, Of, Rest};
+use super::{Network, Ops, Unary};
+use crate::parameters::{Init, Spec};
+use anyhow::Result;
+use relweave_engine::network::Port;
+use relweave_engine::reason::described::COSINE_SCALE;
+
+/// Where the offset starts, since nearly every path states no given relation.
+const FIRST_OFFSET: f32 = -8.0;
+
+pub(super) struct MeaningRows<T> {
+    /// The table's last rows, in the order of the engine's `Cell`.
+    pub blocks: [T; 3],
+    pub words: T,
+}
+
+pub struct DescriptionOutputs<T> {
+    /// `[1, width]`, the relation's vector.
+    pub vector: T,
+    /// `[1, hidden]`, the mean of `tokens`, scaled to length 1.
+    pub embedding: T,
+    /// `[1, tokens, hidden]`, from the frozen encoder.
+    pub tokens: T,
+}
+
+pub struct MeaningOutputs<T> {
+    /// `[paths, relations]`.
+    pub scores: T,
+    /// `[paths, width]`, each of length 1.
+    pub vectors: T,
+}
+
+impl<O: Ops> Network<'_, O> {
+    /// The description graph.
+    pub fn description(&self) -> Result<DescriptionOutputs<O::Tensor>> {
+        let tokens = self.describer()?.tokens;
+        let sum = self
+            .ops
+            .reshape(&self.ops.sum(&tokens, 1)?, &[Is(1), Rest])?;
+        let embedding = self.unit(&sum)?;
+        Ok(DescriptionOutputs {
+            vector: self.relation_vectors(&embedding)?,
+            embedding,
+            tokens,
+        })
+    }
+
+    /// `[relations, width]`, from the embeddings of their descriptions.
+    pub fn relation_vectors(&self, embeddings: &O::Tensor) -> Result<O::Tensor> {
+        let ops = self.ops;
+        let centre = Spec::new(
+            "meaning.centre".into(),
+            &[1, self.shape.width],
+            Init::Constant(0.0),
+        );
+        let centre = ops.affine(&ops.parameter(&centre)?, 0.1, 0.0)?;
+        self.unit(&ops.add(&ops.matmul(embeddings, &self.basis()?)?, &centre)?)
+    }
+
+    /// `[tokens, hidden]`: the window's `words`, widened again to be compared with the frozen encoder's tokens.
+    pub fn widened(&self, words: &O::Tensor) -> Result<O::Tensor> {
+        let ops = self.ops;
+        let words = ops.reshape(words, &[Rest, Is(self.shape.width)])?;
+        ops.matmul(&words, &ops.permute(&self.basis()?, &[1, 0])?)
+    }
+
+    /// The meaning graph, for path vectors and relation vectors.
+    pub fn meaning(
+        &self,
+        paths: &O::Tensor,
+        relations: &O::Tensor,
+    ) -> Result<MeaningOutputs<O::Tensor>> {
+        let ops = self.ops;
+        let square = [self.shape.width; 2];
+        let rows = ops.input(Port::Meaning, 2)?;
+        let hidden = ops.add(
+            &self.linear("meaning.path", &ops.dropout(paths)?, square)?,
+            &self.project("meaning.row", &self.norm("meaning.norm", &rows)?, square)?,
+        )?;
+        let hidden = ops.unary(Unary::Gelu, &hidden)?;
+        let correction = self.small_projection("meaning.output", &ops.dropout(&hidden)?, square)?;
+        let vectors = self.unit(&ops.add(&rows, &correction)?)?;
+        let offsets = self.linear("meaning.offset", &hidden, [square[0], 1])?;
+        let cosines = ops.matmul(&vectors, &ops.permute(relations, &[1, 0])?)?;
+        let scores = ops.add(&ops.affine(&cosines, COSINE_SCALE, FIRST_OFFSET)?, &offsets)?;
+        Ok(MeaningOutputs { scores, vectors })
+    }
+
+    /// `weights` are each pair's attention to the `tokens`.
+    pub(super) fn meaning_rows(
+        &self,
+        tokens: &O::Tensor,
+        entities: &O::Tensor,
+        weights: &O::Tensor,
+    ) -> Result<MeaningRows<O::Tensor>> {
+        let ops = self.ops;
+        let width = self.shape.width;
+        let narrowing = [self.shape.encoder.hidden_size, width];
+        let words = self.linear("meaning.token", tokens, narrowing)?;
+        let names = ops.matmul(&ops.input(Port::Names, 3)?, &words)?;
+        let share = |side: &str, first: f32| {
+            let gate = Spec::new(
+                format!("meaning.{side}_name"),
+                &[1, 1, width],
+                Init::Constant(first),
+            );
+            ops.add(
+                &ops.mul(&names, &ops.parameter(&gate)?)?,
+                &self.small_projection(&format!("meaning.{side}"), entities, narrowing)?,
+            )
+        };
+        // A description says more about the object than about the subject.
+        let (head, tail) = (share("head", 0.2)?, share("tail", 0.7)?);
+        let contexts = ops.reshape(
+            &ops.matmul(weights, &words)?,
+            &[Of(entities, 0), Of(entities, 1), Rest, Is(width)],
+        )?;
+        let pairs = ops.add(
+            &ops.add(&contexts, &self.down(&head)?)?,
+            &self.across(&tail)?,
+        )?;
+        let pairs = ops.reshape(&pairs, &[Of(entities, 0), Rest, Is(width)])?;
+        Ok(MeaningRows {
+            blocks: [pairs, head, tail],
+            words,
+        })
+    }
+
+    fn basis(&self) -> Result<O::Tensor> {
+        let shape = [self.shape.encoder.hidden_size, self.shape.width];
+        self.ops.parameter(&Spec::weight("meaning.basis", shape))
+    }
+
+    /// A linear layer that starts near zero, so that it only corrects what it is added to.
+    fn small_projection(&self, name: &str, x: &O::Tensor, shape: [usize; 2]) -> Result<O::Tensor> {
+        let weight = Spec::new(format!("{name}.weight"), &shape, Init::Uniform(0.003));
+        self.ops.linear(x, &weight, None)
+    }
+
+    /// Scales each row of a matrix to length 1.
+    fn unit(&self, x: &O::Tensor) -> Result<O::Tensor> {
+        let ops = self.ops;
+        let squares = ops.affine(&ops.sum(&ops.mul(x, x)?, 1)?, 1.0, 1e-9)?;
+        let logarithm = ops.affine(&ops.unary(Unary::Log, &squares)?, -0.5, 0.0)?;
+        ops.mul(x, &ops.unary(Unary::Exp, &logarithm)?)
+    }
+}
