@@ -201,7 +201,10 @@ fn onnx_agrees_with_candle() {
         let [scores] = graph(files::LOCAL).run(inputs(), &rows).unwrap();
         assert_close(
             &scores.values,
-            &values(&fixture.on(inputs(), Some(&tables), |network| network.local())).unwrap(),
+            &values(&fixture.on(inputs(), Some(&tables), |network| {
+                Ok(network.local()?.scores)
+            }))
+            .unwrap(),
             1e-3,
         );
 

@@ -115,7 +115,10 @@ fn written() -> (Written, Vec<relweave_engine::model::Relation>) {
         .unwrap()
         .relations;
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../training");
-    (Written::read(&folder, &relations, &[]).unwrap(), relations)
+    (
+        Written::read(&folder, &relations, &[], None).unwrap(),
+        relations,
+    )
 }
 
 #[test]
