@@ -83,7 +83,7 @@ fn the_graph_for_a_gpu_agrees_with_int8_and_is_blind_to_padding() {
     };
     let as_on_gpu = |in_batches| {
         let mut engine = on_cpu();
-        let graphs = &mut engine.network.as_mut().unwrap().1;
+        let graphs = &mut Arc::get_mut(engine.network.as_mut().unwrap()).unwrap().1;
         (graphs.window, graphs.batching) = (
             Graph::new(&engine.model, files::WINDOW_FLOAT, false).unwrap(),
             Batching::new(in_batches),
