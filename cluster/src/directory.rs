@@ -7,7 +7,7 @@ use super::scope::{Detail, Profile, Scope};
 use super::spelling::SentTerm;
 use anyhow::Result;
 use relweave_engine::corpus::{DocumentId, EntityId, EntityKind, WindowId};
-use relweave_engine::plan::{MOST_HOMES, MOST_HOMES_OF_LEAD};
+use relweave_engine::plan::{MAX_POSTINGS, MAX_TIE_FREQUENCY};
 use relweave_plugin::stages::Input;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -78,7 +78,7 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
     let (window_index, asked) = (&scope.window_index, task.job.pairs.is_some());
     let mut homes_sent = FxHashSet::default();
     for entity in scope.entities() {
-        let (homes, owner) = (window_index.homes(entity), scope.owner_of_entity(entity));
+        let (homes, owner) = (window_index.postings(entity), scope.owner_of_entity(entity));
         let profile = Profile {
             homes: homes.len(),
             numeric: input.context.numeric.contains(&entity),
@@ -89,10 +89,10 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
         }
         let ties = !asked
             && window_index.kind(entity) == EntityKind::Named
-            && homes.len() <= MOST_HOMES_OF_LEAD;
+            && homes.len() <= MAX_TIE_FREQUENCY;
         for &home in homes
             .iter()
-            .take(if asked || ties { MOST_HOMES } else { 0 })
+            .take(if asked || ties { MAX_POSTINGS } else { 0 })
         {
             if homes_sent.insert((owner, home)) {
                 outbox.send(owner, Registered(home))?;
@@ -100,7 +100,7 @@ pub fn register(task: &Task, outbox: &mut Outbox, scope: &Scope, input: &Input) 
         }
         if !homes.is_empty() {
             let homes = if ties {
-                Homes::UpTo(MOST_HOMES_OF_LEAD)
+                Homes::UpTo(MAX_TIE_FREQUENCY)
             } else {
                 Homes::None
             };
@@ -162,11 +162,16 @@ fn answer_entities<L: Letter>(post: &mut Post, ask: fn(L) -> Ask) -> Result<()> 
                  homes,
              }| {
                 let most = match homes {
-                    Homes::First => MOST_HOMES,
+                    Homes::First => MAX_POSTINGS,
                     Homes::UpTo(most) if profiles[&entity].homes <= most => most,
                     _ => 0,
                 };
-                let homes = scope.window_index.homes(entity).iter().copied().take(most);
+                let homes = scope
+                    .window_index
+                    .postings(entity)
+                    .iter()
+                    .copied()
+                    .take(most);
                 let foreign = homes.filter(|&home| scope.owner_of_window(home) != from);
                 outbox.send(from, Entry(entity, foreign.collect()))
             },
@@ -192,7 +197,7 @@ fn answer_documents(post: &mut Post) -> Result<()> {
              }| {
                 let texts = texts.get(&document).into_iter().flatten();
                 let homes = texts
-                    .flat_map(|&text| scope.window_index.homes_in(text, entity))
+                    .flat_map(|&text| scope.window_index.postings_in(text, entity))
                     .collect();
                 outbox.send(from, Placed(document, homes))
             },

@@ -7,7 +7,7 @@ use super::selection::Query;
 use super::{Tally, Task};
 use anyhow::Result;
 use relweave_engine::corpus::WindowId;
-use relweave_engine::plan::{MOST_HOMES, Pair};
+use relweave_engine::plan::{MAX_POSTINGS, Pair};
 use relweave_plugin::stages::questions;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -38,23 +38,25 @@ pub fn widen(task: &Task, post: &mut Post) -> Result<()> {
     let mut beside_hubs = FxHashSet::default();
     for Query { head, tail, .. } in queries {
         if window_index.is_hub(head) || window_index.is_hub(tail) {
-            beside_hubs.insert(if window_index.spread(head) <= window_index.spread(tail) {
-                head
-            } else {
-                tail
-            });
+            beside_hubs.insert(
+                if window_index.window_frequency(head) <= window_index.window_frequency(tail) {
+                    head
+                } else {
+                    tail
+                },
+            );
         }
     }
     let near = beside_hubs
         .iter()
-        .flat_map(|&entity| window_index.homes(entity).iter().take(MOST_HOMES));
+        .flat_map(|&entity| window_index.postings(entity).iter().take(MAX_POSTINGS));
     let bridges: FxHashSet<_> = near
         .flat_map(|&near| &window_index.window(near).entities)
         .collect();
     post.send(&scope, |outbox| {
         for (entity, profile) in scope.entities().zip(&scope.profiles) {
             let homes = match profile {
-                _ if bridges.contains(&entity) => Homes::UpTo(MOST_HOMES),
+                _ if bridges.contains(&entity) => Homes::UpTo(MAX_POSTINGS),
                 None => Homes::None,
                 Some(_) => continue,
             };
@@ -129,7 +131,7 @@ fn find_paths(task: &Task, post: &mut Post) -> Result<()> {
     });
     let pairs = scope
         .window_index
-        .answers(&questions(asked, FxHashSet::from_iter(texts)));
+        .question_pairs(&questions(asked, FxHashSet::from_iter(texts)));
     let mut tally = Tally::default();
     for pair in &pairs {
         match pair.paths[..] {

@@ -45,7 +45,7 @@ pub fn choose(task: &Task, post: &mut Post) -> Result<()> {
             .iter()
             .map(|Answered(pair)| AskedPair(pair.head, pair.tail)),
     );
-    let pairs = scope.window_index.united(
+    let pairs = scope.window_index.merge_pairs(
         asked.into_iter().map(|asked| asked.0).collect(),
         offered.into_iter().map(|offered| offered.0).collect(),
     );

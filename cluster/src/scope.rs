@@ -151,7 +151,7 @@ impl Scope {
             .iter()
             .map(|profile| profile.as_ref().map_or(0, |profile| profile.homes));
         self.window_index = WindowIndex::new(windows.into_iter().flatten().collect(), &kinds)
-            .with_spreads(spreads.collect());
+            .with_window_frequencies(spreads.collect());
     }
 
     pub fn table(&self, mut tabling: Tabling, detail: Detail) -> Table {

@@ -218,7 +218,8 @@ impl Engine {
         reasoner.score_waiting(&crate::reason::by_paths(pairs), &spool)
     }
 
-    fn reasoner<'a>(
+    /// The reason stage for one request. A model that has only rules has none.
+    pub fn reasoner<'a>(
         &'a self,
         window_index: &'a WindowIndex,
         request: &Request<'a>,

@@ -1,49 +1,57 @@
-//! What the linker knows of English: which words are ordinary, and which stand around names.
+//! What the linker knows of English: lists of words that stand in or around names, and the common
+//! words that a model has learned. Each list is in lower case, with spaces between words.
 
-use super::sentences;
+use super::sentences::sentences;
 use super::words::{Case, Gap, Word, words};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Articles, pronouns, prepositions, conjunctions and auxiliary verbs.
 pub const FUNCTION_WORDS: &str = "a about after all also although among an and any are as at be \
     because before between both but by can despite do during each for from had has have he her here \
     him his how however i if in into is it its later like me my no not now of on once one or our \
     out she since so some than that the their them then there these they this those though through \
     to today under until up us was we were what when where which while who why will with yes you your";
 
-/// Words that stand before a name without being part of it, or before "of" and a place.
+/// Titles, which are not part of the name after them ("President Ida Voss"), nor of the name after
+/// "of" ("Queen of Orlen").
 pub const TITLES: &str = "admiral ambassador archbishop baron baroness bishop captain ceo chairman \
     chancellor colonel congressman count countess dame doctor dr duchess duke earl emperor empress \
     general governor judge justice king lady lieutenant lord major mayor minister miss mr mrs ms \
     pope premier president prime prince princess prof professor queen rev secretary senator sir \
     sultan tsar";
 
-/// Words that make another place of the name after them.
+/// Words that turn a place name into the name of a different place, as "New" does with "York".
 pub const MODIFIERS: &str = "cape central east eastern fort great greater lake las little los lower \
     middle mount new north northern old port saint san santa south southern st upper west western";
 
-/// Words after a company's name that do not make it another.
+/// Words that may follow a company's name without making it the name of a different company.
 pub const LEGAL_FORMS: &str = "ag corp gmbh inc llc ltd plc";
 
+/// Months and weekdays, which are capitalised although they are not names.
 pub const CALENDAR: &str = "january february march april may june july august september october \
     november december monday tuesday wednesday thursday friday saturday sunday";
 
-/// Words that go on with "of" to make a name.
+/// Words that form a longer name with "of", as in "University of Orlen".
 pub const INSTITUTIONS: &str = "academy bank battle church college department gulf institute isle \
     kingdom ministry museum republic school siege society treaty university";
 
-/// Small words inside a person's name.
+/// Words that are written in lower case inside a person's name.
 pub const PARTICLES: &str = "al bin bint d da de del della der di dos du el ibn la le van von y";
 
-/// Words after a person's surname.
+/// The endings of words such as "Norwegian" and "Israeli".
+pub const NATIONALITY_ENDINGS: &str = "ian can ean man ish ese ench utch aeli aqi istani wiss reek";
+
+/// Words that follow a person's surname.
 pub const SUFFIXES: &str = "jr sr ii iii iv";
 
-/// The ordinary words of the language. A name made of them needs more than its spelling to be linked.
+/// The *common words* of the language, such as "love" or "garden". A name that consists of common
+/// words is linked only if its capitals, quotation marks or the document's links confirm it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lexicon(FxHashSet<String>);
 
 impl Lexicon {
-    /// A word is ordinary if the texts have it in small letters twice, and at least once for every
-    /// five times that they capitalise it inside a sentence.
+    /// Learns the common words from texts. A word is common if they have it in lower case at least
+    /// twice, and at least once for every five times that they capitalise it inside a sentence.
     pub fn learn<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let mut counts = FxHashMap::<String, [usize; 2]>::default();
         for word in texts
@@ -56,13 +64,13 @@ impl Lexicon {
                     1;
             }
         }
-        let ordinary = counts
+        let common = counts
             .into_iter()
             .filter(|&(_, [small, capital])| small >= 2 && 5 * small >= capital);
-        Self(ordinary.map(|(word, _)| word).collect())
+        Self(common.map(|(word, _)| word).collect())
     }
 
-    /// One word a line.
+    /// Reads the format of [`Self::to_text`]: one word on each line.
     pub fn parse(text: &str) -> Self {
         Self(text.split_whitespace().map(String::from).collect())
     }
@@ -73,7 +81,7 @@ impl Lexicon {
         words.iter().flat_map(|word| [word, "\n"]).collect()
     }
 
-    pub(super) fn is_ordinary(&self, word: &Word) -> bool {
+    pub(super) fn is_common(&self, word: &Word) -> bool {
         self.0.contains(&word.folded) || word.is_in(FUNCTION_WORDS)
     }
 }

@@ -1,86 +1,91 @@
 //! Finds the mentions of a graph's entities in one text, by name.
 
+use super::disambiguation::{Disambiguator, entities_among, only_entity};
+use super::guesses::guesses;
+use super::hints::{Hints, Neighbours};
+use super::lexicon::Lexicon;
 use super::names::{Names, Spelling};
-use super::namesakes::{Context, bearers_among, sole_bearer};
-use super::passage::{Fit, Passage};
-use super::short::{ShortForms, capitalised_run, opening_name};
-use super::variants::guesses;
-use super::words::words;
-use super::{Hints, Lexicon, Neighbours};
+use super::short_forms::{ShortForms, capitalised_run, opening_name, topic_words};
+use super::split_text::{Quality, SplitText};
 use crate::corpus::{ByteSpan, EntityId, Mention};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// The fewest links that can be a full list of what a document mentions.
-const FULL_LIST: usize = 8;
+/// A document with fewer links than this is never taken to list all the entities that it mentions.
+const MIN_COMPLETE_LINKS: usize = 8;
 
+/// Links texts against one graph's names.
 pub struct Linker<'a> {
     pub names: &'a Names,
     pub lexicon: &'a Lexicon,
     pub neighbours: Neighbours<'a>,
 }
 
-/// A stretch of words that spells a name.
+/// A range of words that matches one or more of the graph's names.
 struct Occurrence<'a> {
-    stretch: Range<usize>,
-    fit: Fit,
+    range: Range<usize>,
+    quality: Quality,
     spellings: Vec<&'a Spelling>,
-    /// The bearers that the document links to.
+    /// The entities with this name that the document links to.
     linked: Vec<EntityId>,
-    /// Whether it is only a variant of its spellings.
+    /// Whether the words match only a guessed variant of a label.
     guessed: bool,
 }
 
-/// Stretches of words by their start, each with its end and, where that is settled, its entity.
+/// The names found so far, by the index of their first word. Each has the index after its last
+/// word, and its entity if one was chosen.
 type Found = BTreeMap<usize, (usize, Option<EntityId>)>;
 
 impl Linker<'_> {
-    /// The mentions in order. A name inside one of `values` is taken only if the document links to it.
+    /// The mentions in `text`, in order. `values` are the spans of its dates and numbers; a name
+    /// inside one of those is linked only if the document links to its entity.
     pub fn mentions(&self, text: &str, hints: &Hints, values: &[ByteSpan]) -> Vec<Mention> {
-        let passage = Passage::new(text, self.lexicon);
-        let occurrences = self.occurrences(&passage, hints, values);
-        let mut whole = whole_names(&passage, &occurrences);
-        // Links that cover nearly all names of a text are a full list, and the other names mean something else.
+        let split = SplitText::new(text, self.lexicon);
+        let occurrences = self.occurrences(&split, hints, values);
+        let mut whole = whole_names(&split, &occurrences);
+        // If the document's links cover three quarters of its names, they are taken as a complete
+        // list, and the remaining names as referring to entities that the graph lacks.
         let listed = whole
             .iter()
             .filter(|occurrence| !occurrence.linked.is_empty())
             .count();
-        if hints.links.len() >= FULL_LIST && 4 * listed >= 3 * whole.len() {
+        if hints.links.len() >= MIN_COMPLETE_LINKS && 4 * listed >= 3 * whole.len() {
             whole.retain(|occurrence| !occurrence.linked.is_empty());
         }
         let mut present = hints.links.clone();
         let sure = || {
             whole
                 .iter()
-                .filter(|occurrence| occurrence.fit == Fit::Sure)
+                .filter(|occurrence| occurrence.quality == Quality::Sure)
         };
-        present.extend(sure().filter_map(|occurrence| sole_bearer(&occurrence.spellings)));
-        let context = Context {
-            passage: &passage,
+        present.extend(sure().filter_map(|occurrence| only_entity(&occurrence.spellings)));
+        let disambiguator = Disambiguator {
+            split: &split,
             hints,
             neighbours: self.neighbours,
             present,
-            pointed_at: Default::default(),
+            incoming_links: Default::default(),
             vocabulary: Default::default(),
         };
         let choose = |occurrence: &Occurrence| {
-            context.choose(
-                &text[passage.span(&occurrence.stretch).range()],
+            disambiguator.choose(
+                &text[split.span(&occurrence.range).range()],
                 &occurrence.spellings,
             )
         };
 
         let mut found = Found::new();
         for occurrence in &whole {
-            let entity = choose(occurrence)
-                .filter(|entity| occurrence.fit == Fit::Sure || context.present.contains(entity));
-            found.insert(occurrence.stretch.start, (occurrence.stretch.end, entity));
+            let entity = choose(occurrence).filter(|entity| {
+                occurrence.quality == Quality::Sure || disambiguator.present.contains(entity)
+            });
+            found.insert(occurrence.range.start, (occurrence.range.end, entity));
         }
-        add_opening(&passage, hints, &mut found);
-        add_short_forms(&passage, hints, &mut found);
-        let mention = |stretch: &Range<usize>, entity| Mention {
-            span: passage.span(stretch),
+        add_opening(&split, hints, &mut found);
+        add_short_forms(&split, hints, &mut found);
+        let mention = |range: &Range<usize>, entity| Mention {
+            span: split.span(range),
             entity,
         };
         let mut mentions: Vec<Mention> = found
@@ -88,7 +93,8 @@ impl Linker<'_> {
             .filter_map(|(&start, &(end, entity))| Some(mention(&(start..end), entity?)))
             .collect();
 
-        // The document says that these are in it, so the best of their doubtful occurrences will do.
+        // The document links to these entities, so it must mention them. For each that has no
+        // mention yet, the best of its rejected occurrences is taken.
         let mut missing = hints.links.clone();
         mentions
             .iter()
@@ -97,29 +103,30 @@ impl Linker<'_> {
             .iter()
             .filter(|occurrence| !occurrence.linked.is_empty())
             .collect();
-        let is_taken = |stretch: &Range<usize>| {
+        let is_taken = |range: &Range<usize>| {
             found
-                .range(..stretch.end)
+                .range(..range.end)
                 .next_back()
-                .is_some_and(|(_, &(end, entity))| end > stretch.start && entity.is_some())
+                .is_some_and(|(_, &(end, entity))| end > range.start && entity.is_some())
         };
         doubtful.sort_by_cached_key(|occurrence| {
-            (is_taken(&occurrence.stretch), Reverse(occurrence.fit))
+            (is_taken(&occurrence.range), Reverse(occurrence.quality))
         });
         for occurrence in doubtful {
             if let [entity] = occurrence.linked[..]
                 && missing.remove(&entity)
             {
-                mentions.push(mention(&occurrence.stretch, entity));
+                mentions.push(mention(&occurrence.range, entity));
             }
         }
         mentions.sort_unstable();
         mentions
     }
 
+    /// Every range of words that matches a name or a variant of one. They may overlap.
     fn occurrences(
         &self,
-        passage: &Passage,
+        split: &SplitText,
         hints: &Hints,
         values: &[ByteSpan],
     ) -> Vec<Occurrence<'_>> {
@@ -129,56 +136,65 @@ impl Linker<'_> {
                 .is_some_and(|value| span.end <= value.end)
         };
         let mut occurrences = Vec::new();
-        for (stretch, spellings) in self.names.labels.occurrences(&passage.words) {
-            let fits: Vec<_> = spellings
+        for (range, spellings) in self.names.labels.occurrences(&split.words) {
+            let matches: Vec<_> = spellings
                 .iter()
-                .filter_map(|spelling| Some((passage.fit(&stretch, spelling)?, spelling)))
+                .filter_map(|spelling| Some((split.quality(&range, spelling)?, spelling)))
                 .collect();
-            let linked = bearers_among(
-                &fits
+            let linked = entities_among(
+                &matches
                     .iter()
                     .map(|&(_, spelling)| spelling)
                     .collect::<Vec<_>>(),
                 &hints.links,
             );
-            let bears = |spelling: &Spelling| {
+            let has_linked_entity = |spelling: &Spelling| {
                 linked.is_empty()
                     || linked
                         .iter()
-                        .any(|entity| spelling.bearers.contains_key(entity))
+                        .any(|entity| spelling.entities.contains_key(entity))
             };
-            let fits = || fits.iter().filter(|(_, spelling)| bears(spelling));
-            let Some(mut fit) = fits().map(|&(fit, _)| fit).max() else {
+            let matches = || {
+                matches
+                    .iter()
+                    .filter(|(_, spelling)| has_linked_entity(spelling))
+            };
+            let Some(mut quality) = matches().map(|&(quality, _)| quality).max() else {
                 continue;
             };
-            let spellings: Vec<&Spelling> = fits()
-                .filter(|(own, _)| *own == fit)
+            let spellings: Vec<&Spelling> = matches()
+                .filter(|(own, _)| *own == quality)
                 .map(|&(_, spelling)| spelling)
                 .collect();
-            let span = passage.span(&stretch);
+            let span = split.span(&range);
             let as_labelled = spellings
                 .iter()
-                .any(|spelling| spelling.text == passage.text[span.range()]);
-            if !linked.is_empty() && as_labelled && !passage.words[stretch.start].is_capitalised() {
-                fit = Fit::Sure;
+                .any(|spelling| spelling.text == split.text[span.range()]);
+            if !linked.is_empty() && as_labelled && !split.words[range.start].is_capitalised() {
+                quality = Quality::Sure;
             }
             if !linked.is_empty() || !in_value(span) {
                 occurrences.push(Occurrence {
-                    stretch,
-                    fit,
+                    range,
+                    quality,
                     spellings,
                     linked,
                     guessed: false,
                 });
             }
         }
-        for (stretch, spellings) in guesses(self.names, passage) {
-            // "Orange Blossom" is too little to go on for "Blossom, Orange".
-            let ordinary = self.lexicon.is_ordinary(&passage.words[stretch.start]);
+        for (range, spellings) in guesses(self.names, split) {
+            // A variant that starts with a common word is doubtful: "Orange Blossom" is probably
+            // not the person "Blossom, Orange".
+            let common = self.lexicon.is_common(&split.words[range.start]);
             occurrences.push(Occurrence {
-                stretch,
-                fit: if ordinary { Fit::Opening } else { Fit::Sure },
-                linked: bearers_among(&spellings, &hints.links),
+                range,
+                quality: if common {
+                    Quality::Doubtful
+                } else {
+                    Quality::Sure
+                },
+                linked: entities_among(&spellings, &hints.links),
                 spellings,
                 guessed: true,
             });
@@ -187,26 +203,27 @@ impl Linker<'_> {
     }
 }
 
-/// The longest occurrences that do not overlap, less those that look like part of a longer name.
+/// Resolves overlaps in favour of the longest occurrence, and then drops the occurrences that look
+/// like part of a longer, unknown name.
 fn whole_names<'a>(
-    passage: &Passage,
+    split: &SplitText,
     occurrences: &'a [Occurrence<'a>],
 ) -> Vec<&'a Occurrence<'a>> {
     let mut ranked: Vec<&Occurrence> = occurrences
         .iter()
-        .filter(|occurrence| occurrence.fit > Fit::Ordinary)
+        .filter(|occurrence| occurrence.quality > Quality::CommonWord)
         .collect();
     ranked.sort_by_key(|occurrence| {
         (
-            // A guess gives way to any name of several words.
-            occurrence.guessed || occurrence.stretch.len() == 1,
-            Reverse(occurrence.stretch.len()),
+            // An exact name of several words comes before any variant.
+            occurrence.guessed || occurrence.range.len() == 1,
+            Reverse(occurrence.range.len()),
             occurrence.linked.is_empty(),
         )
     });
-    let mut owners: Vec<Option<&Occurrence>> = vec![None; passage.words.len()];
+    let mut owners: Vec<Option<&Occurrence>> = vec![None; split.words.len()];
     ranked.retain(|&occurrence| {
-        let owners = &mut owners[occurrence.stretch.clone()];
+        let owners = &mut owners[occurrence.range.clone()];
         let free = owners.iter().all(Option::is_none);
         if free {
             owners.fill(Some(occurrence));
@@ -214,23 +231,22 @@ fn whole_names<'a>(
         free
     });
     ranked.retain(|occurrence| {
-        let borders = |index| {
+        let in_other_name = |index| {
             owners
                 .get(index)
                 .copied()
                 .flatten()
-                .is_some_and(|other: &Occurrence| {
-                    other.stretch.len() > 1 || !other.linked.is_empty()
-                })
+                .is_some_and(|other: &Occurrence| other.range.len() > 1 || !other.linked.is_empty())
         };
-        !passage.is_embedded(&occurrence.stretch, borders)
+        !split.is_embedded(&occurrence.range, in_other_name)
     });
     ranked
 }
 
-fn add_opening(passage: &Passage, hints: &Hints, found: &mut Found) {
+/// Links the name that a document opens with to its topic, even if it is longer than the label.
+fn add_opening(split: &SplitText, hints: &Hints, found: &mut Found) {
     let Some(topic) = hints.topic else { return };
-    let Some(opening) = opening_name(passage, &topic.name) else {
+    let Some(opening) = opening_name(split, &topic.name) else {
         return;
     };
     let inside = || {
@@ -238,50 +254,47 @@ fn add_opening(passage: &Passage, hints: &Hints, found: &mut Found) {
             .range(..opening.end)
             .map(|(&start, &(end, entity))| (start..end, entity))
     };
-    // A name that is as long stands: it is the topic's own, or the article opens with someone else.
-    if !inside().any(|(stretch, entity)| {
+    // Nothing changes if the topic is linked there already, or another name covers the opening.
+    if !inside().any(|(range, entity)| {
         entity == Some(topic.entity)
-            || stretch.end > opening.end
-            || (stretch == opening && entity.is_some())
+            || range.end > opening.end
+            || (range == opening && entity.is_some())
     }) {
         *found = found.split_off(&opening.end);
         found.insert(opening.start, (opening.end, Some(topic.entity)));
     }
 }
 
-/// Reads from left to right, because a short form follows its full name.
-fn add_short_forms(passage: &Passage, hints: &Hints, found: &mut Found) {
-    let mut forms = ShortForms::new(hints.topic.map(|topic| topic.entity), passage.lexicon);
+/// Links surnames and acronyms. It reads from left to right, because a short form is only
+/// understood after its full name.
+fn add_short_forms(split: &SplitText, hints: &Hints, found: &mut Found) {
+    let mut forms = ShortForms::new(hints.topic.map(|topic| topic.entity), split.lexicon);
     if let Some(topic) = hints.topic {
-        forms.note(
-            &words(topic.name.split(',').next().unwrap_or_default(), &[]),
-            Some(topic.entity),
-        );
+        forms.record(&topic_words(&topic.name), Some(topic.entity));
     }
     let mut index = 0;
-    while index < passage.words.len() {
+    while index < split.words.len() {
         let known = found.get(&index).copied();
-        let run = capitalised_run(passage, index);
+        let run = capitalised_run(split, index);
         let next_found = found
             .range(index + 1..)
             .next()
             .map_or(usize::MAX, |(&start, _)| start);
-        let stretch = index..known.map_or(run.end.clamp(index + 1, next_found), |(end, _)| end);
+        let range = index..known.map_or(run.end.clamp(index + 1, next_found), |(end, _)| end);
         let entity = known.and_then(|(_, entity)| entity);
-        let last = stretch.end - 1..stretch.end;
-        let alone =
-            (known.is_none() || stretch.len() == 1) && !passage.is_embedded(&last, |_| false);
+        let last = range.end - 1..range.end;
+        let alone = (known.is_none() || range.len() == 1) && !split.is_embedded(&last, |_| false);
         let linked = entity.is_some_and(|entity| hints.links.contains(&entity));
         match forms
-            .owner(passage, last.start, entity.is_some())
+            .entity_for(split, last.start, entity.is_some())
             .filter(|_| alone && !linked)
         {
             Some(owner) => _ = found.insert(last.start, (last.end, Some(owner))),
-            None => forms.note(&passage.words[stretch.clone()], entity),
+            None => forms.record(&split.words[range.clone()], entity),
         }
         if let Some(entity) = entity {
-            forms.note_bracketed(passage, &stretch, entity);
+            forms.record_bracketed(split, &range, entity);
         }
-        index = stretch.end;
+        index = range.end;
     }
 }

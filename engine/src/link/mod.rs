@@ -1,38 +1,37 @@
-//! The link stage: sentences, the mentions of a graph's entities, and dates and numbers.
+//! The link stage: finds a text's sentences, its mentions of the graph's entities, and its dates and
+//! numbers. The entry points are [`sentences()`], [`Linker`] and [`values()`].
 //!
-//! A document is linked by its own text and the graph alone, never by other documents.
+//! - A *label* is a name that the graph gives an entity. A *mention* is a span of text that refers
+//!   to an entity.
+//! - A document's *links* are the entities that the graph says it mentions, without saying where.
+//!   Its *topic* is the entity that the graph says it is about.
+//!
+//! A document is linked by its own text and the graph alone, never by other documents. When in
+//! doubt, the linker leaves a name unlinked.
 
+mod disambiguation;
+mod guesses;
+mod hints;
 mod lexicon;
 mod linker;
 mod names;
-mod namesakes;
-mod passage;
 mod sentences;
-mod short;
+mod short_forms;
+mod sieve;
+mod split_text;
 mod values;
 mod variants;
 mod words;
 
+pub use hints::{Hints, Neighbours};
 pub use lexicon::Lexicon;
 pub use linker::Linker;
-pub use names::{Names, Sieve, split_label};
+pub use names::{Names, split_label};
 pub(crate) use sentences::has_full_stop;
 pub use sentences::sentences;
+pub use sieve::Sieve;
 pub use values::{Value, values};
-
-use crate::corpus::{EntityId, Topic};
-use rustc_hash::FxHashSet;
-
-/// What the graph says of a document.
-#[derive(Default)]
-pub struct Hints<'a> {
-    pub topic: Option<&'a Topic>,
-    /// The entities that it is linked to, with the topic.
-    pub links: FxHashSet<EntityId>,
-}
-
-/// The entities that an entity's own triples point to.
-pub type Neighbours<'a> = &'a (dyn Fn(EntityId) -> Vec<EntityId> + Sync);
+pub use words::word_spans;
 
 #[cfg(test)]
 mod tests;

@@ -1,26 +1,25 @@
-//! An index of the graph's names, by their words.
+//! An index of the graph's names, keyed by their folded words.
 
-use super::lexicon::{LEGAL_FORMS, TITLES};
-use super::variants::{Change, middle_initial, variants};
-use super::words::{Word, is_listed, words};
+use super::variants::{Change, forms, variants};
+use super::words::{Word, words};
 use crate::corpus::EntityId;
-use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-/// A label with more words than this is a description.
-const MOST_WORDS: usize = 32;
+/// A label with more words than this is taken for a description, and is not indexed.
+const MAX_WORDS: usize = 32;
 
+/// The key of a sequence of words, given the key of all but the last.
 fn extended(key: u64, word: &Word) -> u64 {
     FxBuildHasher.hash_one((key, &word.folded))
 }
 
-fn key<'a>(words: impl IntoIterator<Item = &'a Word>) -> u64 {
+pub fn key<'a>(words: impl IntoIterator<Item = &'a Word>) -> u64 {
     words.into_iter().fold(0, extended)
 }
 
-/// Parts "Paris (city)" into the name and its qualifier.
+/// Splits "Paris (city)" into the name and its *qualifier*, which is empty if the label has none.
 pub fn split_label(label: &str) -> (&str, &str) {
     let parts = label
         .trim()
@@ -31,108 +30,21 @@ pub fn split_label(label: &str) -> (&str, &str) {
     })
 }
 
-/// A name, and the ways in which texts shorten or punctuate it.
-fn forms(name: &str) -> Vec<String> {
-    let unarticled = name.strip_prefix("The ").filter(|rest| rest.contains(' '));
-    let is_legal_form = |word: &str| is_listed(LEGAL_FORMS, word.trim_end_matches('.'));
-    let informal = name
-        .rsplit_once(' ')
-        .filter(|(_, last)| is_legal_form(last))
-        .map(|(rest, _)| rest.trim_end_matches(','));
-    // A text has "Duke John III of Holt" for "John III, Duke of Holt".
-    let untitled = name.split_once(", ").and_then(|(person, rest)| {
-        let (title, land) = rest.split_once(" of ")?;
-        is_listed(TITLES, title).then(|| format!("{person} of {land}"))
-    });
-    let letters: String = name.chars().filter(|&c| c != '.').take(5).collect();
-    let initials =
-        (2..5).contains(&letters.len()) && letters.chars().all(|c| c.is_ascii_uppercase());
-    let other_initials = initials.then(|| {
-        if name.contains('.') {
-            letters.clone()
-        } else {
-            letters.chars().flat_map(|c| [c, '.']).collect()
-        }
-    });
-    [name]
-        .into_iter()
-        .chain(unarticled)
-        .chain(informal)
-        .map(String::from)
-        .chain(other_initials)
-        .chain(untitled)
-        .collect()
-}
-
-/// The words and word pairs of a corpus. Of a graph's millions of labels, it lets through the few
-/// that the corpus may hold.
-pub struct Sieve(FxHashSet<u64>);
-
-impl Sieve {
-    pub fn new(texts: &[&str]) -> Self {
-        let keys = texts.par_iter().fold(FxHashSet::default, |mut keys, text| {
-            let words = words(text, &[]);
-            let around_initials = words
-                .windows(3)
-                .filter(|three| middle_initial(text, three).is_some())
-                .map(|three| key([&three[0], &three[2]]));
-            keys.extend(Self::keys(&words).chain(around_initials));
-            keys
-        });
-        Self(keys.reduce(FxHashSet::default, |mut all, keys| {
-            all.extend(keys);
-            all
-        }))
-    }
-
-    fn keys(words: &[Word]) -> impl Iterator<Item = u64> {
-        words.windows(1).chain(words.windows(2)).map(key)
-    }
-
-    /// What the corpus holds, for asking an index of labels by their [`Self::clues`].
-    pub fn contents(&self) -> impl Iterator<Item = u64> {
-        self.0.iter().copied()
-    }
-
-    /// A sieve that a label passes holds one of these. Long words stand in for rare ones.
-    pub fn clues(label: &str) -> Vec<u64> {
-        let letters = |pair: &&[Word]| pair.iter().map(|word| word.folded.len()).sum::<usize>();
-        let clue = |words: Vec<Word>| {
-            words
-                .windows(words.len().clamp(1, 2))
-                .max_by_key(letters)
-                .map(key)
-        };
-        Self::wordings(label).filter_map(clue).collect()
-    }
-
-    pub fn passes(&self, label: &str) -> bool {
-        Self::wordings(label).any(|words| Self::keys(&words).all(|key| self.0.contains(&key)))
-    }
-
-    fn wordings(label: &str) -> impl Iterator<Item = Vec<Word>> {
-        let name = split_label(label).0;
-        let guesses = variants(name).into_iter().map(|(form, _)| form);
-        forms(name)
-            .into_iter()
-            .chain(guesses)
-            .map(|form| words(&form, &[]))
-    }
-}
-
-/// One way to write a name, and all who bear it.
+/// One way to write a name, and all the entities that have it.
 pub struct Spelling {
     pub text: String,
     pub words: Vec<Word>,
     pub change: Change,
-    /// Each with the words of its qualifier.
-    pub bearers: FxHashMap<EntityId, Vec<String>>,
+    /// Each entity, with the folded words of its label's qualifier.
+    pub entities: FxHashMap<EntityId, Vec<String>>,
 }
 
+/// The names of a graph's entities.
 #[derive(Default)]
 pub struct Names {
+    /// The labels and their reliable forms.
     pub(super) labels: Index,
-    /// The guesses at how else the labels are written.
+    /// Guesses at other ways to write the labels.
     pub(super) variants: Index,
 }
 
@@ -147,15 +59,18 @@ impl Names {
         }
     }
 
+    /// Whether any entity has a name with the same words.
     pub fn has(&self, label: &str) -> bool {
         let words = words(split_label(label).0, &[]);
         !self.labels.get(&words).is_empty()
     }
 }
 
+/// A prefix tree over words, stored as a hash table.
 #[derive(Default)]
 pub struct Index {
-    /// By a hash of their words. The start of a longer name has an entry too, which may be empty.
+    /// The key is a hash of the words. Each prefix of a name has an entry too, which may be empty,
+    /// so a search stops at the first sequence of words that has none.
     spellings: FxHashMap<u64, Vec<Spelling>>,
 }
 
@@ -166,7 +81,7 @@ impl Index {
 
     fn add(&mut self, entity: EntityId, name: &str, change: Change, qualifier: &str) {
         let name_words = words(name, &[]);
-        if name_words.is_empty() || name_words.len() > MOST_WORDS {
+        if name_words.is_empty() || name_words.len() > MAX_WORDS {
             return;
         }
         let mut key = 0;
@@ -184,19 +99,19 @@ impl Index {
                     text: name.into(),
                     words: name_words,
                     change,
-                    bearers: FxHashMap::default(),
+                    entities: FxHashMap::default(),
                 });
                 spellings.len() - 1
             });
         let qualifier = words(qualifier, &[]).into_iter().map(|word| word.folded);
         spellings[index]
-            .bearers
+            .entities
             .entry(entity)
             .or_default()
             .extend(qualifier);
     }
 
-    /// Every stretch of `words` that has the words of a name, with that name's spellings.
+    /// Every range of `words` that matches a name, with that name's spellings.
     pub fn occurrences<'a>(&'a self, words: &[Word]) -> Vec<(Range<usize>, &'a [Spelling])> {
         let mut found = Vec::new();
         for start in 0..words.len() {

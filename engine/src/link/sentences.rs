@@ -1,17 +1,20 @@
-//! Sentences: Unicode's boundaries (UAX #29), less those after an abbreviation or inside a name.
+//! Splits a text into sentences, at Unicode's boundaries (UAX #29) except those that follow an
+//! abbreviation or lie inside a name.
 
 use crate::corpus::{ByteSpan, Mention};
 use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
-/// Text that runs on for more bytes than the first number, as a list does, is cut into parts of up to
-/// the second, so that a quote stays short.
-const RUN_ON: (usize, usize) = (500, 160);
+/// A sentence of more bytes than this, such as a long list, is cut into parts so that quotes stay
+/// short.
+const MAX_SENTENCE: usize = 500;
+/// The most bytes in each of those parts.
+const MAX_PART: usize = 160;
 
-/// The most spaces and marks after a full stop before the sentence is ended. The search for a
-/// boundary takes their number squared.
-const LONGEST_TRAIL: usize = 128;
+/// A sentence is ended after this many spaces and punctuation marks behind a full stop, because
+/// Unicode's algorithm takes quadratic time in their number.
+const MAX_TRAILING_MARKS: usize = 128;
 
 /// Words whose full stop rarely ends a sentence.
 const ABBREVIATIONS: &[&str] = &[
@@ -21,29 +24,30 @@ const ABBREVIATIONS: &[&str] = &[
     "fl", "lit", "no", "vol", "vs",
 ];
 
-/// Words that open a sentence, and hardly ever follow an initial or an abbreviation inside one.
-const OPENERS: &str = "A After Although As At By During From He Her His However In It Its On She Since The Their There These They This When";
+/// Words that often start a sentence. Before one of these, an abbreviation's full stop does end the
+/// sentence.
+const SENTENCE_STARTERS: &str = "A After Although As At By During From He Her His However In It Its On She Since The Their There These They This When";
 
 /// The sentences of `text`, without the white space around them.
 pub fn sentences(text: &str, mentions: &[Mention]) -> Vec<ByteSpan> {
     let mut names: Vec<ByteSpan> = mentions.iter().map(|mention| mention.span).collect();
     names.sort_unstable();
-    let mut waiting = names.iter().peekable();
+    let mut later_names = names.iter().peekable();
     let (mut found, mut start, mut name_end) = (Vec::new(), 0, 0);
-    for (offset, part) in cut_trails(&unwrap_lines(text)).split_sentence_bound_indices() {
+    for (offset, part) in limit_trailing_marks(&unwrap_lines(text)).split_sentence_bound_indices() {
         let end = offset + part.len();
-        while let Some(name) = waiting.next_if(|name| name.start < end) {
+        while let Some(name) = later_names.next_if(|name| name.start < end) {
             name_end = name_end.max(name.end);
         }
         let is_next = |word: &str| {
             let after = text[end..].strip_prefix(word);
             after.is_some_and(|after| after.is_empty() || after.starts_with(' '))
         };
-        let goes_on = ends_in_abbreviation(part) && !OPENERS.split(' ').any(is_next);
-        if end == text.len() || (name_end <= end && !goes_on) {
-            // A closing quote that stands apart from its full stop.
+        let continues = ends_in_abbreviation(part) && !SENTENCE_STARTERS.split(' ').any(is_next);
+        if end == text.len() || (name_end <= end && !continues) {
+            // A closing quotation mark belongs to this sentence even if a space precedes it.
             let closes = is_next("\"")
-                && waiting.peek().is_none_or(|name| name.start > end)
+                && later_names.peek().is_none_or(|name| name.start > end)
                 && text[start..end].matches('"').count() % 2 == 1;
             let end = end + usize::from(closes);
             push_trimmed(text, start..end, &names, &mut found);
@@ -53,21 +57,22 @@ pub fn sentences(text: &str, mentions: &[Mention]) -> Vec<ByteSpan> {
     found
 }
 
-/// Whether a text ends as a sentence does, quotes and brackets aside.
+/// Whether a text ends with a full stop or the like. Closing quotation marks and brackets may
+/// follow it.
 pub(crate) fn has_full_stop(text: &str) -> bool {
     let closes = |c: char| c.is_whitespace() || "\"'”’)]".contains(c);
     text.trim_end_matches(closes)
         .ends_with(['.', '!', '?', '…', '。'])
 }
 
-/// Turns the line breaks inside a paragraph into spaces, and keeps every offset.
+/// Replaces the line breaks inside a paragraph with spaces. Byte offsets stay the same.
 fn unwrap_lines(text: &str) -> String {
     let mut unwrapped = String::with_capacity(text.len());
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let goes_on = |line: &&str, next: &&str| {
+    let continues = |line: &&str, next: &&str| {
         !line.trim().is_empty() && !line.starts_with('#') && !opens_block(next)
     };
-    for block in lines.chunk_by(goes_on) {
+    for block in lines.chunk_by(continues) {
         let wrapped = if is_list(block) { 0 } else { block.len() - 1 };
         for line in &block[..wrapped] {
             let kept = line.trim_end_matches(['\r', '\n']);
@@ -79,8 +84,8 @@ fn unwrap_lines(text: &str) -> String {
     unwrapped
 }
 
-/// Wrapped prose ends in a full stop or a colon, and most of its lines start in lower case. In a
-/// plain list, a form or a table, few do.
+/// Whether the lines are a list, form or table, and not wrapped prose. Prose ends in a full stop or
+/// a colon, and many of its lines start in lower case.
 fn is_list(lines: &[&str]) -> bool {
     let last = lines[lines.len() - 1].trim_end();
     let starts_low = |line: &&&str| line.trim_start().starts_with(char::is_lowercase);
@@ -88,8 +93,8 @@ fn is_list(lines: &[&str]) -> bool {
     !has_full_stop(last) && !last.ends_with(':') && 3 * low < lines.len()
 }
 
-/// Breaks the line where [`LONGEST_TRAIL`] is reached, and keeps every offset.
-fn cut_trails(text: &str) -> String {
+/// Puts a line break wherever [`MAX_TRAILING_MARKS`] is reached. Byte offsets stay the same.
+fn limit_trailing_marks(text: &str) -> String {
     let (mut cut, mut trail) = (String::with_capacity(text.len()), None);
     for c in text.chars() {
         trail = match c {
@@ -98,7 +103,7 @@ fn cut_trails(text: &str) -> String {
                 .filter(|_| c != '\n' && (!c.is_alphanumeric() || is_combining_mark(c)))
                 .map(|length| length + 1),
         };
-        if trail == Some(LONGEST_TRAIL) {
+        if trail == Some(MAX_TRAILING_MARKS) {
             cut.extend(std::iter::repeat_n(' ', c.len_utf8() - 1).chain(['\n']));
         } else {
             cut.push(c);
@@ -107,7 +112,7 @@ fn cut_trails(text: &str) -> String {
     cut
 }
 
-/// An empty line, a heading, a list item or a table row.
+/// Whether a line is empty, or is a heading, a list item or a table row.
 fn opens_block(line: &str) -> bool {
     let line = line.trim_start();
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -131,24 +136,26 @@ fn ends_in_abbreviation(part: &str) -> bool {
     (initial && !before.ends_with("War I")) || ABBREVIATIONS.contains(&word)
 }
 
+/// Adds a sentence to `found` without its surrounding white space, in parts if it is too long.
 fn push_trimmed(
     text: &str,
     mut range: Range<usize>,
     names: &[ByteSpan],
     found: &mut Vec<ByteSpan>,
 ) {
-    let longest = if range.len() > RUN_ON.0 {
-        RUN_ON.1
+    let longest = if range.len() > MAX_SENTENCE {
+        MAX_PART
     } else {
-        RUN_ON.0
+        MAX_SENTENCE
     };
     loop {
         range.start = range.end - text[range.clone()].trim_start().len();
         let rest = &text[range.clone()];
         let mut length = rest.floor_char_boundary(longest);
         if length < rest.len() {
-            // Best after a colon or semicolon, then before a name, and worst inside one.
-            let merit = |&space: &usize| {
+            // The cut should be outside any name. It is best after a colon or semicolon, and next
+            // best just before a name.
+            let preference = |&space: &usize| {
                 let next = names.partition_point(|name| name.start <= range.start + space);
                 let outside = names[..next]
                     .last()
@@ -163,7 +170,7 @@ fn push_trimmed(
                 .map(|(space, _)| space);
             length = spaces
                 .filter(|&space| space >= longest / 4)
-                .max_by_key(merit)
+                .max_by_key(preference)
                 .unwrap_or(length);
         }
         if length == 0 {
@@ -250,7 +257,7 @@ mod tests {
 
     #[test]
     fn a_long_trail_is_cut_between_characters() {
-        let text = format!("Ida left.{} and Karl.", "”".repeat(LONGEST_TRAIL));
+        let text = format!("Ida left.{} and Karl.", "”".repeat(MAX_TRAILING_MARKS));
         assert_eq!(split(&text, &[])[1..], ["and Karl."]);
     }
 
@@ -268,7 +275,7 @@ mod tests {
         fn only_white_space_is_left_out(part in "[a-cA-Cé語 .!\"\n\r]{0,40}", times in 1..80usize) {
             let text = part.repeat(times);
             let found = split(&text, &[]);
-            prop_assert!(found.iter().all(|s| !s.is_empty() && s.len() <= RUN_ON.0));
+            prop_assert!(found.iter().all(|s| !s.is_empty() && s.len() <= MAX_SENTENCE));
             let visible = |text: &str| text.split_whitespace().collect::<String>();
             prop_assert_eq!(visible(&found.concat()), visible(&text));
         }

@@ -1,7 +1,8 @@
 use super::*;
+use crate::corpus::{EntityId, Topic};
 use proptest::prelude::*;
 
-const ORDINARY: &str = "love times institute city river born wrote film yesterday director new young \
+const COMMON_WORDS: &str = "love times institute city river born wrote film yesterday director new young \
     lost garden national science council painter moved works";
 
 /// Links `text` against entities that have one label each. A label that ends in `*` is linked from
@@ -24,7 +25,7 @@ fn link_with(text: &str, labels: &[&str], neighbours: Neighbours) -> Vec<String>
     let spans: Vec<_> = values(text).into_iter().map(|(span, _)| span).collect();
     let mentions = Linker {
         names: &names,
-        lexicon: &Lexicon::parse(ORDINARY),
+        lexicon: &Lexicon::parse(COMMON_WORDS),
         neighbours,
     }
     .mentions(text, &hints, &spans);

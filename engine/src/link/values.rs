@@ -1,12 +1,14 @@
-//! Dates and numbers in their usual English spellings.
+//! Finds dates and numbers in their usual English spellings.
 
 use super::lexicon::FUNCTION_WORDS;
-use super::words::is_listed;
+use super::words::{is_listed, leading_letters, trailing_letters};
 use crate::corpus::{ByteSpan, EntityKind};
+use oxsdatatypes::{Date, GYearMonth};
 use regex::{Captures, Regex};
+use std::str::FromStr;
 use std::sync::LazyLock;
 
-/// A literal in the lexical form of its XML Schema type.
+/// A date or number, in the canonical lexical form of its XML Schema type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     Date(String),
@@ -31,6 +33,7 @@ const MONTHS: [&str; 12] = [
 const ONES: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen \
     fourteen fifteen sixteen seventeen eighteen nineteen";
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+/// Each scale word, with its number of zeros.
 const SCALES: [(&str, usize); 5] = [
     ("hundred", 2),
     ("thousand", 3),
@@ -38,11 +41,11 @@ const SCALES: [(&str, usize); 5] = [
     ("billion", 9),
     ("trillion", 12),
 ];
-/// After one of these, four digits are an amount and not a year.
+/// Four digits before one of these words are an amount, and not a year.
 const UNITS: &str = "acres cc copies dollars employees euros feet ft ha inhabitants kg kilometers \
     kilometres km m members men meters metres mi miles mm people points pounds residents seats \
     soldiers square students tonnes tons troops units votes years";
-/// After one of these, three digits are a year.
+/// Three digits after one of these words are a year.
 const YEAR_CUES: &str = "born c ca circa died in since until";
 
 static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
@@ -79,7 +82,8 @@ pub fn values(text: &str) -> Vec<(ByteSpan, Value)> {
         if before.ends_with(char::is_alphabetic) || after.starts_with(char::is_alphabetic) {
             continue;
         }
-        // From the right, because many matches may be passed over after the last value.
+        // Whether only a dash or "to" separates this match from the last value. The check starts
+        // from the right, because the text between them may be long.
         let is_range = |last: &ByteSpan| {
             let between = text[last.end..span.start].trim_end();
             ["–", "-", "—", "/", "to"]
@@ -101,10 +105,10 @@ pub fn values(text: &str) -> Vec<(ByteSpan, Value)> {
                 range_start.as_ref().map(|(_, value)| value),
             )
         } else {
-            // In "4 May, 300 metres from the sea" the number is no year.
+            // In "4 May, 300 metres from the sea", the number is not a year.
             date(&captures).filter(|_| captures.name("year").is_none() || !is_amount("", after))
         };
-        // The era of "100–44 BC" is that of both years.
+        // In "100–44 BC", the era applies to the first year too.
         if let (Some((_, start)), Some(Value::Year(end))) = (range_start, &value)
             && end.starts_with('-')
             && let Value::Year(digits) | Value::Decimal(digits) = &*start
@@ -174,35 +178,24 @@ fn date(captures: &Captures) -> Option<Value> {
     calendar(year, month.map(|(number, _)| number), day)
 }
 
+/// The date, month or year with these parts, or `None` if the calendar has no such month or day.
 fn calendar(year: i32, month: Option<i32>, day: Option<i32>) -> Option<Value> {
-    let leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     let year = format!("{}{:04}", if year < 0 { "-" } else { "" }, year.abs());
-    let Some(month) = month else {
-        return Some(Value::Year(year));
-    };
-    let days = [
-        31,
-        28 + i32::from(leap),
-        31,
-        30,
-        31,
-        30,
-        31,
-        31,
-        30,
-        31,
-        30,
-        31,
-    ];
-    let days = *days.get(usize::try_from(month - 1).ok()?)?;
-    match day {
-        None => Some(Value::YearMonth(format!("{year}-{month:02}"))),
-        Some(day) => (1..=days)
-            .contains(&day)
-            .then(|| Value::Date(format!("{year}-{month:02}-{day:02}"))),
+    match (month, day) {
+        (None, _) => Some(Value::Year(year)),
+        (Some(month), None) => {
+            let month = GYearMonth::from_str(&format!("{year}-{month:02}")).ok()?;
+            Some(Value::YearMonth(month.to_string()))
+        }
+        (Some(month), Some(day)) => {
+            let date = Date::from_str(&format!("{year}-{month:02}-{day:02}")).ok()?;
+            Some(Value::Date(date.to_string()))
+        }
     }
 }
 
+/// The number or bare year that was matched. `has_point` says that a decimal point precedes the
+/// digits, and `range_start` is the first value of a range that this one ends.
 fn number(
     captures: &Captures,
     has_point: bool,
@@ -234,7 +227,8 @@ fn number(
     }
 }
 
-/// The point of ".5", and not the end of a sentence or of "No.".
+/// Whether `before` ends in a decimal point, as in ".5", and not in the full stop of a sentence or
+/// of "No.".
 fn opens_fraction(before: &str) -> bool {
     let opens = |c: char| c.is_whitespace() || "(=<>$£€".contains(c);
     before.strip_suffix('.').is_some_and(|rest| {
@@ -245,35 +239,25 @@ fn opens_fraction(before: &str) -> bool {
     })
 }
 
-fn not_letter(c: char) -> bool {
-    !c.is_alphabetic()
-}
-
 fn next_word(after: &str) -> &str {
-    after
-        .trim_start_matches(' ')
-        .split(not_letter)
-        .next()
-        .unwrap_or_default()
+    leading_letters(after.trim_start_matches(' '))
 }
 
+/// Whether a currency sign precedes a number, or a unit follows it.
 fn is_amount(before: &str, after: &str) -> bool {
     before.ends_with(['$', '£', '€', '#'])
         || after.starts_with('%')
         || is_listed(UNITS, next_word(after))
 }
 
+/// The year that `digits` stand for, if the words around them suggest a year.
 fn year(digits: &str, before: &str, after: &str, range_start: Option<&Value>) -> Option<i32> {
     let number: i32 = digits.parse().ok()?;
     let start = match range_start {
         Some(Value::Year(year)) => year.parse::<i32>().ok(),
         _ => None,
     };
-    let previous = before
-        .trim_end_matches([' ', '.'])
-        .rsplit(not_letter)
-        .next()
-        .unwrap_or_default();
+    let previous = trailing_letters(before.trim_end_matches([' ', '.']));
     let next = next_word(after);
     let cued = || {
         is_listed(YEAR_CUES, previous)
@@ -291,6 +275,7 @@ fn year(digits: &str, before: &str, after: &str, range_start: Option<&Value>) ->
     }
 }
 
+/// The value of a number below 2,000 that is written in words.
 fn spelled(words: &str) -> usize {
     let position = |list: &str, word: &str| list.split_whitespace().position(|known| known == word);
     words.split(['-', ' ']).fold(0, |sum, word| match word {
@@ -304,7 +289,7 @@ fn spelled(words: &str) -> usize {
     })
 }
 
-/// The canonical form of `digits` with the point moved right. None for "1.2.3", or past 18 digits.
+/// `digits` times ten to the power of `zeros`. `None` for "1.2.3", and for more than 18 digits.
 fn decimal(sign: &str, digits: &str, zeros: usize) -> Option<Value> {
     let digits = digits.replace(',', "");
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));

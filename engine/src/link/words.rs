@@ -1,4 +1,5 @@
-//! Words as the linker compares them: without case, accents or punctuation.
+//! Splits a text into words, and *folds* each: case and accents are removed, so that different ways
+//! to write a word compare equal.
 
 use crate::corpus::ByteSpan;
 use unicode_normalization::UnicodeNormalization;
@@ -7,8 +8,9 @@ use unicode_normalization::char::is_combining_mark;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Case {
     Lower,
+    /// Has a capital letter, and is not [`Self::Upper`].
     Capital,
-    /// Two capitals or more, and no small letter.
+    /// Two capitals or more, and no lower-case letter.
     Upper,
     /// Digits, or a script without case.
     None,
@@ -17,9 +19,10 @@ pub enum Case {
 /// What stands between a word and the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
-    /// White space, a hyphen, an apostrophe or the full stop of an initial: a name may go on.
+    /// White space, a hyphen, an apostrophe or a full stop inside a sentence. A name may continue
+    /// across these.
     Soft,
-    /// Other punctuation.
+    /// Other punctuation, such as a comma or a bracket.
     Hard,
     /// The end of a sentence.
     Sentence,
@@ -28,6 +31,7 @@ pub enum Gap {
 #[derive(Clone, Debug)]
 pub struct Word {
     pub span: ByteSpan,
+    /// The word as it is compared: in lower case and without accents.
     pub folded: String,
     pub case: Case,
     pub gap: Gap,
@@ -43,17 +47,17 @@ impl Word {
     }
 }
 
-/// Whether a list of words, with spaces between them, has this one in either case.
+/// Whether `list`, whose words are separated by spaces, contains `word`. Case is ignored.
 pub fn is_listed(list: &str, word: &str) -> bool {
     list.split_whitespace()
         .any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
-/// The words of `text`. A word that starts one of `sentences` has [`Gap::Sentence`].
+/// The words of `text`. A word that starts one of `sentences` gets [`Gap::Sentence`].
 pub fn words(text: &str, sentences: &[ByteSpan]) -> Vec<Word> {
     let (mut found, mut end) = (Vec::<Word>::new(), 0);
     let mut starts = sentences.iter().map(|sentence| sentence.start).peekable();
-    while let Some(span) = next_word(text, end) {
+    for span in word_spans(text) {
         let soft = |c: char| c.is_whitespace() || "-‐‑'’.".contains(c);
         let mut gap = if text[end..span.start].chars().all(soft) {
             Gap::Soft
@@ -75,6 +79,21 @@ pub fn words(text: &str, sentences: &[ByteSpan]) -> Vec<Word> {
     found
 }
 
+/// Where the words of `text` are. A word is a run of letters and digits, or "&".
+pub fn word_spans(text: &str) -> impl Iterator<Item = ByteSpan> {
+    std::iter::successors(next_word(text, 0), |word| next_word(text, word.end))
+}
+
+/// The letters at the very start of `text`, which may be none.
+pub fn leading_letters(text: &str) -> &str {
+    &text[..text.len() - text.trim_start_matches(char::is_alphabetic).len()]
+}
+
+/// The letters at the very end of `text`, which may be none.
+pub fn trailing_letters(text: &str) -> &str {
+    &text[text.trim_end_matches(char::is_alphabetic).len()..]
+}
+
 fn next_word(text: &str, from: usize) -> Option<ByteSpan> {
     let start = from + text[from..].find(|c: char| is_letter(c) || c == '&')?;
     let rest = &text[start..];
@@ -82,7 +101,7 @@ fn next_word(text: &str, from: usize) -> Option<ByteSpan> {
         return Some((start..start + 1).into());
     }
     let inside = |c: char| is_letter(c) || is_combining_mark(c) || INVISIBLE.contains(&c);
-    // The signs of "C++" and "F#" tell them from "C" and "F".
+    // Trailing signs belong to the word, so that "C++" and "F#" differ from "C" and "F".
     let after = rest.trim_start_matches(inside);
     let signless = after.trim_start_matches(['+', '#']);
     let after = if signless.starts_with(char::is_alphanumeric) {
@@ -93,10 +112,10 @@ fn next_word(text: &str, from: usize) -> Option<ByteSpan> {
     Some((start..text.len() - after.len()).into())
 }
 
-/// A soft hyphen, and spaces and joiners of no width.
+/// A soft hyphen, and zero-width spaces and joiners.
 const INVISIBLE: [char; 5] = ['\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}'];
 
-/// A footnote mark is no part of its word.
+/// Whether a character can start a word. Superscript digits mark footnotes, so they cannot.
 fn is_letter(c: char) -> bool {
     c.is_alphanumeric() && (c.is_ascii() || !"⁰¹²³⁴⁵⁶⁷⁸⁹".contains(c))
 }

@@ -1,6 +1,8 @@
-//! Which pairs a job reads, and on which paths.
+//! Chooses the pairs that a job reads, and their paths. Every function here returns its pairs
+//! ordered by head and then by tail.
 
-use super::{Pair, Path, WindowIndex};
+use super::paths::{Pair, Path};
+use super::window_index::WindowIndex;
 use crate::corpus::{DocumentId, EntityId, EntityKind, WindowId};
 use rayon::prelude::*;
 
@@ -9,7 +11,8 @@ use rayon::prelude::*;
 pub struct Question {
     pub head: EntityId,
     pub tail: EntityId,
-    /// The head's and the tail's. Giving one fixes the paths: the paper's closed setting.
+    /// The documents in which to read the head and the tail. Giving one restricts the paths to it,
+    /// which the paper calls the closed setting.
     pub documents: [Option<DocumentId>; 2],
 }
 
@@ -19,60 +22,61 @@ impl Question {
     }
 }
 
-/// Each of these gives its pairs in the order of head and tail.
 impl WindowIndex {
-    /// All pairs that share a window, and those in windows that are tied.
+    /// The pairs that a job reads by default: those in one window, and those in two tied windows.
     pub fn chosen_pairs(&self) -> Vec<Pair> {
         self.pairs_from(|_| true)
     }
 
-    /// The chosen pairs as far as their paths start in some windows.
+    /// As [`Self::chosen_pairs`], but with only the paths whose head's window satisfies `starts`.
     pub fn pairs_from(&self, starts: impl Fn(WindowId) -> bool + Sync) -> Vec<Pair> {
-        let partners = |head| self.partners_from(head, &self.homes_among(head, &starts));
+        let partners = |head| self.partners_from(head, &self.postings_among(head, &starts));
         self.heads().flat_map_iter(partners).collect()
     }
 
-    /// The pairs that share one of some windows.
+    /// The pairs that are together in a window which satisfies `among`.
     pub fn pairs_within(&self, among: impl Fn(WindowId) -> bool + Sync) -> Vec<Pair> {
-        let neighbours = |head| self.neighbours(head, &self.homes_among(head, &among));
-        self.heads().flat_map_iter(neighbours).collect()
+        let pairs_in_windows =
+            |head| self.pairs_in_windows(head, &self.postings_among(head, &among));
+        self.heads().flat_map_iter(pairs_in_windows).collect()
     }
 
-    /// Pairs an entity with all that are in its windows or in those tied to them.
+    /// The chosen pairs that have this head.
     pub fn partners(&self, head: EntityId) -> Vec<Pair> {
-        self.partners_from(head, self.homes(head))
+        self.partners_from(head, self.postings(head))
     }
 
-    /// The asked pairs that have a path. With `premises`, also all pairs within the windows of
-    /// those paths, for rules to stand on.
+    /// The asked pairs that have a path. With `premises`, it adds all pairs inside the windows of
+    /// those paths, which rules may need as premises.
     pub fn asked_pairs(&self, questions: &[Question], premises: bool) -> Vec<Pair> {
-        let asked = self.answers(questions);
+        let asked = self.question_pairs(questions);
         let mut used = vec![false; self.windows().len()];
         for window in asked.iter().flat_map(Pair::windows) {
             used[window.index()] = true;
         }
         let others = premises.then(|| self.pairs_within(|window| used[window.index()]));
-        self.united(asked, others.unwrap_or_default())
+        self.merge_pairs(asked, others.unwrap_or_default())
     }
 
-    /// One pair for all questions about it, with or without a path.
-    pub fn answers(&self, questions: &[Question]) -> Vec<Pair> {
+    /// One pair for each head and tail that is asked about, even if it has no path.
+    pub fn question_pairs(&self, questions: &[Question]) -> Vec<Pair> {
         let mut questions = questions.to_vec();
         questions.sort_unstable();
         questions.dedup();
-        let alike = questions.par_chunk_by(|a, b| a.ends() == b.ends());
-        alike.map(|questions| self.asked(questions)).collect()
+        let same_pair = questions.par_chunk_by(|a, b| a.ends() == b.ends());
+        same_pair.map(|questions| self.asked(questions)).collect()
     }
 
-    /// Each pair that has a path, once. An asked one keeps its own paths. Of one that `others` have
-    /// several times, from different windows, the best paths are kept.
-    pub fn united(&self, asked: Vec<Pair>, mut others: Vec<Pair>) -> Vec<Pair> {
+    /// Merges two lists so that each pair occurs once, and drops the pairs that have no path. A
+    /// pair in `asked` keeps its own paths. One that occurs several times in `others` gets the best
+    /// of all its paths there.
+    pub fn merge_pairs(&self, asked: Vec<Pair>, mut others: Vec<Pair>) -> Vec<Pair> {
         let ends = |pair: &Pair| (pair.head, pair.tail);
         others.par_sort_by_key(ends);
-        let merged = |alike: &[Pair]| {
-            let (head, tail) = ends(&alike[0]);
-            let within = alike.iter().any(Pair::is_within);
-            let paths = alike.iter().flat_map(|pair| pair.paths.iter().copied());
+        let merged = |same_pair: &[Pair]| {
+            let (head, tail) = ends(&same_pair[0]);
+            let within = same_pair.iter().any(Pair::is_within);
+            let paths = same_pair.iter().flat_map(|pair| pair.paths.iter().copied());
             let paths = paths.filter(|path| path.is_within() == within).collect();
             Pair {
                 head,
@@ -93,18 +97,19 @@ impl WindowIndex {
         entities.filter(|&entity| self.kind(entity) == EntityKind::Named)
     }
 
-    fn homes_among(&self, entity: EntityId, among: impl Fn(WindowId) -> bool) -> Vec<WindowId> {
-        let homes = self.homes(entity).iter().copied();
-        homes.filter(|&home| among(home)).collect()
+    fn postings_among(&self, entity: EntityId, among: impl Fn(WindowId) -> bool) -> Vec<WindowId> {
+        let postings = self.postings(entity).iter().copied();
+        postings.filter(|&window| among(window)).collect()
     }
 
-    fn partners_from(&self, head: EntityId, homes: &[WindowId]) -> Vec<Pair> {
-        let mut pairs = self.neighbours(head, homes);
-        pairs.extend(self.acquaintances(head, homes, &pairs));
+    fn partners_from(&self, head: EntityId, postings: &[WindowId]) -> Vec<Pair> {
+        let mut pairs = self.pairs_in_windows(head, postings);
+        pairs.extend(self.pairs_across_windows(head, postings, &pairs));
         pairs.sort_unstable_by_key(|pair| pair.tail);
         pairs
     }
 
+    /// The pair for questions that all have the same head and tail.
     fn asked(&self, questions: &[Question]) -> Pair {
         let Question { head, tail, .. } = questions[0];
         let paths = questions
@@ -120,13 +125,20 @@ impl WindowIndex {
         }
     }
 
-    fn neighbours(&self, head: EntityId, homes: &[WindowId]) -> Vec<Pair> {
-        self.pairs_on(head, homes.iter().copied().map(Path::within), |_| true)
+    /// Pairs `head` with the other entities in `postings`.
+    fn pairs_in_windows(&self, head: EntityId, postings: &[WindowId]) -> Vec<Pair> {
+        self.pairs_on(head, postings.iter().copied().map(Path::within), |_| true)
     }
 
-    /// The pairs of `head` with entities in other windows.
-    fn acquaintances(&self, head: EntityId, homes: &[WindowId], neighbours: &[Pair]) -> Vec<Pair> {
-        let paths = homes.iter().flat_map(|&near| {
+    /// Pairs `head` with the entities in the windows that are tied to `postings`, except the tails
+    /// of `within`.
+    fn pairs_across_windows(
+        &self,
+        head: EntityId,
+        postings: &[WindowId],
+        within: &[Pair],
+    ) -> Vec<Pair> {
+        let paths = postings.iter().flat_map(|&near| {
             self.tied_to(near).iter().map(move |&far| Path {
                 head: near,
                 tail: far,
@@ -134,13 +146,13 @@ impl WindowIndex {
         });
         let paths = paths.filter(|path| self.window(path.tail).slot(head).is_none());
         self.pairs_on(head, paths, |tail| {
-            neighbours
+            within
                 .binary_search_by_key(&tail, |pair| pair.tail)
                 .is_err()
         })
     }
 
-    /// Pairs `head` with each wanted entity in the far windows of `paths`. Ordered by tail.
+    /// Pairs `head` with each `wanted` entity in the tail windows of `paths`.
     fn pairs_on(
         &self,
         head: EntityId,

@@ -1,7 +1,4 @@
-//! Retrieval of reasoning paths.
-//!
-//! A *path* for a pair is a window that mentions both entities or, where there is none, a window
-//! with the head and a window with the tail that share a *bridge*: a third, named entity.
+//! Finds the reasoning paths of a pair, and keeps the best.
 
 use super::window::Slot;
 use super::window_index::WindowIndex;
@@ -12,9 +9,10 @@ use std::cmp::Reverse;
 /// The paper's limit on the paths of one pair.
 pub const MOST_PATHS: usize = 16;
 
-/// The windows of one entity that a search looks at. It bounds the work at hubs.
-pub const MOST_HOMES: usize = 64;
+/// A search looks at no more than this many of an entity's windows, which bounds the work at hubs.
+pub const MAX_POSTINGS: usize = 64;
 
+/// The window in which the head is read, and the one in which the tail is. They may be the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Path {
     pub head: WindowId,
@@ -43,7 +41,8 @@ pub struct Bridge {
 }
 
 impl WindowIndex {
-    /// The bridges of a path, in the order of their entities. Within one window, values count too.
+    /// The bridges of a path, ordered by entity. In a path of one window, every other entity is a
+    /// bridge, even a date or a number.
     pub fn bridges(
         &self,
         head: EntityId,
@@ -68,22 +67,22 @@ impl WindowIndex {
             })
     }
 
-    /// The open setting: the best paths that the whole corpus offers.
+    /// The best paths for a pair in the whole corpus, which the paper calls the open setting.
     pub fn retrieve(&self, head: EntityId, tail: EntityId) -> Vec<Path> {
-        let from_head = self.spread(head) <= self.spread(tail);
+        let from_head = self.window_frequency(head) <= self.window_frequency(tail);
         let (rare, common) = if from_head {
             (head, tail)
         } else {
             (tail, head)
         };
         let shared = self
-            .homes(rare)
+            .postings(rare)
             .iter()
-            .filter(|&&home| self.holds(home, common));
-        let mut paths: Vec<Path> = shared.map(|&home| Path::within(home)).collect();
+            .filter(|&&window| self.has_entity(window, common));
+        let mut paths: Vec<Path> = shared.map(|&window| Path::within(window)).collect();
         if paths.is_empty() {
-            for &near in self.homes(rare).iter().take(MOST_HOMES) {
-                paths.extend(self.homes_seen_from(near, common).map(|far| {
+            for &near in self.postings(rare).iter().take(MAX_POSTINGS) {
+                paths.extend(self.postings_to_try(near, common).map(|far| {
                     if from_head {
                         Path {
                             head: near,
@@ -101,8 +100,9 @@ impl WindowIndex {
         self.best(head, tail, paths)
     }
 
-    /// The first homes of `entity` and, if it is a hub, those that a rare bridge joins to `near`.
-    fn homes_seen_from(&self, near: WindowId, entity: EntityId) -> impl Iterator<Item = WindowId> {
+    /// The windows of `entity` to try as the other end of a path from `near`: its first postings
+    /// and, if it is a hub, any others that share a bridge with `near` which is not a hub.
+    fn postings_to_try(&self, near: WindowId, entity: EntityId) -> impl Iterator<Item = WindowId> {
         let bridges = if self.is_hub(entity) {
             &self.window(near).entities[..]
         } else {
@@ -111,18 +111,19 @@ impl WindowIndex {
         let joined = bridges
             .iter()
             .filter(|&&bridge| !self.is_hub(bridge))
-            .flat_map(|&bridge| self.homes(bridge))
-            .filter(move |&&far| self.holds(far, entity));
-        let first = self.homes(entity).iter().take(MOST_HOMES);
+            .flat_map(|&bridge| self.postings(bridge))
+            .filter(move |&&far| self.has_entity(far, entity));
+        let first = self.postings(entity).iter().take(MAX_POSTINGS);
         first.chain(joined).copied()
     }
 
-    /// Whether an entity has more homes than a search looks at.
+    /// Whether an entity has more postings than a search looks at.
     pub fn is_hub(&self, entity: EntityId) -> bool {
-        self.spread(entity) > MOST_HOMES
+        self.window_frequency(entity) > MAX_POSTINGS
     }
 
-    /// The closed setting: the paths through the given documents of the head and of the tail.
+    /// The possible paths through the given documents of the head and of the tail. They are not yet
+    /// checked for a bridge; [`Self::best`] does that.
     pub fn through(
         &self,
         head: EntityId,
@@ -131,11 +132,11 @@ impl WindowIndex {
     ) -> Vec<Path> {
         let [near, far] =
             [(head, documents[0]), (tail, documents[1])].map(|(entity, document)| match document {
-                Some(document) => self.homes_in(document, entity),
+                Some(document) => self.postings_in(document, entity),
                 None => self
-                    .homes(entity)
+                    .postings(entity)
                     .iter()
-                    .take(MOST_HOMES)
+                    .take(MAX_POSTINGS)
                     .copied()
                     .collect(),
             });
@@ -143,18 +144,23 @@ impl WindowIndex {
             .into_iter()
             .filter(|(_, given)| given.is_some());
         let shared = given
-            .flat_map(|(homes, _)| homes)
-            .filter(|&&home| self.holds(home, head) && self.holds(home, tail));
-        let mut paths: Vec<Path> = shared.map(|&home| Path::within(home)).collect();
+            .flat_map(|(postings, _)| postings)
+            .filter(|&&window| self.has_entity(window, head) && self.has_entity(window, tail));
+        let mut paths: Vec<Path> = shared.map(|&window| Path::within(window)).collect();
         if paths.is_empty() {
-            for &head in near.iter().take(MOST_HOMES) {
-                paths.extend(far.iter().take(MOST_HOMES).map(|&tail| Path { head, tail }));
+            for &head in near.iter().take(MAX_POSTINGS) {
+                paths.extend(
+                    far.iter()
+                        .take(MAX_POSTINGS)
+                        .map(|&tail| Path { head, tail }),
+                );
             }
         }
         paths
     }
 
-    pub fn homes_in(&self, document: DocumentId, entity: EntityId) -> Vec<WindowId> {
+    /// The windows of one document that mention an entity.
+    pub fn postings_in(&self, document: DocumentId, entity: EntityId) -> Vec<WindowId> {
         let first = self
             .windows()
             .partition_point(|window| window.document < document);
@@ -163,11 +169,13 @@ impl WindowIndex {
             .partition_point(|window| window.document <= document);
         (first..last)
             .map(WindowId::new)
-            .filter(|&window| self.holds(window, entity))
+            .filter(|&window| self.has_entity(window, entity))
             .collect()
     }
 
-    /// Keeps the paths with the rarest bridge, in powers of two, and then with the most mentions.
+    /// Drops the paths between two windows that have no bridge, and keeps at most [`MOST_PATHS`]. A
+    /// rarer bridge is better. Among bridges whose window frequencies are in the same power of two,
+    /// more mentions of the head and tail are better.
     pub fn best(&self, head: EntityId, tail: EntityId, mut paths: Vec<Path>) -> Vec<Path> {
         paths.sort_unstable();
         paths.dedup();
@@ -176,11 +184,12 @@ impl WindowIndex {
         });
         if paths.len() > MOST_PATHS {
             paths.sort_by_cached_key(|&path| {
-                let spread = |bridge: Bridge| self.spread(bridge.entity).ilog2();
+                let window_frequency =
+                    |bridge: Bridge| self.window_frequency(bridge.entity).ilog2();
                 let rarest = if path.is_within() {
                     None
                 } else {
-                    self.bridges(head, tail, path).map(spread).min()
+                    self.bridges(head, tail, path).map(window_frequency).min()
                 };
                 (
                     rarest,
@@ -207,7 +216,7 @@ impl Pair {
         self.paths.iter().any(|path| path.is_within())
     }
 
-    /// The window that is its only path, if it has no other.
+    /// The pair's window, if its only path is a single window.
     pub fn sole_window(&self) -> Option<WindowId> {
         match self.paths[..] {
             [only] if only.is_within() => Some(only.head),
@@ -215,7 +224,7 @@ impl Pair {
         }
     }
 
-    /// Both ends of each path.
+    /// The head's and the tail's window of each path, with repeats.
     pub fn windows(&self) -> impl Iterator<Item = WindowId> {
         self.paths.iter().flat_map(|path| [path.head, path.tail])
     }

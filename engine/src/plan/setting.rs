@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The papers' word for whether a pair is read in one text or across two.
+/// Whether a pair is read in one window or across two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Setting {
     /// One window mentions both entities.

@@ -108,7 +108,7 @@ fn the_rarest_bridge_wins_even_at_a_hub() {
 }
 
 #[test]
-fn a_hub_joins_no_strangers() {
+fn a_hub_ties_no_windows() {
     let mut texts = vec!["A met U and B", "C met U", "B met D"];
     texts.extend(["X met U"; 100]);
     let partners: Vec<EntityId> = window_index(&texts)
@@ -160,7 +160,7 @@ fn a_paragraph_that_opens_with_a_name_is_read_by_itself() {
 }
 
 #[test]
-fn a_paragraph_that_leans_on_the_one_before_is_read_with_it() {
+fn a_paragraph_that_depends_on_the_one_before_is_read_with_it() {
     let text = format!("{}\n\n{}", paragraph("A", 0), paragraph("then she", 1));
     assert_eq!(full_windows(&text).len(), 1);
     assert_eq!(full_windows("A met B.\n\nC met D.").len(), 1);
@@ -310,8 +310,8 @@ proptest! {
         let windows = CUTTER.windows(DocumentId::new(0), &document(&text)).unwrap();
         prop_assert!(windows.iter().all(|window| window.tokens.len() <= MOST_TOKENS));
         for mention in document(&text).mentions {
-            let holds = |window: &Window| window.slot(mention.entity).is_some() && window.sentences.iter().any(|sentence| sentence.span.overlaps(mention.span));
-            prop_assert!(windows.iter().any(holds));
+            let is_mentioned_in = |window: &Window| window.slot(mention.entity).is_some() && window.sentences.iter().any(|sentence| sentence.span.overlaps(mention.span));
+            prop_assert!(windows.iter().any(is_mentioned_in));
         }
     }
 }

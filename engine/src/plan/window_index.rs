@@ -5,48 +5,53 @@ use crate::corpus::{EntityId, EntityKind, WindowId};
 use std::cmp::Reverse;
 use std::sync::OnceLock;
 
-/// The windows of a job, and for each entity its *homes*: the windows that mention it.
+/// The windows of a job, and an inverted index from each entity to the windows that mention it.
 pub struct WindowIndex {
     windows: Vec<Window>,
     kinds: Vec<EntityKind>,
-    /// Those with the most mentions first.
-    homes: Vec<Vec<WindowId>>,
-    spreads: Vec<usize>,
-    /// For each window. They are worked out when they are first needed.
+    /// For each entity, its windows, with those that mention it most often first.
+    postings: Vec<Vec<WindowId>>,
+    window_frequencies: Vec<usize>,
+    /// For each window, the windows that are tied to it. They are computed when first needed.
     pub(super) ties: Vec<OnceLock<Vec<WindowId>>>,
 }
 
 impl WindowIndex {
-    /// `windows` are in the order of their documents.
+    /// `windows` must be ordered by document. `kinds` has the kind of each entity.
     pub fn new(windows: Vec<Window>, kinds: &[EntityKind]) -> Self {
-        let mut homes = vec![Vec::new(); kinds.len()];
+        let mut postings = vec![Vec::new(); kinds.len()];
         for (index, window) in windows.iter().enumerate() {
             for entity in &window.entities {
-                homes[entity.index()].push(WindowId::new(index));
+                postings[entity.index()].push(WindowId::new(index));
             }
         }
         let mut window_index = Self {
             ties: vec![OnceLock::new(); windows.len()],
             windows,
             kinds: kinds.to_vec(),
-            spreads: homes.iter().map(Vec::len).collect(),
-            homes: Vec::new(),
+            window_frequencies: postings.iter().map(Vec::len).collect(),
+            postings: Vec::new(),
         };
-        for (entity, homes) in homes.iter_mut().enumerate() {
-            homes.sort_by_cached_key(|&home| {
-                Reverse(window_index.mentions(home, EntityId::new(entity)))
+        for (entity, postings) in postings.iter_mut().enumerate() {
+            postings.sort_by_cached_key(|&window| {
+                Reverse(window_index.mentions(window, EntityId::new(entity)))
             });
         }
-        window_index.homes = homes;
+        window_index.postings = postings;
         window_index
     }
 
-    /// For a window index that has only some windows of a corpus: each entity's homes in all of it.
-    pub fn with_spreads(self, spreads: Vec<usize>) -> Self {
-        Self { spreads, ..self }
+    /// Sets each entity's window frequency in the whole corpus, for an index that holds only a part
+    /// of it.
+    pub fn with_window_frequencies(self, window_frequencies: Vec<usize>) -> Self {
+        Self {
+            window_frequencies,
+            ..self
+        }
     }
 
-    /// The window index of some windows, which are in order. Its entities are numbered anew, and come with it.
+    /// An index of only these windows, which must be in ascending order. Its entities are
+    /// renumbered, and the returned list has the old number of each.
     pub fn part(&self, windows: &[WindowId]) -> (Self, Vec<EntityId>) {
         let mut windows: Vec<Window> = windows.iter().map(|&id| self.window(id).clone()).collect();
         let mut entities: Vec<EntityId> = windows
@@ -69,6 +74,7 @@ impl WindowIndex {
         (Self::new(windows, &kinds), entities)
     }
 
+    /// The number of entities.
     pub fn entities(&self) -> usize {
         self.kinds.len()
     }
@@ -81,23 +87,25 @@ impl WindowIndex {
         &self.windows[id.index()]
     }
 
-    pub fn homes(&self, entity: EntityId) -> &[WindowId] {
-        &self.homes[entity.index()]
+    /// The windows that mention an entity, with those that mention it most often first.
+    pub fn postings(&self, entity: EntityId) -> &[WindowId] {
+        &self.postings[entity.index()]
     }
 
-    /// How many homes an entity has in the whole corpus.
-    pub fn spread(&self, entity: EntityId) -> usize {
-        self.spreads[entity.index()]
+    /// How many windows of the whole corpus mention an entity.
+    pub fn window_frequency(&self, entity: EntityId) -> usize {
+        self.window_frequencies[entity.index()]
     }
 
     pub fn kind(&self, entity: EntityId) -> EntityKind {
         self.kinds[entity.index()]
     }
 
-    pub(super) fn holds(&self, window: WindowId, entity: EntityId) -> bool {
+    pub(super) fn has_entity(&self, window: WindowId, entity: EntityId) -> bool {
         self.window(window).slot(entity).is_some()
     }
 
+    /// How often a window mentions an entity.
     pub(super) fn mentions(&self, window: WindowId, entity: EntityId) -> usize {
         let window = self.window(window);
         window

@@ -18,6 +18,7 @@ pub mod table;
 pub use encoding::EncodingCache;
 pub use evidence::Citation;
 pub use row_request::RowRequest;
+pub use score::GatedPair;
 pub use score_cache::ScoreCache;
 pub use spool::EncodingSpool;
 
@@ -64,12 +65,13 @@ impl ScoredTriple {
     }
 }
 
-pub(crate) struct Reasoner<'a> {
+/// Runs LGCR on the pairs of one window index.
+pub struct Reasoner<'a> {
     pub window_index: &'a WindowIndex,
     pub graphs: &'a Graphs,
     /// How many relations the model has columns for. The described ones are numbered after them.
     pub relations: usize,
-    pub described: Option<&'a DescribedScorer>,
+    pub(crate) described: Option<&'a DescribedScorer>,
     pub gate: f32,
     /// Stands for the model and how it is run.
     pub setup: String,

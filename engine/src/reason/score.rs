@@ -7,7 +7,7 @@ use super::route::{Route, local_inputs};
 use super::{LOWEST_SCORE, Reasoner, ScoredTriple};
 use crate::corpus::{RelationId, Triple, WindowId};
 use crate::error::Error;
-use crate::network::UNITS;
+use crate::network::{Array, UNITS};
 use crate::plan::Pair;
 
 impl Reasoner<'_> {
@@ -20,7 +20,7 @@ impl Reasoner<'_> {
             .iter()
             .map(|pair| Route::all(self.window_index, pair))
             .collect();
-        self.score_routes(&routes, encodings)
+        self.score_routes(routes, encodings)
     }
 
     /// A joint model encodes each path for itself.
@@ -44,93 +44,125 @@ impl Reasoner<'_> {
                 most_tokens,
             )?);
         }
-        self.score_routes(&routes, &Encodings::all(&encodings))
+        self.score_routes(routes, &Encodings::all(&encodings))
     }
 
     fn score_routes(
         &self,
-        routes: &[Vec<Route>],
+        routes: Vec<Vec<Route>>,
         encodings: &Encodings,
     ) -> Result<Vec<ScoredTriple>, Error> {
         let all: Vec<&Route> = routes.iter().flatten().collect();
-        let (local, mut statements) = match self.described {
+        let (local, mut scored) = match self.described {
             Some(described) => {
                 let [local, paths] = self.graphs.local.run(local_inputs(&all), encodings)?;
-                (
-                    local,
-                    self.score_described(described, routes, paths, encodings)?,
-                )
+                let scored = self.score_described(described, &routes, paths, encodings)?;
+                (self.checked(local, all.len())?, scored)
             }
-            None => {
-                let [local] = self.graphs.local.run(local_inputs(&all), encodings)?;
-                (local, Vec::new())
-            }
+            None => (self.score_locally(&all, encodings)?, Vec::new()),
         };
-        if local.shape != [all.len(), self.relations] {
+        scored.extend(self.score_globally(&self.pass_gate(routes, &local), encodings)?);
+        Ok(scored)
+    }
+
+    /// The local graph's score for each route and relation.
+    pub fn score_locally(
+        &self,
+        routes: &[&Route],
+        encodings: &Encodings,
+    ) -> Result<Vec<f32>, Error> {
+        let [local] = self.graphs.local.run(local_inputs(routes), encodings)?;
+        self.checked(local, routes.len())
+    }
+
+    /// The local graph's scores, if they have the shape that the manifest implies.
+    fn checked(&self, local: Array<f32>, routes: usize) -> Result<Vec<f32>, Error> {
+        if local.shape != [routes, self.relations] {
             return Err(Error::Inference(
                 "the graphs score other relations than the manifest lists".into(),
             ));
         }
-        let (mut promising, mut rest) = (Vec::new(), &local.values[..]);
-        for routes in routes {
+        Ok(local.values)
+    }
+
+    /// Given the routes of each pair and their local scores, keeps the pairs that have a score at or
+    /// above the gate.
+    pub fn pass_gate(&self, pairs: Vec<Vec<Route>>, scores: &[f32]) -> Vec<GatedPair> {
+        let (mut passed, mut rest) = (Vec::new(), scores);
+        for routes in pairs {
             let local;
             (local, rest) = rest.split_at(routes.len() * self.relations);
             if local.iter().any(|&score| score >= self.gate) {
-                promising.push((PairGraph::new(routes, encodings), local));
+                let local = local.to_vec();
+                passed.push(GatedPair { routes, local });
             }
         }
-        for (graphs, locals) in batches(promising) {
+        passed
+    }
+
+    /// Scores each pair on its global graph, and cites the evidence for each triple that is kept.
+    pub fn score_globally(
+        &self,
+        pairs: &[GatedPair],
+        encodings: &Encodings,
+    ) -> Result<Vec<ScoredTriple>, Error> {
+        let graphs = pairs
+            .iter()
+            .map(|pair| (PairGraph::new(&pair.routes, encodings), pair));
+        let mut scored = Vec::new();
+        for (graphs, pairs) in batches(graphs.collect()) {
             let [combined, treated] = self.graphs.global.run(global_inputs(&graphs), encodings)?;
-            let size = locals[0].len();
+            let size = pairs[0].local.len();
             let outputs = combined
                 .values
                 .chunks(size)
                 .zip(treated.values.chunks(UNITS * size));
-            for ((graph, local), (combined, treated)) in graphs.iter().zip(locals).zip(outputs) {
+            for ((graph, pair), (combined, treated)) in graphs.iter().zip(pairs).zip(outputs) {
                 let scores = Scores {
                     graph,
                     relations: self.relations,
-                    local,
+                    local: &pair.local,
                     combined,
                     treated,
                 };
-                statements.extend(
-                    (0..self.relations)
-                        .filter_map(|relation| self.statement(&scores, relation, encodings)),
-                );
+                scored.extend(pair.triples(combined).map(|(triple, score)| {
+                    let paths =
+                        (0..pair.routes.len()).map(|path| scores.of(path, triple.relation.index()));
+                    ScoredTriple {
+                        triple,
+                        score,
+                        best_local: pair.local.iter().copied().fold(f32::MIN, f32::max),
+                        evidence: citations(self.window_index, encodings, paths.collect()),
+                    }
+                }));
             }
         }
-        Ok(statements)
+        Ok(scored)
     }
+}
 
-    fn statement(
-        &self,
-        scores: &Scores,
-        relation: usize,
-        encodings: &Encodings,
-    ) -> Option<ScoredTriple> {
-        let best = |scores: &[f32]| {
-            scores
-                .iter()
-                .skip(relation)
-                .step_by(self.relations)
-                .fold(f32::MIN, |a, &b| a.max(b))
-        };
-        // Equation 17 ends with the maximum over paths.
-        let score = best(scores.combined);
-        let Route { head, tail, .. } = scores.graph.routes[0];
-        (score > LOWEST_SCORE).then(|| {
-            let paths = (0..scores.graph.routes.len()).map(|path| scores.of(path, relation));
-            ScoredTriple {
-                triple: Triple {
-                    head: head.entity,
-                    tail: tail.entity,
-                    relation: RelationId::new(relation),
-                },
-                score,
-                best_local: scores.local.iter().copied().fold(f32::MIN, f32::max),
-                evidence: citations(self.window_index, encodings, paths.collect()),
-            }
+/// A pair that has passed the gate.
+pub struct GatedPair {
+    pub routes: Vec<Route>,
+    /// The local score for each route and relation.
+    pub local: Vec<f32>,
+}
+
+impl GatedPair {
+    /// Given a score for each route and relation, the triples whose score is above [`LOWEST_SCORE`].
+    /// A triple's score is the maximum over the routes, as equation 17 ends.
+    pub fn triples(&self, scores: &[f32]) -> impl Iterator<Item = (Triple, f32)> {
+        let relations = scores.len() / self.routes.len();
+        let Route { head, tail, .. } = self.routes[0];
+        (0..relations).filter_map(move |relation| {
+            let of_routes = scores.iter().skip(relation).step_by(relations);
+            let score = of_routes.copied().fold(f32::MIN, f32::max);
+            let triple = Triple {
+                head: head.entity,
+                tail: tail.entity,
+                relation: RelationId::new(relation),
+            };
+            (score > LOWEST_SCORE).then_some((triple, score))
         })
     }
 }

@@ -1,12 +1,14 @@
-//! Fills a GPU with batches of windows, and makes them smaller when its memory runs out.
+//! Groups windows into batches for a GPU, and makes the batches smaller if its memory runs out.
 
 use crate::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// A product has a matrix for each channel of each window, and this keeps them under 65,536.
-const MOST_WINDOWS: usize = 256;
+/// A batched matrix product has one matrix for each channel of each window. This limit keeps their
+/// number under 65,536.
+const MAX_WINDOWS: usize = 256;
 
-/// The tokens of one batch, padding included.
+/// The most tokens that a batch may have, including padding. On a CPU it is 0, so each window is a
+/// batch of its own.
 pub struct Batching(AtomicUsize);
 
 impl Batching {
@@ -14,17 +16,17 @@ impl Batching {
         Self(AtomicUsize::new(if on_gpu { 16_384 } else { 0 }))
     }
 
-    /// How many items from the start make one batch: at least one.
+    /// How many of the first items fit in one batch. The first always does.
     fn fitting<T>(&self, items: &[T], tokens: impl Fn(&T) -> usize) -> usize {
         let (budget, mut longest) = (self.0.load(Relaxed), 0);
         let fits = |&(count, item): &(usize, &T)| {
             longest = tokens(item).max(longest);
-            count == 1 || (count * longest <= budget && count <= MOST_WINDOWS)
+            count == 1 || (count * longest <= budget && count <= MAX_WINDOWS)
         };
         (1..).zip(items).take_while(fits).count()
     }
 
-    /// Batches of items that are about equally long. Where each is a batch, they keep their order.
+    /// Divides items into batches of similar length. On a CPU they keep their order.
     pub fn divide<'a, T>(&self, items: &'a mut [T], tokens: impl Fn(&T) -> usize) -> Vec<&'a [T]> {
         if self.0.load(Relaxed) > 0 {
             items.sort_by_key(&tokens);
@@ -37,7 +39,8 @@ impl Batching {
         .collect()
     }
 
-    /// Runs a batch, in parts if the budget has shrunk or must shrink now.
+    /// Runs a batch. If memory runs out, it lowers the token limit for all later batches too, and
+    /// runs this one in parts.
     pub fn run<T, R>(
         &self,
         mut items: &[T],

@@ -1,4 +1,5 @@
-//! Checks NVIDIA's driver, loads the libraries of the CUDA provider, and names what is missing.
+//! Checks NVIDIA's driver, loads the libraries that ONNX Runtime's CUDA provider needs, and tells
+//! the user what is missing.
 #![expect(unsafe_code, reason = "it loads C libraries, and calls the driver")]
 
 use super::library::{locate, named_by_user};
@@ -6,10 +7,11 @@ use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::path::Path;
 
-/// What `relweave setup --cuda` puts beside ONNX Runtime, each after those that it links.
+/// The libraries that `relweave setup --cuda` puts beside ONNX Runtime. Each is listed after those
+/// that it links to.
 ///
-/// The provider links the CUDA runtime, cuBLAS and cuRAND. It opens cuDNN, and that and cuBLAS open
-/// NVRTC. It would open cuFFT only for a Fourier transform, which no model has.
+/// The provider links to the CUDA runtime, cuBLAS and cuRAND. It opens cuDNN at run time, and cuDNN
+/// and cuBLAS open NVRTC. It would open cuFFT only for a Fourier transform, which no model has.
 pub const LIBRARIES: [&str; 14] = [
     "libcudart.so.13",
     "libnvrtc-builtins.so.13.0",
@@ -29,16 +31,19 @@ pub const LIBRARIES: [&str; 14] = [
 
 const DRIVER: &str = "libcuda.so.1";
 const INSTALL_DRIVER: &str = "install NVIDIA's driver 580 or later";
-/// What those libraries need: CUDA 13.0, in the driver's notation, and a compute capability.
-const LEAST_CUDA: c_int = 13_000;
-const LEAST_CAPABILITY: [c_int; 2] = [7, 5];
-/// The device attributes that are the two parts of its compute capability.
-const CAPABILITY: [c_int; 2] = [75, 76];
+/// The oldest CUDA version that [`LIBRARIES`] run on, 13.0, as the driver reports it.
+const MIN_CUDA: c_int = 13_000;
+/// The lowest compute capability that they support: 7.5.
+const MIN_CAPABILITY: [c_int; 2] = [7, 5];
+/// The driver's numbers for two device attributes: the major and the minor compute capability.
+const CAPABILITY_ATTRIBUTES: [c_int; 2] = [75, 76];
 
-/// Makes ready for the provider of the ONNX Runtime at `runtime`, or says what is missing and what to do.
+/// Loads what the CUDA provider of the ONNX Runtime at `runtime` needs. An error says what is
+/// missing and how to get it.
 ///
-/// The provider does not look for libraries in its own folder, but takes those that are loaded
-/// already. A runtime without [`LIBRARIES`] beside it may be for any CUDA, and takes the system's.
+/// The provider does not look for libraries in its own folder, but it uses those that are already
+/// loaded. If [`LIBRARIES`] are not beside the runtime, it may be built for any CUDA version, so
+/// only the driver is checked and the system's libraries are used.
 pub fn prepare(runtime: &Path) -> Result<(), String> {
     let libraries = LIBRARIES.map(|name| runtime.with_file_name(name));
     let driver = Driver::open()?;
@@ -53,7 +58,7 @@ pub fn prepare(runtime: &Path) -> Result<(), String> {
         .try_for_each(|library| load(library).map(drop).map_err(|cause| explain(&cause)))
 }
 
-/// Why CUDA cannot run on a runtime without the provider.
+/// The error message for an ONNX Runtime that was built without the CUDA provider.
 pub(super) fn no_provider() -> String {
     let runtime = locate().unwrap_or_default();
     let cause = format!(
@@ -67,7 +72,7 @@ pub(super) fn no_provider() -> String {
     }
 }
 
-/// Finds the cause in ONNX Runtime's error: the loader's words for a missing library, or CUDA's own.
+/// Shortens an error of ONNX Runtime to its cause: a missing library, or CUDA's own message.
 pub(super) fn explain(cause: &str) -> String {
     let missing = cause.split_once(": cannot open shared object file");
     match missing.and_then(|(before, _)| before.rsplit([' ', '/']).next()) {
@@ -83,7 +88,8 @@ pub(super) fn explain(cause: &str) -> String {
     }
 }
 
-/// ONNX Runtime puts the likes of `CUDA failure 2: out of memory` between C++ signatures and its own state.
+/// Extracts a message such as `CUDA failure 2: out of memory` from the C++ signatures and the state
+/// that ONNX Runtime prints around it.
 fn failed_call(cause: &str) -> Option<&str> {
     let before_state = cause.split_once(" ; GPU=")?.0;
     let library = &before_state[..before_state.rfind(" failure ")?];
@@ -97,7 +103,7 @@ fn fetch_advice() -> &'static str {
     }
 }
 
-/// A library stays loaded for the life of the process.
+/// Loads a library for the rest of the process's life.
 fn load(path: &Path) -> Result<&'static Library, String> {
     // SAFETY: these are NVIDIA's libraries, whose initialisers ask nothing of the program.
     match unsafe { Library::new(path) } {
@@ -138,7 +144,7 @@ impl Driver {
         let mut version = 0;
         // SAFETY: the pointer is valid for the call.
         self.check(unsafe { (self.version)(&mut version) })?;
-        if version < LEAST_CUDA {
+        if version < MIN_CUDA {
             let (major, minor) = (version / 1000, version % 1000 / 10);
             return Err(format!(
                 "the GPU's driver is for CUDA {major}.{minor}, and CUDA 13 is needed; {INSTALL_DRIVER}"
@@ -152,17 +158,17 @@ impl Driver {
         self.check(unsafe { (self.init)(0) })
     }
 
-    /// Of the first visible GPU, which is the one that is used.
+    /// Checks the compute capability of the first visible GPU, which is the one that is used.
     fn check_capability(&self) -> Result<(), String> {
         let (mut device, mut capability) = (0, [0; 2]);
         // SAFETY: the pointer is valid for the call.
         self.check(unsafe { (self.device)(&mut device, 0) })?;
-        for (part, attribute) in capability.iter_mut().zip(CAPABILITY) {
+        for (part, attribute) in capability.iter_mut().zip(CAPABILITY_ATTRIBUTES) {
             // SAFETY: the pointer is valid for the call.
             self.check(unsafe { (self.attribute)(part, attribute, device) })?;
         }
-        if capability < LEAST_CAPABILITY {
-            let [[major, minor], [least_major, least_minor]] = [capability, LEAST_CAPABILITY];
+        if capability < MIN_CAPABILITY {
+            let [[major, minor], [least_major, least_minor]] = [capability, MIN_CAPABILITY];
             return Err(format!(
                 "the GPU has compute capability {major}.{minor}, and CUDA 13 needs {least_major}.{least_minor}; set ORT_DYLIB_PATH to an ONNX Runtime for CUDA 12"
             ));

@@ -1,4 +1,5 @@
-//! Finds and starts ONNX Runtime. One binary serves CPU and GPU; the library that it loads decides.
+//! Finds and starts the ONNX Runtime library. The same binary runs on a CPU or a GPU, depending on
+//! which build of the library it loads.
 
 use crate::error::Error;
 use ort::environment::Environment;
@@ -24,6 +25,7 @@ pub fn cached_library(cuda: bool) -> Option<PathBuf> {
     )
 }
 
+/// The library's file name on this platform.
 pub fn file_name() -> String {
     format!("{}onnxruntime{}", consts::DLL_PREFIX, consts::DLL_SUFFIX)
 }
@@ -34,8 +36,8 @@ pub(super) fn named_by_user() -> Option<PathBuf> {
     (!path.is_empty()).then(|| path.into())
 }
 
-/// The library that this process would load. The CUDA build is there only because the user asked for
-/// it, so it comes before an archive's own, which is for the CPU.
+/// The library that this process would load. The CUDA build is preferred to the CPU build that
+/// comes with a release archive, because it is only there if the user asked for it.
 pub fn locate() -> Result<PathBuf, Error> {
     if let Some(path) = named_by_user() {
         return Ok(path);
@@ -51,7 +53,7 @@ pub fn locate() -> Result<PathBuf, Error> {
         .ok_or(Error::RuntimeMissing)
 }
 
-/// The process's one environment.
+/// The ONNX Runtime environment of this process, which is started at the first call.
 pub(super) fn environment() -> Result<Environment, Error> {
     static STARTED: Mutex<Option<Environment>> = Mutex::new(None);
     let mut started = STARTED.lock();
@@ -66,7 +68,7 @@ pub(super) fn environment() -> Result<Environment, Error> {
         .with_telemetry(false)
         .build()
         .map_err(|error| Error::RuntimeBroken(error.to_string()))?;
-    // Failures come back as errors, and the log would only say them twice.
+    // Failures are returned as errors, so logging them would report them twice.
     environment.set_log_level(LogLevel::Fatal);
     Ok(started.insert(environment).clone())
 }

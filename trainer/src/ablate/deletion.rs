@@ -1,10 +1,11 @@
-//! Checks that evidence is causal: a fact should go with its cited sentences, and not with others.
+//! Checks that evidence is causal: a fact should disappear when its cited sentences are blanked,
+//! and stay when others are.
 //!
-//! A sentence is blanked by deleting all its words but the mentions, which keeps the pair in the text.
+//! A sentence is blanked by deleting all its words except the mentions, so the pair stays in the
+//! text.
 
 use crate::data::{Article, Edit, Sample, Variation};
 use crate::random;
-use crate::report::Table;
 use anyhow::Result;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use relweave_engine::corpus::{ByteSpan, Triple};
@@ -12,7 +13,7 @@ use relweave_engine::rules::Fact;
 use relweave_engine::{Engine, Extraction, Request};
 use std::slice::from_ref;
 
-const FACTS_OF_ARTICLE: usize = 4;
+const FACTS_PER_ARTICLE: usize = 4;
 
 fn extract(article: &Article, engine: &Engine) -> Result<Extraction> {
     let window_index = engine.window_index(
@@ -29,6 +30,7 @@ fn extract(article: &Article, engine: &Engine) -> Result<Extraction> {
     )?)
 }
 
+/// Whether the triple is still found after `sentences` are blanked.
 fn remains(
     article: &Article,
     sentences: &[ByteSpan],
@@ -49,7 +51,16 @@ fn remains(
         .any(|fact| fact.triple == triple))
 }
 
-pub fn table(dev: &[Article], engine: &Engine) -> Result<Table> {
+/// How many right facts were tried, and how many of them are still found after sentences are blanked.
+pub struct Survivors {
+    pub tried: usize,
+    /// After the cited sentences are blanked.
+    pub without_cited: usize,
+    /// After as many other sentences are blanked.
+    pub without_others: usize,
+}
+
+pub fn survivors(dev: &[Article], engine: &Engine) -> Result<Survivors> {
     let mut random = random::stream(0, "deletion");
     let mut tried = 0;
     let mut remained = [0; 2];
@@ -64,7 +75,7 @@ pub fn table(dev: &[Article], engine: &Engine) -> Result<Table> {
         for fact in facts
             .iter()
             .filter(is_right)
-            .choose_multiple(&mut random, FACTS_OF_ARTICLE)
+            .choose_multiple(&mut random, FACTS_PER_ARTICLE)
         {
             let evidence = fact
                 .scored_triple
@@ -87,13 +98,10 @@ pub fn table(dev: &[Article], engine: &Engine) -> Result<Table> {
             }
         }
     }
-    let rows = ["the cited ones", "as many others"]
-        .into_iter()
-        .zip(remained);
-    let rows =
-        rows.map(|(name, count)| super::row(name, [100.0 * count as f32 / tried.max(1) as f32]));
-    Ok(Table::new(
-        &["blanked", &format!("percent of {tried} facts")],
-        rows,
-    ))
+    let [without_cited, without_others] = remained;
+    Ok(Survivors {
+        tried,
+        without_cited,
+        without_others,
+    })
 }

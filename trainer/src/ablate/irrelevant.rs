@@ -1,38 +1,41 @@
-//! Irrelevant paths: two documents that name a pair, share a bridge, and state nothing about it.
+//! Measures how scores change as irrelevant paths are added. An *irrelevant path* is two documents
+//! that name a pair and share a bridge, but state nothing about the pair.
 //!
-//! They are the halves of another article, whose entities have been renamed to this one's of the
-//! same class. Such a path is given to a pair only if the entities that it replaced are unrelated.
+//! They are the halves of another article, the *donor*, in which some entities are renamed to this
+//! article's entities of the same class. A pair gets the path only if the two entities that it
+//! replaces have no relation in the donor.
 
-use super::scorer::{Case, Scorer};
+use super::encoded::{Condition, EncodedPairs};
 use crate::data::{Article, Sample, Variation};
 use crate::evaluation::Evaluation;
 use crate::metrics::Marks;
 use crate::random::{self, Random};
 use anyhow::Result;
 use rand::seq::SliceRandom;
+use relweave_engine::Engine;
 use relweave_engine::corpus::{Corpus, DocumentId, EntityId, Mention};
 use relweave_engine::plan::{Cutter, Pair, Question};
-use relweave_engine::runtime::Graph;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::slice::from_ref;
 use std::sync::Arc;
 
-/// The strangers that are tried for one article.
-const TRIES: usize = 600;
-/// A stranger is taken if it serves this share of the pairs that still need paths.
-const USEFUL: f32 = 0.25;
+/// The number of donors that are tried for each article.
+const DONORS_TRIED: usize = 600;
+/// A donor is used only if it gives a path to this share of the pairs that still need one.
+const MIN_SHARE_SERVED: f32 = 0.25;
 
-/// For each graph, its marks at each number of added paths, with the best threshold for none.
-/// Only the first two graphs are scored at the numbers in between.
+/// For each of the global `graphs`, the results with each number of `added` paths, all at the
+/// threshold that is best for the first number. Graphs after the first two are scored only with the
+/// first and the last number.
 pub fn marks(
     dev: &[Article],
+    engine: &Engine,
     cutter: &Cutter,
-    scorer: &Scorer,
-    graphs: &[(&str, Option<Graph>)],
+    graphs: &[Option<&Engine>],
     added: &[usize],
 ) -> Result<Vec<Vec<Marks>>> {
-    let most = added[added.len() - 1];
+    let max_paths = added[added.len() - 1];
     let ends = [added[0], added[added.len() - 1]];
     let levels = |graph: usize| if graph < 2 { added } else { &ends };
     let mut answers: Vec<Vec<Vec<_>>> = (0..graphs.len())
@@ -42,19 +45,23 @@ pub fn marks(
     let mut pairs = 0;
     let mut paths = 0;
     for index in 0..dev.len() {
-        let (case, counts) = case(dev, index, most, cutter, scorer)?;
+        let (encoded, counts) = encode(dev, index, max_paths, cutter, engine)?;
         pairs += counts.len();
         paths += counts.iter().sum::<usize>();
-        wanted.extend(case.wanted());
+        wanted.extend(encoded.gold_relations());
         for (graph, answers) in answers.iter_mut().enumerate() {
             for (&level, answers) in levels(graph).iter().zip(answers) {
-                answers.extend(scorer.score(&case, graphs[graph].1.as_ref(), level, None)?);
+                answers.extend(encoded.answers(Condition {
+                    global: graphs[graph],
+                    added_paths: level,
+                    masking: None,
+                })?);
             }
         }
     }
     writeln!(
         std::io::stdout(),
-        "{pairs} pairs across halves got {:.1} of {most} irrelevant paths on average.\n",
+        "{pairs} pairs across halves got {:.1} of {max_paths} irrelevant paths on average.\n",
         paths as f32 / pairs.max(1) as f32
     )?;
     let marked = |levels: Vec<Vec<_>>| {
@@ -71,8 +78,9 @@ pub fn marks(
     Ok(answers.into_iter().map(marked).collect())
 }
 
-/// The entities that only the first half of an article names, and those that only the second does.
-fn sides(article: &Article) -> [Vec<EntityId>; 2] {
+/// The entities that only the first half of an article mentions, and those that only the second
+/// does. Both are empty if the halves share no entity, and so have no bridge.
+fn entities_by_half(article: &Article) -> [Vec<EntityId>; 2] {
     let cut = article
         .sentences
         .get(article.sentences.len() / 2)
@@ -92,20 +100,24 @@ fn sides(article: &Article) -> [Vec<EntityId>; 2] {
     [&first - &second, &second - &first].map(Vec::from_iter)
 }
 
-/// For some of the article's entities, a stranger's of the same class and half. The neediest choose first.
-fn stand_ins(
+/// Maps entities of the article to entities of the donor that have the same class and are in the
+/// same half. Those that lack the most paths choose first.
+fn substitutes(
     article: &Article,
-    stranger: &Article,
-    need: impl Fn(EntityId) -> usize,
+    donor: &Article,
+    missing_paths: impl Fn(EntityId) -> usize,
     random: &mut Random,
 ) -> BTreeMap<EntityId, EntityId> {
     let mut found = BTreeMap::new();
-    for (mut own, mut free) in sides(article).into_iter().zip(sides(stranger)) {
+    for (mut own, mut free) in entities_by_half(article)
+        .into_iter()
+        .zip(entities_by_half(donor))
+    {
         free.shuffle(random);
-        own.sort_by_cached_key(|&entity| std::cmp::Reverse(need(entity)));
+        own.sort_by_cached_key(|&entity| std::cmp::Reverse(missing_paths(entity)));
         for entity in own {
             let fits = |other: &EntityId| {
-                stranger.entities[other.index()].class == article.entities[entity.index()].class
+                donor.entities[other.index()].class == article.entities[entity.index()].class
             };
             found.extend(
                 free.iter()
@@ -117,67 +129,67 @@ fn stand_ins(
     found
 }
 
-/// The article's halves, and then those of strangers. For each question, up to `most` of these, by
-/// the number of their first half.
-fn with_strangers(
+/// A corpus of the article's two halves, followed by those of its donors. Also, for each question,
+/// up to `max_paths` donors, each given by the document number of its first half.
+fn with_donors(
     dev: &[Article],
     index: usize,
     questions: &[Question],
-    most: usize,
+    max_paths: usize,
 ) -> (Corpus, Vec<Vec<usize>>) {
     let article = &dev[index];
     let mut random = random::stream(0, &format!("strangers {index}"));
     let mut corpus = Sample::apart(from_ref(article), Variation::halved).corpus;
-    let mut lent = vec![Vec::new(); questions.len()];
-    let others = (index + 1..index + TRIES).map(|other| other % dev.len());
-    for stranger in others
+    let mut donated = vec![Vec::new(); questions.len()];
+    let others = (index + 1..index + DONORS_TRIED).map(|other| other % dev.len());
+    for donor in others
         .filter(|&other| other != index)
         .map(|other| &dev[other])
     {
-        let needy: Vec<usize> = (0..questions.len())
-            .filter(|&at| lent[at].len() < most)
+        let lacking: Vec<usize> = (0..questions.len())
+            .filter(|&at| donated[at].len() < max_paths)
             .collect();
-        let need = |entity| {
-            let own = needy.iter().filter(|&&at| questions[at].head == entity);
-            own.map(|&at| most - lent[at].len()).sum()
+        let missing_paths = |entity| {
+            let own = lacking.iter().filter(|&&at| questions[at].head == entity);
+            own.map(|&at| max_paths - donated[at].len()).sum()
         };
-        let stand_ins = stand_ins(article, stranger, need, &mut random);
+        let substitutes = substitutes(article, donor, missing_paths, &mut random);
         let unrelated = |&at: &usize| {
             let Question { head, tail, .. } = &questions[at];
-            stand_ins
+            substitutes
                 .get(head)
-                .zip(stand_ins.get(tail))
+                .zip(substitutes.get(tail))
                 .is_some_and(|ends| {
-                    let mut triples = stranger.labels.iter().map(|label| &label.triple);
+                    let mut triples = donor.labels.iter().map(|label| &label.triple);
                     triples.all(|triple| (&triple.head, &triple.tail) != ends)
                 })
         };
-        let served: Vec<usize> = needy.iter().copied().filter(unrelated).collect();
-        if !served.is_empty() && served.len() as f32 >= USEFUL * needy.len() as f32 {
+        let served: Vec<usize> = lacking.iter().copied().filter(unrelated).collect();
+        if !served.is_empty() && served.len() as f32 >= MIN_SHARE_SERVED * lacking.len() as f32 {
             for at in served {
-                lent[at].push(corpus.documents.len());
+                donated[at].push(corpus.documents.len());
             }
-            lend(&mut corpus, article, stranger, &stand_ins);
+            add_donor(&mut corpus, article, donor, &substitutes);
         }
     }
-    (corpus, lent)
+    (corpus, donated)
 }
 
-/// One article's case, and how many irrelevant paths each of its pairs has.
-fn case(
+/// Encodes one article with its donors, and returns how many irrelevant paths each pair has.
+fn encode<'a>(
     dev: &[Article],
     index: usize,
-    most: usize,
+    max_paths: usize,
     cutter: &Cutter,
-    scorer: &Scorer,
-) -> Result<(Case, Vec<usize>)> {
+    engine: &'a Engine,
+) -> Result<(EncodedPairs<'a>, Vec<usize>)> {
     let evaluation = Evaluation::across(from_ref(&dev[index]), &[], cutter)?;
     let questions = evaluation.questions.unwrap_or_default();
-    let (corpus, lent) = with_strangers(dev, index, &questions, most);
+    let (corpus, donated) = with_donors(dev, index, &questions, max_paths);
     let window_index = cutter.window_index(&corpus, &())?;
-    let [first_half, _] = sides(&dev[index]);
+    let [first_half, _] = entities_by_half(&dev[index]);
     let mut pairs = Vec::new();
-    for (Question { head, tail, .. }, lent) in questions.into_iter().zip(lent) {
+    for (Question { head, tail, .. }, donated) in questions.into_iter().zip(donated) {
         let halves = if first_half.contains(&head) {
             [0, 1]
         } else {
@@ -189,7 +201,7 @@ fn case(
         };
         let paths = through(0);
         if !paths.is_empty() {
-            let irrelevant = lent.into_iter().filter_map(|first| through(first).pop());
+            let irrelevant = donated.into_iter().filter_map(|first| through(first).pop());
             pairs.push((Pair { head, tail, paths }, Vec::from_iter(irrelevant)));
         }
     }
@@ -197,24 +209,25 @@ fn case(
         .iter()
         .map(|(_, irrelevant)| irrelevant.len())
         .collect();
-    let case = Case::new(Arc::new(window_index), pairs, evaluation.gold, scorer)?;
-    Ok((case, counts))
+    let encoded = EncodedPairs::new(engine, Arc::new(window_index), pairs, evaluation.gold)?;
+    Ok((encoded, counts))
 }
 
-/// Adds the stranger's halves, with the article's names and entities in place of their stand-ins.
-fn lend(
+/// Adds the donor's halves to the corpus, with the article's names and entities in place of their
+/// substitutes.
+fn add_donor(
     corpus: &mut Corpus,
     article: &Article,
-    stranger: &Article,
-    stand_ins: &BTreeMap<EntityId, EntityId>,
+    donor: &Article,
+    substitutes: &BTreeMap<EntityId, EntityId>,
 ) {
-    let own = |stand_in| {
-        stand_ins
+    let own = |substitute| {
+        substitutes
             .iter()
-            .find(|(_, other)| **other == stand_in)
+            .find(|(_, other)| **other == substitute)
             .map(|(&own, _)| own)
     };
-    let renamed = stranger.renamed(|entity| Some(&*article.entities[own(entity)?.index()].name));
+    let renamed = donor.renamed(|entity| Some(&*article.entities[own(entity)?.index()].name));
     let mut halves = Sample::apart(&[renamed], Variation::halved).corpus;
     for Mention { entity, .. } in halves
         .documents

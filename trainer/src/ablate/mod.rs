@@ -1,8 +1,9 @@
-//! The papers' experiments, on dev. Each prints a table.
+//! The papers' ablation experiments, on the dev articles. Each prints a table.
 
 mod deletion;
+mod encoded;
 mod irrelevant;
-mod scorer;
+mod masking;
 mod variants;
 
 use crate::data::{Article, Splits, Variation};
@@ -10,32 +11,34 @@ use crate::evaluation::Evaluation;
 use crate::metrics::Marks;
 use crate::report::Table;
 use anyhow::{Context, Result};
+use deletion::Survivors;
+use encoded::{Condition, EncodedPairs};
+use masking::Masking;
 use relweave_engine::Engine;
 use relweave_engine::plan::Cutter;
-use relweave_engine::runtime::Graph;
-use scorer::{Case, Masking, Scorer};
 use std::io::Write;
 use std::time::Instant;
 
 /// The numbers of irrelevant paths that are added to each pair.
-const ADDED: [usize; 5] = [0, 1, 3, 7, 15];
-const MASKED: [f32; 4] = [0.0, 0.25, 0.5, 0.75];
-/// The dev articles that a joint model is scored on.
+const ADDED_PATHS: [usize; 5] = [0, 1, 3, 7, 15];
+/// The shares of each pair's bridges that are masked.
+const MASKED_SHARES: [f32; 4] = [0.0, 0.25, 0.5, 0.75];
+/// The number of dev articles on which a joint model is scored.
 const JOINT_ARTICLES: usize = 20;
 
-/// A shared model, the variants of its global graph, and dev.
-pub struct Study<'a> {
+/// The experiments on one model with a shared encoder.
+pub struct Ablations<'a> {
     engine: &'a Engine,
     dev: &'a [Article],
-    /// Within articles, across their halves, and across halves that are mixed with joined articles.
+    /// Pairs within articles, pairs across the two halves of an article, and the latter in a corpus
+    /// where unrelated articles share names.
     evaluations: [Evaluation; 3],
-    /// One for each evaluation.
-    cases: Vec<Case>,
-    scorer: Scorer,
-    graphs: Vec<(&'static str, Option<Graph>)>,
+    /// The pairs of each evaluation.
+    encoded: Vec<EncodedPairs<'a>>,
+    variants: Vec<(&'static str, Engine)>,
 }
 
-impl<'a> Study<'a> {
+impl<'a> Ablations<'a> {
     /// Trains each variant for `epochs`.
     pub fn new(engine: &'a Engine, splits: &'a Splits, epochs: f32) -> Result<Self> {
         let dev = &splits.dev;
@@ -50,52 +53,64 @@ impl<'a> Study<'a> {
             )?
             .between_windows("halves among joined articles"),
         ];
-        let scorer = Scorer::new(engine.model())?;
         Ok(Self {
-            graphs: variants::graphs(engine.model(), splits, epochs)?,
-            cases: evaluations
+            variants: variants::train(engine.model(), splits, epochs)?,
+            encoded: evaluations
                 .iter()
-                .map(|evaluation| Case::of(evaluation, &scorer))
+                .map(|evaluation| EncodedPairs::of(engine, evaluation))
                 .collect::<Result<_>>()?,
             evaluations,
             engine,
             dev,
-            scorer,
         })
     }
 
     pub fn print(&self) -> Result<()> {
         let cutter = cutter(self.engine)?;
-        let crowded = irrelevant::marks(self.dev, cutter, &self.scorer, &self.graphs, &ADDED)?;
-        print("The parts of LGCR", &self.parts(&crowded)?)?;
+        let globals = Vec::from_iter(self.global_graphs().map(|(_, global)| global));
+        let with_irrelevant =
+            irrelevant::marks(self.dev, self.engine, cutter, &globals, &ADDED_PATHS)?;
+        print("The parts of LGCR", &self.parts(&with_irrelevant)?)?;
         print(
             "F1 across, as irrelevant paths are added",
-            &self.crowding(&crowded),
+            &self.irrelevant_paths(&with_irrelevant),
         )?;
         print("Best F1 as bridges are masked", &self.masking()?)?;
         print("F1 at the model's thresholds", &self.rules()?)?;
         print(
             "Right facts that remain when sentences are blanked",
-            &deletion::table(self.dev, self.engine)?,
+            &deletion_table(self.dev, self.engine)?,
         )
     }
 
-    fn best_f1(&self, case: &Case, graph: Option<&Graph>, masking: Option<Masking>) -> Result<f32> {
-        Ok(best_f1(
-            &case.marks(self.scorer.score(case, graph, 0, masking)?),
-        ))
+    /// The global graphs to compare, with their names: the model's own, none, and each variant's.
+    fn global_graphs(&self) -> impl Iterator<Item = (&str, Option<&Engine>)> {
+        let variants = self
+            .variants
+            .iter()
+            .map(|(name, engine)| (*name, Some(engine)));
+        [
+            ("the model", Some(self.engine)),
+            ("local scores alone", None),
+        ]
+        .into_iter()
+        .chain(variants)
     }
 
-    /// `crowded` has each graph's marks as irrelevant paths are added.
-    fn parts(&self, crowded: &[Vec<Marks>]) -> Result<Table> {
+    /// The score of each global graph. `with_irrelevant` is the result of [`irrelevant::marks`].
+    fn parts(&self, with_irrelevant: &[Vec<Marks>]) -> Result<Table> {
         let mut rows = Vec::new();
-        for ((name, graph), crowded) in self.graphs.iter().zip(crowded) {
-            let cases = self
-                .cases
+        for ((name, global), with_irrelevant) in self.global_graphs().zip(with_irrelevant) {
+            let condition = Condition {
+                global,
+                ..Condition::default()
+            };
+            let figures = self
+                .encoded
                 .iter()
-                .map(|case| self.best_f1(case, graph.as_ref(), None));
-            let mut figures = cases.collect::<Result<Vec<_>>>()?;
-            let last = &crowded[crowded.len() - 1];
+                .map(|pairs| Ok(best_f1(&pairs.marks(condition)?)));
+            let mut figures = figures.collect::<Result<Vec<_>>>()?;
+            let last = &with_irrelevant[with_irrelevant.len() - 1];
             figures.extend([best_f1(last), f1(last)]);
             rows.push(row(name, figures));
         }
@@ -110,27 +125,39 @@ impl<'a> Study<'a> {
         Ok(Table::new(&headers, rows))
     }
 
-    fn crowding(&self, crowded: &[Vec<Marks>]) -> Table {
+    fn irrelevant_paths(&self, with_irrelevant: &[Vec<Marks>]) -> Table {
         let mut rows = Vec::new();
-        for ((name, _), marks) in self.graphs.iter().zip(crowded).take(2) {
+        for ((name, _), marks) in self.global_graphs().zip(with_irrelevant).take(2) {
             let at = |threshold| format!("{name}, at the {threshold}");
             rows.push(row(&at("threshold for none"), marks.iter().map(f1)));
             rows.push(row(&at("best threshold"), marks.iter().map(best_f1)));
         }
-        Table::new(&row("paths added", ADDED.map(|added| added as f32)), rows)
+        Table::new(
+            &row("paths added", ADDED_PATHS.map(|added| added as f32)),
+            rows,
+        )
     }
 
     fn masking(&self) -> Result<Table> {
-        let graph = self.graphs[0].1.as_ref();
         let mut rows = Vec::new();
-        for (case, evaluation) in self.cases.iter().zip(&self.evaluations) {
+        for (pairs, evaluation) in self.encoded.iter().zip(&self.evaluations) {
             for (at_random, order) in [(false, "lowest effect first"), (true, "at random")] {
-                let masked = |share| self.best_f1(case, graph, Some(Masking { share, at_random }));
-                let figures: Vec<f32> = MASKED.into_iter().map(masked).collect::<Result<_>>()?;
+                let masked = |share| {
+                    let condition = Condition {
+                        global: Some(self.engine),
+                        masking: Some(Masking { share, at_random }),
+                        added_paths: 0,
+                    };
+                    Ok(best_f1(&pairs.marks(condition)?))
+                };
+                let figures: Vec<f32> = MASKED_SHARES
+                    .into_iter()
+                    .map(masked)
+                    .collect::<Result<_>>()?;
                 rows.push(row(&format!("{}, {order}", evaluation.name), figures));
             }
         }
-        let shares = MASKED.map(|share| 100.0 * share);
+        let shares = MASKED_SHARES.map(|share| 100.0 * share);
         Ok(Table::new(&row("share masked, in percent", shares), rows))
     }
 
@@ -150,8 +177,9 @@ impl<'a> Study<'a> {
     }
 }
 
-/// The scores and times of a shared model and a joint one.
-pub fn side_by_side(shared: &Engine, joint: &Engine, dev: &[Article]) -> Result<()> {
+/// Prints the scores and times of a model with a shared encoder, and of one that encodes each path
+/// jointly.
+pub fn compare_encoders(shared: &Engine, joint: &Engine, dev: &[Article]) -> Result<()> {
     let dev = &dev[..dev.len().min(JOINT_ARTICLES)];
     let mut rows = Vec::new();
     for (name, engine) in [("shared", shared), ("joint", joint)] {
@@ -176,6 +204,23 @@ pub fn side_by_side(shared: &Engine, joint: &Engine, dev: &[Article]) -> Result<
     ];
     let title = format!("Shared against joint, on {} articles", dev.len());
     print(&title, &Table::new(&headers, rows))
+}
+
+fn deletion_table(dev: &[Article], engine: &Engine) -> Result<Table> {
+    let Survivors {
+        tried,
+        without_cited,
+        without_others,
+    } = deletion::survivors(dev, engine)?;
+    let percent = |count: usize| [100.0 * count as f32 / tried.max(1) as f32];
+    let rows = [
+        row("the cited ones", percent(without_cited)),
+        row("as many others", percent(without_others)),
+    ];
+    Ok(Table::new(
+        &["blanked", &format!("percent of {tried} facts")],
+        rows,
+    ))
 }
 
 fn cutter(engine: &Engine) -> Result<&Cutter> {

@@ -1,5 +1,6 @@
-//! The variants of LGCR's global graph. A full run for each would take hours. So the model's encoder
-//! and local scores are frozen, and only its global graph is trained anew, the same way for each.
+//! Trains the variants of LGCR's global graph, each of which lacks or changes one part. Training a
+//! whole model for each would take hours, so the encoder and the local scorer are frozen and only
+//! the global graph is trained again, the same way for each.
 
 use crate::data::{Article, Splits};
 use crate::fit::{Checkpoints, Stage, Trainer};
@@ -10,9 +11,7 @@ use crate::random;
 use crate::training::articles::recipe::{Diet, Hardship, Round};
 use crate::training::articles::samples::Sampler;
 use anyhow::Result;
-use relweave_engine::Model;
-use relweave_engine::model::files;
-use relweave_engine::runtime::Graph;
+use relweave_engine::{Device, Engine, Model};
 
 const VARIANTS: [(Variant, &str); 6] = [
     (Variant::Full, "graph trained anew"),
@@ -23,14 +22,9 @@ const VARIANTS: [(Variant, &str); 6] = [
     (Variant::WithDegrees, "with the degree normaliser"),
 ];
 
-/// With their names: the model's own graph, then none, then each variant's.
-pub fn graphs(
-    model: &Model,
-    splits: &Splits,
-    epochs: f32,
-) -> Result<Vec<(&'static str, Option<Graph>)>> {
-    let global = |model: &Model| Graph::new(model, files::GLOBAL, false).map(Some);
-    let mut graphs = vec![("the model", global(model)?), ("local scores alone", None)];
+/// An engine for each variant, with its name.
+pub fn train(model: &Model, splits: &Splits, epochs: f32) -> Result<Vec<(&'static str, Engine)>> {
+    let mut engines = Vec::new();
     let start = Start::from_model(model.clone())?;
     let mut learner = Learner::new(
         &start,
@@ -38,19 +32,22 @@ pub fn graphs(
         splits.relations.clone(),
         model.lexicon().clone(),
     )?;
-    learner.encoder.weights.retain(|(name, _)| !is_graph(name));
+    learner
+        .encoder
+        .weights
+        .retain(|(name, _)| !is_global_weight(name));
     for (number, (variant, name)) in (1..).zip(VARIANTS) {
         learner.shape.variant = variant;
         // Without the convolution there is nothing to train.
         let idle = variant == Variant::WithoutConvolution;
         let title = format!("variant {number} of {}", VARIANTS.len());
         let model = retrained(&learner, splits, if idle { 0.0 } else { epochs }, title)?;
-        graphs.push((name, global(&model)?));
+        engines.push((name, Engine::new(model, Device::Cpu)?));
     }
-    Ok(graphs)
+    Ok(engines)
 }
 
-fn is_graph(name: &str) -> bool {
+fn is_global_weight(name: &str) -> bool {
     ["convolution.", "global.", "sharpness"]
         .iter()
         .any(|part| name.starts_with(part))
@@ -75,7 +72,7 @@ fn retrained(learner: &Learner, splits: &Splits, epochs: f32, title: String) -> 
     let articles: Vec<&Article> = splits.complete.iter().collect();
     let sampler = Sampler::new(learner, round, splits, &articles);
     let stage = Stage {
-        frozen: |name| !is_graph(name),
+        frozen: |name| !is_global_weight(name),
         ..Stage::whole(title, learner, round.rate)
     };
     let steps = round.steps(&articles, &mut random::stream(0, "order"));

@@ -2,7 +2,7 @@
 
 use super::source::Companions;
 use super::{model_or_built_in, positive};
-use crate::ablate::{Study, side_by_side};
+use crate::ablate::{Ablations, compare_encoders};
 use anyhow::{Result, ensure};
 use relweave_engine::model::Kind;
 use relweave_engine::{Device, Engine, Model};
@@ -43,9 +43,9 @@ pub fn run(options: &Options) -> Result<()> {
         "the articles have relations that the model lacks"
     );
     let engine = Engine::new(model, Device::Cpu)?;
-    Study::new(&engine, &splits, options.epochs)?.print()?;
+    Ablations::new(&engine, &splits, options.epochs)?.print()?;
     if let Some(joint) = joint {
-        side_by_side(&engine, &Engine::new(joint, Device::Cpu)?, &splits.dev)?;
+        compare_encoders(&engine, &Engine::new(joint, Device::Cpu)?, &splits.dev)?;
     }
     Ok(())
 }

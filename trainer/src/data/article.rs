@@ -5,6 +5,7 @@ use crate::random::Random;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention, Triple};
+use relweave_engine::link::word_spans;
 use std::sync::Arc;
 
 /// The share of joins whose bridge is what the other article is about.
@@ -107,16 +108,11 @@ impl Article {
             .any(|mention| mention.span.overlaps(span))
     }
 
-    /// The runs of letters in a stretch of the text.
+    /// The words in a span of the text that start with a letter.
     pub fn words(&self, span: ByteSpan) -> impl Iterator<Item = ByteSpan> {
-        let mut next = span.start;
-        let parts = self.text[span.range()].split_inclusive(|c: char| !c.is_alphabetic());
-        parts.filter_map(move |part| {
-            let start = next;
-            let word = part.trim_end_matches(|c: char| !c.is_alphabetic());
-            next += part.len();
-            (!word.is_empty()).then(|| (start..start + word.len()).into())
-        })
+        word_spans(&self.text[span.range()])
+            .map(move |word| (span.start + word.start..span.start + word.end).into())
+            .filter(|word: &ByteSpan| self.text[word.range()].starts_with(char::is_alphabetic))
     }
 
     /// The article with the given names in place of all mentions of some entities.

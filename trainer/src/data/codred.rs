@@ -8,7 +8,7 @@ use relweave_engine::corpus::{
     Corpus, Document, DocumentId, EntityId, EntityKind, Mention, Triple,
 };
 use relweave_engine::model::Relation;
-use relweave_engine::plan::{MOST_HOMES, Question};
+use relweave_engine::plan::{MAX_POSTINGS, Question};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use std::collections::BTreeSet;
@@ -138,7 +138,7 @@ impl Paths {
             .items
             .keys()
             .filter(|_| open)
-            .map(|item| (item.clone(), MOST_HOMES))
+            .map(|item| (item.clone(), MAX_POSTINGS))
             .collect();
         let mut titles = FxHashMap::default();
         for file in files(folder, ".jsonl")? {

@@ -213,7 +213,7 @@ impl Sample {
         let mut questions = Vec::new();
         let present: Vec<EntityId> = (0..window_index.entities())
             .map(EntityId::new)
-            .filter(|&entity| !window_index.homes(entity).is_empty())
+            .filter(|&entity| !window_index.postings(entity).is_empty())
             .collect();
         for (head, tail) in present
             .iter()

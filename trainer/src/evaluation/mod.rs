@@ -135,7 +135,7 @@ impl Evaluation {
         let window_index = cutter.window_index(&sample.corpus, &())?;
         pairs.retain(|&(head, tail)| {
             window_index
-                .homes(head)
+                .postings(head)
                 .iter()
                 .all(|&home| window_index.window(home).slot(tail).is_none())
         });

@@ -1,4 +1,5 @@
-//! What a model is and how it scores: as its card, in the terminal, and as a page with plots.
+//! Describes a model and its scores: in Markdown for its model card and the terminal, and as an
+//! HTML page with plots.
 
 mod page;
 mod table;
@@ -17,18 +18,19 @@ use std::io::Write;
 use std::path::Path;
 
 const PAGE: &str = "report.html";
-const BEST_RULES: usize = 15;
+const RULES_SHOWN: usize = 15;
 
 pub struct Report {
     about: String,
-    /// The first is the one whose relations are listed, and that `before` is for.
+    /// The results of each evaluation. The table of relations and `before` are for the first.
     marks: Vec<Marks>,
-    /// The starting model's.
+    /// The results of the model that training started from.
     before: Option<Marks>,
     tables: Vec<(&'static str, Table)>,
 }
 
 impl Report {
+    /// `about` is a sentence or two on how the model was made or evaluated.
     pub fn new(model: &Model, about: String, marks: Vec<Marks>, mut before: Option<Marks>) -> Self {
         let manifest = model.manifest();
         let network = match manifest.kind {
@@ -91,7 +93,7 @@ impl Report {
             .map(|(title, table)| format!("\n## {title}\n\n{}", table.markdown()));
         format!(
             "# A relweave model\n\n{}\n{}",
-            table::plain(&self.about),
+            table::escape(&self.about),
             sections.collect::<String>()
         )
     }
@@ -105,7 +107,7 @@ impl Report {
                 (PAGE, page::page(self).into_string()),
             ],
         )?;
-        // The model is safe, so a reader that has gone is no failure.
+        // The model is saved already, so a closed standard output is not an error.
         _ = std::io::stdout().write_all(self.markdown().as_bytes());
         eprintln!(
             "wrote the model to {}; {} has these scores with plots",
@@ -116,6 +118,8 @@ impl Report {
     }
 }
 
+/// A table row: the name, the number of labelled facts, precision, recall, F1, and any `more`
+/// scores.
 fn cells(name: String, tally: Tally, more: impl IntoIterator<Item = f32>) -> Vec<String> {
     let scores = [tally.precision(), tally.recall(), tally.f1()]
         .into_iter()
@@ -154,7 +158,7 @@ fn totals<'a>(all: impl Iterator<Item = &'a Marks>) -> Table {
     )
 }
 
-/// The other tables count candidates too.
+/// The scores of the facts that reach the sure threshold. The other tables count candidates too.
 fn sure_facts(all: &[Marks], threshold: Option<f32>) -> Table {
     let row = |marks: &Marks| {
         Some(cells(
@@ -199,7 +203,7 @@ fn by_relation(relations: &[Relation], marks: &Marks, before: Option<&Marks>) ->
     )
 }
 
-/// The surest rule of each of the most frequent relations, by the confidence that it gives alone.
+/// For each of the most frequent relations, the rule that gives the highest confidence on its own.
 fn best_rules(model: &Model, marks: &Marks) -> Table {
     let table = model.rules();
     let label = |relation: RelationId| model.manifest().relations[relation.index()].label.clone();
@@ -217,7 +221,7 @@ fn best_rules(model: &Model, marks: &Marks) -> Table {
         )
     });
     rules.dedup_by_key(|rule| rule.head);
-    let rows = rules.iter().take(BEST_RULES).map(|rule| {
+    let rows = rules.iter().take(RULES_SHOWN).map(|rule| {
         vec![
             rule.format(label),
             format!("{:.1}", 100.0 * confidence(rule)),

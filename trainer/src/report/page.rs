@@ -5,7 +5,7 @@ use crate::metrics::Marks;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 const COLOURS: [&str; 5] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#888"];
-const MOST_POINTS: usize = 300;
+const MAX_POINTS: usize = 300;
 const STYLE: &str = "
 :root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
@@ -18,7 +18,7 @@ ul { list-style: none; padding: 0 }";
 pub(super) fn page(report: &Report) -> Markup {
     let all: Vec<&Marks> = report.marks.iter().chain(&report.before).collect();
     let curves = all.iter().map(|marks| {
-        let every = marks.curve().count().div_ceil(MOST_POINTS).max(1);
+        let every = marks.curve().count().div_ceil(MAX_POINTS).max(1);
         marks
             .curve()
             .step_by(every)
@@ -59,16 +59,16 @@ pub(super) fn page(report: &Report) -> Markup {
 }
 
 /// Both axes run from 0 to 100. A calibration plot has dots, and the diagonal that they should lie on.
-fn plot([across, up]: [&str; 2], lines: Vec<Vec<(f32, f32)>>, calibration: bool) -> Markup {
+fn plot([x_label, y_label]: [&str; 2], lines: Vec<Vec<(f32, f32)>>, calibration: bool) -> Markup {
     html! {
-        svg viewBox="-16 -5 122 120" role="img" aria-label={ (up) " against " (across) } {
+        svg viewBox="-16 -5 122 120" role="img" aria-label={ (y_label) " against " (x_label) } {
             @for tick in (0..=100).step_by(20) {
                 path d={ "M" (tick) " 0V100M0 " (tick) "H100" } stroke="#8885" stroke-width="0.3" {}
                 text x=(tick) y="106" { (tick) }
                 text x="-5" y=(101 - tick) { (tick) }
             }
-            text x="50" y="113" { (across) }
-            text transform="translate(-12 50) rotate(-90)" { (up) }
+            text x="50" y="113" { (x_label) }
+            text transform="translate(-12 50) rotate(-90)" { (y_label) }
             @if calibration { path d="M0 100L100 0" stroke="#888" stroke-width="0.4" stroke-dasharray="2" {} }
             @for (line, colour) in lines.iter().zip(COLOURS.iter().cycle()) {
                 @let points = line.iter().map(|(x, y)| format!("{x:.1},{:.1} ", 100.0 - y));

@@ -1,11 +1,13 @@
-/// The first column has names, and the others numbers.
+//! A table of scores, and its Markdown form.
+
+/// A table whose first column has names, and whose other columns have numbers.
 pub struct Table {
     pub headers: Vec<String>,
     pub rows: Vec<Vec<String>>,
 }
 
-/// Users' labels must steer neither a terminal nor a Markdown viewer.
-pub(super) fn plain(text: &str) -> String {
+/// Escapes text so that a user's label cannot act as terminal codes or as Markdown.
+pub(super) fn escape(text: &str) -> String {
     let escaped = text
         .replace(char::is_control, " ")
         .replace('\\', "\\\\")
@@ -22,12 +24,12 @@ impl Table {
         }
     }
 
-    /// Padded, so that it reads well unrendered too.
+    /// The table in Markdown, with padded columns so that it is readable as plain text too.
     pub fn markdown(&self) -> String {
         let mut lines: Vec<Vec<String>> = [&self.headers]
             .into_iter()
             .chain(&self.rows)
-            .map(|row| row.iter().map(|cell| plain(cell)).collect())
+            .map(|row| row.iter().map(|cell| escape(cell)).collect())
             .collect();
         let width = |column: usize| {
             lines

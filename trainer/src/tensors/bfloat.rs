@@ -1,29 +1,32 @@
 //! Matrix products with bfloat16 factors and float sums, the usual mixed precision of training.
 //! AVX-512 BF16 does them at twice the rate of floats, and `gemm` has no kernel for it.
 
-use super::products::Matrix;
+use super::kernel::add_to;
+use super::matrix::Matrix;
 use std::arch::x86_64::{__m512, __m512bh, _mm512_dpbf16_ps, _mm512_setzero_ps};
 use std::mem::transmute;
 
-/// The tile of the output that is summed in registers.
+/// The size of the *tile*: the block of the output that is summed in registers.
 const ROWS: usize = 6;
 const COLUMNS: usize = 64;
-/// The pairs of the inner axis in one pass, so that a panel stays in the first cache.
+/// How many pairs of values along the inner axis one pass covers, so that its part of the
+/// right-hand matrix stays in the L1 cache.
 const DEPTH: usize = 128;
-/// Below this on any axis, rounding the factors takes longer than it saves.
-const SMALLEST: usize = 48;
+/// If any axis is shorter than this, converting the factors takes longer than it saves.
+const MIN_SIZE: usize = 48;
 
-/// Adds `a · b` to `output`, or returns false where this processor or these shapes gain nothing.
+/// Adds `a · b` to `output`. It does nothing and returns false if the processor lacks the
+/// instructions or the matrices are too small.
 #[expect(unsafe_code, reason = "calls a function with target features")]
 pub fn product(a: Matrix, b: Matrix, output: &mut [f32]) -> bool {
-    let suits = a.shape.iter().chain(&b.shape).all(|&size| size >= SMALLEST)
+    let is_worthwhile = a.shape.iter().chain(&b.shape).all(|&size| size >= MIN_SIZE)
         && is_x86_feature_detected!("avx512bf16")
         && is_x86_feature_detected!("avx512f");
-    if suits {
+    if is_worthwhile {
         // SAFETY: the processor has both features.
         unsafe { multiply(a, b, output) };
     }
-    suits
+    is_worthwhile
 }
 
 #[target_feature(enable = "avx512f,avx512bf16")]
@@ -46,7 +49,7 @@ fn multiply(a: Matrix, b: Matrix, output: &mut [f32]) {
                 let left = &left[tile * ROWS * strides[0] + pass * DEPTH * strides[1]..];
                 let sums = tile_product(left, strides, panel);
                 for (row, sums) in output.chunks_mut(columns).zip(&sums) {
-                    super::add_to(&mut row[first..first + width], sums);
+                    add_to(&mut row[first..first + width], sums);
                 }
             }
         }
@@ -78,14 +81,14 @@ fn tile_product(
     }
 }
 
-/// Two values, each rounded to its upper half, in one word.
+/// Rounds two floats to bfloat16, and packs them into one 32-bit word.
 #[inline(always)]
 fn pair(first: f32, second: f32) -> u32 {
     let rounded = |x: f32| x.to_bits().wrapping_add(0x8000);
     (rounded(first) >> 16) | (rounded(second) & 0xffff_0000)
 }
 
-/// `[inner / 2, COLUMNS]`.
+/// Packs up to [`COLUMNS`] columns of the right-hand matrix as `[inner / 2, COLUMNS]` words.
 #[inline(always)]
 fn panel(b: Matrix) -> Vec<u32> {
     if b.strides[1] == 1 {
@@ -102,7 +105,8 @@ fn panel(b: Matrix) -> Vec<u32> {
     panel
 }
 
-/// Pairs neighbours in each row: `[rows, columns / 2]`, padded to `rows`.
+/// Packs adjacent values of each row into words. The result is `[rows, columns / 2]`, with rows of
+/// zeros added to reach `rows`.
 #[inline(always)]
 fn pairs_in_rows(matrix: Matrix, rows: usize) -> Vec<u32> {
     let depth = matrix.shape[1].div_ceil(2);
@@ -119,7 +123,8 @@ fn pairs_in_rows(matrix: Matrix, rows: usize) -> Vec<u32> {
     words
 }
 
-/// Pairs each even row with the next: `[rows / 2, columns]`, padded to `columns`.
+/// Packs each value of an even row with the one below it. The result is `[rows / 2, columns]`, with
+/// columns of zeros added to reach `columns`.
 #[inline(always)]
 fn pairs_of_rows(matrix: Matrix, columns: usize) -> Vec<u32> {
     let rows = matrix.shape[0];

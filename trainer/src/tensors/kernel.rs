@@ -1,18 +1,19 @@
-//! Lets a plain function on slices, with its derivative, be a candle operator.
+//! Wraps a function on slices, with its derivative, as a candle operator.
 
+use super::slices::{like, slice, with_values};
 use candle_core::{
-    CpuStorage, CustomOp1, CustomOp2, CustomOp3, Device, Error, Layout, Result, Shape, Storage,
-    Tensor,
+    CpuStorage, CustomOp1, CustomOp2, CustomOp3, Error, Layout, Result, Shape, Tensor,
 };
 
+/// A differentiable function of `N` inputs.
 pub trait Kernel<const N: usize>: Send + Sync + 'static {
-    /// An input whose gradient candle does not get.
+    /// The position of an input for which no gradient is returned to candle.
     const SKIPPED: Option<usize> = None;
 
-    /// `output` starts at zero.
+    /// Fills `output`, which starts at zero.
     fn forward(&self, inputs: [&[f32]; N], output: &mut [f32]);
 
-    /// Fills `gradients`, which start at zero, from the gradient of the output.
+    /// Fills `gradients`, which start at zero. `upstream` is the gradient of the output.
     fn backward(
         &self,
         inputs: [&[f32]; N],
@@ -33,7 +34,8 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
-/// A sum in several lanes, which the compiler may not split for itself.
+/// The sum of `term` over both slices. It keeps 16 partial sums so that the loop vectorises, since
+/// the compiler may not reorder float additions itself.
 #[inline(always)]
 pub fn sum_by(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     const LANES: usize = 16;
@@ -64,34 +66,14 @@ pub fn add_to(sum: &mut [f32], x: &[f32]) {
     }
 }
 
-fn slice<'a>(storage: &'a CpuStorage, layout: &Layout) -> Result<&'a [f32]> {
-    let (start, end) = layout
-        .contiguous_offsets()
-        .ok_or(Error::RequiresContiguous { op: "kernel" })?;
-    Ok(&storage.as_slice::<f32>()?[start..end])
-}
-
-/// Lends out the values of some tensors, fetching them if they are on a GPU.
-pub fn with_values<T>(tensors: &[&Tensor], read: impl FnOnce(&[&[f32]]) -> T) -> Result<T> {
-    let tensors = tensors
-        .iter()
-        .map(|tensor| tensor.contiguous()?.to_device(&Device::Cpu))
-        .collect::<Result<Vec<_>>>()?;
-    let guards: Vec<_> = tensors.iter().map(Tensor::storage_and_layout).collect();
-    let slices = guards.iter().map(|(storage, layout)| match &**storage {
-        Storage::Cpu(storage) => slice(storage, layout),
-        _ => Err(Error::msg("the trainer's kernels run on the CPU")),
-    });
-    Ok(read(&slices.collect::<Result<Vec<_>>>()?))
-}
-
+/// A kernel as candle calls it.
 pub struct Operator<K> {
     kernel: K,
     shape: Shape,
 }
 
 impl<K> Operator<K> {
-    /// `shape` is the output's.
+    /// `shape` is the shape of the output.
     pub fn new(kernel: K, shape: &[usize]) -> Self {
         Self {
             kernel,
@@ -143,7 +125,7 @@ impl<K> Operator<K> {
             .enumerate()
             .filter(|&(index, _)| wanted(index))
         {
-            tensors[index] = Some(super::like(inputs[index], gradient).map_err(Error::msg)?);
+            tensors[index] = Some(like(inputs[index], gradient).map_err(Error::msg)?);
         }
         Ok(tensors)
     }

@@ -1,20 +1,24 @@
-//! Maps each of the network's operators to one of our kernels, or to candle's own.
+//! Maps each of the network's operators to one of our kernels, or to candle's stock operators.
 
 use super::kernel::Operator;
 use super::pointwise::{LayerNorm, Softmax};
 use super::products::{Attention, Linear, Product};
 use super::rows::{Axis, Compose, Mix, Repeat, Sum};
-use super::{StackedTables, Tape, stock, with_size};
+use super::slices::with_size;
+use super::stacked::StackedTables;
+use super::stock;
+use super::tape::Tape;
 use crate::network::{Binary, Dim, Ops, Unary, plain_attention, plain_compose};
 use crate::parameters::{Parameters, Spec};
 use anyhow::{Context, Result};
 use candle_core::{D, Tensor};
 use relweave_engine::network::{Input, Inputs, Port};
 
+/// One forward pass of the network.
 pub struct Tensors<'a> {
     parameters: &'a Parameters,
     inputs: Vec<(Port, Tensor)>,
-    /// In training.
+    /// `None` outside training, which turns off dropout and edge sampling.
     tape: Option<&'a Tape>,
 }
 
@@ -109,15 +113,15 @@ impl Ops for Tensors<'_> {
         let x = x.contiguous()?;
         let name = &weight.name;
         let weight = self.parameter(weight)?;
-        let sink = self
+        let gradient_sum = self
             .tape
             .filter(|_| weight.is_variable())
-            .map(|tape| tape.sink(name));
+            .map(|tape| tape.gradient_sum(name));
         let operator = Operator::new(
             Linear {
                 inner,
                 columns,
-                sink,
+                gradient_sum,
             },
             &with_size(x.dims(), x.rank() - 1, columns),
         );
@@ -161,7 +165,8 @@ impl Ops for Tensors<'_> {
     }
 
     fn affine(&self, x: &Tensor, scale: f32, shift: f32) -> Result<Tensor> {
-        // Candle's backward pass gives a product with zero no gradient, and then misses it.
+        // Candle computes no gradient for a product with zero, and its backward pass then fails to
+        // find one. So such an input is detached.
         let x = if scale == 0.0 { &x.detach() } else { x };
         Ok(x.affine(scale.into(), shift.into())?)
     }

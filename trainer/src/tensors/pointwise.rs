@@ -4,7 +4,8 @@ use super::kernel::{Kernel, sum_by, vectorised};
 use crate::network::Unary;
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E};
 
-/// e^x to about six digits. The floor keeps denormal numbers, which are slow, out of products.
+/// e^x to about six digits. The lower bound on x keeps denormal numbers, which are slow, out of
+/// later products.
 #[inline(always)]
 fn exp(x: f32) -> f32 {
     const ROUNDER: f32 = 12_582_912.0;
@@ -89,8 +90,10 @@ impl Kernel<1> for Unary {
     }
 }
 
+/// Replaces each row of `width` values with its softmax.
 pub fn softmax(values: &mut [f32], width: usize) {
-    // As integers, floats of one sign are in order, and a maximum of integers vectorises.
+    // Maps a float's bits to an integer that sorts the same way, because a maximum of integers
+    // vectorises and one of floats does not.
     let ordered = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
     vectorised!(for row in values.chunks_mut(width) {
         let mut most = i32::MIN;
@@ -141,7 +144,7 @@ pub struct LayerNorm {
 }
 
 impl LayerNorm {
-    /// Writes the row at mean 0 and variance 1, and returns the factor that took it there.
+    /// Writes the row with mean 0 and variance 1, and returns the factor by which it was scaled.
     #[inline(always)]
     fn standardise(&self, row: &[f32], output: &mut [f32]) -> f32 {
         let count = row.len() as f32;

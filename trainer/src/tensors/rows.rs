@@ -1,7 +1,8 @@
 //! Kernels that repeat, sum and combine whole rows.
 
 use super::kernel::{Kernel, add_to, sum_by, vectorised};
-use relweave_engine::reason::table::{Recipe, Row, Tables, Term};
+use super::stacked::Stacking;
+use relweave_engine::reason::table::{Recipe, Term};
 
 #[inline(always)]
 fn add_product(sum: &mut [f32], a: &[f32], b: &[f32]) {
@@ -10,7 +11,7 @@ fn add_product(sum: &mut [f32], a: &[f32], b: &[f32]) {
     }
 }
 
-/// An axis of size `count`, with `inner` values for each of its positions.
+/// One axis of a tensor: its size `count`, and the product `inner` of the sizes after it.
 #[derive(Clone, Copy)]
 pub struct Axis {
     pub count: usize,
@@ -72,7 +73,7 @@ impl Kernel<1> for Sum {
     }
 }
 
-/// Σ over b of `a[h, b] ⊙ b[b, t]`.
+/// For each head and tail, the sum over all bridges of `a[head, bridge] ⊙ b[bridge, tail]`.
 pub struct Compose {
     pub entities: usize,
     pub width: usize,
@@ -124,39 +125,8 @@ impl Kernel<2> for Compose {
     }
 }
 
-/// Where each window's table starts among the rows of all.
-#[derive(Clone)]
-pub struct Stacking {
-    pub starts: Vec<usize>,
-    pub width: usize,
-}
-
-impl Stacking {
-    pub(super) fn index(&self, row: Row) -> usize {
-        self.starts[row.window.index()] + row.index as usize
-    }
-
-    fn range(&self, row: Row) -> std::ops::Range<usize> {
-        let start = self.index(row) * self.width;
-        start..start + self.width
-    }
-
-    pub fn over<'a>(&'a self, values: &'a [f32]) -> impl Tables {
-        struct Stacked<'a>(&'a Stacking, &'a [f32]);
-        impl Tables for Stacked<'_> {
-            fn width(&self) -> usize {
-                self.0.width
-            }
-
-            fn row(&self, row: Row) -> &[f32] {
-                &self.1[self.0.range(row)]
-            }
-        }
-        Stacked(self, values)
-    }
-}
-
-/// The engine's mixing of a recipe, made differentiable.
+/// The engine's [`Recipe::mix`], which builds a path's vectors from rows of the windows' tables,
+/// with its derivative.
 pub struct Mix {
     pub recipe: Recipe,
     pub stacking: Stacking,

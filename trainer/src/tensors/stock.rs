@@ -1,6 +1,8 @@
-//! The heavy operators in candle's own, for a GPU. Its fused ones pass no gradient, so none is used.
+//! The costly operators, composed of candle's stock ones, for a GPU. Candle's fused operators pass
+//! no gradient, so none is used.
 
-use super::Stacking;
+use super::slices::with_size;
+use super::stacked::Stacking;
 use crate::network::Unary;
 use candle_core::{D, Result, Tensor};
 use relweave_engine::reason::table::{Recipe, Term};
@@ -9,7 +11,7 @@ pub fn linear(x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tens
     let (inner, columns) = weight.dims2()?;
     let product = x.reshape(((), inner))?.matmul(weight)?;
     let sum = bias.map_or(Ok(product.clone()), |bias| product.broadcast_add(bias))?;
-    sum.reshape(super::with_size(x.dims(), x.rank() - 1, columns))
+    sum.reshape(with_size(x.dims(), x.rank() - 1, columns))
 }
 
 pub fn layer_norm(x: &Tensor, scale: &Tensor, shift: &Tensor, epsilon: f32) -> Result<Tensor> {
@@ -40,7 +42,7 @@ pub fn softmax(x: &Tensor) -> Result<Tensor> {
 }
 
 pub fn mix(tables: &Tensor, recipe: &Recipe, stacking: &Stacking) -> Result<Tensor> {
-    // A last row of ones makes every term a product.
+    // With a row of ones appended, a single row is a product too, so all terms are computed alike.
     let ones = tables.dim(0)?;
     let tables = Tensor::cat(&[tables, &tables.narrow(0, 0, 1)?.ones_like()?], 0)?;
     let terms = recipe.vectors().enumerate().flat_map(|(vector, terms)| {

@@ -1,7 +1,8 @@
-//! What one training pass records beside candle's graph.
+//! The state of one training pass that candle's graph does not hold: random numbers, and the
+//! gradients of weight matrices.
 
-use super::products::Sink;
-use super::{like, values};
+use super::products::GradientSum;
+use super::slices::{like, values};
 use crate::parameters::Parameters;
 use crate::random::Random;
 use anyhow::Result;
@@ -11,28 +12,28 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 const DROPOUT: f32 = 0.2;
-/// λ of equation 13.
+/// The temperature λ in equation 13 of the LGCR paper.
 const RELAXATION: f32 = 0.2;
 
-/// By the names of their parameters.
+/// Each parameter's gradient, by its name.
 pub type Gradients = BTreeMap<String, Vec<f32>>;
 
 pub struct Tape {
     /// Dropout and edge samples are drawn from this.
     pub noise: RefCell<Random>,
-    sinks: RefCell<BTreeMap<String, Sink>>,
+    gradient_sums: RefCell<BTreeMap<String, GradientSum>>,
 }
 
 impl Tape {
     pub fn new(noise: Random) -> Self {
         Self {
             noise: noise.into(),
-            sinks: RefCell::default(),
+            gradient_sums: RefCell::default(),
         }
     }
 
-    pub(super) fn sink(&self, name: &str) -> Sink {
-        self.sinks
+    pub(super) fn gradient_sum(&self, name: &str) -> GradientSum {
+        self.gradient_sums
             .borrow_mut()
             .entry(name.into())
             .or_default()
@@ -48,7 +49,8 @@ impl Tape {
         Ok(x.mul(&like(x, mask.collect())?)?)
     }
 
-    /// Equations 12 to 14: a hard Gumbel sample, with the gradient of the soft one.
+    /// Equations 12 to 14: draws 0 or 1 for each probability in `keep`, and passes back the
+    /// gradient of the Gumbel-softmax relaxation (a straight-through estimator).
     pub(super) fn select(&self, keep: &Tensor) -> Result<Tensor> {
         let logit = |p: f32| (p / (1.0 - p)).ln();
         let mut noise = self.noise.borrow_mut();
@@ -79,8 +81,8 @@ impl Tape {
                 gradients.insert(name, values(gradient)?);
             }
         }
-        for (name, sink) in self.sinks.take() {
-            let sum = std::mem::take(&mut *sink.lock());
+        for (name, gradient_sum) in self.gradient_sums.take() {
+            let sum = std::mem::take(&mut *gradient_sum.lock());
             gradients.extend((!sum.is_empty()).then_some((name, sum)));
         }
         Ok(gradients)

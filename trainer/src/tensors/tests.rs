@@ -2,7 +2,8 @@ use super::*;
 use crate::network::{Ops, Unary};
 use crate::parameters::{Init, Parameters, Spec};
 use crate::{assert_close, random};
-use candle_core::Device;
+use anyhow::Result;
+use candle_core::{Device, Tensor};
 use relweave_engine::network::{Input, Port};
 
 fn spec(name: &str, shape: &[usize]) -> Spec {

@@ -1,17 +1,19 @@
-//! Names that only a document gives: a surname or acronym after the full name, and the long form
-//! with which an article opens.
+//! Names that the graph does not list but a document introduces: a surname or acronym after the
+//! full name, and the long form of its topic's name with which an article opens.
 
 use super::lexicon::{FUNCTION_WORDS, Lexicon, MODIFIERS, PARTICLES, SUFFIXES};
-use super::passage::Passage;
+use super::split_text::SplitText;
 use super::words::{Case, Gap, Word, words};
 use crate::corpus::EntityId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
-/// Who a short form stands for. It is no one's once two different names have claimed it.
+/// The surnames and acronyms of the full names read so far, each with the entity that it stands
+/// for. One that two different names share stands for no entity.
 pub struct ShortForms<'a> {
     lexicon: &'a Lexicon,
-    /// The last words of names such as "Hotel Orlen", which may well not be a person's.
+    /// The last words of names that start with a common word, such as "Hotel Orlen". They may well
+    /// not be surnames.
     doubtful: FxHashSet<String>,
     surnames: FxHashMap<String, Option<EntityId>>,
     acronyms: FxHashMap<String, Option<EntityId>>,
@@ -19,7 +21,7 @@ pub struct ShortForms<'a> {
 }
 
 impl<'a> ShortForms<'a> {
-    /// The topic keeps its short forms against all others.
+    /// A short form of the topic stands for the topic even if another name shares it.
     pub fn new(topic: Option<EntityId>, lexicon: &'a Lexicon) -> Self {
         let (doubtful, surnames, acronyms) = Default::default();
         Self {
@@ -31,11 +33,11 @@ impl<'a> ShortForms<'a> {
         }
     }
 
-    /// Notes a full name. `entity` is none for a name that the graph lacks.
-    pub fn note(&mut self, name: &[Word], entity: Option<EntityId>) {
+    /// Records the short forms of a full name. `entity` is `None` if the graph lacks the name.
+    pub fn record(&mut self, name: &[Word], entity: Option<EntityId>) {
         self.doubtful.extend(
             surname(name)
-                .filter(|_| self.lexicon.is_ordinary(&name[0]))
+                .filter(|_| self.lexicon.is_common(&name[0]))
                 .map(|word| word.folded.clone()),
         );
         let forms = [
@@ -45,22 +47,22 @@ impl<'a> ShortForms<'a> {
             ),
             (&mut self.acronyms, acronym(name)),
         ];
-        for (claims, form) in forms {
+        for (entities_by_form, form) in forms {
             let Some(form) = form else { continue };
-            let owner = claims.entry(form).or_insert(entity);
+            let owner = entities_by_form.entry(form).or_insert(entity);
             if *owner != entity && (self.topic.is_none() || *owner != self.topic) {
                 *owner = entity.filter(|_| entity == self.topic);
             }
         }
     }
 
-    /// Notes the acronym in "Full Name (FN)", whose letters need not be the initials.
-    pub fn note_bracketed(&mut self, passage: &Passage, stretch: &Range<usize>, entity: EntityId) {
-        if let Some(word) = passage.words.get(stretch.end)
+    /// Records the acronym in "Full Name (FN)", whose letters need not be the name's initials.
+    pub fn record_bracketed(&mut self, split: &SplitText, range: &Range<usize>, entity: EntityId) {
+        if let Some(word) = split.words.get(range.end)
             && word.case == Case::Upper
-            && passage.text[passage.span(stretch).end..word.span.start].trim() == "("
-            && passage.text[word.span.end..].trim_start().starts_with(')')
-            && passage.words[stretch.clone()]
+            && split.text[split.span(range).end..word.span.start].trim() == "("
+            && split.text[word.span.end..].trim_start().starts_with(')')
+            && split.words[range.clone()]
                 .iter()
                 .any(|own| own.folded.chars().next() == word.folded.chars().next())
         {
@@ -68,32 +70,33 @@ impl<'a> ShortForms<'a> {
         }
     }
 
-    /// The entity that the word at `index` is short for. `rivalled` says that it is another
-    /// entity's whole name.
-    pub fn owner(&self, passage: &Passage, index: usize, rivalled: bool) -> Option<EntityId> {
-        let word = &passage.words[index];
-        let claims = if word.case == Case::Upper {
+    /// The entity that the word at `index` is short for. `is_other_name` says that the word is also
+    /// the whole name of some entity.
+    pub fn entity_for(
+        &self,
+        split: &SplitText,
+        index: usize,
+        is_other_name: bool,
+    ) -> Option<EntityId> {
+        let word = &split.words[index];
+        let entities_by_form = if word.case == Case::Upper {
             &self.acronyms
         } else {
             &self.surnames
         };
-        let owner = claims
+        let owner = entities_by_form
             .get(&word.folded)
             .copied()
             .flatten()
             .filter(|_| word.is_capitalised())?;
-        let follows = |list| {
-            passage
-                .before(index)
-                .is_some_and(|before| before.is_in(list))
-        };
+        let follows = |list| split.before(index).is_some_and(|before| before.is_in(list));
         let no_person = follows("the a an in at near")
-            || (rivalled && (follows("from of") || self.doubtful.contains(&word.folded)));
+            || (is_other_name && (follows("from of") || self.doubtful.contains(&word.folded)));
         (word.case == Case::Upper || !no_person).then_some(owner)
     }
 }
 
-/// The last word of what looks like a person's name.
+/// The surname, if the words look like a person's name.
 fn surname(name: &[Word]) -> Option<&Word> {
     let name = match name {
         [rest @ .., last] if last.is_in(SUFFIXES) => rest,
@@ -113,6 +116,7 @@ fn surname(name: &[Word]) -> Option<&Word> {
     (personal && last.folded.len() > 1 && !last.is_in(FUNCTION_WORDS)).then_some(last)
 }
 
+/// The initials of the capitalised words, if there are at least two.
 fn acronym(name: &[Word]) -> Option<String> {
     let capitals = name
         .iter()
@@ -123,10 +127,11 @@ fn acronym(name: &[Word]) -> Option<String> {
     (initials.chars().count() > 1).then_some(initials)
 }
 
-/// The run of capitalised words from `start`, with the particles inside it.
-pub fn capitalised_run(passage: &Passage, start: usize) -> Range<usize> {
+/// The consecutive capitalised words from `start` on, with any particles such as "van" between
+/// them.
+pub fn capitalised_run(split: &SplitText, start: usize) -> Range<usize> {
     let mut end = start;
-    for (index, word) in (start..).zip(&passage.words[start..]) {
+    for (index, word) in (start..).zip(&split.words[start..]) {
         if (index > start && word.gap != Gap::Soft)
             || !(word.is_capitalised() || (index > start && word.is_in(PARTICLES)))
         {
@@ -139,33 +144,37 @@ pub fn capitalised_run(passage: &Passage, start: usize) -> Range<usize> {
     start..end
 }
 
-/// "Ida Maria Voss", where an article about "Ida Voss" opens with it.
-pub fn opening_name(passage: &Passage, topic: &str) -> Option<Range<usize>> {
-    let mut run = capitalised_run(passage, 0);
+/// The words of a topic's name up to any comma, so "Orlen" for "Orlen, Norway".
+pub fn topic_words(name: &str) -> Vec<Word> {
+    words(name.split(',').next().unwrap_or(name), &[])
+}
+
+/// The name at the very start of a text, if it is a form of `topic`: "Ida Maria Voss" in an article
+/// about "Ida Voss".
+pub fn opening_name(split: &SplitText, topic: &str) -> Option<Range<usize>> {
+    let mut run = capitalised_run(split, 0);
     // A nickname in quotation marks does not end the name.
-    while let Some(next) = passage.words.get(run.end).filter(|_| !run.is_empty())
+    while let Some(next) = split.words.get(run.end).filter(|_| !run.is_empty())
         && next.is_capitalised()
         && next.gap == Gap::Hard
-        && passage.text[passage.span(&run).end..next.span.start]
+        && split.text[split.span(&run).end..next.span.start]
             .chars()
             .all(|c| c.is_whitespace() || "\"“”".contains(c))
     {
-        run.end = capitalised_run(passage, run.end).end;
+        run.end = capitalised_run(split, run.end).end;
     }
-    let topic = words(topic.split(',').next().unwrap_or(topic), &[]);
+    let topic = topic_words(topic);
     let topic: Vec<&Word> = topic
         .iter()
         .filter(|word| !word.is_in(FUNCTION_WORDS))
         .collect();
     let shared = |word: &&&Word| {
-        passage.words[run.clone()]
+        split.words[run.clone()]
             .iter()
             .any(|own| own.folded == word.folded)
     };
-    let possessive = passage
-        .after(run.end)
-        .is_some_and(|word| word.folded == "s");
-    let described = passage
+    let possessive = split.after(run.end).is_some_and(|word| word.folded == "s");
+    let described = split
         .words
         .get(run.end)
         .is_some_and(|next| next.gap == Gap::Hard || next.is_in("is was"));
