@@ -20,14 +20,14 @@ use url::Url;
 
 pub const TOKEN_VARIABLE: &str = "RELWEAVE_TOKEN";
 
-const ANSWERS: &str = "application/sparql-results+json, application/n-triples";
+const ACCEPTED_FORMATS: &str = "application/sparql-results+json, application/n-triples";
 
 /// How long a request is tried again while the server says that it is busy.
-const PATIENCE: Duration = Duration::from_secs(120);
+const RETRY_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub struct Endpoint(Url);
 
-/// A job's record, as far as the command line reports it.
+/// The parts of a job's record that the command line reports.
 #[derive(PartialEq)]
 pub struct JobState {
     pub job: Term,
@@ -47,7 +47,8 @@ fn unreadable(error: impl std::error::Error + Send + Sync + 'static) -> QueryEva
     QueryEvaluationError::Service(error.into())
 }
 
-/// The pause that a busy server, or a proxy before it, asks for. It has not carried out the request.
+/// The pause that a busy server, or a proxy in front of it, asks for. Such a response means that the
+/// request was not carried out, so it is safe to send again.
 fn retry_after(response: &Response<Body>) -> Option<Duration> {
     let busy = [
         StatusCode::SERVICE_UNAVAILABLE,
@@ -117,11 +118,11 @@ impl Endpoint {
         self.post("update", update).map(drop)
     }
 
-    /// An operation's name is its path too.
+    /// `operation` is `query` or `update`, which is also the path to post to.
     fn post(&self, operation: &str, sparql: &str) -> Result<Response<Body>> {
         let request = self
             .request(Method::POST, operation)?
-            .header(ACCEPT, ANSWERS)
+            .header(ACCEPT, ACCEPTED_FORMATS)
             .header(CONTENT_TYPE, format!("application/sparql-{operation}"));
         self.send(request.body(sparql.into())?)
     }
@@ -136,7 +137,7 @@ impl Endpoint {
         })
     }
 
-    /// Tries again while the server asks for that. Any other status but a success is an error.
+    /// Sends the request again while the response has `Retry-After`. Any other failure is an error.
     fn send(&self, request: Request<Vec<u8>>) -> Result<Response<Body>> {
         let started = Instant::now();
         let mut has_waited = false;
@@ -164,7 +165,7 @@ impl Endpoint {
             let body = response.into_body().to_string()?;
             let message = anyhow!("the server answered {status}: {}", body.trim());
             match pause {
-                Some(pause) if pause < PATIENCE.saturating_sub(started.elapsed()) => {
+                Some(pause) if pause < RETRY_TIMEOUT.saturating_sub(started.elapsed()) => {
                     if !std::mem::replace(&mut has_waited, true) {
                         eprintln!("waiting, because {}", crate::errors::message(&message));
                     }
@@ -196,7 +197,7 @@ impl Endpoint {
         )
     }
 
-    /// Returns a job's state when it has ended, or nothing if it was deleted.
+    /// Waits for a job to end, and returns its state. Returns `None` if the job was deleted.
     pub fn wait_for(&self, job: &Term) -> Result<Option<JobState>> {
         loop {
             match self.jobs()?.into_iter().find(|state| state.job == *job) {

@@ -1,6 +1,6 @@
 //! Turns errors into the messages that users read.
 
-/// An error and its causes on one line. Many errors quote their cause already.
+/// An error and its causes as one message. A cause that the message has already is not repeated.
 pub fn message(error: &anyhow::Error) -> String {
     let mut message = error.to_string();
     for cause in error.chain().skip(1).map(ToString::to_string) {

@@ -1,7 +1,7 @@
 //! The `relweave` command.
 //!
-//! It keeps the system's allocator: Oxigraph frees RocksDB's error messages with Rust's, and would
-//! crash on a locked store or a full disk if the two differed.
+//! Do not set a custom global allocator. Oxigraph frees RocksDB's error messages, which come from
+//! `malloc`, with Rust's allocator, so it would crash on a locked store or a full disk.
 
 mod commands;
 mod endpoint;
@@ -21,12 +21,21 @@ use clap::{CommandFactory, Parser};
 use commands::{
     backup, cluster, completions, dump, enrich, explain, load, query, rules, setup, update,
 };
+use relweave_logging::{Format, LogOptions};
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 #[derive(Parser)]
 #[command(version, about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    log: LogOptions,
+}
+
+#[derive(clap::Subcommand)]
 enum Command {
     /// Load RDF files, or text and Markdown files as documents, into a store
     Load(load::Options),
@@ -68,11 +77,11 @@ fn run(command: Command) -> Result<()> {
         Command::Serve(options) => server::run(&options),
         Command::Cluster(options) => cluster::run(*options),
         Command::Setup(options) => setup::run(&options),
-        Command::Completions(options) => completions::run(&options, Command::command()),
+        Command::Completions(options) => completions::run(&options, Arguments::command()),
     }
 }
 
-/// Runs `work` on a stack that is deep enough for any SPARQL within the limits.
+/// Runs `work` on a thread whose stack is deep enough for any SPARQL within the limits.
 fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
@@ -85,16 +94,28 @@ fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
 }
 
 fn main() -> ExitCode {
-    let command = Command::parse();
+    let Arguments { command, log } = Arguments::parse();
+    let log_format = match &command {
+        Command::Serve(options) => options.log_format,
+        _ => Format::Text,
+    };
+    let work = || {
+        log.init(log_format, server::STATUS_FILTER)?;
+        run(command)
+    };
     // A reader such as `head` may stop early, and that is no failure.
     let closed = |error: &anyhow::Error| {
         error
             .downcast_ref::<io::Error>()
             .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
     };
-    match on_deep_stack(|| run(command)).flatten() {
+    match on_deep_stack(work).flatten() {
         Err(error) if !closed(&error) => {
-            eprintln!("error: {}", errors::message(&error));
+            let message = errors::message(&error);
+            match log_format {
+                Format::Text => eprintln!("error: {message}"),
+                Format::Json => tracing::error!("{message}"),
+            }
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

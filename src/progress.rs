@@ -3,7 +3,7 @@ use parking_lot::Mutex;
 use relweave_plugin::{Progress, Stage};
 use std::time::Instant;
 
-/// A job's progress on standard error, where that is a terminal.
+/// Shows a job's progress on standard error, if that is a terminal.
 pub struct Bar {
     bar: ProgressBar,
     /// When each stage began.
@@ -14,15 +14,19 @@ impl Bar {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{msg:7} {wide_bar} {pos}/{len} {elapsed}")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
+        // Log lines would break the bar up.
+        let bar = if tracing::enabled!(tracing::Level::INFO) {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new(0)
+        };
         Self {
-            bar: ProgressBar::new(0)
-                .with_style(style)
-                .with_finish(ProgressFinish::AndClear),
+            bar: bar.with_style(style).with_finish(ProgressFinish::AndClear),
             stages: Mutex::default(),
         }
     }
 
-    /// The seconds that each stage took, where the last has just ended.
+    /// The seconds that each stage took. Call it as soon as the last stage has ended.
     pub fn timings(self, started: Instant) -> String {
         let stages = self.stages.into_inner();
         let starts = [("start".into(), started)].into_iter().chain(

@@ -81,7 +81,8 @@ fn cell(term: &Term) -> Term {
 }
 
 /// Whether a spreadsheet would take it for a formula that calls a function, a program or a file.
-/// Documents may come from anyone. Numbers, headings and the items of a list are left as they are.
+/// Documents may come from anyone, so such a cell is escaped. A negative number, a heading such as
+/// `== Life ==` and a list item such as `- born in Oslo` are harmless, and do not count.
 fn is_formula(text: &str) -> bool {
     let calls = || {
         let named = |(at, _)| text[..at].ends_with(char::is_alphanumeric);

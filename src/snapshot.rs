@@ -4,9 +4,9 @@ use anyhow::Result;
 use oxigraph::store::Store;
 use std::path::Path;
 
-/// RocksDB's own snapshot has only what it has flushed. Where it cannot flush, as on a full disk or
-/// in a store that is open for reading only, the latest writes would be missing without a word.
-/// The quads are then copied one by one.
+/// RocksDB's own backup has only the writes that it has flushed. Where it cannot flush, as on a full
+/// disk or in a store that is open for reading only, it would silently leave out the latest ones.
+/// In that case the quads are copied one by one.
 pub fn write_snapshot(store: &Store, folder: &Path) -> Result<()> {
     if store.flush().is_ok() {
         return Ok(store.backup(folder)?);
@@ -15,7 +15,7 @@ pub fn write_snapshot(store: &Store, folder: &Path) -> Result<()> {
     let mut loader = copy.bulk_loader();
     loader.load_ok_quads::<_, anyhow::Error>(store)?;
     loader.commit()?;
-    // Some may be empty.
+    // An empty named graph has no quad, so it has not been copied yet.
     for graph in store.named_graphs() {
         copy.insert_named_graph(&graph?)?;
     }

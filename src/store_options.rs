@@ -2,7 +2,7 @@
 
 use crate::endpoint::Endpoint;
 use crate::results::rows;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, bail, ensure};
 use oxigraph::sparql::QuerySolution;
 use oxigraph::store::Store;
 use relweave_plugin::{Device, Model, Relweave, Settings, arguments};
@@ -11,7 +11,7 @@ use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-/// The folder inside a store's own that holds the caches of its jobs.
+/// The subfolder of a store that holds the caches of its jobs.
 const CACHES: &str = "relweave-memos";
 
 #[derive(clap::Args)]
@@ -74,13 +74,22 @@ fn open_store(location: &Path, create: bool) -> Result<Store> {
 
 /// A store that cannot be written, as on a full disk, is opened for reading only.
 pub fn open_store_to_read(location: &Path) -> Result<Store> {
-    open_store(location, false).or_else(|error| {
-        let Ok(store) = open_read_only(location) else {
-            return Err(error);
-        };
+    let (store, write_error) = open_store_or_read_only(location, false)?;
+    if let Some(error) = write_error {
         eprintln!("warning: {error}; it is open for reading only");
-        Ok(store)
-    })
+    }
+    Ok(store)
+}
+
+/// Opens a store for writing or, if that fails, for reading only. Then it also returns why it failed.
+fn open_store_or_read_only(location: &Path, create: bool) -> Result<(Store, Option<Error>)> {
+    match open_store(location, create) {
+        Ok(store) => Ok((store, None)),
+        Err(error) => match open_read_only(location) {
+            Ok(store) => Ok((store, Some(error))),
+            Err(_) => Err(error),
+        },
+    }
 }
 
 /// RocksDB does not lock a store that it opens for reading only, and a writer in another process
@@ -106,10 +115,10 @@ pub struct EngineOptions {
     /// A model's folder, to use in place of the built-in model. Jobs may name further ones by their folder's name
     #[arg(long = "model", value_name = "DIR")]
     pub models: Vec<PathBuf>,
-    /// `cuda` fails where CUDA does not work; `auto` says which it took
+    /// Where the model runs. `auto` uses CUDA if that works, and otherwise the CPU; `cuda` fails without it
     #[arg(long, value_enum, default_value_t)]
     device: DeviceName,
-    /// [default: all cores]
+    /// The number of threads that run the model [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
 }
@@ -158,13 +167,23 @@ impl EngineOptions {
     }
 
     pub fn open(&self, location: &Path, create: bool) -> Result<Relweave> {
-        let settings = Settings {
+        let settings = self.settings_with_caches(location)?;
+        let store = open_store(location, create)?;
+        Ok(Relweave::with_settings(store, settings))
+    }
+
+    /// Opens or creates a store. One that cannot be written, as on a full disk, is opened for reading
+    /// only, and the cause is returned with it.
+    pub fn open_to_serve(&self, location: &Path) -> Result<(Relweave, Option<Error>)> {
+        let settings = self.settings_with_caches(location)?;
+        let (store, write_error) = open_store_or_read_only(location, true)?;
+        Ok((Relweave::with_settings(store, settings), write_error))
+    }
+
+    fn settings_with_caches(&self, location: &Path) -> Result<Settings> {
+        Ok(Settings {
             memo_folder: Some(location.join(CACHES)),
             ..self.settings()?
-        };
-        Ok(Relweave::with_settings(
-            open_store(location, create)?,
-            settings,
-        ))
+        })
     }
 }

@@ -28,7 +28,7 @@ pub const QUERIES: &[(&str, &str)] = stored!(
     "jobs"
 );
 
-/// An IRI, a date or number, or a literal as N-Triples writes it.
+/// Parses an IRI, a date, a number, or a literal in N-Triples syntax.
 pub fn term(text: &str) -> Result<Term> {
     if let Some(value) = relweave_plugin::value_literal(text) {
         return Ok(value.into());
@@ -44,8 +44,8 @@ pub fn term(text: &str) -> Result<Term> {
         .with_context(|| format!("{text} is not a literal"))
 }
 
-/// The names in a query's `VALUES ?name { UNDEF }`.
-fn blanks(query: &str) -> BTreeSet<&str> {
+/// The names that `--set` can fill in: those that the query has as `VALUES ?name { UNDEF }`.
+fn parameters(query: &str) -> BTreeSet<&str> {
     query
         .split("VALUES ?")
         .skip(1)
@@ -54,20 +54,24 @@ fn blanks(query: &str) -> BTreeSet<&str> {
         .collect()
 }
 
-/// Fills in `VALUES ?name { UNDEF }` from a setting `name=term`. The term is parsed, so it stays a term.
+/// Fills in `VALUES ?name { UNDEF }` from a setting `name=term`. The term is parsed and
+/// written out again, so a setting cannot inject SPARQL.
 pub fn with_setting(query: String, setting: &str) -> Result<String> {
     let (name, value) = setting
         .split_once('=')
         .with_context(|| format!("--set takes NAME=TERM, not {setting:?}"))?;
-    let blank = format!("VALUES ?{} {{ UNDEF }}", name.trim_start_matches('?'));
-    if !query.contains(&blank) {
-        let remedy = match &Vec::from_iter(blanks(&query))[..] {
+    let placeholder = format!("VALUES ?{} {{ UNDEF }}", name.trim_start_matches('?'));
+    if !query.contains(&placeholder) {
+        let remedy = match &Vec::from_iter(parameters(&query))[..] {
             [] => "leave this --set out".into(),
             names => format!("--set takes {}", names.join(", ")),
         };
-        bail!("the query has no `{blank}` to fill in; {remedy}");
+        bail!("the query has no `{placeholder}` to fill in; {remedy}");
     }
     let value =
         term(value).or_else(|error| document(value.as_ref()).map(Term::from).ok_or(error))?;
-    Ok(query.replace(&blank, &blank.replace("UNDEF", &value.to_string())))
+    Ok(query.replace(
+        &placeholder,
+        &placeholder.replace("UNDEF", &value.to_string()),
+    ))
 }

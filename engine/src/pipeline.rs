@@ -44,6 +44,7 @@ pub struct Engine {
 impl Engine {
     /// The first engine of a process starts ONNX Runtime, and sets `ORT_DISABLE_TELEMETRY=1` unless
     /// that is set. A program whose C threads read the environment should set it at its own start.
+    #[tracing::instrument(name = "load_model", skip_all)]
     pub fn new(model: Model, device: Device) -> Result<Self, Error> {
         let network = match model.manifest().framing {
             Some(framing) => {
@@ -142,6 +143,7 @@ impl Engine {
     ) -> Result<Extraction, Error> {
         let (reading, score_cache) =
             self.read(window_index, &request.for_reading(&self.model), progress)?;
+        let _span = tracing::info_span!("rules").entered();
         progress.begin(Stage::Rules, 0);
         let table = request.rules(&self.model);
         let finder = HypothesisFinder::new(&reading, request.known, &table.rules);

@@ -1,5 +1,4 @@
-//! The limits on input. Past one of them comes [`crate::Error::TooLarge`] or
-//! [`crate::Error::QueueFull`].
+//! The limits on input. Exceeding one gives [`crate::Error::TooLarge`] or [`crate::Error::QueueFull`].
 
 /// The bytes of one document's text. A job skips a longer one, and says so.
 pub const DOCUMENT_BYTES: usize = 16 << 20;

@@ -36,6 +36,7 @@ fn fingerprint(text: &Text) -> u64 {
 }
 
 impl Run<'_> {
+    #[tracing::instrument(name = "job", skip_all, fields(job = %self.job.iri()))]
     pub fn whole(&self, mode: Mode) -> Result<Summary> {
         self.whole_after(Moves::default(), mode)
     }
@@ -86,6 +87,7 @@ impl Run<'_> {
     }
 
     /// Writes what the new texts say by themselves, and then runs whole, which replaces that.
+    #[tracing::instrument(name = "job", skip_all, fields(job = %self.job.iri()))]
     pub fn new_texts_first(&self) -> Result<Summary> {
         self.whole_after(self.look_ahead()?, Mode::Replace)
     }
@@ -146,12 +148,14 @@ impl Run<'_> {
         input: Input,
         earlier: Earlier,
     ) -> Result<(Input, Extraction)> {
+        let span = tracing::Span::current();
         // A pool of its own, or `rw:extract` would wait behind the whole job.
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(rayon::current_num_threads())
             .build();
         pool.map_err(|error| StorageError::from(std::io::Error::other(error)))?
             .install(|| {
+                let _span = span.enter();
                 let prepared = Prepared::new(input, engine, self.progress)?;
                 let extraction = prepared.extract(
                     engine,

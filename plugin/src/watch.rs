@@ -1,4 +1,5 @@
-//! Stops a piece of work when it is cancelled, its time is up or memory runs short.
+//! A watchdog stops a query, an update or a job when it is cancelled, its time is up or memory runs short.
+//! The watchdog has a thread that sets a token, and the work checks that token as it goes.
 
 use crate::error::Error;
 use oxigraph::sparql::{CancellationToken, QueryEvaluationError};
@@ -9,6 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
+/// How often the time and the memory are checked.
 const TICK: Duration = Duration::from_millis(20);
 /// How long stopped work has to reach a checkpoint before Oxigraph's reads fail.
 const CHECKPOINT_WAIT: Duration = Duration::from_millis(500);
@@ -19,16 +21,18 @@ pub enum Work {
     Job,
 }
 
+/// What a piece of work may use.
 pub struct Bounds {
     pub work: Work,
-    /// Only read, so one token can serve many pieces of work.
+    /// The caller's token. The watchdog never cancels it, so many pieces of work can share one.
     pub cancellation: CancellationToken,
     pub timeout: Option<Duration>,
+    /// The most that the process may grow by.
     pub most_bytes: Option<u64>,
 }
 
 impl Bounds {
-    /// Bounded by the machine's memory alone.
+    /// No timeout, and no memory limit but the machine's.
     pub fn of(work: Work, cancellation: &CancellationToken) -> Self {
         Self {
             work,
@@ -38,41 +42,44 @@ impl Bounds {
         }
     }
 
-    /// Growth is that of the whole process, so queries that run at once share one allowance.
-    /// SPARQL may take half of what was free, because its tables grow by doubling.
-    fn complaint(&self, grown: u64, free: u64) -> Option<String> {
+    /// The error message, if the process has grown by too many bytes. The whole process is measured, so
+    /// queries that run at once share one limit. SPARQL may take only half of the memory that was free,
+    /// because its tables grow by doubling.
+    fn check_memory(&self, grown: u64, free: u64) -> Option<String> {
         let (percent, what, remedy) = match self.work {
             Work::Sparql => (50, "the SPARQL", "narrow it"),
             Work::Job => (90, "the job", "split it with rw:documents"),
         };
-        let most = ((grown + free) / 100 * percent).min(self.most_bytes.unwrap_or(u64::MAX));
-        (grown > most).then(|| {
+        let limit = ((grown + free) / 100 * percent).min(self.most_bytes.unwrap_or(u64::MAX));
+        (grown > limit).then(|| {
             format!(
                 "{what} needs more than the {} MiB of memory that it may have; {remedy}",
-                most >> 20
+                limit >> 20
             )
         })
     }
 }
 
-/// Clones watch the same work. Its thread ends when the last is dropped.
+/// Clones watch the same work. The watchdog's thread ends when the last clone is dropped.
 #[derive(Clone)]
 pub struct Watch {
-    verdict: Arc<Verdict>,
+    state: Arc<StopState>,
     cancellation: CancellationToken,
+    /// Nothing is sent. The thread sees the channel close.
     _working: Sender<()>,
 }
 
 #[derive(Default)]
-struct Verdict {
+struct StopState {
     stopped: CancellationToken,
     overdue: CancellationToken,
-    complaint: OnceLock<String>,
+    /// The error message, if the work was stopped for lack of memory or threads.
+    message: OnceLock<String>,
 }
 
-impl Verdict {
-    fn complain(&self, complaint: String) {
-        _ = self.complaint.set(complaint);
+impl StopState {
+    fn stop_with(&self, message: String) {
+        _ = self.message.set(message);
         self.stopped.cancel();
     }
 }
@@ -81,57 +88,55 @@ impl Watch {
     pub fn start(bounds: Bounds) -> Self {
         let (working, ended) = mpsc::channel();
         let watch = Self {
-            verdict: Arc::default(),
+            state: Arc::default(),
             cancellation: bounds.cancellation.clone(),
             _working: working,
         };
-        let verdict = watch.verdict.clone();
+        let state = watch.state.clone();
         let thread = thread::Builder::new().name("relweave-watch".into());
         let watching = move || {
-            patrol(&bounds, &verdict, &ended);
+            monitor(&bounds, &state, &ended);
             if ended.recv_timeout(CHECKPOINT_WAIT) == Err(RecvTimeoutError::Timeout) {
-                verdict.overdue.cancel();
+                state.overdue.cancel();
             }
         };
         if let Err(error) = thread.spawn(watching) {
-            let complaint = format!("no thread can be started: {error}");
-            watch.verdict.complain(complaint);
+            let message = format!("no thread can be started: {error}");
+            watch.state.stop_with(message);
         }
         watch
     }
 
     /// Cancelled when the work is to stop, for whatever reason.
     pub fn token(&self) -> &CancellationToken {
-        &self.verdict.stopped
+        &self.state.stopped
     }
 
-    /// Cancelled when stopped work has not ended soon. It is the token for Oxigraph, which then
-    /// turns each row that it reads into an error. Those pass checkpoints by, and joins, groups and
-    /// sorts go on collecting them to the end of a scan, so this is only the last resort.
+    /// The token for Oxigraph, which is cancelled only if stopped work is still running after
+    /// [`CHECKPOINT_WAIT`]. It is a last resort: Oxigraph then turns each row that it reads into an error.
+    /// Errors bypass checkpoints, and joins, groups and sorts collect them to the end of a scan.
     pub fn overdue_token(&self) -> &CancellationToken {
-        &self.verdict.overdue
+        &self.state.overdue
     }
 
-    /// The reason to stop, if there is one. A lack of memory is [`Error::TooLarge`] in a box,
+    /// Fails if the work is to stop. A lack of memory is a boxed [`Error::TooLarge`],
     /// because a query's rows can carry only Oxigraph's errors.
     pub fn check(&self) -> Result<(), QueryEvaluationError> {
         if !self.token().is_cancelled() && !self.cancellation.is_cancelled() {
             return Ok(());
         }
-        Err(match self.verdict.complaint.get() {
-            Some(complaint) => {
-                QueryEvaluationError::Dataset(Error::TooLarge(complaint.clone()).into())
-            }
+        Err(match self.state.message.get() {
+            Some(message) => QueryEvaluationError::Dataset(Error::TooLarge(message.clone()).into()),
             None => QueryEvaluationError::Cancelled,
         })
     }
 
-    /// Work that has been stopped knows only that it was cancelled. This says why.
+    /// Replaces the error of stopped work, which says only that it was cancelled, with the real cause.
     pub fn explain(&self, error: Error) -> Error {
-        match self.verdict.complaint.get() {
+        match self.state.message.get() {
             // The limit may have been passed while a change was committing.
             Some(_) if matches!(error, Error::OutcomeUnknown(_)) => error,
-            Some(complaint) => Error::TooLarge(complaint.clone()),
+            Some(message) => Error::TooLarge(message.clone()),
             None => error,
         }
     }
@@ -143,29 +148,32 @@ impl Progress for Watch {
     }
 }
 
-fn patrol(bounds: &Bounds, verdict: &Verdict, ended: &Receiver<()>) {
+/// Returns when the work has ended, or has been told to stop.
+fn monitor(bounds: &Bounds, state: &StopState, ended: &Receiver<()>) {
     let started = Instant::now();
-    // Most queries end before the first tick, and never pay for a look at the memory.
+    // Most queries end before the first tick, and never pay for measuring the memory.
     let mut system = None;
     let mut least_used = u64::MAX;
     while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-        let late = bounds.timeout.is_some_and(|most| started.elapsed() > most);
+        let late = bounds
+            .timeout
+            .is_some_and(|timeout| started.elapsed() > timeout);
         if late || bounds.cancellation.is_cancelled() {
-            return verdict.stopped.cancel();
+            return state.stopped.cancel();
         }
         if let Some(Memory { used, free }) = Memory::read(system.get_or_insert_with(System::new)) {
             least_used = least_used.min(used);
-            if let Some(complaint) = bounds.complaint(used - least_used, free) {
-                return verdict.complain(complaint);
+            if let Some(message) = bounds.check_memory(used - least_used, free) {
+                return state.stop_with(message);
             }
         }
     }
 }
 
 struct Memory {
-    /// By this process.
+    /// The resident memory of this process, in bytes.
     used: u64,
-    /// On the machine or, if that is less, in the container.
+    /// The bytes that are free on the machine or, if that is less, in the container.
     free: u64,
 }
 
@@ -203,7 +211,7 @@ mod tests {
     fn sparql_may_take_half_of_the_free_memory_and_a_job_nine_tenths() {
         let fits = |work, grown, free| {
             let bounds = Bounds::of(work, &CancellationToken::new());
-            bounds.complaint(grown * GIB, free * GIB).is_none()
+            bounds.check_memory(grown * GIB, free * GIB).is_none()
         };
         assert!(fits(Work::Sparql, 9, 11) && !fits(Work::Sparql, 11, 9));
         assert!(fits(Work::Job, 17, 3) && !fits(Work::Job, 19, 1));

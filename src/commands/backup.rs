@@ -7,7 +7,7 @@ use std::path::PathBuf;
 pub struct Options {
     #[command(flatten)]
     store: StoreOptions,
-    /// A folder that is not there yet
+    /// The folder for the copy. It must not exist yet
     #[arg(short, long, value_name = "DIR")]
     destination: PathBuf,
 }
@@ -23,7 +23,7 @@ pub fn run(options: &Options) -> Result<()> {
     let target = options.store.open_to_read(&EngineOptions::default())?;
     let parent = destination.parent().with_context(failed)?;
     std::fs::create_dir_all(parent).with_context(failed)?;
-    // The folder appears only when it is whole.
+    // The copy is made in a temporary folder and then renamed, so a failure leaves no partial backup.
     let scratch = tempfile::tempdir_in(parent).with_context(failed)?;
     let draft = scratch.path().join("store");
     match target {

@@ -93,7 +93,8 @@ pub fn run(mut options: Options) -> Result<()> {
         name => {
             let step = STEPS.iter().find(|step| step.name == name);
             let step = step.with_context(|| format!("there is no step {name}"))?;
-            write_output(None, |output| Ok(task.run(step, io::stdin(), output)?))
+            let _span = tracing::info_span!("step", step = step.name, part = task.part).entered();
+            write_output(None, |output| task.run(step, io::stdin(), output))
         }
     }
 }
@@ -147,5 +148,5 @@ fn scatter(task: &Task, reading: &Reading, output: &mut dyn Write) -> Result<()>
             }
         }
     }
-    Ok(task.scatter(waiting, output)?)
+    task.scatter(waiting, output)
 }

@@ -9,7 +9,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, mut command: clap::Command) -> Result<()> {
-    // The generator panics if a write fails, so it does not get standard output itself.
+    // The generator panics if a write fails, so it writes to a buffer and not to standard output.
     let mut script = Vec::new();
     clap_complete::generate(options.shell, &mut command, "relweave", &mut script);
     write_output(None, |output| Ok(output.write_all(&script)?))

@@ -36,7 +36,7 @@ pub struct Options {
     /// csv, tsv, json or xml for a table, and an RDF format for a graph [default: by the file's extension, or else tsv or ttl]
     #[arg(long, value_name = "FORMAT")]
     results_format: Option<String>,
-    /// Take all graphs together as the default graph
+    /// Use the union of all graphs as the default graph
     #[arg(long, conflicts_with = "endpoint")]
     union_default_graph: bool,
     #[command(flatten)]

@@ -14,7 +14,7 @@ pub struct Options {
     /// Print them as one SPARQL CONSTRUCT query
     #[arg(long)]
     sparql: bool,
-    /// The least confidence that a rule must give alone, from certain premises [default: the model's threshold]
+    /// Print only the rules that reach this confidence by themselves, when their premises are certain [default: the model's threshold]
     #[arg(long, value_name = "X")]
     min_confidence: Option<f32>,
 }
@@ -24,7 +24,7 @@ pub fn run(options: &Options) -> Result<()> {
         Some(folder) => Model::open(folder)?,
         None => Model::built_in()?,
     };
-    let least = options
+    let min_confidence = options
         .min_confidence
         .unwrap_or(model.manifest().decision.threshold);
     let table = model.rules();
@@ -33,7 +33,7 @@ pub fn run(options: &Options) -> Result<()> {
         .iter()
         .map(|rule| (table.confidence_alone(rule), rule))
         .collect();
-    rules.retain(|&(confidence, _)| confidence >= least);
+    rules.retain(|&(confidence, _)| confidence >= min_confidence);
     rules.sort_by(|a, b| a.1.head.cmp(&b.1.head).then(b.0.total_cmp(&a.0)));
     let line = |&(confidence, rule): &(f32, &Rule)| {
         let relations = &model.manifest().relations;
@@ -44,7 +44,7 @@ pub fn run(options: &Options) -> Result<()> {
         format!("{confidence:.2}  {names:32} {labels}")
     };
     let text = if options.sparql {
-        // Some engines read an escape before they see that it is in a comment.
+        // Backslashes are removed, because some SPARQL engines decode escapes even inside a comment.
         let branches = rules.iter().map(|rule| {
             format!(
                 "  {{ # {}\n    {} }}\n",
@@ -64,7 +64,7 @@ pub fn run(options: &Options) -> Result<()> {
     write_output(None, |output| Ok(output.write_all(text.as_bytes())?))
 }
 
-/// As in a job, a chain visits no entity twice, and passes through no date or number.
+/// The SPARQL pattern that matches a rule's body. As in a job, a chain visits no entity twice, and passes through no date or number.
 fn pattern(model: &Model, rule: &Rule) -> String {
     let iri = |relation: relweave_engine::corpus::RelationId| {
         &model.manifest().relations[relation.index()].iri

@@ -24,7 +24,7 @@ struct Wheel {
     version: &'static str,
     platform: &'static str,
     sha256: &'static str,
-    /// How the names of the libraries that are taken from it begin.
+    /// The libraries that are taken from this wheel have names that start with this.
     prefix: &'static str,
 }
 
@@ -38,7 +38,7 @@ const fn runtime(package: &'static str, platform: &'static str, sha256: &'static
     }
 }
 
-/// ONNX Runtime comes last, because the programs take a folder as soon as that is in it.
+/// ONNX Runtime comes last, because relweave uses the folder as soon as ONNX Runtime is in it.
 const CUDA_WHEELS: [Wheel; 6] = [
     Wheel {
         package: "nvidia-cuda-runtime",
@@ -127,7 +127,7 @@ pub fn run(options: &Options) -> Result<()> {
             .filter(|name| name.starts_with(wheel.prefix));
         wheel.install(&Vec::from_iter(own), folder)?;
     }
-    // No failure, because an image is often built on a machine without a GPU.
+    // Only a warning, because an image is often built on a machine without a GPU.
     if options.cuda
         && let Err(cause) = cuda::prepare(&library)
     {
@@ -188,7 +188,8 @@ impl Wheel {
         Ok(wheel)
     }
 
-    /// Takes the licences, and then the libraries in their order. A file appears only when it is whole.
+    /// Extracts the licences, and then the libraries in the given order. Each file is renamed into place
+    /// once it is complete.
     fn unpack(self, wheel: &Path, libraries: &[&str], folder: &Path) -> Result<()> {
         let mut archive = zip::ZipArchive::new(File::open(wheel)?)?;
         let mut files = Vec::new();

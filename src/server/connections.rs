@@ -1,4 +1,4 @@
-//! Accepts connections, has hyper speak HTTP/1 on them, and closes those that are idle.
+//! Accepts connections, serves HTTP/1 on them with hyper, and closes those that are idle.
 
 use super::{App, routes};
 use hyper::server::conn::http1;
@@ -15,20 +15,21 @@ use tokio::time::{sleep, timeout};
 use tokio_io_timeout::{TimeoutReader, TimeoutWriter};
 use tokio_util::sync::CancellationToken;
 
-/// Open connections. With a usual limit of 1,024 open files, this leaves half for the store.
-const MOST_CONNECTIONS: u32 = 512;
-/// How long a client may take to send a request's headers, or to read more of an answer.
-pub const IDLE: Duration = Duration::from_secs(30);
+/// With the usual limit of 1,024 open files, this leaves half of them for the store.
+const MAX_CONNECTIONS: u32 = 512;
+/// How long a client may take to send a request's headers, or to read more of a response.
+pub const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 /// A new connection has this long to send its request before it can be closed to make room.
-const NEW: Duration = Duration::from_millis(500);
+const NEW_CONNECTION_GRACE: Duration = Duration::from_millis(500);
 /// The pause before another try at accepting a connection.
-const RETRY: Duration = Duration::from_millis(100);
-/// A closed connection is read for at most this long, and until it pauses for [`LINGER_PAUSE`].
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+/// [`linger`] reads for at most this long, and stops when the client pauses for [`LINGER_PAUSE`].
 const LINGER: Duration = Duration::from_secs(5);
 const LINGER_PAUSE: Duration = Duration::from_millis(250);
 
 pub struct Connections {
-    room: Arc<Semaphore>,
+    /// One permit for each open connection.
+    permits: Arc<Semaphore>,
     /// Tells the open connections that another one is waiting for room.
     crowded: Notify,
     closing: CancellationToken,
@@ -37,7 +38,7 @@ pub struct Connections {
 impl Connections {
     pub fn new() -> Self {
         Self {
-            room: Semaphore::new(MOST_CONNECTIONS as usize).into(),
+            permits: Semaphore::new(MAX_CONNECTIONS as usize).into(),
             crowded: Notify::new(),
             closing: CancellationToken::new(),
         }
@@ -50,22 +51,26 @@ impl Connections {
 
     /// Returns when no connection is open.
     pub async fn closed(&self) {
-        _ = self.room.acquire_many(MOST_CONNECTIONS).await;
+        _ = self.permits.acquire_many(MAX_CONNECTIONS).await;
     }
 
+    /// Waits until one more connection may be open, and meanwhile asks the others to close.
     async fn make_room(&self) -> OwnedSemaphorePermit {
         loop {
-            if let Ok(Ok(room)) = timeout(RETRY, self.room.clone().acquire_owned()).await {
-                return room;
+            if let Ok(Ok(permit)) =
+                timeout(ACCEPT_RETRY, self.permits.clone().acquire_owned()).await
+            {
+                return permit;
             }
             self.crowded.notify_waiters();
         }
     }
 
-    /// Returns when a connection should take no further request.
-    async fn unwanted(&self) {
+    /// Returns when a connection should take no further request, because the server is stopping or
+    /// another connection needs its place.
+    async fn should_close(&self) {
         let crowded = async {
-            sleep(NEW).await;
+            sleep(NEW_CONNECTION_GRACE).await;
             self.crowded.notified().await;
         };
         self.closing.run_until_cancelled(crowded).await;
@@ -78,13 +83,13 @@ pub async fn accept(app: Arc<App>, listener: TcpListener) {
         loop {
             match listener.accept().await {
                 Ok((stream, _)) => {
-                    let room = connections.make_room().await;
-                    tokio::spawn(serve(app.clone(), stream, room));
+                    let permit = connections.make_room().await;
+                    tokio::spawn(serve(app.clone(), stream, permit));
                 }
-                // Most likely the process has run out of files.
+                // Most likely the process has run out of file descriptors.
                 Err(_) => {
                     connections.crowded.notify_waiters();
-                    sleep(RETRY).await;
+                    sleep(ACCEPT_RETRY).await;
                 }
             }
         }
@@ -92,25 +97,25 @@ pub async fn accept(app: Arc<App>, listener: TcpListener) {
     connections.closing.run_until_cancelled(accepting).await;
 }
 
-/// An error here is the client's own, such as a timeout or a reset, and ends only its connection.
-async fn serve(app: Arc<App>, mut stream: TcpStream, _room: OwnedSemaphorePermit) {
+/// Serves one connection. Errors, such as a timeout or a reset, are ignored: they only end it.
+async fn serve(app: Arc<App>, mut stream: TcpStream, _permit: OwnedSemaphorePermit) {
     _ = stream.set_nodelay(true);
     {
         let mut io = TimeoutWriter::new(&mut stream);
-        io.set_timeout(Some(IDLE));
+        io.set_timeout(Some(IDLE_TIMEOUT));
         let service = service_fn(|request| async {
             Ok::<_, Infallible>(routes::handle(&app, request).await)
         });
         let mut connection = pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
-                .header_read_timeout(IDLE)
+                .header_read_timeout(IDLE_TIMEOUT)
                 .serve_connection(TokioIo::new(Box::pin(io)), service)
         );
         tokio::select! {
             biased;
             _ = &mut connection => {}
-            () = app.connections.unwanted() => {
+            () = app.connections.should_close() => {
                 connection.as_mut().graceful_shutdown();
                 _ = connection.await;
             }

@@ -2,9 +2,9 @@
 
 use super::App;
 use super::admission::Work;
-use super::exchange::{Parameters, Request, address, body, content_type, empty};
-use super::negotiation::{DATASETS, GRAPHS, Wishes};
-use super::refusal::{Answer, Refusal};
+use super::error::{HttpError, HttpResult};
+use super::message::{Parameters, Request, address, body, content_type, empty};
+use super::negotiation::{AcceptedFormats, DATASETS, GRAPHS};
 use super::spool::Spool;
 use crate::files::decoded;
 use crate::results::{write_graph, write_quads};
@@ -21,7 +21,7 @@ pub fn work(request: &Request) -> Work {
     }
 }
 
-pub fn answer(app: &App, request: &Request) -> Answer {
+pub fn handle(app: &App, request: &Request) -> HttpResult {
     let graph = target(request)?;
     let exists = match &graph {
         Some(GraphName::NamedNode(name)) => app.relweave.store().contains_named_graph(name)?,
@@ -30,11 +30,11 @@ pub fn answer(app: &App, request: &Request) -> Answer {
     match (request.method().clone(), graph) {
         (Method::GET | Method::HEAD | Method::DELETE, Some(graph)) if !exists => {
             let message = format!("the store has no graph {graph}");
-            Err(Refusal::new(StatusCode::NOT_FOUND, message))
+            Err(HttpError::new(StatusCode::NOT_FOUND, message))
         }
         (Method::GET | Method::HEAD, graph) => get(app, request, graph.as_ref()),
         (Method::DELETE, Some(graph)) => delete(app, &graph),
-        (Method::DELETE | Method::PUT, None) => Err(Refusal::bad(
+        (Method::DELETE | Method::PUT, None) => Err(HttpError::bad_request(
             "give ?graph=IRI or ?default; to empty the whole store, send the update DROP ALL",
         )),
         (_, None) if !format(request)?.supports_datasets() => add_new_graph(app, request),
@@ -49,29 +49,31 @@ pub fn answer(app: &App, request: &Request) -> Answer {
     }
 }
 
-fn target(request: &Request) -> Answer<Option<GraphName>> {
+/// The graph that the URL names. `None` is the whole dataset.
+fn target(request: &Request) -> HttpResult<Option<GraphName>> {
     let parameters = Parameters::of(request)?;
     let default = parameters.one("default")?;
     match (&parameters.iris("graph")?[..], default, parameters.count()) {
         ([], None, 0) => Ok(None),
         ([], Some(_), 1) => Ok(Some(GraphName::DefaultGraph)),
         ([graph], None, 1) => Ok(Some(graph.clone().into())),
-        _ => Err(Refusal::bad(
+        _ => Err(HttpError::bad_request(
             "give ?graph=IRI or ?default, and nothing else",
         )),
     }
 }
 
-fn get(app: &App, request: &Request, graph: Option<&GraphName>) -> Answer {
+fn get(app: &App, request: &Request, graph: Option<&GraphName>) -> HttpResult {
     let store = app.relweave.store();
-    let format = Wishes::of(request)?.choose(if graph.is_some() { GRAPHS } else { DATASETS })?;
+    let format =
+        AcceptedFormats::of(request)?.choose(if graph.is_some() { GRAPHS } else { DATASETS })?;
     Spool::fill(request, format.media_type(), |output| match graph {
         Some(graph) => write_graph(store, graph, format, output),
         None => write_quads(store.iter().map(|quad| Ok(quad?)), format, output),
     })
 }
 
-fn delete(app: &App, graph: &GraphName) -> Answer {
+fn delete(app: &App, graph: &GraphName) -> HttpResult {
     app.relweave.write(|transaction| match graph {
         GraphName::NamedNode(name) => Ok(transaction.remove_named_graph(name)?),
         _ => Ok(transaction.clear_graph(graph)?),
@@ -80,7 +82,7 @@ fn delete(app: &App, graph: &GraphName) -> Answer {
 }
 
 /// Triples that are posted to the store itself get a new graph.
-fn add_new_graph(app: &App, request: &Request) -> Answer {
+fn add_new_graph(app: &App, request: &Request) -> HttpResult {
     let name = format!("urn:relweave-graph:{}", BlankNode::default().as_str());
     let location = format!("{}?graph={name}", address(request)?.as_str());
     add(app, request, Some(&NamedNode::new(name)?.into()))?;
@@ -91,8 +93,8 @@ fn add_new_graph(app: &App, request: &Request) -> Answer {
     Ok(response)
 }
 
-/// A PUT empties the graph first.
-fn add(app: &App, request: &Request, graph: Option<&GraphName>) -> Answer<()> {
+/// Adds the request's quads to the store. A PUT empties the graph first.
+fn add(app: &App, request: &Request, graph: Option<&GraphName>) -> HttpResult<()> {
     let quads = parse(request, graph)?;
     Ok(app.relweave.write(|transaction| {
         if let Some(graph) = graph.filter(|_| request.method() == Method::PUT) {
@@ -106,24 +108,24 @@ fn add(app: &App, request: &Request, graph: Option<&GraphName>) -> Answer<()> {
     })?)
 }
 
-fn format(request: &Request) -> Answer<RdfFormat> {
+fn format(request: &Request) -> HttpResult<RdfFormat> {
     let media_type = content_type(request);
     RdfFormat::from_media_type(&media_type).ok_or_else(|| {
         let message = format!("{media_type:?} is no RDF format; send text/turtle, for example");
-        Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message)
+        HttpError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message)
     })
 }
 
-fn parse(request: &Request, graph: Option<&GraphName>) -> Answer<Vec<Quad>> {
+fn parse(request: &Request, graph: Option<&GraphName>) -> HttpResult<Vec<Quad>> {
     let mut parser = RdfParser::from_format(format(request)?)
         .rename_blank_nodes()
         .with_base_iri(address(request)?.into_string())
-        .map_err(Refusal::bad)?;
+        .map_err(HttpError::bad_request)?;
     if let Some(graph) = graph {
         parser = parser
             .without_named_graphs()
             .with_default_graph(graph.clone());
     }
     let quads: Result<_, _> = parser.for_reader(decoded(body(request))).collect();
-    quads.map_err(Refusal::bad)
+    quads.map_err(HttpError::bad_request)
 }

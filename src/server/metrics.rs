@@ -1,4 +1,4 @@
-//! What `/metrics` reports.
+//! The Prometheus metrics that `/metrics` reports.
 
 use hyper::StatusCode;
 use prometheus_client::metrics::counter::Counter;
@@ -17,6 +17,7 @@ pub struct Metrics {
     registry: Registry,
     requests: Family<Labels, Counter>,
     seconds: Family<Labels, Histogram>,
+    running: Gauge,
     jobs: Family<Labels, Counter>,
     waiting: Gauge,
     added: Counter,
@@ -37,6 +38,7 @@ impl Metrics {
         Self {
             requests: add(all, "requests", "Requests answered", Family::default()),
             seconds: add(all, "request_duration_seconds", "Time to answer", seconds),
+            running: add(all, "requests_running", "On a thread", Gauge::default()),
             jobs: add(all, "job_runs", "Runs that ended", Family::default()),
             waiting: add(all, "jobs_waiting", "Queued or running", Gauge::default()),
             added: add(all, "facts_added", "By jobs", Counter::default()),
@@ -73,7 +75,12 @@ impl Metrics {
             .inc();
     }
 
-    pub fn to_text(&self, waiting_jobs: usize) -> Result<String, std::fmt::Error> {
+    pub fn to_text(
+        &self,
+        running_requests: usize,
+        waiting_jobs: usize,
+    ) -> Result<String, std::fmt::Error> {
+        self.running.set(running_requests as i64);
         self.waiting.set(waiting_jobs as i64);
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)?;

@@ -1,108 +1,133 @@
 //! `relweave serve`: the SPARQL 1.1 Protocol and Graph Store Protocol, the review page, and a worker for jobs.
 //!
-//! A request comes from `connections` to `routes`, which asks `guard`, gets the body from `uploads`, and
-//! waits for `admission`. So far all is asynchronous. A thread then runs `protocol`, `graph_store` or
-//! `operations`, which answer with a `spool` or a `refusal`.
+//! A request passes through these modules:
+//!
+//! 1. `connections` accepts its connection, and `routes` finds its handler.
+//! 2. `access` checks its host, origin and token, and `uploads` receives its body.
+//! 3. `admission` decides when it runs. The steps up to here are asynchronous.
+//! 4. Its handler in `protocol`, `graph_store`, `admin` or `page` runs on a thread. It returns an
+//!    `error` or a response, whose body `spool` buffers.
 
+mod access;
+mod admin;
 mod admission;
 mod connections;
-mod exchange;
+mod error;
 mod graph_store;
-mod guard;
+mod message;
 mod metrics;
 mod negotiation;
-mod operations;
 mod options;
 mod page;
 mod protocol;
-mod refusal;
 mod routes;
 mod spool;
+mod status;
 mod uploads;
 
 pub use options::Options;
+pub use status::FILTER as STATUS_FILTER;
 
+use access::AccessControl;
 use admission::Admission;
 use anyhow::{Context, Result};
 use connections::Connections;
-use guard::Guard;
 use metrics::Metrics;
 use oxigraph::store::Store;
-use relweave_plugin::{Ended, Relweave, SparqlOptions};
+use relweave_plugin::{Error, Relweave, SparqlOptions, Worker};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::time::timeout;
 use uploads::Uploads;
 
-/// How long requests may go on once the server is told to stop.
-const GRACE: Duration = Duration::from_secs(10);
-/// How long they then have to say that they were cancelled.
-const CANCELLED_GRACE: Duration = Duration::from_secs(1);
+/// How long requests may go on after the server is told to stop.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
+/// How long the requests that are cancelled after that have to send their error.
+const CANCELLATION_GRACE: Duration = Duration::from_secs(1);
 
-/// What all requests share.
+/// The state that all requests share.
 struct App {
     relweave: Relweave,
+    /// The store's folder. A store in memory has none.
     location: Option<PathBuf>,
-    guard: Guard,
+    /// Set, with the cause, if the store could not be written when the server started.
+    read_only: OnceLock<String>,
+    access: AccessControl,
     connections: Connections,
     uploads: Uploads,
     admission: Admission,
     metrics: Metrics,
-    /// Each request adds its own base, graphs and cancellation.
+    /// The options of all SPARQL. Each request adds its base IRI, dataset and cancellation token.
     sparql: SparqlOptions,
 }
 
 impl App {
-    fn open(options: &Options, guard: Guard) -> Result<Self> {
-        let relweave = match &options.location {
-            Some(location) => options.engine.open(location, true)?,
-            None => Relweave::with_settings(Store::new()?, options.engine.settings()?),
+    fn open(options: &Options, access: AccessControl) -> Result<Self> {
+        let (relweave, write_error) = match &options.location {
+            Some(location) => options.engine.open_to_serve(location)?,
+            None => {
+                let settings = options.engine.settings()?;
+                (Relweave::with_settings(Store::new()?, settings), None)
+            }
         };
+        let cores = std::thread::available_parallelism()?.get().try_into()?;
         Ok(Self {
             relweave,
             location: options.location.clone(),
-            guard,
+            read_only: write_error.map_or_else(OnceLock::new, |error| error.to_string().into()),
+            access,
             connections: Connections::new(),
-            uploads: Uploads::new(options.most_body_bytes()),
-            admission: Admission::new(options.timeout()),
+            uploads: Uploads::new(options.max_body_bytes()),
+            admission: Admission::new(cores, options.timeout()),
             metrics: Metrics::new(),
             sparql: options.sparql(),
         })
     }
 
-    /// Takes no new requests, waits for those that have begun, and then cancels them.
+    /// Starts the worker for jobs, unless the store cannot be written. A nearly full disk lets the
+    /// store open, and shows only here, at the first write.
+    fn start_worker(self: &Arc<Self>) -> Result<Option<Worker>> {
+        if self.read_only.get().is_some() {
+            return Ok(None);
+        }
+        let app = self.clone();
+        let started = self.relweave.start_worker(move |report| {
+            app.metrics.count_job(&report);
+            status::worker_report(&report);
+        });
+        match started {
+            Err(Error::Storage(cause) | Error::OutcomeUnknown(cause)) => {
+                let cause = format!("the store cannot be written: {cause}");
+                _ = self.read_only.set(cause);
+                Ok(None)
+            }
+            started => Ok(Some(started?)),
+        }
+    }
+
+    /// Takes no new requests, gives the running ones time to finish, and then cancels them.
     async fn stop(&self) {
         let finished = || async {
             self.connections.closed().await;
             self.admission.idle().await;
         };
         self.connections.close();
-        _ = timeout(GRACE, finished()).await;
+        _ = timeout(SHUTDOWN_GRACE, finished()).await;
         self.admission.cancel_all();
-        _ = timeout(CANCELLED_GRACE, finished()).await;
-    }
-
-    fn report(&self, ended: relweave_plugin::Result<Ended>) {
-        self.metrics.count_job(&ended);
-        match ended {
-            Ok(Ended { job, result }) => match result {
-                Ok(summary) => eprintln!("job {job}: {summary}"),
-                Err(error) => eprintln!("job {job} stopped: {error}"),
-            },
-            Err(error) => eprintln!("warning: {error}"),
-        }
+        _ = timeout(CANCELLATION_GRACE, finished()).await;
     }
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    status::log_panics();
     let addresses = options.addresses()?;
-    let guard = options.guard(&addresses)?;
+    let access = options.access_control(&addresses)?;
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    let app = Arc::new(App::open(options, guard)?);
+    let app = Arc::new(App::open(options, access)?);
     let placement = app.relweave.warm_up()?;
     let bind = &options.bind;
     let runtime = tokio::runtime::Runtime::new()?;
@@ -112,16 +137,19 @@ pub fn run(options: &Options) -> Result<()> {
             .with_context(|| format!("cannot listen on {bind}; is another server there?"))?;
         runtime.spawn(connections::accept(app.clone(), listener));
     }
-    let reporter = Arc::clone(&app);
-    let worker = app
-        .relweave
-        .start_worker(move |ended| reporter.report(ended))?;
-    eprintln!("listening on http://{bind}, with the model on {placement}");
+    let worker = app.start_worker()?;
+    if let Some(cause) = app.read_only.get() {
+        status::read_only(cause);
+    }
+    status::listening(bind, &placement);
     signals.forever().next();
-    eprintln!("stopping");
+    status::stopping();
     runtime.block_on(app.stop());
-    // Dropping it would wait for work that cannot be cancelled, such as a sort.
+    // Dropping the runtime would wait for work that cannot be cancelled, such as a sort.
     runtime.shutdown_background();
     drop(worker);
-    Ok(app.relweave.store().flush()?)
+    if app.read_only.get().is_none() {
+        app.relweave.store().flush()?;
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
-//! Chooses the format of an answer by the `Accept` header.
+//! Content negotiation: chooses the format of a response by the `Accept` header.
 
-use super::exchange::Request;
-use super::refusal::{Answer, Refusal};
+use super::error::{HttpError, HttpResult};
+use super::message::Request;
 use headers_accept::Accept;
 use hyper::StatusCode;
 use hyper::header::ACCEPT;
@@ -40,8 +40,9 @@ pub const DATASETS: Offers<RdfFormat> = &[
 ];
 
 /// A header's media ranges, each with its weight and no other parameter. `Accept` would match
-/// `text/turtle; charset=utf-8` only to an offer with that parameter, and all answers are UTF-8.
+/// `text/turtle; charset=utf-8` only to an offer with that parameter, and all responses are UTF-8.
 fn ranges(header: &str) -> Vec<String> {
+    // Quoted parameter values may hold commas, so they are removed first.
     let unquoted: String = header.replace("\\\"", "").split('"').step_by(2).collect();
     let plain = |range: &str| {
         let mut parts = range.split(';').map(str::trim);
@@ -58,11 +59,11 @@ fn ranges(header: &str) -> Vec<String> {
     unquoted.split(',').filter_map(plain).collect()
 }
 
-/// What a client takes. With none, it takes anything.
-pub struct Wishes(Option<Accept>);
+/// The media types that a client accepts. Without an `Accept` header, it accepts all.
+pub struct AcceptedFormats(Option<Accept>);
 
-impl Wishes {
-    pub fn of(request: &Request) -> Answer<Self> {
+impl AcceptedFormats {
+    pub fn of(request: &Request) -> HttpResult<Self> {
         let headers = request.headers().get_all(ACCEPT).iter();
         let ranges: Vec<String> = headers
             .flat_map(|header| ranges(&String::from_utf8_lossy(header.as_bytes())))
@@ -71,10 +72,10 @@ impl Wishes {
         accept
             .transpose()
             .map(Self)
-            .map_err(|_| Refusal::bad("the Accept header is malformed"))
+            .map_err(|_| HttpError::bad_request("the Accept header is malformed"))
     }
 
-    pub fn choose<T: Copy>(&self, offers: Offers<T>) -> Answer<T> {
+    pub fn choose<T: Copy>(&self, offers: Offers<T>) -> HttpResult<T> {
         let names: Vec<&str> = offers.iter().map(|&(name, _)| name).collect();
         let types: Vec<MediaType> = names.iter().copied().flat_map(MediaType::parse).collect();
         let chosen = match &self.0 {
@@ -83,7 +84,7 @@ impl Wishes {
         };
         match types.iter().position(|offer| Some(offer) == chosen) {
             Some(index) => Ok(offers[index].1),
-            None => Err(Refusal::new(
+            None => Err(HttpError::new(
                 StatusCode::NOT_ACCEPTABLE,
                 format!("this answer comes as {}", names.join(", ")),
             )),

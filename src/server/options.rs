@@ -1,4 +1,6 @@
-use super::guard::Guard;
+//! The options of `relweave serve`.
+
+use super::access::AccessControl;
 use crate::endpoint::TOKEN_VARIABLE;
 use crate::files::read_text;
 use crate::store_options::EngineOptions;
@@ -21,30 +23,33 @@ pub struct Options {
         default_value = "localhost:7878"
     )]
     pub(super) bind: String,
-    /// A file with the token that every request must bring [default: RELWEAVE_TOKEN, if it is set]
+    /// A file with the token that every request must send [default: RELWEAVE_TOKEN, if it is set]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
     /// A host name that clients reach the server by, beside localhost. May be repeated
     #[arg(long, value_name = "NAME")]
     host: Vec<String>,
-    /// Take all graphs together as the default graph of queries
+    /// Use the union of all graphs as the default graph of queries
     #[arg(long)]
     union_default_graph: bool,
     /// The seconds after which a query or update is stopped. Jobs have no limit
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     timeout_s: u32,
-    /// Stop a query or update when the server has grown by this much during it. In any case it gets at most half of the free memory
+    /// Stop a query or update when the server's memory has grown by this much while it runs [default and upper limit: half of the free memory]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     max_query_mib: Option<u32>,
     /// The largest request body
     #[arg(long, value_name = "MIB", default_value_t = 128)]
     max_body_mib: u32,
+    /// The format of the log on standard error. `json` writes one object a line, and logs every request
+    #[arg(long, value_enum, value_name = "FORMAT", default_value_t)]
+    pub log_format: relweave_logging::Format,
     #[command(flatten)]
     pub(super) engine: EngineOptions,
 }
 
 impl Options {
-    pub(super) fn most_body_bytes(&self) -> usize {
+    pub(super) fn max_body_bytes(&self) -> usize {
         (self.max_body_mib as usize) << 20
     }
 
@@ -61,7 +66,7 @@ impl Options {
         }
     }
 
-    pub(super) fn guard(&self, addresses: &[SocketAddr]) -> Result<Guard> {
+    pub(super) fn access_control(&self, addresses: &[SocketAddr]) -> Result<AccessControl> {
         let token = match &self.token_file {
             Some(path) => Some(read_text(Some(path), 1 << 20)?),
             None => std::env::var(TOKEN_VARIABLE).ok(),
@@ -76,13 +81,14 @@ impl Options {
             self.bind
         );
         let own = self.bind.rsplit_once(':').map(|(host, _)| host.to_owned());
-        Ok(Guard::new(
+        Ok(AccessControl::new(
             token.as_deref().map(str::trim),
             self.host.iter().cloned().chain(own).collect(),
         ))
     }
 
-    /// Of a name's addresses, those that this machine has: `localhost` may stand for an IPv6 one that it lacks.
+    /// The addresses of `--bind` that this machine has. `localhost` may also resolve to an IPv6 address
+    /// on a machine without IPv6.
     pub(super) fn addresses(&self) -> Result<Vec<SocketAddr>> {
         let all = self
             .bind

@@ -1,11 +1,12 @@
 //! The review page: the files that `web/` is bundled into.
 
-use super::exchange::{Request, add_header, content, in_memory};
-use super::refusal::Answer;
+use super::error::HttpResult;
+use super::message::{Request, add_header, content, in_memory};
 use super::{App, routes};
 use hyper::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY};
 
-/// Only the page's own files run, they reach only this server, and no string becomes markup.
+/// The content security policy: only the page's own scripts run, they can reach only this server,
+/// and they cannot turn a string into HTML.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'";
@@ -36,7 +37,7 @@ pub fn paths() -> impl Iterator<Item = &'static str> {
     FILES.iter().map(|&(path, ..)| path)
 }
 
-pub fn answer(_: &App, request: &Request) -> Answer {
+pub fn handle(_: &App, request: &Request) -> HttpResult {
     let &(_, media_type, bytes) = FILES
         .iter()
         .find(|(path, ..)| *path == request.uri().path())

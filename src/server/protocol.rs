@@ -2,9 +2,9 @@
 
 use super::App;
 use super::admission::Work;
-use super::exchange::{Parameters, Request, address, body, cancellation, content_type, empty};
-use super::negotiation::{GRAPHS, TABLES, Wishes};
-use super::refusal::{Answer, Refusal};
+use super::error::{HttpError, HttpResult};
+use super::message::{Parameters, Request, address, body, cancellation, content_type, empty};
+use super::negotiation::{AcceptedFormats, GRAPHS, TABLES};
 use super::spool::Spool;
 use crate::results::{Format, write_quads, write_results};
 use hyper::{Method, StatusCode};
@@ -13,7 +13,7 @@ use oxigraph::sparql::QueryResults;
 use relweave_plugin::SparqlOptions;
 use std::time::Instant;
 
-/// What the protocol calls an operation and its parts.
+/// The protocol's names for the parts of a query request or an update request.
 #[derive(PartialEq)]
 struct Operation {
     parameter: &'static str,
@@ -41,38 +41,43 @@ const UPDATE: Operation = Operation {
 
 const FORM: &str = "application/x-www-form-urlencoded";
 
-/// Tells an update from a query, without decoding either.
+/// Whether a request has an update. It must miss none, because a read may be run twice. It runs on
+/// an asynchronous thread, so it decodes only the start of each parameter.
 pub fn work(request: &Request) -> Work {
+    let has_update = |form: &[u8]| {
+        form.split(|&byte| byte == b'&').any(|field| {
+            // Enough for the name with every letter percent-encoded, and the equals sign.
+            let start = &field[..field.len().min(3 * UPDATE.parameter.len() + 1)];
+            url::form_urlencoded::parse(start).any(|(name, _)| name == UPDATE.parameter)
+        })
+    };
     let media_type = content_type(request);
-    let mut fields = body(request).split(|&byte| byte == b'&');
-    if media_type == UPDATE.media_type
-        || (media_type == FORM && fields.any(|field| field.starts_with(b"update=")))
-    {
-        Work::Write
-    } else {
-        Work::Read
-    }
+    let query_string = request.uri().query().unwrap_or_default().as_bytes();
+    let is_update = media_type == UPDATE.media_type
+        || (media_type == FORM && (has_update(body(request)) || has_update(query_string)));
+    if is_update { Work::Write } else { Work::Read }
 }
 
-pub fn query(app: &App, request: &Request) -> Answer {
-    answer(app, request, &[QUERY])
+pub fn query(app: &App, request: &Request) -> HttpResult {
+    handle(app, request, &[QUERY])
 }
 
-pub fn update(app: &App, request: &Request) -> Answer {
-    answer(app, request, &[UPDATE])
+pub fn update(app: &App, request: &Request) -> HttpResult {
+    handle(app, request, &[UPDATE])
 }
 
-pub fn either(app: &App, request: &Request) -> Answer {
-    answer(app, request, &[QUERY, UPDATE])
+pub fn either(app: &App, request: &Request) -> HttpResult {
+    handle(app, request, &[QUERY, UPDATE])
 }
 
-fn answer(app: &App, request: &Request, offered: &[Operation]) -> Answer {
+/// `offered` are the operations that the route takes.
+fn handle(app: &App, request: &Request, offered: &[Operation]) -> HttpResult {
     let mut parameters = Parameters::of(request)?;
     let posted = request.method() == Method::POST;
     if posted {
         add_body(&mut parameters, request, offered)?;
     }
-    let options = |operation: Operation| -> Answer<_> {
+    let options = |operation: Operation| -> HttpResult<_> {
         Ok(SparqlOptions {
             base_iri: Some(address(request)?),
             default_graphs: parameters.iris(operation.default_graph)?,
@@ -81,28 +86,32 @@ fn answer(app: &App, request: &Request, offered: &[Operation]) -> Answer {
             ..app.sparql.clone()
         })
     };
-    let text = |operation: Operation| -> Answer<_> {
+    let text = |operation: Operation| -> HttpResult<_> {
         let text = parameters.one(operation.parameter)?;
         Ok(text.map(|text| text.trim_start_matches('\u{feff}')))
     };
     match (text(QUERY)?, text(UPDATE)?) {
         (Some(query), None) if offered.contains(&QUERY) => {
             let options = options(QUERY)?;
-            timed(app, || results(app, request, query, &options))
+            explain_timeout(app, || results(app, request, query, &options))
         }
         (None, Some(update)) if offered.contains(&UPDATE) && posted => {
             let options = options(UPDATE)?;
-            timed(app, || Ok(app.relweave.update_with(update, &options)?))?;
+            explain_timeout(app, || Ok(app.relweave.update_with(update, &options)?))?;
             Ok(empty(StatusCode::NO_CONTENT))
         }
         (None, None) if !posted => describe(app, request, offered),
-        _ => Err(Refusal::bad(
+        _ => Err(HttpError::bad_request(
             "give one query to /query or /sparql, or POST one update to /update or /sparql",
         )),
     }
 }
 
-fn add_body(parameters: &mut Parameters, request: &Request, offered: &[Operation]) -> Answer<()> {
+fn add_body(
+    parameters: &mut Parameters,
+    request: &Request,
+    offered: &[Operation],
+) -> HttpResult<()> {
     let media_type = content_type(request);
     if media_type == FORM {
         return parameters.add_form(body(request));
@@ -110,39 +119,41 @@ fn add_body(parameters: &mut Parameters, request: &Request, offered: &[Operation
     let Some(operation) = offered.iter().find(|own| own.media_type == media_type) else {
         let types: Vec<&str> = offered.iter().map(|own| own.media_type).collect();
         let message = format!("send {} or a form", types.join(", "));
-        return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
+        return Err(HttpError::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
     };
-    let text = str::from_utf8(body(request)).map_err(|_| Refusal::bad("the body is not UTF-8"))?;
+    let text = str::from_utf8(body(request))
+        .map_err(|_| HttpError::bad_request("the body is not UTF-8"))?;
     parameters.add(operation.parameter, text.into());
     Ok(())
 }
 
-/// If SPARQL is stopped because its time is up, the refusal says so.
-fn timed<T>(app: &App, work: impl FnOnce() -> Answer<T>) -> Answer<T> {
+/// Runs `work`. A timeout comes back as a plain cancellation, so this gives it a message of its own.
+fn explain_timeout<T>(app: &App, work: impl FnOnce() -> HttpResult<T>) -> HttpResult<T> {
     let started = Instant::now();
-    work().map_err(|refusal| match app.sparql.timeout {
-        _ if refusal.status != StatusCode::SERVICE_UNAVAILABLE => refusal,
-        Some(timeout) if started.elapsed() > timeout => Refusal::unavailable(format!(
+    work().map_err(|error| match app.sparql.timeout {
+        _ if error.status != StatusCode::SERVICE_UNAVAILABLE => error,
+        Some(timeout) if started.elapsed() > timeout => HttpError::unavailable(format!(
             "the request was stopped after {} s; narrow it, start a job, or raise --timeout-s",
             timeout.as_secs()
         )),
-        _ => refusal,
+        _ => error,
     })
 }
 
-fn results(app: &App, request: &Request, query: &str, options: &SparqlOptions) -> Answer {
-    let wishes = Wishes::of(request)?;
+fn results(app: &App, request: &Request, query: &str, options: &SparqlOptions) -> HttpResult {
+    let accepted = AcceptedFormats::of(request)?;
     let results = app.relweave.query_with(query, options)?;
     let format = match results {
-        QueryResults::Graph(_) => Format::Graph(wishes.choose(GRAPHS)?),
-        _ => Format::Table(wishes.choose(TABLES)?),
+        QueryResults::Graph(_) => Format::Graph(accepted.choose(GRAPHS)?),
+        _ => Format::Table(accepted.choose(TABLES)?),
     };
     Spool::fill(request, format.media_type(), |output| {
         write_results(results, format, output)
     })
 }
 
-fn describe(app: &App, request: &Request, offered: &[Operation]) -> Answer {
+/// The service description.
+fn describe(app: &App, request: &Request, offered: &[Operation]) -> HttpResult {
     let address = address(request)?;
     let languages = Vec::from_iter(offered.iter().map(|own| own.language)).join(", ");
     let union = if app.sparql.union_default_graph {
@@ -163,7 +174,7 @@ fn describe(app: &App, request: &Request, offered: &[Operation]) -> Answer {
             f:TriG ."
     );
     let quads = RdfParser::from_format(RdfFormat::Turtle).for_slice(&turtle);
-    let format = Wishes::of(request)?.choose(GRAPHS)?;
+    let format = AcceptedFormats::of(request)?.choose(GRAPHS)?;
     Spool::fill(request, format.media_type(), |output| {
         write_quads(quads.map(|quad| Ok(quad?)), format, output)
     })

@@ -1,8 +1,8 @@
-//! An answer is written whole before its status is sent, so a failure half way is reported as one,
-//! and never as a short result.
+//! Buffers the whole body of a response before its status is sent. A failure halfway is then reported
+//! as an error, and never looks like a short result.
 
-use super::exchange::{Request, add_header, cancellation, content, in_memory};
-use super::refusal::{Answer, Refusal};
+use super::error::{HttpError, HttpResult};
+use super::message::{Request, add_header, cancellation, content, in_memory};
 use futures_util::TryStreamExt;
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::Frame;
@@ -12,49 +12,50 @@ use std::io::{self, BufWriter, ErrorKind, Seek, SeekFrom, Write};
 use tempfile::{SpooledData, SpooledTempFile};
 use tokio_util::io::ReaderStream;
 
-/// An answer of up to this many bytes stays in memory. A larger one goes to a temporary file.
-const IN_MEMORY: usize = 4 << 20;
+/// A body of up to this many bytes stays in memory. A larger one goes to a temporary file.
+const MAX_IN_MEMORY: usize = 4 << 20;
 /// The bytes that are read from that file at a time.
 const CHUNK: usize = 256 << 10;
 const CANCELLED: &str = "the request was cancelled";
 
-/// Takes at most half of the room on its disk, which may be the store's, or be memory.
+/// A response's body. It takes at most half of the free space in the temporary folder, because that
+/// may be on the store's disk, or in memory.
 pub struct Spool {
     content: SpooledTempFile,
     written: u64,
-    /// The disk is looked at again when this much has been written.
-    next_look: u64,
-    room: fn() -> io::Result<u64>,
+    /// The free space is checked again when this much has been written.
+    next_check: u64,
+    free_space: fn() -> io::Result<u64>,
     cancellation: CancellationToken,
 }
 
-fn temporary_room() -> io::Result<u64> {
+fn temporary_free_space() -> io::Result<u64> {
     let disk = rustix::fs::statvfs(tempfile::env::temp_dir())?;
     Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 impl Spool {
-    fn new(room: fn() -> io::Result<u64>, cancellation: CancellationToken) -> Self {
+    fn new(free_space: fn() -> io::Result<u64>, cancellation: CancellationToken) -> Self {
         Self {
-            content: SpooledTempFile::new(IN_MEMORY),
+            content: SpooledTempFile::new(MAX_IN_MEMORY),
             written: 0,
-            next_look: IN_MEMORY as u64,
-            room,
+            next_check: MAX_IN_MEMORY as u64,
+            free_space,
             cancellation,
         }
     }
 
-    /// The response with all that `write` writes.
+    /// Builds a response whose body is all that `write` writes.
     pub fn fill(
         request: &Request,
         media_type: &'static str,
         write: impl FnOnce(&mut BufWriter<Self>) -> anyhow::Result<()>,
-    ) -> Answer {
+    ) -> HttpResult {
         let cancellation = cancellation(request);
-        let mut output = BufWriter::new(Self::new(temporary_room, cancellation.clone()));
+        let mut output = BufWriter::new(Self::new(temporary_free_space, cancellation.clone()));
         let written = write(&mut output).and_then(|()| Ok(output.flush()?));
         if written.is_err() && cancellation.is_cancelled() {
-            return Err(Refusal::unavailable(CANCELLED));
+            return Err(HttpError::unavailable(CANCELLED));
         }
         written?;
         let mut file = output.into_parts().0.content;
@@ -79,12 +80,12 @@ impl Write for Spool {
         if self.cancellation.is_cancelled() {
             return Err(io::Error::other(CANCELLED));
         }
-        if self.written >= self.next_look {
-            if self.written > (self.room)()? {
+        if self.written >= self.next_check {
+            if self.written > (self.free_space)()? {
                 let message = "the answer would fill the disk; ask for less, or set the server's TMPDIR to a larger one";
                 return Err(io::Error::new(ErrorKind::StorageFull, message));
             }
-            self.next_look = self.written + IN_MEMORY as u64;
+            self.next_check = self.written + MAX_IN_MEMORY as u64;
         }
         let length = self.content.write(bytes)?;
         self.written += length as u64;
@@ -109,15 +110,15 @@ mod tests {
 
     #[test]
     fn an_answer_stops_before_the_disk_is_full() {
-        let write = |room| {
+        let write = |free_space| {
             io::copy(
                 &mut io::repeat(0).take(16 << 20),
-                &mut Spool::new(room, CancellationToken::new()),
+                &mut Spool::new(free_space, CancellationToken::new()),
             )
         };
         assert_eq!(write(|| Ok(16 << 20)).unwrap(), 16 << 20);
         let error = write(|| Ok(6 << 20)).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::StorageFull);
-        assert!(temporary_room().unwrap() > 0);
+        assert!(temporary_free_space().unwrap() > 0);
     }
 }

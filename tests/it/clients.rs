@@ -127,26 +127,32 @@ fn unfinished_uploads_have_limited_memory_and_hold_up_no_small_request() {
     assert!((0..50).any(|_| server.update(&large).0 == 204));
 }
 
+/// Waits until the number of requests that have a thread passes `test`.
+fn wait_for_running(server: &Server, test: fn(usize) -> bool) {
+    let running = || {
+        let metrics = server.send("GET", "/metrics", &[], "").1;
+        let mut lines = metrics.lines();
+        let count = lines.find_map(|line| line.strip_prefix("relweave_requests_running "));
+        sleep(Duration::from_millis(20));
+        count.unwrap().parse().unwrap()
+    };
+    assert!((0..6000).any(|_| test(running())));
+}
+
 #[test]
-fn a_query_stops_when_its_client_leaves() {
+fn heavy_queries_hold_up_no_small_one_and_stop_when_their_clients_leave() {
     // So many that the queries are left in the middle of their first scan.
     let triples = (0..200_000).map(|n| format!("<urn:a> <urn:b> {n} .\n"));
     let folder = Folder::loaded(&String::from_iter(triples));
     let server = folder.serve(&NO_TIMEOUT);
     let clients = Vec::from_iter((0..200).map(|_| post(&server, "query", ENDLESS)));
-    // They fill every slot, and /health says so.
-    let health = (0..20)
-        .map(|_| message(&send(&server, HEALTH)))
-        .find(|answer| !answer.starts_with("HTTP/1.1 200"));
-    let health = health.unwrap();
-    assert!(
-        health.starts_with("HTTP/1.1 503")
-            && health.contains("busy")
-            && health.contains("retry-after: 1")
-    );
-    assert_eq!(server.send("GET", "/metrics", &[], "").0, 200);
+    wait_for_running(&server, |count| count >= 16);
+    // Each heavy query first has its short try, and a slow machine may say "busy" until then.
+    assert!((0..10).any(|_| server.query("ASK {}").0 == 200));
+    assert_answers(&server);
     drop(clients);
     assert_answers(&server);
+    wait_for_running(&server, |count| count == 0);
 }
 
 #[test]
@@ -190,11 +196,7 @@ fn a_stopping_server_finishes_what_it_can_and_cancels_the_rest() {
     assert!(message(&begun).starts_with("HTTP/1.1 100"));
     let mut idle = send(&server, HEALTH);
     message(&idle);
-    let kill = format!("kill {}", server.child.id());
-    std::process::Command::new("sh")
-        .args(["-c", &kill])
-        .status()
-        .unwrap();
+    server.terminate();
     assert_eq!(idle.read(&mut [0]).unwrap(), 0);
     begun.write_all(update.as_bytes()).unwrap();
     assert!(message(&begun).starts_with("HTTP/1.1 204"));

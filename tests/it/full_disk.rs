@@ -112,6 +112,45 @@ fn a_store_on_a_full_disk_is_queried_dumped_and_backed_up() {
 }
 
 #[test]
+fn a_server_starts_on_a_full_disk_and_refuses_only_writes() {
+    let Some(disk) = SmallDisk::with_a_store() else {
+        return;
+    };
+    let quads = disk.folder.dump();
+    disk.leave_free(0);
+    let mut server = disk.folder.serve(&[]);
+    let extract = "SELECT ?quote { SERVICE rw:extract { [] rw:head ex:Ida ; rw:quote ?quote } }";
+    assert!(server.query(extract).1.contains("born in Bergen"));
+    let form = [("content-type", "application/x-www-form-urlencoded")];
+    for (status, message) in [
+        server.update("CLEAR ALL"),
+        server.send("POST", "/sparql", &form, "%75pdate=CLEAR+ALL"),
+        server.send("POST", "/sparql?update=CLEAR+ALL", &form, ""),
+        server.send("DELETE", "/store?default", &[], ""),
+    ] {
+        assert!(
+            status == 507 && message.contains("No space left"),
+            "{message}"
+        );
+    }
+    let (status, message) = server.send("GET", "/health", &[], "");
+    assert!(status == 503 && message.contains("restart"), "{message}");
+    let copy = Folder::new();
+    copy.ok(&["backup", "--endpoint", &server.url, "-d", "db"]);
+    assert_eq!(copy.dump(), quads);
+
+    // No other process may write while the server reads.
+    disk.empty();
+    let mut update = disk
+        .folder
+        .command(&["update", "-l", "db", "-u", "CLEAR ALL"]);
+    refuses(&mut update, &["another process"]);
+    server.terminate();
+    assert!(server.child.wait().unwrap().success());
+    assert_eq!(disk.folder.dump(), quads);
+}
+
+#[test]
 fn an_update_that_fails_has_changed_nothing_or_says_that_this_is_unknown() {
     let mut said_unknown = Vec::new();
     for free in [0, 8 << 10] {

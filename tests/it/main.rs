@@ -14,6 +14,7 @@ mod full_disk;
 mod inputs;
 mod jobs;
 mod library;
+mod logging;
 mod manual;
 mod models;
 mod program;

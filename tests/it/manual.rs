@@ -40,6 +40,11 @@ fn the_page_on_batches_runs() {
 }
 
 #[test]
+fn the_page_on_logging_runs() {
+    follow("docs/logging.md");
+}
+
+#[test]
 fn the_page_on_jobs_runs() {
     let reader = follow("docs/jobs.md");
     let folder = Folder::new();

@@ -30,6 +30,7 @@ impl Folder {
             .current_dir(&self.0)
             .args(arguments)
             .env_remove("RELWEAVE_TOKEN")
+            .env_remove("RUST_LOG")
             .stdin(Stdio::null());
         command
     }
@@ -115,6 +116,12 @@ impl Drop for Server {
 }
 
 impl Server {
+    /// Sends SIGTERM.
+    pub fn terminate(&self) {
+        let kill = format!("kill {}", self.child.id());
+        Command::new("sh").args(["-c", &kill]).status().unwrap();
+    }
+
     /// The status and the body, or nothing if the server is gone.
     pub fn try_send(
         url: &str,

@@ -22,7 +22,7 @@ mod tests;
 mod training;
 
 use clap::Parser;
-use commands::Command;
+use commands::Arguments;
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
 use std::process::ExitCode;
 
@@ -45,11 +45,11 @@ fn main() -> ExitCode {
             libc::mallopt(setting, value);
         }
     }
-    let command = Command::parse();
+    let arguments = Arguments::parse();
     // --documents is the user's SPARQL.
     let thread = std::thread::Builder::new()
         .stack_size(SPARQL_STACK_BYTES)
-        .spawn(|| command.run());
+        .spawn(|| arguments.run());
     match thread.map(|thread| thread.join()) {
         Ok(Ok(Ok(()))) => return ExitCode::SUCCESS,
         Ok(Ok(Err(error))) => eprintln!(

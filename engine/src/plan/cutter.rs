@@ -27,6 +27,7 @@ impl Cutter {
         Ok(Self { tokenizer, framing })
     }
 
+    #[tracing::instrument(name = "plan", skip_all, fields(documents = corpus.documents.len()))]
     pub fn window_index(
         &self,
         corpus: &Corpus,

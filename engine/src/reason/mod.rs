@@ -138,6 +138,7 @@ impl Reasoner<'_> {
     }
 
     /// The statements about `pairs`, which have one window each, and the rows of `orders`.
+    #[tracing::instrument(name = "encode", skip_all, fields(pairs = pairs.len()))]
     pub fn encode(
         &self,
         pairs: &[&Pair],
@@ -175,6 +176,7 @@ impl Reasoner<'_> {
     }
 
     /// A joint model has nothing in the spool, and encodes each path now.
+    #[tracing::instrument(name = "reason", skip_all, fields(pairs = pairs.len()))]
     pub fn score_waiting(
         &self,
         pairs: &[&Pair],

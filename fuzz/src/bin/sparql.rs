@@ -10,14 +10,14 @@
 #[path = "../../../plugin/src/error.rs"]
 mod error;
 #[allow(dead_code)]
-#[path = "../../../plugin/src/sparql/expressions.rs"]
+#[path = "../../../plugin/src/algebra/expressions.rs"]
 mod expressions;
 #[allow(dead_code)]
 #[path = "../../../plugin/src/limits.rs"]
 mod limits;
-#[path = "../../../plugin/src/sparql/rewrite.rs"]
+#[path = "../../../plugin/src/algebra/rewrite.rs"]
 mod rewrite;
-#[path = "../../../plugin/src/sparql/size.rs"]
+#[path = "../../../plugin/src/algebra/size.rs"]
 mod size;
 #[allow(dead_code)]
 #[path = "../../../plugin/src/terms.rs"]

@@ -1,9 +1,10 @@
-//! Puts checkpoints into the algebra: calls at which an evaluation can be stopped.
+//! Inserts checkpoints into a query's algebra. A checkpoint is a function call that each row passes,
+//! and at which `evaluation.rs` can stop the query.
 //!
-//! Oxigraph's cancellation token only makes its reads fail. A product of rows that are in memory reads
-//! nothing, and a scan goes on to its end. So a checkpoint stands after each read, and wherever rows are
-//! held or dropped. It is a `BIND` that binds nothing, because the optimiser would push a `FILTER` down
-//! to the leaves.
+//! Oxigraph's own cancellation token is not enough: it only makes reads from the store fail. A cross
+//! product of rows that are in memory reads nothing, and a scan goes on to its end. So a checkpoint
+//! follows each read, and stands wherever an operator buffers or discards rows. It is a `BIND` that
+//! binds nothing, because the optimiser would push a `FILTER` down to the leaves.
 
 use super::expressions::{expressions, tested};
 use super::order;
@@ -18,7 +19,7 @@ use spargebra::term::{NamedNodePattern, TermPattern};
 use std::collections::BTreeMap;
 use std::mem::take;
 
-/// A function that has no value.
+/// The checkpoint function. It returns no value, so its `BIND` leaves the row as it is.
 pub const CHECKPOINT: NamedNodeRef = NamedNodeRef::new_unchecked("urn:relweave:checkpoint");
 
 fn checkpoint() -> Expression {
@@ -31,7 +32,7 @@ pub struct Checkpoints {
 }
 
 impl Checkpoints {
-    /// Puts checkpoints inside a pattern, and one that all its rows pass.
+    /// Puts checkpoints inside a pattern, and makes sure that each of its result rows passes one.
     pub fn around(&mut self, pattern: &mut GraphPattern) -> Result<()> {
         let has_own = is_one_read(pattern);
         self.inside(pattern)?;
@@ -41,14 +42,17 @@ impl Checkpoints {
         Ok(())
     }
 
-    /// Also refuses a service that is left, since `MINUS`, `OFFSET` and `EXISTS` would hide its failure.
+    /// Puts checkpoints inside a pattern. It also refuses any `SERVICE` that has not been rewritten,
+    /// because `MINUS`, `OFFSET` and `EXISTS` would hide its failure during evaluation.
     pub fn inside(&mut self, pattern: &mut GraphPattern) -> Result<()> {
         use GraphPattern::*;
         for test in expressions(pattern).into_iter().flat_map(tested) {
             self.around(test)?;
         }
         match pattern {
-            Filter { .. } | LeftJoin { .. } => expressions(pattern).into_iter().for_each(condition),
+            Filter { .. } | LeftJoin { .. } => {
+                expressions(pattern).into_iter().for_each(check_condition)
+            }
             OrderBy { .. } => expressions(pattern).into_iter().for_each(order::by_key),
             _ => {}
         }
@@ -58,7 +62,8 @@ impl Checkpoints {
             Service { name, .. } => Err(no_service(name)),
             LeftJoin { left, right, .. } => self.inside(left).and(self.around(right)),
             Lateral { left, right } => self.around(left).and(self.inside(right)),
-            // These hand each row on, have their checkpoint in a condition, or stand on a `Project`.
+            // These need no checkpoint of their own. `Union` passes each row on, `Filter` has one in
+            // its condition, and the others are above a `Project`, whose input has one.
             Union { .. } | Filter { .. } | Distinct { .. } | Reduced { .. } | Slice { .. } => {
                 children(pattern)
                     .into_iter()
@@ -70,18 +75,20 @@ impl Checkpoints {
         }
     }
 
+    /// Wraps a pattern in a checkpoint.
     fn after(&mut self, pattern: GraphPattern) -> GraphPattern {
         self.count += 1;
         GraphPattern::Extend {
             inner: Box::new(pattern),
-            // No query can spell this name.
+            // The space keeps the name apart from any variable that a query can have.
             variable: Variable::new_unchecked(format!("checkpoint {}", self.count)),
             expression: checkpoint(),
         }
     }
 
-    /// Operands that share variables stay together, for the optimiser to order. The products of
-    /// such groups are spelled out, because it may build any of them whole in memory.
+    /// Rebuilds a join with a checkpoint after each operand. Operands that share variables stay in one
+    /// group, which the optimiser is free to order. The cross products of those groups get checkpoints
+    /// too, because Oxigraph may build any of them whole in memory.
     fn join(&mut self, pattern: &mut GraphPattern) -> Result<()> {
         let operands = self.operands(take(pattern))?;
         if operands.len() > SPARQL_OPERANDS {
@@ -91,7 +98,7 @@ impl Checkpoints {
         }
         for (index, group) in connected(operands).into_iter().enumerate() {
             let checked = group.into_iter().map(|operand| match operand {
-                // The optimiser knows the empty pattern, and drops it.
+                // The optimiser removes an empty pattern, but could not with a checkpoint on it.
                 GraphPattern::Bgp { ref patterns } if patterns.is_empty() => operand,
                 _ => self.after(operand),
             });
@@ -105,7 +112,7 @@ impl Checkpoints {
         Ok(())
     }
 
-    /// Flattens joins as the optimiser does, through `GRAPH` too.
+    /// The operands of nested joins, also inside `GRAPH`, flattened as the optimiser does it.
     fn operands(&mut self, mut pattern: GraphPattern) -> Result<Vec<GraphPattern>> {
         use GraphPattern::*;
         Ok(match pattern {
@@ -146,12 +153,13 @@ pub fn no_service(name: &NamedNodePattern) -> Error {
     })
 }
 
-/// The optimiser moves each part of a conjunction by itself, so each gets a checkpoint.
-fn condition(expression: &mut Expression) {
+/// Puts a checkpoint into a filter's condition. The optimiser moves the parts of a conjunction
+/// separately, so each part gets its own.
+fn check_condition(expression: &mut Expression) {
     match expression {
         Expression::And(left, right) => {
-            condition(left);
-            condition(right);
+            check_condition(left);
+            check_condition(right);
         }
         Expression::Literal(_) => {}
         _ => {
@@ -161,7 +169,7 @@ fn condition(expression: &mut Expression) {
     }
 }
 
-/// Each row of these passes the checkpoint after the read.
+/// Whether the pattern is a single read from the store, whose rows all pass the checkpoint after it.
 fn is_one_read(pattern: &GraphPattern) -> bool {
     match pattern {
         GraphPattern::Bgp { patterns } => patterns.len() <= 1,
@@ -178,13 +186,13 @@ pub fn joined(left: GraphPattern, right: GraphPattern) -> GraphPattern {
     }
 }
 
-/// The groups that share no variable with each other, each in its given order.
+/// Splits operands into groups that share no variable with each other. Each group keeps its order.
 fn connected(operands: Vec<GraphPattern>) -> Vec<Vec<GraphPattern>> {
     let mut group_of = Vec::from_iter(0..operands.len());
     let mut first_user = FxHashMap::default();
     for (index, operand) in operands.iter().enumerate() {
-        for unknown in unknowns(operand) {
-            let kept = group_of[*first_user.entry(unknown).or_insert(index)];
+        for variable in variables(operand) {
+            let kept = group_of[*first_user.entry(variable).or_insert(index)];
             let merged = group_of[index];
             for group in group_of[..=index].iter_mut() {
                 if *group == merged {
@@ -201,7 +209,7 @@ fn connected(operands: Vec<GraphPattern>) -> Vec<Vec<GraphPattern>> {
 }
 
 /// An operand's variables, and the blank nodes that stand for variables.
-fn unknowns(operand: &GraphPattern) -> Vec<TermPattern> {
+fn variables(operand: &GraphPattern) -> Vec<TermPattern> {
     fn ends(operand: &GraphPattern) -> Vec<&TermPattern> {
         match operand {
             GraphPattern::Bgp { patterns } => patterns
@@ -215,11 +223,11 @@ fn unknowns(operand: &GraphPattern) -> Vec<TermPattern> {
             _ => Vec::new(),
         }
     }
-    let mut unknowns: Vec<TermPattern> = ends(operand)
+    let mut variables: Vec<TermPattern> = ends(operand)
         .into_iter()
         .filter(|end| matches!(end, TermPattern::BlankNode(_)))
         .cloned()
         .collect();
-    operand.on_in_scope_variable(|variable| unknowns.push(variable.clone().into()));
-    unknowns
+    operand.on_in_scope_variable(|variable| variables.push(variable.clone().into()));
+    variables
 }

@@ -1,4 +1,5 @@
-//! How all SPARQL is evaluated: within the limits, fetching nothing, and under a [`Watch`].
+//! Evaluates SPARQL for all of relweave: within the limits, without network access, and so that a
+//! [`Watch`] can stop it.
 
 use super::checkpoints::{CHECKPOINT, Checkpoints, no_service};
 use super::syntax::parse_query;
@@ -23,7 +24,7 @@ pub fn check_query(query: &str) -> Result<()> {
     parse_query(query, None).map(drop)
 }
 
-/// What every form of query has.
+/// The parts that `SELECT`, `CONSTRUCT`, `DESCRIBE` and `ASK` have in common.
 pub struct Parts<'a> {
     pub pattern: &'a mut GraphPattern,
     pub dataset: &'a Option<QueryDataset>,
@@ -61,7 +62,8 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// Stands in for Oxigraph's HTTP client, even where another crate has switched that on.
+/// Refuses every `SERVICE`. It replaces Oxigraph's HTTP client, which another crate of the same
+/// program may have enabled.
 struct NoService;
 
 impl DefaultServiceHandler for NoService {
@@ -77,8 +79,8 @@ impl DefaultServiceHandler for NoService {
     }
 }
 
-/// A function cannot fail, so a checkpoint leaves Oxigraph by unwinding with this, which is
-/// caught in [`stoppable`]. It is no panic, and prints nothing.
+/// A custom function cannot return an error. So a checkpoint stops Oxigraph by unwinding the stack with
+/// this payload, which [`stoppable`] catches. Unlike a panic, that prints nothing.
 struct Stop(QueryEvaluationError);
 
 fn evaluator(watch: &Watch) -> SparqlEvaluator {
@@ -93,7 +95,8 @@ fn evaluator(watch: &Watch) -> SparqlEvaluator {
         })
 }
 
-/// Takes one step of an evaluation. Some operators drop errors, so the watch has the last word.
+/// Runs one step of an evaluation, and turns a [`Stop`] into an error. Some of Oxigraph's operators
+/// discard errors, so the watchdog is checked after a step that succeeded too.
 fn stoppable<T>(watch: &Watch, step: impl FnOnce() -> T) -> Result<T, QueryEvaluationError> {
     match catch_unwind(AssertUnwindSafe(step)).map_err(|payload| payload.downcast::<Stop>()) {
         Ok(value) => watch.check().map(|()| value),
@@ -102,17 +105,18 @@ fn stoppable<T>(watch: &Watch, step: impl FnOnce() -> T) -> Result<T, QueryEvalu
     }
 }
 
-/// Rows that end with the watch's error, if it stops them. What they hold is freed at once.
+/// Wraps `rows` so that they end with the watchdog's error when it stops the query. The query's memory
+/// is freed as soon as they end.
 fn watched<T>(
     rows: impl Iterator<Item = Result<T, QueryEvaluationError>>,
     watch: Watch,
 ) -> impl Iterator<Item = Result<T, QueryEvaluationError>> {
-    let mut going = Some((rows, watch));
+    let mut running = Some((rows, watch));
     std::iter::from_fn(move || {
-        let (rows, watch) = going.as_mut()?;
+        let (rows, watch) = running.as_mut()?;
         let row = stoppable(watch, || rows.next()).unwrap_or_else(|reason| Some(Err(reason)));
         if !matches!(row, Some(Ok(_))) {
-            going = None;
+            running = None;
         }
         row
     })
@@ -128,12 +132,13 @@ pub struct Evaluation {
 /// A query that is bound to a store or a transaction.
 pub struct Bound<'a> {
     query: Result<BoundPreparedSparqlQuery<'a>>,
-    /// Whether it is a `DESCRIBE` of several graphs, which reads them without a pattern.
+    /// Whether the result needs its duplicates removed. A `DESCRIBE` reads triples without a pattern,
+    /// so `merge.rs` cannot keep it from giving one once for each default graph that has it.
     repeats_triples: bool,
     watch: Watch,
 }
 
-/// With a watch of its own.
+/// Prepares a query with a watchdog of its own, which has no timeout.
 pub fn prepare(query: Query, cancellation: &CancellationToken) -> Evaluation {
     Evaluation::new(query, &Watch::start(Bounds::of(Work::Sparql, cancellation)))
 }
@@ -174,7 +179,7 @@ impl Evaluation {
     fn rewritten(mut self) -> Result<PreparedSparqlQuery> {
         let mut checkpoints = Checkpoints::default();
         match &mut self.query {
-            // A checkpoint on top would be one more column.
+            // A checkpoint above the projection would add a column to the result.
             Query::Select { pattern, .. } => checkpoints.inside(pattern),
             query => checkpoints.around(Parts::of(query).pattern),
         }?;

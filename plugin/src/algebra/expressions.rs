@@ -5,7 +5,7 @@ use spargebra::algebra::{
     AggregateExpression, Expression, Function, GraphPattern, OrderExpression,
 };
 
-/// Those of this operator, and not of its children.
+/// The expressions of this operator, without those of its children.
 pub fn expressions(pattern: &mut GraphPattern) -> Vec<&mut Expression> {
     match pattern {
         GraphPattern::Filter { expr, .. } => vec![expr],
@@ -49,7 +49,7 @@ fn operands(expression: &mut Expression) -> Vec<&mut Expression> {
     }
 }
 
-/// The patterns of the outermost `EXISTS`.
+/// The patterns that an expression tests with `EXISTS`, without those that are nested in them.
 pub fn tested(expression: &mut Expression) -> Vec<&mut GraphPattern> {
     match expression {
         Expression::Exists(pattern) => vec![pattern],
@@ -57,7 +57,7 @@ pub fn tested(expression: &mut Expression) -> Vec<&mut GraphPattern> {
     }
 }
 
-/// Whether it draws on chance, so that two evaluations may give different rows.
+/// Whether a pattern calls a random function, so that two evaluations may give different rows.
 pub fn is_random(pattern: &mut GraphPattern) -> bool {
     calls(
         pattern,
@@ -65,6 +65,7 @@ pub fn is_random(pattern: &mut GraphPattern) -> bool {
     )
 }
 
+/// Whether a pattern calls any of `functions`, at any depth.
 pub fn calls(pattern: &mut GraphPattern, functions: &[Function]) -> bool {
     fn has(expression: &mut Expression, functions: &[Function]) -> bool {
         match expression {

@@ -1,4 +1,5 @@
-//! How much of a graph a query must see at once.
+//! Finds a query's footprint: the triples that must be in one place to evaluate it. A cluster job uses
+//! that to decide how to divide the graph for a user's query.
 
 use super::expressions::{calls, expressions, is_random, tested};
 use super::rewrite::children;
@@ -14,24 +15,28 @@ use spargebra::term::{NamedNodePattern, TermPattern};
 pub enum Footprint {
     /// Each row comes from the triples of one subject.
     OneSubject,
-    /// The triples of these properties.
+    /// It reads only the triples of these properties.
     Properties(FxHashSet<NamedNode>),
     /// It may depend on any triple, for this reason.
     Everything(&'static str),
-    /// Two evaluations may differ.
+    /// It calls a function such as `RAND` or `NOW`, so two evaluations may differ.
     Unsteady,
 }
 
+/// What a walk over the algebra has found so far.
 #[derive(Default)]
-struct Survey {
+struct Analysis {
     subjects: FxHashSet<TermPattern>,
     properties: FxHashSet<NamedNode>,
+    /// Whether a pattern can match any property.
     any_property: bool,
-    /// The ends of triple patterns, and of the paths that may have no step.
+    /// The subjects and objects of triple patterns.
     nodes: FxHashSet<TermPattern>,
-    stepless: Vec<[TermPattern; 2]>,
-    /// Whether a row may depend on several subjects, or on none, even if all patterns have one.
-    global: bool,
+    /// The ends of each path that may have length zero, and then matches every node of the graph.
+    zero_length_paths: Vec<[TermPattern; 2]>,
+    /// Whether a row may depend on several subjects, or on none, even if all triple patterns have the
+    /// same subject. A path, a `LIMIT` or a `GROUP BY` has that effect.
+    crosses_subjects: bool,
 }
 
 impl Footprint {
@@ -42,7 +47,7 @@ impl Footprint {
         else {
             return Err(Error::Invalid("a job selects with a SELECT query".into()));
         };
-        let mut survey = Survey::default();
+        let mut analysis = Analysis::default();
         let mut pattern = &mut whole;
         if is_random(pattern) || calls(pattern, &[Function::BNode, Function::Now]) {
             return Ok(Self::Unsteady);
@@ -54,31 +59,33 @@ impl Footprint {
         if let GraphPattern::Project { inner, .. } = pattern {
             pattern = inner;
         }
-        survey.pattern(pattern);
-        Ok(if !survey.global && survey.subjects.len() == 1 {
-            Self::OneSubject
-        } else if survey.any_property {
-            Self::Everything("it leaves a property open; name each one")
-        } else if survey
-            .stepless
-            .iter()
-            .any(|ends| !ends.iter().any(|end| survey.nodes.contains(end)))
-        {
-            Self::Everything(
-                "a path with * or ? matches any node; use +, or give one of its ends a triple pattern",
-            )
-        } else {
-            Self::Properties(survey.properties)
-        })
+        analysis.pattern(pattern);
+        Ok(
+            if !analysis.crosses_subjects && analysis.subjects.len() == 1 {
+                Self::OneSubject
+            } else if analysis.any_property {
+                Self::Everything("it leaves a property open; name each one")
+            } else if analysis
+                .zero_length_paths
+                .iter()
+                .any(|ends| !ends.iter().any(|end| analysis.nodes.contains(end)))
+            {
+                Self::Everything(
+                    "a path with * or ? matches any node; use +, or give one of its ends a triple pattern",
+                )
+            } else {
+                Self::Properties(analysis.properties)
+            },
+        )
     }
 }
 
-impl Survey {
+impl Analysis {
     fn pattern(&mut self, pattern: &mut GraphPattern) {
         use GraphPattern::*;
         match pattern {
             Bgp { patterns } => {
-                self.global |= patterns.is_empty();
+                self.crosses_subjects |= patterns.is_empty();
                 for pattern in patterns {
                     self.subjects.insert(pattern.subject.clone());
                     self.nodes
@@ -96,17 +103,17 @@ impl Survey {
                 path,
                 object,
             } => {
-                self.stepless
+                self.zero_length_paths
                     .extend(may_be_empty(path).then(|| [subject.clone(), object.clone()]));
                 self.path(path);
             }
-            // A table that is joined with patterns only narrows them.
+            // A `VALUES` table that is joined with patterns only filters their rows.
             Join { left, right } if is_table(left) != is_table(right) => {
                 return self.pattern(if is_table(left) { right } else { left });
             }
             Join { .. } | LeftJoin { .. } | Union { .. } | Minus { .. } | Graph { .. } => {}
             Filter { .. } | Extend { .. } | OrderBy { .. } => {}
-            _ => self.global = true,
+            _ => self.crosses_subjects = true,
         }
         let inside = expressions(pattern).into_iter().flat_map(tested);
         inside.for_each(|inner| self.pattern(inner));
@@ -117,7 +124,7 @@ impl Survey {
 
     fn path(&mut self, path: &PropertyPathExpression) {
         use PropertyPathExpression::*;
-        self.global = true;
+        self.crosses_subjects = true;
         match path {
             NamedNode(property) => _ = self.properties.insert(property.clone()),
             Reverse(inner) | ZeroOrMore(inner) | OneOrMore(inner) | ZeroOrOne(inner) => {

@@ -1,8 +1,9 @@
-//! Makes a default graph of several graphs a set, as SPARQL defines it.
+//! Removes duplicate matches where the default graph is the merge of several graphs.
 //!
-//! Oxigraph matches a triple once for each of those graphs that has it. A `DISTINCT` around each
-//! pattern would mend that, but the optimiser would then scan the store for the pattern, and not look
-//! it up for each row that it is joined with. The rewrites here keep the look-ups.
+//! SPARQL defines that graph as a set, but Oxigraph matches a triple once for each graph that has it.
+//! A `DISTINCT` around each pattern would fix that, but the optimiser would then scan the store for the
+//! pattern, instead of looking it up in an index for each row that it is joined with. The rewrites here
+//! keep the index look-ups.
 
 use super::expressions::{expressions, tested};
 use super::rewrite::children;
@@ -18,9 +19,9 @@ use std::sync::Arc;
 
 /// A property that no triple has. No parser accepts its IRI.
 const NO_PROPERTY: NamedNodeRef = NamedNodeRef::new_unchecked("urn:relweave:no property");
-/// `BEGIN(pattern)` forgets the triples that the pattern of that number has matched.
+/// `BEGIN(n)` starts a look-up of pattern number `n`: it forgets which triples that pattern has matched.
 const BEGIN: NamedNodeRef = NamedNodeRef::new_unchecked("urn:relweave:begin look-up");
-/// `IS_NEW(pattern, terms…)` says whether it matches these terms for the first time since then.
+/// `IS_NEW(n, terms…)` says whether pattern `n` matches these terms for the first time since `BEGIN(n)`.
 const IS_NEW: NamedNodeRef = NamedNodeRef::new_unchecked("urn:relweave:is new");
 
 pub fn is_merged(dataset: &QueryDatasetSpecification) -> bool {
@@ -87,14 +88,15 @@ fn rewrite(pattern: &mut GraphPattern, on_default: bool, count: &mut i64) {
     }
 }
 
-/// A blank node in a pattern is a variable, but cannot be given to a function as one.
+/// Turns a blank node into a variable. In a pattern it acts as one, but a function cannot be given it.
 fn name_blank_node(term: &mut TermPattern) {
     if let TermPattern::BlankNode(node) = term {
         *term = Variable::new_unchecked(format!("blank {}", node.as_str())).into();
     }
 }
 
-/// Oxigraph gives each match of an alternative once, as it does for `?`, `*` and `+`.
+/// Rewrites each step `p` of a path as `p|NO_PROPERTY`. Oxigraph removes duplicates from the matches of
+/// an alternative, as it does for `?`, `*` and `+`.
 fn path_once(path: &mut PropertyPathExpression) {
     use PropertyPathExpression::*;
     match path {
@@ -138,7 +140,7 @@ fn first_matches(triple: TriplePattern, number: i64) -> GraphPattern {
     let number_term = Expression::Literal(number.into());
     let mut arguments = vec![number_term.clone()];
     matches.on_in_scope_variable(|variable| arguments.push(variable.clone().into()));
-    // No query can spell these names.
+    // The space keeps these names apart from any variable that a query can have.
     let [begun, is_new] =
         ["begun", "new"].map(|name| Variable::new_unchecked(format!("{name} {number}")));
     let bind = |inner, function: NamedNodeRef, arguments, variable| {

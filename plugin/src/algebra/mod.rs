@@ -1,4 +1,4 @@
-//! SPARQL as such: parsing it within the limits, analysing and rewriting its algebra, and evaluating
+//! Plain SPARQL: parsing it within the limits, analysing and rewriting its algebra, and evaluating
 //! it so that it can be stopped. Nothing here runs the model; `sparql/` does that.
 
 pub mod checkpoints;

@@ -1,21 +1,23 @@
 //! The keys that `ORDER BY` sorts by.
 //!
-//! Oxigraph compares unlike literals by their spelling, so 9 < 10 < the year 1950 < 9, and its sort
-//! panics on such a circle. It also fetches both terms from the store for each comparison, and cannot
-//! be stopped meanwhile. A key has a total order, and is in memory.
+//! Oxigraph compares literals of different types by their lexical form, so 9 < 10 < the year 1950 < 9,
+//! and its sort panics on such a cycle. It also fetches both terms from the store for each comparison,
+//! and cannot be stopped meanwhile. The keys here have a total order, and are in memory.
 
 use oxigraph::model::vocab::xsd;
 use oxigraph::model::{Literal, NamedNode, NamedNodeRef, Term};
 use oxsdatatypes::{DateTime, Decimal, TimezoneOffset};
 use spargebra::algebra::{Expression, Function};
 
-/// The function that is [`key`].
+/// The IRI under which SPARQL calls [`key`].
 pub const KEY: NamedNodeRef = NamedNodeRef::new_unchecked("urn:relweave:sortKey");
 
-/// Keys that are strings start with these, which come after the spelling of any number or duration.
+/// The first characters of the keys of dates and of text. They sort after the lexical form of any
+/// number or duration.
 const TIME: char = '}';
 const TEXT: char = '~';
 
+/// Wraps an `ORDER BY` expression in a call of [`KEY`].
 pub fn by_key(expression: &mut Expression) {
     let own = std::mem::replace(expression, Expression::Coalesce(Vec::new()));
     *expression = Expression::FunctionCall(Function::Custom(KEY.into()), vec![own]);
@@ -27,7 +29,7 @@ pub fn key(term: &Term) -> Term {
         Term::BlankNode(_) => term.clone(),
         Term::NamedNode(iri) => NamedNode::new_unchecked(format!("{TEXT}{}", iri.as_str())).into(),
         Term::Literal(literal) => by_value(literal)
-            .unwrap_or_else(|| by_spelling(literal))
+            .unwrap_or_else(|| by_lexical_form(literal))
             .into(),
     }
 }
@@ -52,7 +54,7 @@ fn by_value(literal: &Literal) -> Option<Literal> {
     }
 }
 
-/// After the year, a date's spelling is in order already.
+/// Pads a date's year to a fixed width and makes it positive. The rest sorts correctly as text.
 fn by_year(date: &str) -> Option<Literal> {
     let digits = date.strip_prefix('-').unwrap_or(date);
     let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -60,7 +62,7 @@ fn by_year(date: &str) -> Option<Literal> {
     Some(format!("{TIME}{:020}{rest}", year.abs_diff(i64::MIN)).into())
 }
 
-fn by_spelling(literal: &Literal) -> Literal {
+fn by_lexical_form(literal: &Literal) -> Literal {
     let kind = match (literal.language(), literal.datatype()) {
         (Some(language), _) => language,
         (None, xsd::STRING) => "",

@@ -1,7 +1,8 @@
 //! Replaces each `SERVICE rw:extract` by the table of its answers, before Oxigraph sees the query.
 //!
-//! Oxigraph calls a service with no outer bindings. So the patterns that it is joined with are
-//! evaluated first, all their rows are put to the model in one batch, and a failure is an error.
+//! Oxigraph would call a service without the bindings of the patterns that it is joined with. So those
+//! patterns are evaluated here first, and all their rows go to the model in one batch. A failure is
+//! then an error of the whole query, which no operator can discard.
 
 use super::expressions::{expressions, tested};
 use crate::error::{Error, Result};
@@ -9,15 +10,17 @@ use crate::terms::rw;
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{NamedNodePattern, TriplePattern};
 
-/// An unbound service is tried with each choice of the patterns after it, so each doubles the tries.
-const MOST_TRIES: usize = 256;
+/// Limits the search for the patterns that bind a service. Each subset of the patterns after it may be
+/// tried, so each of them doubles the number of tries.
+const MAX_TRIES: usize = 256;
 
 /// Answers the patterns inside the service, given the pattern that binds their variables.
 pub type Answer<'a> = dyn FnMut(&[TriplePattern], GraphPattern) -> Result<GraphPattern> + 'a;
 
-/// What a pattern is joined with.
+/// A pattern's context in the query.
 #[derive(Clone, Default)]
 pub struct Outer {
+    /// The patterns that it is joined with.
     patterns: Vec<GraphPattern>,
     /// The innermost `GRAPH` around it.
     graph: Option<NamedNodePattern>,
@@ -64,18 +67,20 @@ pub fn children(pattern: &mut GraphPattern) -> Vec<&mut GraphPattern> {
     }
 }
 
-fn asks(pattern: &mut GraphPattern, in_service: bool) -> bool {
+/// Whether a pattern has a use of `rw:extract` in it, or is a part of one.
+fn uses_extract(pattern: &mut GraphPattern, in_service: bool) -> bool {
     match pattern {
         GraphPattern::Service { name, .. } if is_extract(name) => true,
         GraphPattern::Bgp { patterns } => in_service && !patterns.is_empty(),
         GraphPattern::Path { .. } => in_service,
         _ => children(pattern)
             .into_iter()
-            .any(|child| asks(child, in_service)),
+            .any(|child| uses_extract(child, in_service)),
     }
 }
 
-/// `EXISTS` takes a failure for "no", so a service inside it would be wrong in silence.
+/// `EXISTS` treats an error as false, so a service that failed inside it would give a wrong result
+/// without any message.
 pub fn refuse_in_exists(pattern: &mut GraphPattern) -> Result<()> {
     if has_service_in_exists(pattern, false) {
         return Err(Error::Invalid(
@@ -102,7 +107,7 @@ pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -
         let answered = answer(patterns, outer);
         tries += usize::from(matches!(answered, Err(Error::Unbound)));
         match answered {
-            Err(Error::Unbound) if tries > MOST_TRIES => Err(Error::Invalid(
+            Err(Error::Unbound) if tries > MAX_TRIES => Err(Error::Invalid(
                 "rw:extract needs rw:head or rw:tail bound; put the pattern that binds it before the service".into(),
             )),
             answered => answered,
@@ -112,7 +117,7 @@ pub fn rewrite(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -
 
 fn replace(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -> Result<()> {
     use GraphPattern::*;
-    if !asks(pattern, outer.in_service) {
+    if !uses_extract(pattern, outer.in_service) {
         return Ok(());
     }
     match pattern {
@@ -186,8 +191,8 @@ fn replace(pattern: &mut GraphPattern, outer: &Outer, answer: &mut Answer) -> Re
     Ok(())
 }
 
-/// What follows the service binds it only if that is `VALUES`, or nothing else does. Otherwise it
-/// uses the answers, as a pattern that fetches their labels does.
+/// A pattern after the service binds the service's variables only if it is `VALUES`, or if no earlier
+/// pattern binds them. Otherwise it is taken to use the answers, as one that fetches their labels does.
 fn replace_in_join(
     left: &mut GraphPattern,
     right: &mut GraphPattern,
@@ -252,6 +257,6 @@ mod tests {
             Err(Error::Unbound)
         });
         assert!(matches!(result, Err(Error::Invalid(_))));
-        assert_eq!(tries, MOST_TRIES + 1);
+        assert_eq!(tries, MAX_TRIES + 1);
     }
 }

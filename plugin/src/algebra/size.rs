@@ -1,19 +1,21 @@
-//! Measures SPARQL without parsing it.
+//! Checks SPARQL against the limits with one scan of its tokens. The parser cannot be cancelled, and
+//! some short inputs would overflow its stack or take exponential time.
 
 use crate::error::{Error, Result};
 use crate::limits::{
     SPARQL_DEPTH, SPARQL_OPTIONALS, SPARQL_REPEATED_BYTES, SPARQL_REREAD_DEPTH, SPARQL_TOKENS,
 };
 
+/// Functions whose arguments the parser reads twice, because it backtracks.
 const REREAD: [&str; 4] = ["REPLACE", "SUBSTR", "REGEX", "GROUP_CONCAT"];
 
 /// Checks SPARQL against its limits before the parser sees it.
 ///
-/// Whatever the scan takes for a string, an IRI or a comment goes uncounted, so it must agree with the
-/// parser on those. The parser needs no space around a keyword, so a word may hold one anywhere.
+/// Strings, IRIs and comments are not looked into, so the scan must agree with the parser on where they
+/// start and end. The parser needs no space around a keyword, so one may be anywhere inside a word.
 pub fn check_sparql(text: &str) -> Result<()> {
     let (mut scan, mut rest) = (Scan::default(), text);
-    let most_work = SPARQL_REPEATED_BYTES + 4 * text.len();
+    let max_work = SPARQL_REPEATED_BYTES + 4 * text.len();
     while let Some(first) = rest.chars().next() {
         let (token, after) = rest.split_at(scan.token_length(rest, first)?);
         rest = after;
@@ -28,7 +30,7 @@ pub fn check_sparql(text: &str) -> Result<()> {
                 "nests !, {} deeper than {SPARQL_REREAD_DEPTH}; take it apart with BIND",
                 REREAD.join(", ")
             )
-        } else if scan.work > most_work {
+        } else if scan.work > max_work {
             format!(
                 "has too much before IN, or inside nested !, {}; take it apart with BIND",
                 REREAD.join(", ")
@@ -64,24 +66,26 @@ struct Bracket {
     content: Content,
     /// How often the parser's work is doubled, by this bracket and those around it.
     rereads: usize,
-    /// The work up to its latest operand.
+    /// The value of [`Scan::work`] at the start of the bracket's latest operand.
     operand: usize,
-    /// In the list of an `IN`, the work of the operand before it.
+    /// For the list of an `IN`: the work of the operand before it, which is copied for each member.
     copied: usize,
 }
 
-/// How far a block of data has got.
+/// Where the scan is relative to a `VALUES` or `DATA` block, whose terms do not count as tokens.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Data {
     #[default]
     Outside,
+    /// After the keyword, and before the opening brace.
     Announced,
-    /// With the depth outside its brace.
+    /// Holds the number of brackets that were open before the block's brace.
     Inside(usize),
 }
 
 #[derive(Default)]
 struct Scan<'a> {
+    /// The brackets that are open, the outermost first.
     open: Vec<Bracket>,
     previous: &'a str,
     data: Data,
@@ -91,7 +95,7 @@ struct Scan<'a> {
     negated: bool,
     tokens: usize,
     optionals: usize,
-    /// The bytes so far, each as often as Oxigraph goes over it.
+    /// The bytes so far, each counted as often as Oxigraph will read or copy it.
     work: usize,
 }
 
@@ -124,7 +128,7 @@ impl<'a> Scan<'a> {
             _ if counts && token.starts_with(starts_word) => self.note_keywords(token),
             _ => {}
         }
-        self.tokens += if counts { most_terms(token) } else { 0 };
+        self.tokens += if counts { max_terms(token) } else { 0 };
         self.previous = token;
     }
 
@@ -150,7 +154,7 @@ impl<'a> Scan<'a> {
             ("(", content) => content,
             _ => Content::Terms,
         };
-        // A function with an IRI is also tried as an aggregate, where it is a whole condition.
+        // The parser also tries a call by IRI as an aggregate, if the call is a whole condition.
         let by_iri = self.previous.contains(':') || self.previous.ends_with('>');
         let is_condition = outer.content != Content::Expression;
         let is_call = matches!(content, Content::Expression | Content::Unclear);
@@ -262,8 +266,8 @@ fn ends_in(token: &str, keyword: &str) -> bool {
     token.as_bytes()[start..].eq_ignore_ascii_case(keyword.as_bytes())
 }
 
-/// About how many terms the parser can make of a token, as it does of `true-1-1`.
-fn most_terms(token: &str) -> usize {
+/// An estimate of the most terms that the parser can make of one token. `true-1-1` is three.
+fn max_terms(token: &str) -> usize {
     if !token.starts_with(|c| starts_word(c) || c == '@') {
         return 1;
     }
@@ -271,7 +275,8 @@ fn most_terms(token: &str) -> usize {
     (token.matches(['-', '.', ':']).count() + booleans).max(1)
 }
 
-/// Where three quotes open no sound string, the parser takes two of them for an empty one.
+/// The length of the string that starts `text`. If three quotes do not open a valid long string, the
+/// parser reads the first two as an empty one.
 fn string_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let long = bytes.starts_with(&[bytes[0]; 3]);
@@ -290,7 +295,7 @@ fn string_length(text: &str) -> usize {
     }
 }
 
-/// Whether a string may go on with this after a backslash.
+/// Whether `text`, which follows a backslash, starts with a valid escape.
 fn is_escape(text: &str) -> bool {
     let digits = match text.bytes().next() {
         Some(b'u') => 4,

@@ -1,8 +1,9 @@
 //! Parses SPARQL, and says where and why it is malformed.
 //!
-//! The parser's own report misleads. It reads as many characters as a keyword has before it compares
-//! them, so the failure that gets furthest, which it reports, is that of the longest keyword that it
-//! tried. The true place and a likely repair are found by parsing altered copies of the text.
+//! The parser's own message is misleading. It reports the failure that got furthest into the text, and
+//! it reads as many characters as a keyword has before it compares them. So it names the longest keyword
+//! that it tried, at a position past the mistake. This module finds the true position, and a likely
+//! repair, by parsing altered copies of the text.
 
 use super::size::{check_sparql, starts_word, word_length};
 use crate::error::{Error, Result};
@@ -13,9 +14,9 @@ use spargebra::{Query, SparqlParser, SparqlSyntaxError, Update};
 /// More characters than any keyword has.
 const GAP: usize = 20;
 /// Each repair that is tried parses the text again, so a longer text gets none.
-const MOST_REPAIRED_BYTES: usize = 1 << 20;
-/// The characters that a message quotes.
-const MOST_QUOTED: usize = 40;
+const MAX_REPAIRED_BYTES: usize = 1 << 20;
+/// The most characters of the text that a message quotes.
+const MAX_QUOTED: usize = 40;
 /// The keywords that a misspelt word is compared with.
 const KEYWORDS: &str = "SELECT CONSTRUCT DESCRIBE ASK PREFIX BASE DISTINCT REDUCED FROM NAMED WHERE \
     OPTIONAL FILTER UNION MINUS GRAPH SERVICE LATERAL BIND VALUES UNDEF EXISTS GROUP HAVING ORDER DESC \
@@ -54,7 +55,7 @@ struct Failure {
 }
 
 impl Failure {
-    /// Its parts are private, so they are read from `error at LINE:COLUMN: expected …`.
+    /// The error's fields are private, so they are parsed from its message, `error at LINE:COLUMN: expected …`.
     fn of(text: &str, error: &SparqlSyntaxError) -> Option<Self> {
         let message = error.to_string();
         let (place, expected) = message
@@ -79,7 +80,8 @@ impl Failure {
         self.expected.contains(&format!("{token:?}"))
     }
 
-    /// The characters that were read in vain, if only keywords failed here.
+    /// How many characters the reported position lies past the mistake. That is the length of the
+    /// keyword that was tried, or 0 if anything but a keyword was expected too.
     fn overshoot(&self) -> usize {
         let length = |word: &String| {
             let is_keyword = word != "EOF" && word.chars().all(is_name_character);
@@ -88,7 +90,8 @@ impl Failure {
         self.expected.iter().map(length).min().unwrap_or(0)
     }
 
-    /// The place and the words for a rule that is broken by the text before the failure.
+    /// The position and message of a mistake that lies before the reported position, such as an
+    /// undeclared prefix or an unclosed string.
     fn broken_rule(&self, text: &str) -> Option<(usize, String)> {
         let before = text[..self.offset].trim_end();
         let is_sentence =
@@ -137,12 +140,12 @@ enum Form {
     Update,
 }
 
-/// With the base IRI.
+/// How a text is parsed: as a query or an update, and with which base IRI.
 #[derive(Clone, Copy)]
 struct Grammar<'a>(Form, Option<&'a NamedNode>);
 
 impl Grammar<'_> {
-    /// Nothing, if the text is past the limits.
+    /// Returns `None` if the text is past the limits.
     fn parse(self, text: &str) -> Option<Result<(), SparqlSyntaxError>> {
         let parser = parser(text, self.1).ok()?;
         Some(match self.0 {
@@ -188,7 +191,7 @@ impl Grammar<'_> {
         })
     }
 
-    /// The place of the mistake in bytes, and what it is.
+    /// The mistake's offset in bytes, and its message.
     fn diagnose(self, text: &str, error: &SparqlSyntaxError) -> Option<(usize, String)> {
         let failure = self.true_failure(text, Failure::of(text, error)?.offset)?;
         if let Some(broken) = failure.broken_rule(text) {
@@ -197,7 +200,8 @@ impl Grammar<'_> {
         let start = token_start(text, &failure);
         let token = first_token(&text[start..]);
         let (before, after) = (&text[..start], &text[start + token.len()..]);
-        // A keyword's failure can hide a broken rule. None reaches past the end of a shortened text.
+        // A failed keyword gets further than such a mistake, and hides it. It cannot get further in a
+        // text that is cut off after the token.
         let broken_in = |text: &str| self.failure(text)?.broken_rule(text);
         if let Some(broken) = broken_in(&text[..start + token.len()]) {
             return Some(broken);
@@ -219,8 +223,9 @@ impl Grammar<'_> {
         })
     }
 
-    /// Where a keyword failed, the token may have been taken as something else, and the mistake be
-    /// right behind it, as in `SELECT ?a, ?b`. So such tokens are set apart in turn.
+    /// The failure at its true position. A token that fails as a keyword may still be valid as something
+    /// else, with the mistake right after it, as `?a` is in `SELECT ?a, ?b`. So a gap is put after
+    /// one such token at a time, and the text is parsed again.
     fn true_failure(self, text: &str, reported: usize) -> Option<Failure> {
         let mut breaks = Vec::new();
         loop {
@@ -268,9 +273,9 @@ impl Grammar<'_> {
         Some(Failure { offset, ..failure })
     }
 
-    /// A small change at `token` that makes the whole text valid.
+    /// A hint that names a small change at `token` which makes the whole text valid.
     fn repair(self, before: &str, token: &str, after: &str) -> Option<String> {
-        if before.len() + token.len() + after.len() > MOST_REPAIRED_BYTES {
+        if before.len() + token.len() + after.len() > MAX_REPAIRED_BYTES {
             return None;
         }
         let works = |new: &str| self.accepts(&format!("{before}\n{new} {after}"));
@@ -305,8 +310,8 @@ fn characters_before(text: &str, offset: usize, count: usize) -> usize {
     starts.last().map_or(offset, |(start, _)| start)
 }
 
-/// The parser reads a bare word as a prefix that lacks its colon, or as a keyword with a rest, and
-/// so fails at the word's end or inside it.
+/// The offset of the token at which the parser failed. It reads an unknown word as a prefix without its
+/// colon, or as a keyword with extra letters, and so reports a position inside the word or at its end.
 fn token_start(text: &str, failure: &Failure) -> usize {
     let (before, after) = text.split_at(failure.offset);
     let outside = before.trim_end_matches(is_name_character);
@@ -341,7 +346,7 @@ fn first_token(text: &str) -> &str {
 }
 
 fn quote(text: &str) -> String {
-    match text.char_indices().nth(MOST_QUOTED) {
+    match text.char_indices().nth(MAX_QUOTED) {
         Some((end, _)) => format!("`{}…`", &text[..end]),
         None => format!("`{text}`"),
     }

@@ -10,13 +10,14 @@ use oxigraph::model::NamedNode;
 use spargebra::term::TermPattern;
 use spargebra::{GraphUpdateOperation, Update};
 
-/// Whether each operation is one. `update` was parsed from `text`.
+/// For each operation, whether it comes from `ADD`, `COPY` or `MOVE`. `update` was parsed from `text`.
 pub fn find(update: &Update, text: &str, base: Option<&NamedNode>) -> Result<Vec<bool>> {
     let found = copies_from_s(update);
     if !found.contains(&true) {
         return Ok(found);
     }
-    // Users can write the same. With their `?s` renamed, only the parser's own is left.
+    // A user may have written the same operation by hand. Parsing again with the user's `?s` renamed
+    // leaves `?s` only where the parser made it.
     let renamed = text.replace("?s", "?s_").replace("$s", "$s_");
     Ok(copies_from_s(&parse_update(&renamed, base)?))
 }

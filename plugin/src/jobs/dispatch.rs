@@ -18,7 +18,7 @@ pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
         if !REQUESTS.map(Term::from).contains(&quad.object) {
             faults.push(format!(
                 "{} is no request; give rw:Run, rw:Cancel or rw:Undo",
-                quad.object
+                crate::notices::mentioned(&quad.object)
             ));
         } else if !Record(quad.subject.clone()).says(snapshot, rdf::TYPE, rw::JOB_CLASS)? {
             faults.push(format!(

@@ -89,6 +89,7 @@ impl Turn<'_> {
         result.map_err(|error| watch.explain(error))
     }
 
+    #[tracing::instrument(skip_all, fields(%job))]
     fn undo(&self, job: NamedNode) -> Result<Summary> {
         let store_writer = &self.shared.store_writer;
         let supports = GraphReader::provenance(&store_writer.snapshot()?).supports_of(&job)?;

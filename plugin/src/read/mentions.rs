@@ -40,6 +40,7 @@ type Links = FxHashMap<NamedOrBlankNode, Vec<Term>>;
 
 impl Linking<'_> {
     /// A document for each text, and how many names the graph has, where any were needed.
+    #[tracing::instrument(name = "link", skip_all, fields(documents = texts.len()))]
     pub fn documents(
         &mut self,
         texts: &[Text],

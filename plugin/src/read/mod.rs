@@ -67,6 +67,7 @@ impl<'a> From<&'a Model> for Knowledge<'a> {
 }
 
 impl Input {
+    #[tracing::instrument(name = "read", skip_all)]
     pub fn read<'a, 'm>(
         snapshot: &'a Transaction<'a>,
         job: &Job,

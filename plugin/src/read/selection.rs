@@ -21,6 +21,7 @@ pub struct Selection {
 }
 
 impl Selection {
+    #[tracing::instrument(name = "select", skip_all)]
     pub fn read(snapshot: &Transaction, job: &Job, token: &CancellationToken) -> Result<Self> {
         let view = View {
             snapshot,

@@ -44,6 +44,7 @@ impl Service<'_> {
         })
     }
 
+    #[tracing::instrument(name = "extract", skip_all)]
     fn answer(&self, patterns: &[TriplePattern], outer: GraphPattern) -> Result<GraphPattern> {
         let call = Call::parse(patterns)?;
         let rows = match call.subject {

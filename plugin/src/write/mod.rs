@@ -83,6 +83,7 @@ struct Claimed {
 }
 
 impl Writer<'_> {
+    #[tracing::instrument(name = "write", skip_all, fields(facts = extraction.facts.len()))]
     pub fn write(&self, extraction: &Extraction) -> Result<Changes> {
         let forms = |relation| {
             self.input

@@ -99,6 +99,7 @@ impl Reader {
             .args(["-ec", line])
             .env("PATH", format!("{}:{path}", self.programs.display()))
             .env_remove("RELWEAVE_TOKEN")
+            .env_remove("RUST_LOG")
             .current_dir(&self.folder)
             .stdin(Stdio::null());
         command

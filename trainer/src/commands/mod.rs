@@ -9,12 +9,28 @@ mod source;
 use anyhow::{Result, ensure};
 use clap::CommandFactory;
 use relweave_engine::Model;
+use relweave_logging::{Format, LogOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Parser)]
 #[command(version, about)]
-pub enum Command {
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    log: LogOptions,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        self.log.init(Format::Text, "")?;
+        self.command.run()
+    }
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
     /// Train a model on a store's texts and triples, or on a labelled data set
     Fit(Box<fit::Options>),
     /// Learn rules from a graph alone, which needs no text
@@ -28,7 +44,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Result<()> {
+    fn run(self) -> Result<()> {
         match self {
             Self::Fit(options) => fit::run(&options),
             Self::Rules(options) => rules::run(&options),
@@ -38,7 +54,7 @@ impl Command {
                 // `generate` panics if it cannot write.
                 let mut script = Vec::new();
                 let name = env!("CARGO_BIN_NAME");
-                clap_complete::generate(shell, &mut Self::command(), name, &mut script);
+                clap_complete::generate(shell, &mut Arguments::command(), name, &mut script);
                 Ok(std::io::stdout().write_all(&script)?)
             }
         }

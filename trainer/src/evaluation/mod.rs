@@ -275,6 +275,7 @@ impl Evaluation {
     }
 
     /// All that is worth ranking.
+    #[tracing::instrument(name = "evaluate", skip_all)]
     pub fn extract(&self, engine: &Engine, no_rules: bool) -> Result<Extraction> {
         let request = Request {
             questions: self.questions.as_deref(),

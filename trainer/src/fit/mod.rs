@@ -85,6 +85,7 @@ pub fn in_steps<T>(
 
 impl Trainer {
     /// `start` goes over the learner's own weights. A stage that has finished before is not run again.
+    #[tracing::instrument(skip_all, fields(stage = stage.index, steps = steps.len()))]
     pub fn train<T: Sync>(
         &self,
         stage: &Stage,

@@ -20,6 +20,7 @@ use std::cell::RefCell;
 
 /// The graphs and their weights, each with its name in a model's folder. `exact` ones are
 /// not quantised, and are only for measuring.
+#[tracing::instrument(skip_all)]
 pub fn export(
     parameters: &Parameters,
     shape: Shape,

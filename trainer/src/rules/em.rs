@@ -52,6 +52,7 @@ struct RuleExamples<'a> {
 }
 
 /// Learns rules for the `wanted` relations. A triple that is not in `facts` is taken to be false.
+#[tracing::instrument(name = "learn_rules", skip_all)]
 pub fn learn(
     facts: &TrueFacts,
     counts: &BodyCounts,

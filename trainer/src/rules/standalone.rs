@@ -66,6 +66,7 @@ fn weight(precision: f32) -> f32 {
 }
 
 /// Learns rules with standalone weights for the `wanted` relations of a graph.
+#[tracing::instrument(name = "learn_rules", skip_all)]
 pub fn learn(
     facts: Vec<Triple>,
     relations: &[Relation],

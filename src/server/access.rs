@@ -1,7 +1,8 @@
-//! Who may ask: the right host name, no other site's page, and the token where there is one.
+//! Access control: a request must name this server as its host, must not come from another site's
+//! page, and must have the token if the server has one.
 
-use super::exchange::{Request, Response, add_header, authority, header};
-use super::refusal::{Answer, Refusal};
+use super::error::{HttpError, HttpResult};
+use super::message::{Request, Response, add_header, authority, header};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::StatusCode;
 use hyper::header::{
@@ -14,13 +15,13 @@ use std::net::IpAddr;
 const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
 const RESOURCE_POLICY: HeaderName = HeaderName::from_static("cross-origin-resource-policy");
 
-pub struct Guard {
-    /// Hashes are compared, so the time that it takes tells nothing of the token.
+pub struct AccessControl {
+    /// Tokens are compared by their hashes, so the time of a comparison reveals nothing about the token.
     token_hash: Option<String>,
     hosts: Vec<String>,
 }
 
-impl Guard {
+impl AccessControl {
     pub fn new(token: Option<&str>, hosts: Vec<String>) -> Self {
         Self {
             token_hash: token.map(|token| sha256(token.as_bytes())),
@@ -28,11 +29,13 @@ impl Guard {
         }
     }
 
-    /// A page can point its own name at this machine, and is then the server's origin. Its name gives it away.
-    pub fn check_host(&self, request: &Request) -> Answer<()> {
+    /// Stops DNS rebinding, where a site points its own name at this machine so that its pages pass
+    /// the origin check. Their requests still have that name in the `Host` header.
+    pub fn check_host(&self, request: &Request) -> HttpResult<()> {
         let authority = authority(request)?;
         let host = authority.host();
-        // A browser names the asking site to loopback, but not to other addresses that lead there, such as 0.0.0.0.
+        // Browsers send `Sec-Fetch-Site` to loopback addresses, but not to others that reach this
+        // machine, such as 0.0.0.0. So those are accepted only where a token protects the server.
         let is_own_address = |address: IpAddr| address.is_loopback() || self.token_hash.is_some();
         let mut names = self.hosts.iter().map(String::as_str).chain(["localhost"]);
         if names.any(|name| name.eq_ignore_ascii_case(host))
@@ -44,20 +47,20 @@ impl Guard {
             return Ok(());
         }
         let message = format!("this server is not {host}; if it is, start it with --host {host}");
-        Err(Refusal::new(StatusCode::FORBIDDEN, message))
+        Err(HttpError::new(StatusCode::FORBIDDEN, message))
     }
 
-    pub fn check_token(&self, request: &Request) -> Answer<()> {
+    pub fn check_token(&self, request: &Request) -> HttpResult<()> {
         let given = || token(request).map(|token| sha256(token.as_bytes()));
         if self.token_hash.is_none() || self.token_hash == given() {
             return Ok(());
         }
         let message = "give the server's token, as `Authorization: Bearer TOKEN`";
-        Err(Refusal::new(StatusCode::UNAUTHORIZED, message))
+        Err(HttpError::new(StatusCode::UNAUTHORIZED, message))
     }
 }
 
-/// It comes as a bearer token, or as the password of basic authentication.
+/// The token comes as a bearer token, or as the password of basic authentication.
 fn token(request: &Request) -> Option<String> {
     let (scheme, value) = header(request, &AUTHORIZATION)?.split_once(' ')?;
     match &*scheme.to_ascii_lowercase() {
@@ -70,7 +73,8 @@ fn token(request: &Request) -> Option<String> {
     }
 }
 
-pub fn check_site(request: &Request) -> Answer<()> {
+/// Stops cross-site request forgery. Clients that are not browsers send neither header, and pass.
+pub fn check_origin(request: &Request) -> HttpResult<()> {
     let authority = authority(request)?;
     let is_own = |origin: &str| {
         origin
@@ -84,11 +88,11 @@ pub fn check_site(request: &Request) -> Answer<()> {
         return Ok(());
     }
     let message = "requests from another site's page are refused";
-    Err(Refusal::new(StatusCode::FORBIDDEN, message))
+    Err(HttpError::new(StatusCode::FORBIDDEN, message))
 }
 
-/// A browser must not run the store's data, keep it, or show it to another site's page.
-pub fn protect(response: &mut Response) {
+/// Tells a browser not to run the response as a script, cache it, or show it to another site's page.
+pub fn add_security_headers(response: &mut Response) {
     for (name, value) in [
         (CONTENT_SECURITY_POLICY, "default-src 'none'"),
         (CACHE_CONTROL, "no-store"),

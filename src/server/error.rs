@@ -1,20 +1,20 @@
-//! Why a request gets no answer, and the status that says so.
+//! The errors of requests, and the HTTP status for each of relweave's own errors.
 
 use hyper::StatusCode;
 use oxigraph::sparql::{QueryEvaluationError, UpdateEvaluationError};
 use relweave_plugin::Error;
 use std::io::{self, ErrorKind};
 
-pub type Answer<T = super::exchange::Response> = Result<T, Refusal>;
+pub type HttpResult<T = super::message::Response> = Result<T, HttpError>;
 
-pub struct Refusal {
+pub struct HttpError {
     pub status: StatusCode,
     pub message: String,
-    /// Whether the same request may succeed soon. The answer then has `Retry-After`.
+    /// Whether the same request may succeed soon. The response then has `Retry-After`.
     pub is_temporary: bool,
 }
 
-impl Refusal {
+impl HttpError {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
         Self {
             status,
@@ -23,7 +23,7 @@ impl Refusal {
         }
     }
 
-    pub fn bad(message: impl ToString) -> Self {
+    pub fn bad_request(message: impl ToString) -> Self {
         Self::new(StatusCode::BAD_REQUEST, message)
     }
 
@@ -31,7 +31,7 @@ impl Refusal {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, message)
     }
 
-    pub fn for_now(message: impl ToString) -> Self {
+    pub fn retry_later(message: impl ToString) -> Self {
         Self {
             is_temporary: true,
             ..Self::unavailable(message)
@@ -39,11 +39,11 @@ impl Refusal {
     }
 
     pub fn busy() -> Self {
-        Self::for_now("the server is busy; try again")
+        Self::retry_later("the server is busy; try again")
     }
 }
 
-impl<E: Into<anyhow::Error>> From<E> for Refusal {
+impl<E: Into<anyhow::Error>> From<E> for HttpError {
     fn from(error: E) -> Self {
         let error = error.into();
         let is_full = |error: &io::Error| error.kind() == ErrorKind::StorageFull;
