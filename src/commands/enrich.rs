@@ -17,7 +17,7 @@ pub struct Options {
     #[command(flatten)]
     store: StoreOptions,
     /// Enrich these files without a store on disk, and write the facts and candidates with their provenance
-    #[arg(short, long, num_args = 1.., group = "place")]
+    #[arg(short, long, num_args = 1.., group = "store")]
     file: Vec<PathBuf>,
     /// With --file: where to write, as TriG or, by its extension, N-Quads [default: standard output]
     #[arg(short, long, value_name = "FILE", conflicts_with_all = ["location", "endpoint"])]
