@@ -2,7 +2,8 @@
 
     spark-submit enrich.py --input FILE... --output DIR [--parts N] [OPTIONS of relweave enrich]
 
-The binary says which steps a job has, and does all their work. This moves their frames.
+The relweave binary lists the steps of a job and does all their work. This script only has Spark
+move its output, a stream of frames that each name the part that they are for.
 docs/cluster.md has the rest.
 """
 
@@ -38,17 +39,18 @@ WHOLE, LINES = 0, 1
 BUNDLE = "relweave-job"
 # A part of this much input has a few thousand short documents, and takes under a gigabyte.
 PART_BYTES = 4 << 20
-# A shuffle has as many blocks as the square of this.
+# The number of blocks in a shuffle is the square of the number of parts.
 MOST_PARTS = 4000
+# How many times larger a compressed file is assumed to be when unpacked.
 COMPRESSION = 5
 
 
 class Refusal(Exception):
-    """What the user has to put right."""
+    """An error that the user has to put right."""
 
 
 class Latest(AccumulatorParam[Tallies]):
-    """A task that runs twice is counted once."""
+    """Keeps only the latest tallies of each task, so that one that runs twice is counted once."""
 
     def zero(self, value: Tallies) -> Tallies:
         return {}
@@ -168,15 +170,15 @@ def read(spark: SparkSession, inputs: list[str], by_lines: str) -> RDD[Frame]:
 
 
 def enrich(
-    given: RDD[Frame], steps: list[tuple[str, list[str]]], parts: int, options: list[str]
+    given: RDD[Frame], outline: dict[str, Any], parts: int, options: list[str]
 ) -> tuple[RDD[Frame], Accumulator[Tallies]]:
-    """The last step's frames, and the accumulator that will have the tallies."""
+    """Chains the steps. Returns the last one's frames, and the accumulator that will have the tallies."""
     context = given.context
     tallies = context.accumulator(Tallies(), Latest())
     options = [*options, "--parts", str(parts)]
-    written = given.mapPartitionsWithIndex(Step("input", options, tallies))
-    shuffled = {"input": written.partitionBy(parts, int)}
-    for name, reads in steps:
+    written = given.mapPartitionsWithIndex(Step(outline["input"], options, tallies))
+    shuffled = {outline["input"]: written.partitionBy(parts, int)}
+    for name, reads in outline["steps"]:
         # A union of shuffles with one partitioner keeps their partitions together.
         received = context.union([shuffled[earlier] for earlier in reads])
         assert received.getNumPartitions() == parts
@@ -186,7 +188,7 @@ def enrich(
 
 
 class Output:
-    """A folder that appears when it is whole."""
+    """The output folder, which appears only once it is complete."""
 
     def __init__(self, spark: SparkSession, folder: str) -> None:
         session: Any = spark
@@ -211,7 +213,7 @@ class Output:
         self.system.create(self.path(self.folder, "_SUCCESS")).close()
 
     def move(self, old: Any, new: Any) -> None:
-        """It replaces an empty folder, and nothing else."""
+        """Renames `old` to `new`, which must not exist or be an empty folder."""
         with suppress(Py4JJavaError):
             if (not self.system.exists(new) or self.system.delete(new, False)) and self.system.rename(old, new):
                 return
@@ -226,7 +228,7 @@ def run(inputs: list[str], folder: str, parts: int | None, options: list[str]) -
         output = Output(spark, folder)
         given = read(spark, inputs, outline["lines"])
         ship(context, outline["files"], Path(scratch))
-        lines, tallies = enrich(given, outline["steps"], parts or default_parts(spark, inputs), options)
+        lines, tallies = enrich(given, outline, parts or default_parts(spark, inputs), options)
         output.write(lines)
         counted = [frame for frames in tallies.value.values() for frame in frames]
     print(ask("summary", [], counted), end="", file=sys.stderr)

@@ -52,7 +52,7 @@ def kill_executor_after_linking(job):
     while job.poll() is None:
         with suppress(psutil.Error):
             for process in psutil.Process(job.pid).children(recursive=True):
-                if process.cmdline()[1:3] in [["cluster", step] for step in ["encode", "score", "reach-1", "trace"]]:
+                if process.cmdline()[1:3] in [["cluster", step] for step in ["Encode-1", "Score-1", "Extend-1"]]:
                     return next(parent for parent in process.parents() if parent.name() == "java").kill()
         time.sleep(0.01)
 

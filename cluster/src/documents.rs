@@ -1,202 +1,105 @@
-//! A part's own documents. It gathers the little of the graph that bears on them, and links them as
-//! if that were the store.
+//! Selects a part's own texts, and links them as if the triples fetched for them were the whole store.
 
-use super::annotations::Annotating;
-use super::post::Post;
-use super::schema::Shared;
-use super::scope::{DocumentKey, Scope};
-use super::selection::{Holder, Row};
-use super::shards::{Described, Sought, Stored, Wanted, is_link, name};
-use super::spelling::{SentQuad, SentTerm};
-use super::{Tally, Task, directory, write};
+use crate::exchange::Exchange;
+use crate::messages::*;
+use crate::needs::{self, grouped};
+use crate::scope::{Scope, TextKey, hashed};
+use crate::task::Task;
+use crate::{output, postings};
 use anyhow::Result;
-use oxigraph::model::{GraphName, Quad, Term, Variable};
+use oxigraph::model::{GraphName, Quad, Variable};
 use oxigraph::sparql::{CancellationToken, QuerySolutionIter};
-use relweave_engine::Device;
-use relweave_engine::link::Sieve;
-use relweave_plugin::Job;
-use relweave_plugin::stages::{Aliases, Input, Selection};
-use relweave_plugin::stages::{Home, Text, texts};
-use relweave_plugin::terms::{nif, oa, rw};
+use relweave_engine::{Device, Engine};
+use relweave_plugin::stages::{Input, Role, Selection, Text, TextLocation, versions};
+use relweave_plugin::terms::rw;
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
-/// A text, as its part's letter to itself.
-#[derive(Serialize, Deserialize)]
-pub struct Selected {
-    rank: usize,
-    /// From the document to the text, by `rw:text` or `rw:computed` where it has no property for it.
-    quad: SentQuad,
+/// A text as a quad. If it is no property of its document, the predicate says where it came from.
+fn as_quad(text: Text) -> Quad {
+    let property = match text.location {
+        TextLocation::Property(property) => property,
+        TextLocation::Elsewhere => rw::TEXT.into(),
+        TextLocation::Computed => rw::COMPUTED.into(),
+    };
+    Quad::new(text.node, property, text.literal, GraphName::DefaultGraph)
 }
 
-relweave_engine::renumber_fields! { Selected {} }
-
-impl Selected {
-    fn new(rank: usize, text: &Text) -> Self {
-        let property = match &text.home {
-            Home::Property(property) => property.as_ref(),
-            Home::Elsewhere => rw::TEXT,
-            Home::Computed => rw::COMPUTED,
-        };
-        let quad = Quad::new(
-            text.node.clone(),
-            property,
-            text.literal.clone(),
-            GraphName::DefaultGraph,
-        );
-        Self {
-            rank,
-            quad: SentQuad(quad),
+/// The part's texts, in order.
+pub fn own_texts(exchange: &Exchange) -> Result<Vec<Text>> {
+    let quads = exchange.receive()?.into_iter().flat_map(|Texts(all)| all);
+    let mut texts = Vec::from_iter(quads.filter_map(Text::of));
+    for text in &mut texts {
+        if text.is_under(&[rw::TEXT]) {
+            text.location = TextLocation::Elsewhere;
+        } else if text.is_under(&[rw::COMPUTED]) {
+            text.location = TextLocation::Computed;
         }
     }
-
-    /// The part's texts, in order.
-    pub fn texts(post: &Post) -> Result<Vec<Text>> {
-        let mut letters = post.plain::<Self>()?;
-        letters.sort_by_key(|letter| letter.rank);
-        let text = |Self { quad, .. }| {
-            let home = match quad.0.predicate.as_ref() {
-                rw::TEXT => Home::Elsewhere,
-                rw::COMPUTED => Home::Computed,
-                property => Home::Property(property.into()),
-            };
-            Some(Text {
-                home,
-                ..Text::of(quad.0)?
-            })
-        };
-        Ok(letters.into_iter().filter_map(text).collect())
-    }
+    Ok(texts)
 }
 
-fn sieve(texts: &[Text]) -> Sieve {
-    Sieve::new(&Vec::from_iter(
-        texts.iter().map(|text| text.literal.value()),
-    ))
-}
-
-/// Finds the texts, and asks about their nodes, their annotations and their words.
-pub fn select(task: &Task, post: &mut Post) -> Result<()> {
-    let rows = post.plain::<Row>()?.into_iter();
-    let rows = rows.map(|row| Ok(vec![Some(row.document.0), row.text.map(|text| text.0)]));
-    let variables = ["document", "text"].map(Variable::new_unchecked);
-    let rows = task
-        .job
-        .documents
-        .is_some()
-        .then(|| QuerySolutionIter::from_tuples(variables.into(), rows));
-    let mut tally = Tally::default();
-    let quads = Stored::all(post)?.into_iter().chain(Holder::all(post)?);
-    let texts = task.viewing(quads, |view| texts(view, rows, &mut tally.notices))?;
-
-    let mut nodes: FxHashSet<Term> = texts.iter().map(|text| text.node.clone().into()).collect();
-    nodes.extend(Annotating::all(post)?.into_iter().filter_map(
-        |quad| match quad.predicate.as_ref() {
-            nif::CONTEXT | oa::HAS_SOURCE | oa::HAS_SELECTOR => Some(quad.object),
-            oa::HAS_TARGET => Some(quad.subject.into()),
-            _ => None,
-        },
-    ));
-    ask_about(task, post, nodes)?;
-    post.send_plain(|outbox| {
-        for (part, clues) in task.by_part(sieve(&texts).contents(), |&clue| clue) {
-            outbox.send(
-                part,
-                Sought {
-                    clues,
-                    from: task.part,
-                },
-            )?;
-        }
-        let mut ranked = texts.iter().enumerate();
-        ranked.try_for_each(|(rank, text)| outbox.send(task.part, Selected::new(rank, text)))
-    })?;
-    post.report(tally)
-}
-
-/// Asks about the entities that the documents link to or may name, under all their aliases.
-pub fn follow(task: &Task, post: &mut Post) -> Result<()> {
-    let texts = Selected::texts(post)?;
-    let sieve = sieve(&texts);
-    let mut nodes = FxHashSet::<Term>::default();
-    for quad in Described::all(post)? {
-        if is_link(&quad) {
-            nodes.insert(quad.object);
-        } else if name(&quad).is_some_and(|name| sieve.passes(name.value())) {
-            nodes.insert(quad.subject.into());
-        }
-    }
-    let topics = texts.iter().filter(|text| text.is_abstract());
-    nodes.extend(topics.map(|text| text.node.clone().into()));
-    let aliases = task.viewing(Shared::all(post)?, Aliases::read)?;
-    let others = nodes.iter().flat_map(|node| match node {
-        Term::NamedNode(iri) => aliases.all(iri),
-        _ => &[],
+/// Finds the part's texts, and starts to fetch what linking them needs.
+pub fn select(task: &Task, exchange: &mut Exchange) -> Result<()> {
+    let (stored, rows) = (needs::stored(exchange)?, exchange.receive::<Row>()?);
+    let holders = rows.iter().filter_map(|Row(_, _, holder)| holder.clone());
+    let quads = Vec::from_iter(stored.values().flatten().cloned().chain(holders));
+    let rows = task.job.documents.is_some().then(|| {
+        let variables = ["document", "text"].map(Variable::new_unchecked);
+        let solution = |Row(document, text, _)| Ok(vec![Some(document), text]);
+        QuerySolutionIter::from_tuples(variables.into(), rows.into_iter().map(solution))
     });
-    nodes.extend(Vec::from_iter(others.cloned().map(Term::from)));
-    ask_about(task, post, nodes)
+    let selection = task.view(quads, |view| Ok(Selection::of(view, rows)?))?;
+    exchange.tally.notices = selection.notices;
+
+    let mut visits = needs::attached(exchange, &stored);
+    let nodes = selection.texts.iter().map(|text| text.node.clone().into());
+    visits.extend(nodes.map(|node| (node, Role::Document, task.part)));
+    needs::answer(task, exchange, &stored, visits, Default::default())?;
+    let texts = Vec::from_iter(selection.texts.into_iter().map(as_quad));
+    let with_owner = |key| (exchange.scope.owner(hashed(&key)), key);
+    for (owner, keys) in grouped(needs::sieve(&texts).contents().map(with_owner)) {
+        exchange.send(owner, AskLabels(keys, task.part))?;
+    }
+    exchange.keep(Texts(texts))
 }
 
-fn ask_about(task: &Task, post: &mut Post, nodes: FxHashSet<Term>) -> Result<()> {
-    post.send_plain(|outbox| {
-        nodes.into_iter().try_for_each(|node| {
-            let part = task.part_of(node.as_ref());
-            outbox.send(
-                part,
-                Wanted {
-                    node: SentTerm(node),
-                    from: task.part,
-                },
-            )
-        })
-    })
-}
-
-/// Links the texts and cuts them into windows.
-pub fn link(task: &Task, post: &mut Post) -> Result<()> {
-    let engine = task.engine(Device::Cpu)?;
+/// Runs the read stage on the part's texts, and cuts them into windows.
+pub fn link(task: &Task, exchange: &mut Exchange) -> Result<()> {
+    let engine = Engine::new((task.model)()?, Device::Cpu)?;
     let selection = Selection {
-        texts: Selected::texts(post)?,
+        texts: own_texts(exchange)?,
         ..Selection::default()
     };
-    let job = Job {
-        pairs: None,
-        ..task.job.clone()
-    };
-    let quads = [
-        Shared::all(post)?,
-        Annotating::all(post)?,
-        Described::all(post)?,
-    ];
-    let input = task.viewing(quads.into_iter().flatten(), |view| {
-        Input::read(
-            view.snapshot,
-            &job,
-            selection,
-            engine.model(),
-            &(),
-            &CancellationToken::new(),
-        )
+    let (mut job, token) = (task.job.clone(), &CancellationToken::new());
+    job.pairs = None;
+    let mut quads = exchange.receive_as(|Shared(quad)| quad)?;
+    quads.extend(exchange.receive_as(|Fetched(quad)| quad)?);
+    let input = task.view(quads, |view| {
+        let input = Input::read(view.snapshot, &job, selection, engine.model(), &(), token);
+        Ok(input?)
     })?;
-    let key = |(rank, text): (usize, &Text)| DocumentKey {
-        iri: text.document().into_string(),
-        part: task.part,
-        rank,
-    };
-    let scope = Scope::of_documents(
-        task,
-        input.context.entities.terms().to_vec(),
-        input.documents.texts.iter().enumerate().map(key).collect(),
-        engine.window_index(&input.documents.corpus, &())?,
-    );
-    post.send(&scope, |outbox| {
-        directory::register(task, outbox, &scope, &input)?;
-        write::keep_versions(task, outbox, &input)
-    })?;
-    post.report(Tally {
-        documents: input.documents.texts.len(),
-        mentions: input.documents.corpus.mentions(),
-        notices: input.diagnostics.notices,
-        ..Tally::default()
-    })
+
+    let mut scope = Scope::new(task, input.context.entities.terms().to_vec());
+    scope.index = engine.window_index(&input.documents.corpus, &())?;
+    scope.window_ranks = (0..scope.index.windows().len()).collect();
+    for (rank, text) in input.documents.texts.iter().enumerate() {
+        scope.texts.push(TextKey {
+            document: text.document().into_string(),
+            part: task.part,
+            rank,
+        });
+    }
+    exchange.set_scope(scope)?;
+    postings::register(task, exchange, &input.context.numeric)?;
+    for ((node, text), version) in input.documents.nodes().zip(versions(&input, task.job)) {
+        if task.job.pairs.is_some() {
+            exchange.keep(TextNode(node, text))?;
+        }
+        let lines = output::lines(&version, &mut FxHashSet::default());
+        exchange.keep(OwnVersion(text, version.iri.clone().into(), lines))?;
+    }
+    exchange.tally.documents = input.documents.texts.len();
+    exchange.tally.mentions = input.documents.corpus.mentions();
+    exchange.tally.notices = input.diagnostics.notices;
+    Ok(())
 }

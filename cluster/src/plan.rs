@@ -1,182 +1,107 @@
-//! Finds the pairs and their paths, on a window index of a part's own windows and those near them.
+//! Finds the pairs and their paths, in an index of a part's own windows and those that it fetched.
+//! A *hub* is an entity with more windows than a search for paths looks at.
 
-use super::directory::{Ask, AskMore, Entry, Homes, Own, Placed};
-use super::post::{Outbox, Post};
-use super::scope::Scope;
-use super::selection::Query;
-use super::{Tally, Task};
+use crate::exchange::Exchange;
+use crate::messages::*;
+use crate::needs::grouped;
+use crate::task::Task;
 use anyhow::Result;
-use relweave_engine::corpus::WindowId;
+use relweave_engine::corpus::{EntityId, WindowId};
 use relweave_engine::plan::{MAX_POSTINGS, Pair};
 use relweave_plugin::stages::questions;
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
-/// A window with two hubs, for the part that a question about them would go to. It need not be among
-/// the first homes of either.
-#[derive(Serialize, Deserialize)]
-struct Together(WindowId);
-
-/// A window on the path of an asked pair, for its own part.
-#[derive(Serialize, Deserialize)]
-struct Used(WindowId);
-
-/// A pair with some of its paths, for its owner.
-#[derive(Serialize, Deserialize)]
-pub struct Offered(pub Pair);
-
-/// An asked pair with all of its paths, for its owner.
-#[derive(Serialize, Deserialize)]
-pub struct Answered(pub Pair);
-
-relweave_engine::renumber_fields! { Together { 0 } Used { 0 } Offered { 0 } Answered { 0 } }
-
-/// Asks about what the first answers brought: their entities, and their bridges' homes.
-pub fn widen(task: &Task, post: &mut Post) -> Result<()> {
-    let (scope, (_, _, _, queries)) = post.open::<(Own, Entry, Placed, Query)>()?;
-    let window_index = &scope.window_index;
-    let mut beside_hubs = FxHashSet::default();
-    for Query { head, tail, .. } in queries {
-        if window_index.is_hub(head) || window_index.is_hub(tail) {
-            beside_hubs.insert(
-                if window_index.window_frequency(head) <= window_index.window_frequency(tail) {
-                    head
-                } else {
-                    tail
-                },
-            );
+/// Asks for the profiles of the entities in the fetched windows, and for the windows of those that may
+/// be a bridge to a hub.
+pub fn widen(task: &Task, exchange: &mut Exchange) -> Result<()> {
+    let (scope, index) = (&exchange.scope, &exchange.scope.index);
+    let mut rarer_ends = FxHashSet::default();
+    for Query(head, tail, ..) in exchange.receive()? {
+        if index.is_hub(head) || index.is_hub(tail) {
+            let frequency = |&end: &EntityId| index.window_frequency(end);
+            rarer_ends.insert(std::cmp::min_by_key(head, tail, frequency));
         }
     }
-    let near = beside_hubs
-        .iter()
-        .flat_map(|&entity| window_index.postings(entity).iter().take(MAX_POSTINGS));
-    let bridges: FxHashSet<_> = near
-        .flat_map(|&near| &window_index.window(near).entities)
-        .collect();
-    post.send(&scope, |outbox| {
-        for (entity, profile) in scope.entities().zip(&scope.profiles) {
-            let homes = match profile {
-                _ if bridges.contains(&entity) => Homes::UpTo(MAX_POSTINGS),
-                None => Homes::None,
-                Some(_) => continue,
-            };
-            outbox.send(
-                scope.owner_of_entity(entity),
-                AskMore(Ask {
-                    entity,
-                    from: task.part,
-                    homes,
-                }),
-            )?;
+    let mut bridges = FxHashSet::<EntityId>::default();
+    for end in rarer_ends {
+        let windows = index.postings(end).iter().take(MAX_POSTINGS);
+        bridges.extend(windows.flat_map(|&window| &index.window(window).entities));
+    }
+    for entity in scope.entities() {
+        if bridges.contains(&entity) {
+            exchange.send(entity, AskEntity(entity, MAX_POSTINGS, task.part))?;
+        } else if scope.profiles[entity.index()].is_none() {
+            exchange.send(entity, AskEntity(entity, 0, task.part))?;
         }
-        match task.job.pairs {
-            Some(_) => offer_hubs(task, outbox, &scope),
-            None => Ok(()),
-        }
-    })
+    }
+    match task.job.pairs {
+        Some(_) => send_windows_for_questions(exchange),
+        None => Ok(()),
+    }
 }
 
-fn offer_hubs(task: &Task, outbox: &mut Outbox, scope: &Scope) -> Result<()> {
-    let window_index = &scope.window_index;
-    let hubs = |window| {
-        window_index
-            .window(window)
-            .entities
-            .iter()
-            .filter(|&&entity| window_index.is_hub(entity))
+/// Sends the windows that an asked pair may need though they are not among its entities' first:
+/// those in a document that its row names, and those with two hubs.
+fn send_windows_for_questions(exchange: &Exchange) -> Result<()> {
+    let (scope, index) = (&exchange.scope, &exchange.scope.index);
+    let texts = grouped(exchange.receive_as(|TextNode(node, text)| (node, text))?);
+    for AskDocument(node, entity, asker) in exchange.receive()? {
+        let texts = texts.get(&node).into_iter().flatten();
+        for window in texts.flat_map(|&text| index.postings_in(text, entity)) {
+            exchange.send(asker, InDocument(node.clone(), window))?;
+        }
+    }
+    let has_two_hubs = |window| {
+        let entities = index.window(window).entities.iter();
+        scope.owns(window) && entities.filter(|&&entity| index.is_hub(entity)).count() > 1
     };
-    let pairs = window_index.pairs_within(|window| {
-        scope.owner_of_window(window) == task.part && hubs(window).count() > 1
-    });
-    let pairs = pairs
-        .iter()
-        .filter(|pair| window_index.is_hub(pair.head) && window_index.is_hub(pair.tail));
-    let offers = pairs.flat_map(|pair| {
-        let part = scope.owner_of_question(pair.head, pair.tail);
-        pair.windows().map(move |window| (part, window))
-    });
-    let offers: FxHashSet<_> = offers.collect();
-    offers
-        .into_iter()
-        .try_for_each(|(part, window)| outbox.send(part, Together(window)))
-}
-
-pub fn plan(task: &Task, post: &mut Post) -> Result<()> {
-    if task.job.pairs.is_some() {
-        return find_paths(task, post);
-    }
-    let (scope, _) = post.open::<(Own, Entry)>()?;
-    let pairs = scope
-        .window_index
-        .pairs_from(|window| scope.owner_of_window(window) == task.part);
-    offer(post, &scope, pairs)
-}
-
-fn find_paths(task: &Task, post: &mut Post) -> Result<()> {
-    let (scope, (_, _, _, placed, queries)) =
-        post.open::<(Own, Entry, Together, Placed, Query)>()?;
-    let texts = placed.iter().flat_map(|Placed(document, windows)| {
-        windows.iter().map(|&window| {
-            (
-                document.0.clone(),
-                scope.window_index.window(window).document,
-            )
-        })
-    });
-    let asked = queries.into_iter().map(|query| {
-        (
-            [query.head, query.tail],
-            query.documents.map(|document| Some(document?.0)),
-        )
-    });
-    let pairs = scope
-        .window_index
-        .question_pairs(&questions(asked, FxHashSet::from_iter(texts)));
-    let mut tally = Tally::default();
-    for pair in &pairs {
-        match pair.paths[..] {
-            [] => tally
-                .notices
-                .add_pathless(scope.term(pair.head), scope.term(pair.tail)),
-            _ => tally.pairs += 1,
+    let mut sent = FxHashSet::default();
+    for pair in index.pairs_within(has_two_hubs) {
+        let part = scope.searcher(pair.head, pair.tail);
+        for window in pair.windows() {
+            if index.is_hub(pair.head) && index.is_hub(pair.tail) && sent.insert((part, window)) {
+                exchange.send(part, HubWindow(window))?;
+            }
         }
     }
-    let premises = !task.job.request().for_reading(&(task.model)()?).no_rules;
-    let used: FxHashSet<WindowId> = pairs
-        .iter()
-        .filter(|_| premises)
-        .flat_map(Pair::windows)
-        .collect();
-    post.send(&scope, |outbox| {
-        used.into_iter()
-            .try_for_each(|window| outbox.send(scope.owner_of_window(window), Used(window)))?;
-        pairs.into_iter().try_for_each(|pair| {
-            outbox.send(scope.owner_of_pair(pair.head, pair.tail), Answered(pair))
-        })
-    })?;
-    post.report(tally)
+    Ok(())
 }
 
-/// Offers the pairs within the windows of asked pairs' paths, for rules to stand on.
-pub fn surround(task: &Task, post: &mut Post) -> Result<()> {
+/// Finds the paths of the asked pairs or, without a query for pairs, those that start in own windows.
+pub fn plan(task: &Task, exchange: &mut Exchange) -> Result<()> {
+    let (scope, index) = (&exchange.scope, &exchange.scope.index);
     if task.job.pairs.is_none() {
-        return Ok(());
+        let pairs = index.pairs_from(|window| scope.owns(window));
+        return send_to_owners(exchange, pairs, false);
     }
-    let (scope, (_, used)) = post.open::<(Entry, Used)>()?;
-    let used: FxHashSet<WindowId> = used.into_iter().map(|used| used.0).collect();
-    offer(
-        post,
-        &scope,
-        scope
-            .window_index
-            .pairs_within(|window| used.contains(&window)),
-    )
+    let texts = exchange.receive_as(|InDocument(node, at)| (node, index.window(at).document))?;
+    let rows = exchange.receive_as(|Query(head, tail, a, b)| ([head, tail], [a, b]))?;
+    let pairs = index.question_pairs(&questions(rows, FxHashSet::from_iter(texts)));
+    for pair in &pairs {
+        let [head, tail] = [pair.head, pair.tail].map(|end| &scope.terms[end.index()]);
+        match pair.paths[..] {
+            [] => exchange.tally.notices.add_pathless(head, tail),
+            _ => exchange.tally.pairs += 1,
+        }
+    }
+    if !task.job.request().for_reading(&(task.model)()?).no_rules {
+        for window in FxHashSet::from_iter(pairs.iter().flat_map(Pair::windows)) {
+            exchange.send(window, OnPath(window))?;
+        }
+    }
+    send_to_owners(exchange, pairs, true)
 }
 
-fn offer(post: &mut Post, scope: &Scope, pairs: Vec<Pair>) -> Result<()> {
-    post.send(scope, |outbox| {
-        pairs.into_iter().try_for_each(|pair| {
-            outbox.send(scope.owner_of_pair(pair.head, pair.tail), Offered(pair))
-        })
-    })
+/// Adds the pairs within the windows on asked pairs' paths, which rules can use as premises.
+pub fn plan_premises(_: &Task, exchange: &mut Exchange) -> Result<()> {
+    let on_path = exchange.receive_as(|OnPath(window)| window)?;
+    let on_path = FxHashSet::<WindowId>::from_iter(on_path);
+    let index = &exchange.scope.index;
+    let pairs = index.pairs_within(|window| on_path.contains(&window));
+    send_to_owners(exchange, pairs, false)
+}
+
+fn send_to_owners(exchange: &Exchange, pairs: Vec<Pair>, are_asked: bool) -> Result<()> {
+    let mut pairs = pairs.into_iter();
+    pairs.try_for_each(|pair| exchange.send((pair.head, pair.tail), Planned(pair, are_asked)))
 }

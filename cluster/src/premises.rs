@@ -1,261 +1,163 @@
-//! Where premises are kept. The owner of a pair has those that join it, in either direction: they are
-//! the first steps of chains. The owner of an entity has its ways on, and tells those that ask.
+//! Stores the premises of rules, which are scored and known triples, and hands them out.
+//!
+//! The owner of a pair has the premises between its two entities, in either direction: they are the
+//! first steps of chains. The owner of an entity has those by which a chain can continue from it.
 
-use super::Task;
-use super::post::{Outbox, Post};
-use super::scope::Scope;
-use super::spelling::SentQuad;
+use crate::exchange::Exchange;
+use crate::messages::*;
+use crate::task::Task;
 use anyhow::Result;
+use relweave_engine::Reading;
 use relweave_engine::corpus::{EntityId, Triple};
 use relweave_engine::reason::ScoredTriple;
-use relweave_engine::rules::{
-    Atom, HypothesisFinder, MAX_FAN_OUT, PREMISE_SCORE, PremiseSource, Rule,
-};
-use relweave_engine::{ReadPair, Reading};
+use relweave_engine::rules::{Atom, HypothesisFinder, MAX_FAN_OUT, PREMISE_SCORE};
+use relweave_engine::rules::{PremiseSource, Rule};
 use relweave_plugin::stages::GraphContext;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// One of the user's triples, in one form that the graph has it in.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Known {
-    pub triple: Triple,
-    pub given: SentQuad,
-}
-
-/// An asked pair, for its owner.
-#[derive(Serialize, Deserialize)]
-pub struct AskedPair(pub EntityId, pub EntityId);
-
-/// An entity near the text, from which chains are worth trying. For its owner.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Near(pub EntityId);
-
-#[derive(Serialize, Deserialize)]
-pub struct AskWays {
-    pub entity: EntityId,
-    pub from: usize,
-}
-
-/// Asks the owner of a pair whether it was read.
-#[derive(Serialize, Deserialize)]
-pub struct AskRead {
-    pub head: EntityId,
-    pub tail: EntityId,
-    pub from: usize,
-}
-
-/// An entity has too many ways on by an atom, though a part may know of only a few.
-#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Crowded(pub EntityId, pub Atom);
-
-relweave_engine::renumber_fields! {
-    Known { triple } AskedPair { 0, 1 } Near { 0 } AskWays { entity } AskRead { head, tail } Crowded { 0 }
-}
-
-/// Finds the parts that keep a premise. The owner of a split entity gets only enough of each part's to
-/// see that they are too many.
-struct Keepers<'a> {
-    scope: &'a Scope,
-    ways: FxHashMap<(EntityId, Atom), FxHashSet<EntityId>>,
-}
-
-impl<'a> Keepers<'a> {
-    fn new(scope: &'a Scope) -> Self {
-        Self {
-            scope,
-            ways: FxHashMap::default(),
-        }
-    }
-
-    fn of(
-        &mut self,
-        Triple {
-            head,
-            tail,
-            relation,
-        }: Triple,
-    ) -> BTreeSet<usize> {
-        let mut parts = BTreeSet::new();
+/// Sends a part's scored and known triples to the parts that store them.
+pub fn distribute(
+    exchange: &Exchange,
+    context: &GraphContext,
+    scored: Vec<ScoredTriple>,
+) -> Result<()> {
+    let scope = &exchange.scope;
+    let ends = |scored: &ScoredTriple| [scored.triple.head, scored.triple.tail];
+    send_heads(exchange, scored.iter().flat_map(ends))?;
+    // The owner of a split entity gets only enough premises of an atom to see that there are too many.
+    let mut sent = FxHashMap::<_, FxHashSet<EntityId>>::default();
+    let mut parts_for = |triple: Triple| {
+        let (head, tail, mut parts) = (triple.head, triple.tail, BTreeSet::new());
         for (from, to, inverse) in [(head, tail, false), (tail, head, true)] {
-            parts.insert(self.scope.owner_of_pair(from, to));
-            if self.scope.is_split(from) && from != to {
-                let ways = self
-                    .ways
-                    .entry((from, Atom { relation, inverse }))
-                    .or_default();
-                ways.extend((ways.len() <= MAX_FAN_OUT).then_some(to));
-                parts.extend(ways.contains(&to).then(|| self.scope.owner_of_entity(from)));
+            parts.insert(scope.owner((from, to)));
+            if scope.is_split(from) && from != to {
+                let others = sent.entry((from, triple.relation, inverse)).or_default();
+                others.extend((others.len() <= MAX_FAN_OUT).then_some(to));
+                parts.extend(others.contains(&to).then(|| scope.owner(from)));
             }
         }
         parts
+    };
+    for scored in scored {
+        let parts = match scored.score < PREMISE_SCORE {
+            true => [scope.owner((scored.triple.head, scored.triple.tail))].into(),
+            false => parts_for(scored.triple),
+        };
+        for part in parts {
+            exchange.send(part, Scored(scored.clone()))?;
+        }
     }
-}
-
-pub fn publish_statements(
-    outbox: &mut Outbox,
-    scope: &Scope,
-    statements: Vec<ScoredTriple>,
-) -> Result<()> {
-    let ends = statements
-        .iter()
-        .flat_map(|statement| [statement.triple.head, statement.triple.tail]);
-    send_near(outbox, scope, ends.collect())?;
-    let mut keepers = Keepers::new(scope);
-    for statement in statements {
-        let triple = statement.triple;
-        if statement.score < PREMISE_SCORE {
-            outbox.send(scope.owner_of_pair(triple.head, triple.tail), statement)?;
-        } else {
-            keepers
-                .of(triple)
-                .into_iter()
-                .try_for_each(|part| outbox.send(part, statement.clone()))?;
+    for Unrouted(triple, quad) in exchange.receive()? {
+        // The facts about a split head are on all parts, and each may have to be compared with this.
+        let is_for_all = scope.is_split(triple.head)
+            && context.affects_other_tails(triple.relation, &quad.object);
+        let parts = match is_for_all {
+            true => (0..scope.parts).collect(),
+            false => parts_for(triple),
+        };
+        for part in parts {
+            exchange.send(part, Known(triple, quad.clone()))?;
         }
     }
     Ok(())
 }
 
-pub fn publish_known(
-    outbox: &mut Outbox,
-    scope: &Scope,
-    input: &GraphContext,
-    known: Vec<Known>,
-) -> Result<()> {
-    let mut keepers = Keepers::new(scope);
-    for known in known {
-        // The other tails of such a head may be found on any part.
-        if scope.is_split(known.triple.head)
-            && input.bears_on_other_tails(known.triple.relation, &known.given.0.object)
-        {
-            outbox.send_to_all(known)?;
-        } else {
-            keepers
-                .of(known.triple)
-                .into_iter()
-                .try_for_each(|part| outbox.send(part, known.clone()))?;
-        }
-    }
-    Ok(())
+fn send_heads(exchange: &Exchange, entities: impl Iterator<Item = EntityId>) -> Result<()> {
+    let mut distinct = FxHashSet::from_iter(entities).into_iter();
+    distinct.try_for_each(|entity| exchange.send(entity, Head(entity)))
 }
 
-fn send_near(outbox: &mut Outbox, scope: &Scope, entities: FxHashSet<EntityId>) -> Result<()> {
-    entities
-        .into_iter()
-        .try_for_each(|entity| outbox.send(scope.owner_of_entity(entity), Near(entity)))
+pub fn heads(exchange: &Exchange) -> Result<FxHashSet<EntityId>> {
+    Ok(FxHashSet::from_iter(exchange.receive_as(|Head(id)| id)?))
 }
 
-/// The premises that a task has.
+/// The premises that a task has received.
 pub struct Premises {
     pub reading: Reading,
-    /// Ordered by triple.
+    /// Ordered by triple. The graph may state one triple in several ways.
     pub known: Vec<Known>,
-    triples: Vec<Triple>,
 }
 
 impl Premises {
-    pub fn new(
-        scope: &Scope,
-        mut statements: Vec<ScoredTriple>,
-        mut known: Vec<Known>,
-        mut pairs: Vec<ReadPair>,
-    ) -> Self {
-        statements.sort_unstable_by_key(|statement| statement.triple);
-        statements.dedup_by_key(|statement| statement.triple);
-        pairs.sort_unstable();
-        pairs.dedup();
-        known.sort_by_key(|known| known.triple);
-        Self {
-            reading: Reading::new(&scope.window_index, pairs, statements),
-            triples: known.iter().map(|known| known.triple).collect(),
-            known,
-        }
+    pub fn receive(exchange: &Exchange) -> Result<Self> {
+        let mut scored = exchange.receive_as(|Scored(scored)| scored)?;
+        scored.sort_unstable_by_key(|scored| scored.triple);
+        scored.dedup_by_key(|scored| scored.triple);
+        let pairs = BTreeSet::from_iter(exchange.receive_as(|WasRead(pair)| pair)?);
+        let reading = Reading::new(&exchange.scope.index, Vec::from_iter(pairs), scored);
+        let mut known = exchange.receive()?;
+        known.sort_by_key(|&Known(triple, _)| triple);
+        Ok(Self { reading, known })
     }
 
     pub fn finder<'a>(&'a self, rules: &'a [Rule]) -> HypothesisFinder<'a> {
-        HypothesisFinder::new(&self.reading, &self.triples, rules)
+        let known = Vec::from_iter(self.known.iter().map(|&Known(triple, _)| triple));
+        HypothesisFinder::new(&self.reading, &known, rules)
     }
 
-    pub fn triple(&self, ground: PremiseSource) -> Triple {
-        match ground {
+    /// The two entities of a premise, in the order in which a chain passes them by `atom`.
+    pub fn ends(&self, premise: PremiseSource, atom: Atom) -> (EntityId, EntityId) {
+        let Triple { head, tail, .. } = match premise {
             PremiseSource::Known(triple) => triple,
             PremiseSource::Scored(index) => self.reading.scored_triples[index].triple,
+        };
+        if atom.inverse {
+            (tail, head)
+        } else {
+            (head, tail)
         }
     }
 
-    pub fn send(
-        &self,
-        outbox: &mut Outbox,
-        grounds: FxHashSet<(usize, PremiseSource)>,
-    ) -> Result<()> {
-        grounds
-            .into_iter()
-            .try_for_each(|(part, ground)| match ground {
-                PremiseSource::Scored(index) => {
-                    outbox.send(part, self.reading.scored_triples[index].clone())
-                }
-                PremiseSource::Known(triple) => {
-                    let rest = &self.known[self.triples.partition_point(|&other| other < triple)..];
-                    let mut forms = rest.iter().take_while(|known| known.triple == triple);
-                    forms.try_for_each(|known| outbox.send(part, known.clone()))
-                }
-            })
+    pub fn send(&self, exchange: &Exchange, part: usize, premise: PremiseSource) -> Result<()> {
+        match premise {
+            PremiseSource::Scored(index) => {
+                exchange.send(part, Scored(self.reading.scored_triples[index].clone()))
+            }
+            PremiseSource::Known(triple) => {
+                let rest = &self.known[self.known.partition_point(|known| known.0 < triple)..];
+                let mut forms = rest.iter().take_while(|known| known.0 == triple);
+                forms.try_for_each(|known| exchange.send(part, known.clone()))
+            }
+        }
     }
 }
 
-/// Takes [`Near`] one step further.
-pub fn spread(_: &Task, post: &mut Post) -> Result<()> {
-    let (scope, (statements, known, near)) = post.open::<(ScoredTriple, Known, Near)>()?;
-    let premises = Premises::new(&scope, statements, known, Vec::new());
+/// Adds the entities that are one premise away from a [`Head`].
+pub fn find_heads(_: &Task, exchange: &mut Exchange) -> Result<()> {
+    let (premises, heads) = (Premises::receive(exchange)?, heads(exchange)?);
     let finder = premises.finder(&[]);
-    let near: FxHashSet<EntityId> = near.into_iter().map(|near| near.0).collect();
-    let next = near
-        .iter()
-        .flat_map(|&entity| finder.next_steps(entity))
-        .map(|(to, _)| to);
-    let new = next.filter(|entity| !near.contains(entity)).collect();
-    post.send(&scope, |outbox| send_near(outbox, &scope, new))
+    let steps = heads.iter().flat_map(|&head| finder.next_steps(head));
+    let reached = steps.map(|(entity, _)| entity);
+    send_heads(exchange, reached.filter(|entity| !heads.contains(entity)))
 }
 
-/// A split entity has its first steps on every part, so all must know that it is near.
-pub fn announce(_: &Task, post: &mut Post) -> Result<()> {
-    let (scope, (near,)) = post.open::<(Near,)>()?;
-    let split = near
-        .into_iter()
-        .map(|near| near.0)
-        .filter(|&entity| scope.is_split(entity));
-    post.send(&scope, |outbox| {
-        BTreeSet::from_iter(split)
-            .into_iter()
-            .try_for_each(|entity| outbox.send_to_all(Near(entity)))
-    })
+/// A split entity has first steps on every part, so all parts must know that it is a [`Head`].
+pub fn share_heads(_: &Task, exchange: &mut Exchange) -> Result<()> {
+    let heads = heads(exchange)?.into_iter();
+    let mut split = heads.filter(|&head| exchange.scope.is_split(head));
+    split.try_for_each(|head| exchange.broadcast(Head(head)))
 }
 
-/// Answers [`AskWays`] and [`AskRead`].
-pub fn answer(_: &Task, post: &mut Post) -> Result<()> {
-    let (scope, (statements, known, asks)) = post.open::<(ScoredTriple, Known, AskWays)>()?;
-    let premises = Premises::new(&scope, statements, known, Vec::new());
-    let finder = premises.finder(&[]);
-    post.send(&scope, |outbox| {
-        let mut grounds = FxHashSet::default();
-        for AskWays { entity, from } in asks {
-            grounds.extend(finder.next_steps(entity).map(|(_, ground)| (from, ground)));
-            finder
-                .atoms_over_fan_out(entity)
-                .try_for_each(|atom| outbox.send(from, Crowded(entity, atom)))?;
+/// Answers [`AskPremises`] and [`AskRead`].
+pub fn supply(_: &Task, exchange: &mut Exchange) -> Result<()> {
+    let premises = Premises::receive(exchange)?;
+    let (finder, mut sent) = (premises.finder(&[]), FxHashSet::default());
+    for AskPremises(entity, asker) in exchange.receive()? {
+        for (_, premise) in finder.next_steps(entity) {
+            if sent.insert((asker, premise)) {
+                premises.send(exchange, asker, premise)?;
+            }
         }
-        premises.send(outbox, grounds)
-    })?;
-    let (scope, (pairs, asks)) = post.open::<(ReadPair, AskRead)>()?;
-    let pairs: FxHashMap<_, _> = pairs
-        .into_iter()
-        .map(|pair| ((pair.head, pair.tail), pair))
-        .collect();
-    post.send(&scope, |outbox| {
-        let mut read = asks
-            .iter()
-            .filter_map(|ask| Some((ask.from, *pairs.get(&(ask.head, ask.tail))?)));
-        read.try_for_each(|(part, pair)| outbox.send(part, pair))
-    })
+        for atom in finder.atoms_over_fan_out(entity) {
+            exchange.send(asker, OverFanOut(entity, atom))?;
+        }
+    }
+    let pairs = premises.reading.pairs();
+    for AskRead(head, tail, asker) in exchange.receive()? {
+        if let Ok(at) = pairs.binary_search_by_key(&(head, tail), |pair| (pair.head, pair.tail)) {
+            exchange.send(asker, WasRead(pairs[at]))?;
+        }
+    }
+    Ok(())
 }

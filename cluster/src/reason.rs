@@ -1,177 +1,94 @@
-//! LGCR across parts. A window is encoded once, by its own part. A pair with several windows is scored
-//! by the part of one of them, which is sent the rows that it reads of the others.
+//! Scores the pairs. A window is encoded once, by its own part. A pair with several windows is scored
+//! by the part of one of them, which is sent the rows that it needs from the others' encodings.
 
-use super::directory::{Entry, Own};
-use super::plan::{Answered, Offered};
-use super::post::Post;
-use super::premises::{self, AskedPair, Known};
-use super::scope::{Detail, Scope};
-use super::{Tally, Task, schema};
+use crate::exchange::Exchange;
+use crate::messages::*;
+use crate::needs::grouped;
+use crate::task::Task;
+use crate::{premises, schema};
 use anyhow::Result;
-use relweave_engine::corpus::WindowId;
-use relweave_engine::plan::Pair;
-use relweave_engine::reason::encoding::Encoding;
-use relweave_engine::reason::{RowRequest, ScoredTriple};
-use relweave_engine::{ReadPair, Request};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use relweave_engine::reason::RowRequest;
+use relweave_engine::{Engine, ReadPair};
 
-/// A pair that has one window as its only path, for that window's part.
-#[derive(Serialize, Deserialize)]
-struct Alone(Pair);
-
-/// Any other pair, for the part that scores it.
-#[derive(Serialize, Deserialize)]
-struct Waiting(Pair);
-
-/// Asks a window's part to send rows to a part that scores.
-#[derive(Serialize, Deserialize)]
-struct Ordered {
-    order: RowRequest,
-    to: usize,
-}
-
-/// Answers [`Ordered`]. A joint model has no rows, and needs only the window.
-#[derive(Serialize, Deserialize)]
-struct Rows(WindowId, Option<Encoding>);
-
-relweave_engine::renumber_fields! { Alone { 0 } Waiting { 0 } Ordered { order } Rows { 0 } }
-
-/// The owner of a pair keeps its best paths, and arranges for it to be read.
-pub fn choose(task: &Task, post: &mut Post) -> Result<()> {
-    let (scope, (asked, offered)) = post.open::<(Answered, Offered)>()?;
-    let questions = Vec::from_iter(
-        asked
-            .iter()
-            .map(|Answered(pair)| AskedPair(pair.head, pair.tail)),
-    );
-    let pairs = scope.window_index.merge_pairs(
-        asked.into_iter().map(|asked| asked.0).collect(),
-        offered.into_iter().map(|offered| offered.0).collect(),
-    );
-    let mut waiting = BTreeMap::<usize, Vec<&Pair>>::new();
-    post.send(&scope, |outbox| {
-        questions
-            .into_iter()
-            .try_for_each(|asked| outbox.send(task.part, asked))?;
-        for pair in &pairs {
-            outbox.send(task.part, ReadPair::new(pair))?;
-            match pair.sole_window() {
-                Some(window) => outbox.send(scope.owner_of_window(window), Alone(pair.clone()))?,
-                None => waiting.entry(scorer(&scope, pair)).or_default().push(pair),
-            }
+/// The owner of a pair keeps its best paths, and chooses the part that scores it.
+pub fn assign(task: &Task, exchange: &mut Exchange) -> Result<()> {
+    let (scope, index) = (&exchange.scope, &exchange.scope.index);
+    let (mut asked, mut others) = (Vec::new(), Vec::new());
+    for Planned(pair, is_asked) in exchange.receive()? {
+        if is_asked {
+            exchange.keep(Asked(pair.head, pair.tail))?;
         }
-        for (to, pairs) in waiting {
-            for order in RowRequest::all(&scope.window_index, &pairs) {
-                outbox.send(scope.owner_of_window(order.window), Ordered { order, to })?;
-            }
-            pairs
-                .into_iter()
-                .try_for_each(|pair| outbox.send(to, Waiting(pair.clone())))?;
+        if is_asked { &mut asked } else { &mut others }.push(pair);
+    }
+    let (pairs, mut by_scorer) = (index.merge_pairs(asked, others), Vec::new());
+    for pair in &pairs {
+        exchange.keep(Assigned(ReadPair::new(pair)))?;
+        if let Some(window) = pair.sole_window() {
+            exchange.send(window, SingleWindow(pair.clone()))?;
+            continue;
         }
-        Ok(())
-    })?;
-    let pairs = if task.job.pairs.is_some() {
-        0
-    } else {
-        pairs.len()
-    };
-    post.report(Tally {
-        pairs,
-        ..Tally::default()
-    })
-}
-
-/// The pairs between two windows are scored together, so that their rows travel once. But a hub's
-/// first homes are on the paths of all who are asked about with it, and must not get them all.
-fn scorer(scope: &Scope, pair: &Pair) -> usize {
-    let path = pair.paths[0];
-    scope.owner_of_window(
-        match [pair.head, pair.tail].map(|end| scope.window_index.is_hub(end)) {
+        // The pairs between two windows are scored on one part, so that their rows travel once. That is
+        // not the part of a hub's window, which is on the paths of too many pairs.
+        let path = pair.paths[0];
+        let window = match [pair.head, pair.tail].map(|end| index.is_hub(end)) {
             [true, false] => path.tail,
             [false, true] => path.head,
             _ => path.head.min(path.tail),
-        },
-    )
+        };
+        exchange.send(window, MultiWindow(pair.clone()))?;
+        by_scorer.push((scope.owner(window), pair));
+    }
+    for (scorer, pairs) in grouped(by_scorer) {
+        for request in RowRequest::all(index, &pairs) {
+            exchange.send(request.window, AskRows(request, scorer))?;
+        }
+    }
+    if task.job.pairs.is_none() {
+        exchange.tally.pairs = pairs.len();
+    }
+    Ok(())
 }
 
-pub fn encode(task: &Task, post: &mut Post) -> Result<()> {
-    let (scope, (_, alone, ordered)) = post.open::<(Own, Alone, Ordered)>()?;
-    let engine = task.engine(task.device)?;
-    let (statements, spool) = engine.encode(
-        &scope.window_index,
-        &task.job.request().for_reading(engine.model()),
-        &Vec::from_iter(alone.into_iter().map(|alone| alone.0)),
-        &RowRequest::merged(ordered.iter().map(|ordered| &ordered.order)),
-    )?;
-    let mut orders = BTreeMap::<usize, Vec<&RowRequest>>::new();
-    for Ordered { order, to } in &ordered {
-        orders.entry(*to).or_default().push(order);
+/// Encodes the part's windows, scores the pairs that have only one, and answers [`AskRows`].
+pub fn encode(task: &Task, exchange: &mut Exchange) -> Result<()> {
+    let engine = Engine::new((task.model)()?, task.device)?;
+    let request = task.job.request().for_reading(engine.model());
+    let pairs = exchange.receive_as(|SingleWindow(pair)| pair)?;
+    let asks = grouped(exchange.receive_as(|AskRows(rows, asker)| (asker, rows))?);
+    let all_rows = RowRequest::merged(asks.values().flatten());
+    let (scored, spool) = engine.encode(&exchange.scope.index, &request, &pairs, &all_rows)?;
+    for (asker, requests) in asks {
+        for RowRequest { window, rows } in RowRequest::merged(&requests) {
+            match spool.get(window).transpose()? {
+                Some(encoding) => exchange.send(asker, Rows(window, encoding.keeping(&rows)))?,
+                None => exchange.send(asker, Tokens(window))?,
+            }
+        }
+        // Rows are large, so only those for one part are held at a time.
+        exchange.flush()?;
     }
-    for (to, orders) in orders {
-        post.send(&scope, |outbox| {
-            RowRequest::merged(orders)
-                .into_iter()
-                .try_for_each(|RowRequest { window, rows }| {
-                    match spool.get(window).transpose()? {
-                        Some(encoding) => {
-                            outbox.send(to, Rows(window, Some(encoding.keeping(&rows))))
-                        }
-                        None => outbox.send_in(Detail::Whole, to, Rows(window, None)),
-                    }
-                })
-        })?;
-    }
-    post.send(&scope, |outbox| {
-        statements
-            .into_iter()
-            .try_for_each(|statement| outbox.send(task.part, statement))
-    })?;
-    post.report(Tally {
-        placements: [engine.placement().into()].into(),
-        ..Tally::default()
-    })
+    exchange.tally.placements.insert(engine.placement().into());
+    let mut scored = scored.into_iter();
+    scored.try_for_each(|triple| exchange.keep(Unfiltered(triple)))
 }
 
-/// Scores the waiting pairs, and hands the rules all that they need.
-pub fn score(task: &Task, post: &mut Post) -> Result<()> {
-    let engine = task.engine(task.device)?;
-    let model = engine.model();
-    let request = task.job.request().for_reading(model);
-    let (scope, (waiting, rows, mut statements)) = post.open::<(Waiting, Rows, ScoredTriple)>()?;
-    let pairs = Vec::from_iter(waiting.into_iter().map(|waiting| waiting.0));
-    let encodings = rows
-        .into_iter()
-        .filter_map(|Rows(window, rows)| Some((window, rows?)));
-    statements.extend(engine.score(&scope.window_index, &request, &pairs, encodings.collect())?);
+/// Scores the pairs with several windows, drops what the graph rules out, and sends out the premises.
+pub fn score(task: &Task, exchange: &mut Exchange) -> Result<()> {
+    let engine = Engine::new((task.model)()?, task.device)?;
+    let (model, index) = (engine.model(), &exchange.scope.index);
+    let context = schema::context(task, exchange, model, Vec::new())?;
+    let admits = |triple| context.admits(triple);
+    let mut request = task.job.request().for_reading(model);
+    request.admits = Some(&admits);
 
-    let input = schema::input(task, post, model, &scope, Vec::new())?;
-    let admits = |triple| input.admits(triple);
-    let request = Request {
-        admits: Some(&admits),
-        ..request
-    };
-    let mut tally = Tally::default();
-    input.note_ruled_out(
-        &request.sift(model, &scope.window_index, &mut statements),
-        &mut tally.notices,
-    );
-    post.send(&scope, |outbox| {
-        premises::publish_statements(outbox, &scope, statements)
-    })?;
-
-    let (scope, (_, known)) = post.open::<(Entry, Known)>()?;
-    post.send(&scope, |outbox| {
-        premises::publish_known(outbox, &scope, &input, known)
-    })?;
-    // So that the rules' many steps need to read only this one.
-    let (scope, (read, asked)) = post.open::<(ReadPair, AskedPair)>()?;
-    post.send(&scope, |outbox| {
-        read.into_iter()
-            .try_for_each(|pair| outbox.send(task.part, pair))?;
-        asked
-            .into_iter()
-            .try_for_each(|pair| outbox.send(task.part, pair))
-    })?;
-    post.report(tally)
+    let pairs = exchange.receive_as(|MultiWindow(pair)| pair)?;
+    let rows = exchange.receive_as(|Rows(window, rows)| (window, rows))?;
+    let mut scored = exchange.receive_as(|Unfiltered(triple)| triple)?;
+    scored.extend(engine.score(index, &request, &pairs, rows)?);
+    let refused = request.sift(model, index, &mut scored);
+    context.note_ruled_out(&refused, &mut exchange.tally.notices);
+    for Assigned(pair) in exchange.receive()? {
+        exchange.keep(WasRead(pair))?;
+    }
+    premises::distribute(exchange, &context, scored)
 }

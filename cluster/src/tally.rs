@@ -1,7 +1,7 @@
-//! What the tasks of a job have counted.
+//! What the tasks of a job have counted, for its summary.
 
-use super::post::{frames, garbled};
-use anyhow::Result;
+use crate::wire::{BROKEN, frames};
+use anyhow::{Context, Result};
 use relweave_plugin::Notices;
 use relweave_plugin::stages::counted;
 use serde::{Deserialize, Serialize};
@@ -11,13 +11,13 @@ use std::io::Read;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tally {
-    pub(super) documents: usize,
-    pub(super) mentions: usize,
-    pub(super) pairs: usize,
-    pub(super) facts: usize,
-    pub(super) candidates: usize,
-    pub(super) notices: Notices,
-    pub(super) placements: BTreeSet<String>,
+    pub(crate) documents: usize,
+    pub(crate) mentions: usize,
+    pub(crate) pairs: usize,
+    pub(crate) facts: usize,
+    pub(crate) candidates: usize,
+    pub(crate) notices: Notices,
+    pub(crate) placements: BTreeSet<String>,
 }
 
 impl Tally {
@@ -25,7 +25,7 @@ impl Tally {
     pub fn read(input: impl Read) -> Result<Self> {
         let mut sum = Self::default();
         for frame in frames(input) {
-            let tally: Self = postcard::from_bytes(&frame?.bytes).map_err(garbled)?;
+            let tally: Self = postcard::from_bytes(&frame?.bytes).context(BROKEN)?;
             sum.documents += tally.documents;
             sum.mentions += tally.mentions;
             sum.pairs += tally.pairs;

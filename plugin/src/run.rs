@@ -6,7 +6,7 @@ use crate::job::Job;
 use crate::plugin::Shared;
 use crate::prepared::{Earlier, Prepared};
 use crate::read::texts::Text;
-use crate::read::{Input, Selection, diagnostics};
+use crate::read::{Input, Selection};
 use crate::summary::Summary;
 use crate::write::moves::Moves;
 use crate::write::{Changes, Mode, Writer};
@@ -227,8 +227,7 @@ fn summary(
         placement: engine.placement().into(),
         documents: input.documents.texts.len(),
         mentions: input.documents.corpus.mentions(),
-        idle: (pairs == 0 && facts + candidates == 0)
-            .then(|| diagnostics::why_idle(input, job, engine.model())),
+        idle: (pairs == 0 && facts + candidates == 0).then(|| input.why_idle(job, engine.model())),
         pairs,
         facts,
         known,

@@ -8,7 +8,7 @@ use crate::graph::view::View;
 use crate::job::Job;
 use crate::read::texts::is_english;
 use crate::read::verdicts::Verdicts;
-use crate::read::{Input, Knowledge, Selection};
+use crate::read::{Input, ModelInfo, Selection};
 use crate::schema::Properties;
 use crate::terms::{foaf, itsrdf, nif, oa, owl, prov, rw, schema};
 use oxigraph::model::vocab::{rdf, rdfs};
@@ -150,7 +150,7 @@ impl Examples {
                 partial: true,
                 ..Selection::default()
             }),
-            Knowledge { relations, lexicon },
+            ModelInfo { relations, lexicon },
             &(),
             &token,
         )?;

@@ -5,7 +5,7 @@ use crate::job::JobOptions;
 use crate::reading::Reading;
 use crate::store_options::EngineOptions;
 use anyhow::{Context, Result};
-use relweave_cluster::{SPLIT_ABOVE, STEPS, Tally, Task, frames};
+use relweave_cluster::{SPLIT_ABOVE, Step, Tally, Task, frames};
 use relweave_engine::runtime::{library_name, locate};
 use relweave_plugin::Model;
 use std::collections::BTreeMap;
@@ -24,7 +24,7 @@ const LINES: u32 = 1;
     override_usage = "spark-submit enrich.py --input FILE... --output DIR [--parts N] [OPTIONS]"
 )]
 pub struct Options {
-    /// `outline`, `input`, a step's name or `summary`
+    /// `outline`, a step's name or `summary`
     #[arg(hide = true)]
     step: String,
     #[arg(long, hide = true, default_value_t)]
@@ -86,14 +86,16 @@ pub fn run(mut options: Options) -> Result<()> {
                 Ok(writeln!(output, "{}", outline(options)?)?)
             })
         }
-        "input" => write_output(None, |output| scatter(&task, &options.reading, output)),
+        name if name == Step::INPUT.to_string() => {
+            write_output(None, |output| scatter(&task, &options.reading, output))
+        }
         "summary" => write_output(None, |output| {
             Ok(writeln!(output, "{}", Tally::read(io::stdin())?)?)
         }),
         name => {
-            let step = STEPS.iter().find(|step| step.name == name);
+            let step = Step::after_input().find(|step| step.to_string() == name);
             let step = step.with_context(|| format!("there is no step {name}"))?;
-            let _span = tracing::info_span!("step", step = step.name, part = task.part).entered();
+            let _span = tracing::info_span!("step", %step, part = task.part).entered();
             write_output(None, |output| task.run(step, io::stdin(), output))
         }
     }
@@ -109,10 +111,12 @@ fn outline(mut options: Options) -> Result<serde_json::Value> {
     let library = locate()?;
     files.extend(providers(&library));
     files.insert(library_name(), library);
-    let steps = STEPS
-        .iter()
-        .map(|step| (step.name, Vec::from_iter(step.reads.split(' '))));
+    let steps = Step::after_input().map(|step| {
+        let reads = step.reads().map(|earlier| earlier.to_string());
+        (step.to_string(), Vec::from_iter(reads))
+    });
     Ok(serde_json::json!({
+        "input": Step::INPUT.to_string(),
         "steps": Vec::from_iter(steps),
         "files": files,
         "lines": options.reading.line_files(),

@@ -6,7 +6,7 @@ use crate::library::{CORPUS, Graph, prefixed};
 use crate::variant::Variant;
 use anyhow::Result;
 use oxigraph::model::{NamedNode, Quad};
-use relweave_cluster::{Frame, STEPS, Task, frames};
+use relweave_cluster::{Frame, Step, Task, frames};
 use relweave_plugin::terms::rw;
 use relweave_plugin::{Device, Job, Model, Vocabulary};
 use std::collections::HashMap;
@@ -48,26 +48,28 @@ fn divided_with(
     for some in quads.chunks(100) {
         task(0).scatter(some.to_vec(), &mut output)?;
     }
-    let mut written = HashMap::from([("input", for_parts(output))]);
-    for step in STEPS {
+    let mut written = HashMap::from([(Step::INPUT.to_string(), for_parts(output))]);
+    for step in Step::after_input() {
         let mut output = Vec::new();
         for part in 0..parts {
             let mut input = Vec::new();
-            let frames = step.reads.split(' ').flat_map(|earlier| &written[earlier]);
+            let frames = step
+                .reads()
+                .flat_map(|earlier| &written[&earlier.to_string()]);
             for frame in frames.filter(|frame| frame.address as usize == part) {
                 frame.write(&mut input).unwrap();
             }
             task(part).run(step, &input[..], &mut output)?;
         }
-        written.insert(step.name, for_parts(output));
+        written.insert(step.to_string(), for_parts(output));
     }
-    let load = |step: &str, part| {
-        let frames = written[step]
+    let load = |step: Step, part| {
+        let frames = written[&step.to_string()]
             .iter()
             .filter(|frame| frame.address as usize == part);
         frames.map(|frame| frame.bytes.len()).sum()
     };
-    let result = &written[STEPS.last().unwrap().name];
+    let result = &written[&Step::after_input().last().unwrap().to_string()];
     let mut lines = Vec::from_iter(result.iter().flat_map(|frame| {
         str::from_utf8(&frame.bytes)
             .unwrap()
@@ -75,9 +77,7 @@ fn divided_with(
             .map(String::from)
     }));
     lines.sort();
-    let loads = STEPS
-        .iter()
-        .map(|step| (0..parts).map(|part| load(step.name, part)).collect());
+    let loads = Step::after_input().map(|step| (0..parts).map(|part| load(step, part)).collect());
     Ok(Divided {
         lines,
         loads: loads.collect(),

@@ -1,10 +1,13 @@
-//! `owl:sameAs` makes one entity of several IRIs.
+//! Groups the IRIs that `owl:sameAs` joins. Each group is one entity, and its IRIs are *aliases*.
 
 use super::names::NAMES;
+use super::needs::{Need, Objects, Pattern, Role};
 use super::view::{View, as_iri};
 use crate::error::Result;
 use crate::terms::owl;
 use oxigraph::model::{NamedNode, Term};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::UnGraphMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -12,55 +15,46 @@ use std::sync::Arc;
 pub struct Aliases(FxHashMap<NamedNode, Arc<[NamedNode]>>);
 
 impl Aliases {
+    pub const NEEDS: &[Need] = &[
+        Need::Schema(Pattern::Properties(&[owl::SAME_AS])),
+        Need::Ends(Pattern::Properties(&[owl::SAME_AS]), Role::Alias),
+        Need::Outgoing(Role::Alias, &NAMES, Objects::OneLiteral),
+    ];
+
     pub fn read(view: View) -> Result<Self> {
-        let mut links = FxHashMap::<NamedNode, Vec<NamedNode>>::default();
-        let mut subjects = FxHashSet::default();
+        let mut links = Vec::new();
         for quad in view.with(&[owl::SAME_AS]) {
             let quad = quad?;
-            if let (Some(subject), Some(object)) =
-                (as_iri(quad.subject.into()), as_iri(quad.object))
-            {
-                links
-                    .entry(subject.clone())
-                    .or_default()
-                    .push(object.clone());
-                links.entry(object).or_default().push(subject.clone());
-                subjects.insert(subject);
-            }
+            links.extend(as_iri(quad.subject.into()).zip(as_iri(quad.object)));
         }
+        let subjects: FxHashSet<_> = links.iter().map(|(subject, _)| subject).collect();
+        let graph = UnGraphMap::<_, ()>::from_edges(links.iter().map(|(a, b)| (a, b)));
         let mut aliases = Self::default();
-        for start in &subjects {
-            let (mut class, mut waiting) = (Vec::new(), vec![start.clone()]);
-            while let Some(next) = waiting.pop() {
-                if let Some(linked) = links.remove(&next) {
-                    waiting.extend(linked);
-                    class.push(next);
-                }
+        // In an undirected graph these are the connected components.
+        for mut group in kosaraju_scc(&graph) {
+            // Users write `my:x owl:sameAs other:x` and want facts about `my:x`, so subjects come first.
+            group.sort_by_cached_key(|&iri| (!subjects.contains(iri), iri));
+            // But in a redirect, `old owl:sameAs current`, only the current IRI has a name.
+            if let Some(named) = first_named(view, &group)? {
+                group[..=named].rotate_right(1);
             }
-            // People write `their:own owl:sameAs other:name`, and want facts about their own.
-            class.sort_by_cached_key(|iri| (!subjects.contains(iri), iri.clone()));
-            // But a redirect is `dead owl:sameAs current`, and only the current one has a name.
-            if let Some(named) = first_named(view, &class)? {
-                class[..=named].rotate_right(1);
-            }
-            let class: Arc<[NamedNode]> = class.into();
-            aliases
-                .0
-                .extend(class.iter().map(|iri| (iri.clone(), class.clone())));
+            let group: Arc<[NamedNode]> = group.into_iter().cloned().collect();
+            let entries = group.iter().map(|iri| (iri.clone(), group.clone()));
+            aliases.0.extend(entries);
         }
         Ok(aliases)
     }
 
-    /// All IRIs of an entity, first the one that facts are written about.
+    /// All the IRIs of an entity. Facts are written about the first.
     pub fn all<'a>(&'a self, iri: &'a NamedNode) -> &'a [NamedNode] {
         self.0
             .get(iri)
-            .map_or(std::slice::from_ref(iri), |class| class)
+            .map_or(std::slice::from_ref(iri), |group| group)
     }
 }
 
-fn first_named(view: View, iris: &[NamedNode]) -> Result<Option<usize>> {
-    for (index, iri) in iris.iter().enumerate() {
+fn first_named(view: View, iris: &[&NamedNode]) -> Result<Option<usize>> {
+    for (index, &iri) in iris.iter().enumerate() {
         for property in NAMES {
             if view.objects(iri, &[property])?.iter().any(Term::is_literal) {
                 return Ok(Some(index));

@@ -7,6 +7,7 @@ use relweave_engine::corpus::{EntityId, EntityKind};
 use relweave_engine::link::{Value, values};
 use rustc_hash::FxHashMap;
 
+/// The term of each entity id. Aliases share an id, and so do equal dates or numbers.
 pub struct Entities {
     pub aliases: Aliases,
     ids: FxHashMap<Term, EntityId>,
@@ -22,7 +23,7 @@ pub fn literal(value: Value) -> Literal {
     }
 }
 
-/// A user's literal as relweave would write the same date or number.
+/// Rewrites a user's date or number as relweave would write it. None for any other literal.
 pub fn normal_form(given: &Literal) -> Option<Literal> {
     if [xsd::G_YEAR, xsd::G_YEAR_MONTH, xsd::DECIMAL].contains(&given.datatype()) {
         return Some(given.clone());
@@ -61,7 +62,7 @@ impl Entities {
         }
     }
 
-    /// Of terms that another [`Entities`] gave.
+    /// Rebuilds the table from the [`Self::terms`] of another, with the same ids.
     pub fn listed(aliases: Aliases, terms: Vec<Term>) -> Self {
         let ids = terms
             .iter()
@@ -75,6 +76,7 @@ impl Entities {
         }
     }
 
+    /// The one term that stands for all spellings of an entity.
     /// None for a blank node, and for a literal that is neither a date nor a number.
     fn canonical(&self, term: &Term) -> Option<Term> {
         match term {
@@ -102,7 +104,7 @@ impl Entities {
         self.ids.get(&self.canonical(term)?).copied()
     }
 
-    /// A triple's subject and object.
+    /// The ids of a triple's subject and object, if both are in the table.
     pub fn ends(&self, triple: &Triple) -> Option<(EntityId, EntityId)> {
         self.id(&triple.subject.clone().into())
             .zip(self.id(&triple.object))
@@ -116,7 +118,7 @@ impl Entities {
         &self.terms[id.index()]
     }
 
-    /// Empty for a value.
+    /// All the aliases of an entity. A date or number has none.
     pub fn iris(&self, id: EntityId) -> &[NamedNode] {
         match self.term(id) {
             Term::NamedNode(iri) => self.aliases.all(iri),

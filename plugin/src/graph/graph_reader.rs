@@ -87,14 +87,14 @@ impl<'a> GraphReader<'a> {
             .is_some())
     }
 
-    /// Where any of `properties` leads from any of `nodes`.
+    /// The IRIs that are objects of any of `nodes` by any of `properties`, sorted.
     pub fn down(self, nodes: &[NamedNode], properties: &[NamedNodeRef]) -> Result<Vec<NamedNode>> {
         self.follow(nodes, properties, |node, property| {
             self.values(node, property)
         })
     }
 
-    /// What leads to any of `nodes` by any of `properties`.
+    /// The IRIs that have any of `nodes` as an object of any of `properties`, sorted.
     pub fn up(self, nodes: &[NamedNode], properties: &[NamedNodeRef]) -> Result<Vec<NamedNode>> {
         self.follow(nodes, properties, |node, property| {
             Ok(self
@@ -144,7 +144,7 @@ impl<'a> GraphReader<'a> {
         })())
     }
 
-    /// The triple of the statement that one of `properties` leads to.
+    /// Follows one of `properties` from `node` to a reified statement, and returns its triple.
     pub fn triple_of(
         self,
         node: &NamedNode,
@@ -155,6 +155,7 @@ impl<'a> GraphReader<'a> {
             .map_or(Ok(None), |statement| self.triple(statement))
     }
 
+    /// The support nodes that any run of a job wrote.
     pub fn supports_of(self, job: &NamedNode) -> Result<Vec<NamedNode>> {
         self.up(
             &self.up(std::slice::from_ref(job), &[rw::JOB])?,
@@ -162,12 +163,12 @@ impl<'a> GraphReader<'a> {
         )
     }
 
-    /// The passages of some readings.
+    /// The passages that some `rw:reading` nodes cite as evidence.
     pub fn passages(self, readings: &[NamedNode]) -> Result<Vec<NamedNode>> {
         self.down(&self.down(readings, &[rw::EVIDENCE])?, &[rw::PASSAGE])
     }
 
-    /// A support's own reading, and its premises.
+    /// The nodes that a support rests on: its `rw:reading`, and the premises of its derivations.
     pub fn grounds(self, support: &NamedNode) -> Result<Vec<NamedNode>> {
         let support = std::slice::from_ref(support);
         Ok([

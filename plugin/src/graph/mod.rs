@@ -4,6 +4,7 @@ pub mod aliases;
 pub mod entities;
 pub mod graph_reader;
 pub mod names;
+pub mod needs;
 #[cfg(test)]
 pub mod samples;
 pub mod view;

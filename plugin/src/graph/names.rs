@@ -4,7 +4,7 @@ use crate::terms::{foaf, schema, skos};
 use oxigraph::model::NamedNodeRef;
 use oxigraph::model::vocab::rdfs;
 
-/// The preferred ones first.
+/// In order of preference, for choosing the one name that an entity is shown by.
 pub const NAMES: [NamedNodeRef; 8] = [
     skos::PREF_LABEL,
     rdfs::LABEL,

@@ -8,9 +8,11 @@ use oxigraph::model::NamedNode;
 use oxigraph::store::Store;
 use relweave_engine::model::{Manifest, Relation};
 
-const MORE_PREFIXES: [(&str, &str); 4] = [
+const MORE_PREFIXES: [(&str, &str); 6] = [
     ("ex", "http://example.org/"),
     ("foaf", "http://xmlns.com/foaf/0.1/"),
+    ("itsrdf", "http://www.w3.org/2005/11/its/rdf#"),
+    ("skos", "http://www.w3.org/2004/02/skos/core#"),
     (
         "nif",
         "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#",
@@ -40,12 +42,13 @@ pub fn relations(ids: &[&str]) -> Vec<Relation> {
     relations
 }
 
+/// Calls `read` on a store that has this Turtle or TriG.
 pub fn viewing<T>(turtle: &str, read: impl FnOnce(View) -> Result<T>) -> T {
     let declared =
         prefixes().map(|(prefix, namespace)| format!("PREFIX {prefix}: <{namespace}>\n"));
     let store = Store::new().unwrap();
     store
-        .load_from_slice(RdfFormat::Turtle, &(declared.collect::<String>() + turtle))
+        .load_from_slice(RdfFormat::TriG, &(declared.collect::<String>() + turtle))
         .unwrap();
     read(View::whole(&store.start_transaction().unwrap())).unwrap()
 }

@@ -14,7 +14,7 @@ use spargebra::Query;
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub snapshot: &'a Transaction<'a>,
-    /// With none, every graph but relweave's own.
+    /// The named graphs to read. If empty, all graphs are read except relweave's own.
     pub graphs: &'a [NamedNode],
 }
 
@@ -117,7 +117,8 @@ impl<'a> View<'a> {
             .is_some())
     }
 
-    /// Runs the user's selection of `what`. Unless it has a FROM, its default graph is the whole view.
+    /// Runs a user's SELECT, which must bind the `required` variables. Unless it has a FROM, its
+    /// default graph is the whole view. `what` names the query in error messages.
     pub fn select(
         self,
         what: &str,

@@ -1,7 +1,8 @@
-//! Mentions with offsets: NIF, and Web Annotations.
+//! Reads the mentions that users have marked in their texts, as NIF or as Web Annotations.
 
-use super::texts::Text;
+use super::texts::{BODIES, Text};
 use crate::error::Result;
+use crate::graph::needs::{Need, Objects, Role};
 use crate::graph::view::{View, as_subject};
 use crate::terms::{itsrdf, nif, oa};
 use oxigraph::model::vocab::rdf;
@@ -9,6 +10,7 @@ use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Quad, Term};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Where in its text a mention is: by offsets, by the quoted words and their context, or by both.
 #[derive(Clone, Default)]
 pub struct Selector {
     pub start: Option<usize>,
@@ -19,7 +21,7 @@ pub struct Selector {
 }
 
 pub struct Annotation {
-    /// The node that makes the claim, for reports.
+    /// The NIF mention or Web Annotation, which notices name.
     pub node: NamedOrBlankNode,
     pub entity: Term,
     pub selector: Selector,
@@ -29,9 +31,9 @@ pub struct Annotation {
 pub type Annotations = FxHashMap<Term, Vec<Annotation>>;
 
 /// For up to this many texts, looking their annotations up is faster than scanning all.
-const FEW: usize = 50;
+const FEW_TEXTS: usize = 50;
 
-pub const NIF: [NamedNodeRef; 5] = [
+const NIF: [NamedNodeRef; 5] = [
     itsrdf::IDENT_REF,
     nif::CONTEXT,
     nif::BEGIN,
@@ -39,27 +41,56 @@ pub const NIF: [NamedNodeRef; 5] = [
     nif::ANCHOR,
 ];
 
-/// The properties of Web Annotations that have literals.
-pub const SELECTING: [NamedNodeRef; 6] = [
+/// The properties that [`Selector::set`] understands.
+const SELECTOR_PROPERTIES: [NamedNodeRef; 8] = [
+    nif::BEGIN,
+    nif::END,
+    nif::ANCHOR,
     oa::START,
     oa::END,
     oa::EXACT,
     oa::PREFIX,
     oa::SUFFIX,
-    rdf::VALUE,
 ];
 
-/// The annotations of `texts`, and perhaps those of other documents too. Unless the texts were
-/// `selected`, all are read, so that those whose document is missing can be reported.
+const TO_DOCUMENT: Objects = Objects::Follow(Role::AnnotatedDocument);
+
+pub const NEEDS: &[Need] = &[
+    Need::Attached(Role::Mention, itsrdf::IDENT_REF, nif::CONTEXT),
+    Need::Outgoing(Role::Mention, &NIF, Objects::All),
+    Need::Outgoing(Role::Mention, &[nif::CONTEXT], TO_DOCUMENT),
+    Need::Attached(Role::Target, oa::HAS_SELECTOR, oa::HAS_SOURCE),
+    Need::Outgoing(Role::Target, &[oa::HAS_SOURCE], TO_DOCUMENT),
+    Need::Outgoing(
+        Role::Target,
+        &[oa::HAS_SELECTOR],
+        Objects::Follow(Role::Selector),
+    ),
+    Need::Outgoing(Role::Selector, &SELECTOR_PROPERTIES, Objects::All),
+    Need::Incoming(Role::Target, oa::HAS_TARGET, Role::Annotation),
+    Need::Outgoing(
+        Role::Annotation,
+        &[oa::HAS_BODY],
+        Objects::Follow(Role::Body),
+    ),
+    Need::Outgoing(Role::Body, &[rdf::TYPE, oa::HAS_SOURCE], Objects::All),
+    Need::Outgoing(Role::Body, &[rdf::VALUE], Objects::Presence),
+    // An annotation is reported if its document has no text.
+    Need::Outgoing(Role::AnnotatedDocument, &BODIES, Objects::Presence),
+    Need::Outgoing(Role::Mention, &BODIES, Objects::Presence),
+];
+
+/// The annotations of `texts`, and perhaps those of other documents too. Unless a query `selected`
+/// the texts, all annotations are read, so that those whose document is missing can be reported.
 pub fn annotations(view: View, texts: &[Text], selected: bool) -> Result<Annotations> {
-    let (nif, targets): (Vec<Vec<Quad>>, Vec<Quad>) = if selected && texts.len() <= FEW {
+    let (nif, targets): (Vec<Vec<Quad>>, Vec<Quad>) = if selected && texts.len() <= FEW_TEXTS {
         let (mut nif, mut targets) = (Vec::new(), Vec::new());
         for document in texts
             .iter()
             .map(|text| &text.node)
             .collect::<FxHashSet<_>>()
         {
-            // A mention without a context is its own.
+            // A NIF mention without a context is its own document.
             let mentions = view
                 .subjects(nif::CONTEXT, document)?
                 .into_iter()
@@ -99,7 +130,7 @@ impl Selector {
         let Term::Literal(literal) = value else {
             return;
         };
-        // Of several values the greatest counts, whatever the order of the store.
+        // If there are several values, the greatest is taken, so the order of the store does not matter.
         let text = literal.value();
         // A number that cannot be an offset fits no text, and is then reported as such.
         let offset = || Some(text.trim().parse().unwrap_or(usize::MAX));
@@ -145,7 +176,8 @@ fn from_nif(quads: impl Iterator<Item = Quad>) -> Annotations {
         if let NamedOrBlankNode::NamedNode(iri) = &node {
             selector.fill_from_iri(iri.as_str());
         }
-        // Without a place either, it says what a whole document is about.
+        // A mention without a context is its own document. If it has no offsets or quote either,
+        // it only says what that document is about, and is no mention.
         if contexts.is_empty() && !selector.is_empty() {
             contexts.push(node.clone().into());
         }
@@ -200,7 +232,7 @@ fn read_web_annotation(
         {
             continue;
         }
-        // A body is the entity, or a specific resource whose source is.
+        // The entity is the `oa:hasSource` of the body if it has one, and otherwise the body itself.
         let source = view
             .objects(subject, &[oa::HAS_SOURCE])?
             .into_iter()
@@ -217,4 +249,50 @@ fn read_web_annotation(
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::samples::{iri, short, viewing};
+
+    /// The entity and offsets of each annotation of `ex:note`.
+    fn annotated(turtle: &str) -> Vec<String> {
+        let mut found = viewing(turtle, |view| annotations(view, &[], false));
+        let own = found.remove(&iri("ex:note").into()).unwrap_or_default();
+        let describe = |annotation: Annotation| {
+            let entity = short(&annotation.entity.try_into().unwrap());
+            let Selector { start, end, .. } = annotation.selector;
+            format!("{entity} {}..{}", start.unwrap(), end.unwrap())
+        };
+        own.into_iter().map(describe).collect()
+    }
+
+    #[test]
+    fn nif_offsets_come_from_properties_or_else_from_the_iri() {
+        let mention =
+            "<urn:note#char=4,8> nif:referenceContext ex:note ; itsrdf:taIdentRef ex:Oslo";
+        assert_eq!(annotated(&format!("{mention} .")), ["ex:Oslo 4..8"]);
+        let stated = format!("{mention} ; nif:beginIndex 5 ; nif:endIndex 9 .");
+        assert_eq!(annotated(&stated), ["ex:Oslo 5..9"]);
+    }
+
+    #[test]
+    fn a_link_from_a_whole_document_is_no_mention() {
+        assert!(annotated("ex:note itsrdf:taIdentRef ex:Oslo .").is_empty());
+    }
+
+    #[test]
+    fn a_web_annotation_names_its_body_or_the_source_of_it_but_no_comment() {
+        for (body, expected) in [
+            ("ex:Oslo", &["ex:Oslo 0..4"][..]),
+            ("[ oa:hasSource ex:Oslo ]", &["ex:Oslo 0..4"]),
+            ("ex:comment . ex:comment a oa:TextualBody", &[]),
+            ("ex:comment . ex:comment rdf:value 'Check this'", &[]),
+        ] {
+            let target = "[ oa:hasSource ex:note ; oa:hasSelector [ oa:start 0 ; oa:end 4 ] ]";
+            let turtle = format!("[] oa:hasTarget {target} ; oa:hasBody {body} .");
+            assert_eq!(annotated(&turtle), expected, "{body}");
+        }
+    }
 }

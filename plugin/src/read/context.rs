@@ -30,13 +30,13 @@ pub struct GraphContext {
 }
 
 impl GraphContext {
-    /// `entities` must be sorted. `given` has the user's triples that [`known::given`] found.
+    /// `entities` must be sorted. `known` is what [`known::known_triples`] found.
     pub fn read(
         view: View,
         relations: &[Relation],
         properties: Properties,
         entities: Entities,
-        given: impl IntoIterator<Item = (Triple, RdfTriple)>,
+        known: impl IntoIterator<Item = (Triple, RdfTriple)>,
         numeric: FxHashSet<EntityId>,
     ) -> Result<Self> {
         let rejected = Verdicts::read(view.snapshot, relations)?.rejected;
@@ -49,7 +49,7 @@ impl GraphContext {
         Ok(Self {
             graphs: view.graphs.to_vec(),
             constraints: Constraints::read(view, &properties, &entities)?,
-            known: known::known(given),
+            known: known::without_duplicates(known),
             rejected: rejected.collect(),
             named_tails: relations.iter().map(takes_names).collect(),
             entities,
@@ -58,7 +58,7 @@ impl GraphContext {
         })
     }
 
-    /// Counts the triples that were refused for a domain or range.
+    /// Adds a notice for each of the `refused` triples that a domain or range ruled out.
     pub fn note_ruled_out(&self, refused: &[Triple], notices: &mut Notices) {
         for &triple in refused
             .iter()
@@ -85,8 +85,10 @@ impl GraphContext {
             .is_single_valued(self.properties.standard(relation, Default::default()))
     }
 
-    /// The user's triples that have the head and the relation of a fact.
-    fn alike(&self, fact: Triple) -> impl Iterator<Item = (&Triple, &RdfTriple)> {
+    fn known_with_same_head_and_relation(
+        &self,
+        fact: Triple,
+    ) -> impl Iterator<Item = (&Triple, &RdfTriple)> {
         let first = Triple {
             tail: EntityId::new(0),
             relation: RelationId::new(0),
@@ -98,29 +100,96 @@ impl GraphContext {
             .filter(move |(triple, _)| triple.relation == fact.relation)
     }
 
-    /// Whether the user's graph has a fact, or has its date more exactly.
+    /// Whether the user's graph already has a fact, or has it with a more precise date.
     pub fn is_known(&self, fact: Triple) -> bool {
         let found = self.entities.term(fact.tail);
         let is_implied = || {
-            self.alike(fact)
+            self.known_with_same_head_and_relation(fact)
                 .any(|(_, given)| dates::implies(&given.object, found))
         };
         self.known.contains_key(&fact) || (found.is_literal() && is_implied())
     }
 
-    /// Whether one of the user's triples bears on facts that have another tail, in
-    /// [`Self::is_known`] or [`Self::rivals`].
-    pub fn bears_on_other_tails(&self, relation: RelationId, object: &Term) -> bool {
+    /// Whether a known triple can change what [`Self::is_known`] or [`Self::conflicting_values`]
+    /// says of a fact with the same head and relation but another tail.
+    pub fn affects_other_tails(&self, relation: RelationId, object: &Term) -> bool {
         self.is_single_valued(relation) || object.is_literal()
     }
 
-    /// The other values that the user's graph has, where a relation takes only one.
-    pub fn rivals(&self, fact: Triple) -> impl Iterator<Item = &Term> {
+    /// If the fact's relation takes only one value: the different values in the user's graph.
+    pub fn conflicting_values(&self, fact: Triple) -> impl Iterator<Item = &Term> {
         let single = self.is_single_valued(fact.relation) && !self.is_known(fact);
         let found = self.entities.term(fact.tail);
-        let given = single.then(|| self.alike(fact)).into_iter().flatten();
+        let given = single
+            .then(|| self.known_with_same_head_and_relation(fact))
+            .into_iter()
+            .flatten();
         given
             .filter(move |(_, given)| !dates::agree(&given.object, found))
             .map(|(triple, _)| self.entities.term(triple.tail))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::aliases::Aliases;
+    use crate::graph::entities::value_literal;
+    use crate::graph::samples::{iri, relations, viewing};
+
+    /// The context for one Wikidata relation, and the fact that it holds from `ex:Ida` to `tail`.
+    fn context_and_fact(relation: &str, turtle: &str, tail: Term) -> (GraphContext, Triple) {
+        let relations = relations(&[relation]);
+        viewing(turtle, |view| {
+            let properties = Properties::read(view, &relations)?;
+            let mut entities = Entities::new(Aliases::read(view)?);
+            let fact = Triple {
+                head: entities.add(&iri("ex:Ida").into()).unwrap(),
+                tail: entities.add(&tail).unwrap(),
+                relation: RelationId::new(0),
+            };
+            let known = known::known_triples(view, &properties, &mut entities)?;
+            let numeric = FxHashSet::default();
+            let context =
+                GraphContext::read(view, &relations, properties, entities, known, numeric)?;
+            Ok((context, fact))
+        })
+    }
+
+    #[test]
+    fn a_date_is_known_if_the_graph_has_it_at_least_as_precisely() {
+        for (found, is_known, conflicts) in [
+            ("March 1891", true, 0),
+            ("1891", true, 0),
+            ("12 March 1891", false, 0),
+            ("1892", false, 1),
+        ] {
+            let turtle = "ex:Ida wdt:P569 '1891-03'^^xsd:gYearMonth .";
+            let (context, fact) =
+                context_and_fact("P569", turtle, value_literal(found).unwrap().into());
+            assert_eq!(context.is_known(fact), is_known, "{found}");
+            assert_eq!(
+                context.conflicting_values(fact).count(),
+                conflicts,
+                "{found}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_a_relation_with_one_value_has_conflicts() {
+        for (relation, conflicts) in [("P19", 1), ("P27", 0)] {
+            let turtle = format!("ex:Ida wdt:{relation} ex:Sweden .");
+            let (context, fact) = context_and_fact(relation, &turtle, iri("ex:Norway").into());
+            assert_eq!(context.conflicting_values(fact).count(), conflicts);
+        }
+    }
+
+    #[test]
+    fn a_named_entity_is_no_date_of_birth_unless_it_is_written_with_digits() {
+        let (mut context, fact) = context_and_fact("P569", "", iri("ex:Year1891").into());
+        assert!(!context.admits(fact));
+        context.numeric.insert(fact.tail);
+        assert!(context.admits(fact));
     }
 }

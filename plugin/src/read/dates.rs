@@ -11,7 +11,7 @@ fn lies_in(date: &str, period: &str) -> bool {
 }
 
 /// Wikidata writes a bare year as midnight on 1 January, and a month as midnight on its first day.
-fn stands_for(given: &Literal) -> Option<&str> {
+fn wikidata_period(given: &Literal) -> Option<&str> {
     let month = given.value().strip_suffix("-01T00:00:00Z")?;
     (given.datatype() == xsd::DATE_TIME).then(|| month.strip_suffix("-01").unwrap_or(month))
 }
@@ -26,15 +26,15 @@ fn dates<'a>(given: &'a Term, found: &'a Term) -> Option<(&'a str, &'a Literal, 
         .then(|| (found.value(), given, normal))
 }
 
-/// Whether the given date says all that the found one does.
+/// Whether the graph's date, `given`, is the `found` one or a more precise date within it.
 pub fn implies(given: &Term, found: &Term) -> bool {
     dates(given, found).is_some_and(|(found, _, normal)| lies_in(normal.value(), found))
 }
 
-/// Whether both can be true of one event.
+/// Whether both dates can be true of one event, because one lies within the other.
 pub fn agree(given: &Term, found: &Term) -> bool {
     dates(given, found).is_some_and(|(found, given, normal)| {
-        let period = stands_for(given).unwrap_or(normal.value());
+        let period = wikidata_period(given).unwrap_or(normal.value());
         lies_in(period, found) || lies_in(found, period)
     })
 }

@@ -1,38 +1,89 @@
 //! What reading noticed, for a job's summary: what it skipped, and why there was nothing to work on.
 
-use super::Input;
-use super::texts::Text;
+use super::documents::Documents;
 use crate::error::Result;
 use crate::graph::view::View;
 use crate::job::Job;
 use crate::limits::DOCUMENT_BYTES;
 use crate::notices::{Notice, Notices, counted};
 use oxigraph::model::{NamedNode, Term};
-use relweave_engine::Model;
-use relweave_engine::corpus::{Document, EntityKind};
-use relweave_engine::model::Kind;
+use relweave_engine::plan::Question;
 
 pub struct Diagnostics {
     pub notices: Notices,
-    /// How many names the graph has. None if every text was annotated, so that none were read.
-    names: Option<usize>,
-    /// If no text was found, a property that seems to hold some.
-    other_text: Option<NamedNode>,
+    /// How many names the graph has. None if every text was annotated, so that no names were read.
+    name_count: Option<usize>,
+    /// If no text was found, a property that seems to hold texts.
+    likely_text_property: Option<NamedNode>,
 }
 
 impl Diagnostics {
     pub fn read(
         view: View,
-        texts: &[Text],
-        names: Option<usize>,
+        documents: &Documents,
+        name_count: Option<usize>,
         notices: Notices,
     ) -> Result<Self> {
-        let other_text = texts.is_empty().then(|| likely_text_property(view));
+        let has_no_text = documents.texts.is_empty();
+        let property = has_no_text.then(|| likely_text_property(view));
         Ok(Self {
             notices,
-            names,
-            other_text: other_text.transpose()?.flatten(),
+            name_count,
+            likely_text_property: property.transpose()?.flatten(),
         })
+    }
+
+    /// Explains to the user why the documents gave no pair of entities to read.
+    pub fn why_no_pairs(
+        &self,
+        documents: &Documents,
+        questions: Option<&[Question]>,
+        job: &Job,
+    ) -> String {
+        if documents.texts.is_empty() {
+            return self.why_no_texts(job);
+        }
+        let texts = counted(documents.texts.len(), "text");
+        let caution = "A name is not linked where nothing tells it from a namesake, an ordinary word or a longer name";
+        match (questions, documents.count_linked(), self.name_count) {
+            (Some([]), ..) => "the query for pairs gave no row with ?head and ?tail".into(),
+            (_, 0, None) => {
+                format!(
+                    "found {texts} with annotations, but none that fits its text and has an IRI"
+                )
+            }
+            (_, 0, Some(names)) => format!(
+                "found {texts} and {}, but no name in a text. Names are read from rdfs:label, skos:prefLabel, skos:altLabel, \
+                 schema:name, schema:alternateName and foaf:name. {caution}",
+                counted(names, "name")
+            ),
+            (Some(_), ..) => format!(
+                "found {texts}, but no asked pair is in one of them, or in two that share an entity"
+            ),
+            (None, linked, _) => format!(
+                "found {texts}, and entities in {linked}, but no two entities together. {caution}"
+            ),
+        }
+    }
+
+    fn why_no_texts(&self, job: &Job) -> String {
+        if self.notices.count(Notice::OversizedText) > 0 {
+            let limit = DOCUMENT_BYTES >> 20;
+            format!("every English text is longer than {limit} MiB; split them")
+        } else if self.notices.count(Notice::ForeignText) > 0 {
+            "no text is in English, the one language that the model reads".into()
+        } else if job.documents.is_some() {
+            "the query for documents selected none with a text".into()
+        } else {
+            let property = match &self.likely_text_property {
+                Some(property) => format!("{property}, which the graph has"),
+                None => "another property".into(),
+            };
+            format!(
+                "found no text under schema:text, schema:articleBody, schema:abstract, dbo:abstract, dcterms:abstract or nif:isString. \
+                 For text under {property}, select documents with a query that binds ?document and ?text"
+            )
+        }
     }
 }
 
@@ -50,74 +101,16 @@ fn likely_text_property(view: View) -> Result<Option<NamedNode>> {
     Ok(property)
 }
 
-/// Says why a job had nothing to work on: what was looked for, and what was found.
-pub fn why_idle(input: &Input, job: &Job, model: &Model) -> String {
-    if model.manifest().kind == Kind::Rules {
-        return format!(
-            "the model has only rules, and they derive nothing from the {} of its relations",
-            counted(input.context.known.len(), "triple")
-        );
-    }
-    let is_named = |entity: usize| input.documents.corpus.entities[entity] == EntityKind::Named;
-    let has_entity = |document: &&Document| {
-        document.topic.is_some()
-            || document
-                .mentions
-                .iter()
-                .any(|mention| is_named(mention.entity.index()))
-    };
-    let texts = counted(input.documents.texts.len(), "text");
-    let linked = input
-        .documents
-        .corpus
-        .documents
-        .iter()
-        .filter(has_entity)
-        .count();
-    let caution = "A name is not linked where nothing tells it from a namesake, an ordinary word or a longer name";
-    match (
-        input.documents.texts.len(),
-        linked,
-        &input.questions,
-        input.diagnostics.names,
-    ) {
-        (0, ..) if input.diagnostics.notices.count(Notice::OversizedText) > 0 => format!(
-            "every English text is longer than {} MiB; split them",
-            DOCUMENT_BYTES >> 20
-        ),
-        (0, ..) if input.diagnostics.notices.count(Notice::ForeignText) > 0 => {
-            "no text is in English, the one language that the model reads".into()
-        }
-        (0, ..) if job.documents.is_some() => {
-            "the query for documents selected none with a text".into()
-        }
-        (0, ..) => format!(
-            "found no text under schema:text, schema:articleBody, schema:abstract, dbo:abstract, dcterms:abstract or nif:isString. \
-             For text under {}, select documents with a query that binds ?document and ?text",
-            input
-                .diagnostics
-                .other_text
-                .as_ref()
-                .map_or("another property".into(), |property| format!(
-                    "{property}, which the graph has"
-                ))
-        ),
-        (_, _, Some(questions), _) if questions.is_empty() => {
-            "the query for pairs gave no row with ?head and ?tail".into()
-        }
-        (_, 0, _, None) => {
-            format!("found {texts} with annotations, but none that fits its text and has an IRI")
-        }
-        (_, 0, _, Some(names)) => format!(
-            "found {texts} and {}, but no name in a text. Names are read from rdfs:label, skos:prefLabel, skos:altLabel, \
-             schema:name, schema:alternateName and foaf:name. {caution}",
-            counted(names, "name")
-        ),
-        (_, _, Some(_), _) => format!(
-            "found {texts}, but no asked pair is in one of them, or in two that share an entity"
-        ),
-        _ => format!(
-            "found {texts}, and entities in {linked}, but no two entities together. {caution}"
-        ),
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::samples::{iri, viewing};
+
+    #[test]
+    fn the_property_of_the_longest_sentence_is_suggested_for_texts() {
+        let sentence = "The ferry to the islands leaves at seven every morning.";
+        let turtle = format!("ex:a ex:note '{sentence}' ; ex:body '{sentence} {sentence}' .");
+        assert_eq!(viewing(&turtle, likely_text_property), Some(iri("ex:body")));
+        assert_eq!(viewing("ex:a ex:code 'A1' .", likely_text_property), None);
     }
 }

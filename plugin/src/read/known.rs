@@ -1,4 +1,4 @@
-//! The user's own triples of a model's relations.
+//! Reads the *known triples*: those of the user's graph that state one of a model's relations.
 
 use crate::error::Result;
 use crate::graph::entities::Entities;
@@ -8,8 +8,8 @@ use oxigraph::model::Triple as RdfTriple;
 use relweave_engine::corpus::Triple;
 use std::collections::BTreeMap;
 
-/// Each with the form that the graph has it in.
-pub fn given(
+/// Each triple both in ids and as the graph has it, which may be by an equivalent or inverse property.
+pub fn known_triples(
     view: View,
     properties: &Properties,
     entities: &mut Entities,
@@ -31,8 +31,10 @@ pub fn given(
     Ok(found)
 }
 
-/// Where the graph has a triple in several forms, the first in the order of their spelling stands for it.
-pub fn known(given: impl IntoIterator<Item = (Triple, RdfTriple)>) -> BTreeMap<Triple, RdfTriple> {
+/// If the graph states a triple in several ways, keeps the one that sorts first as N-Triples.
+pub fn without_duplicates(
+    given: impl IntoIterator<Item = (Triple, RdfTriple)>,
+) -> BTreeMap<Triple, RdfTriple> {
     let mut given = Vec::from_iter(given);
     given.sort_unstable_by(|a, b| {
         let by_spelling = || a.1.to_string().cmp(&b.1.to_string());
@@ -40,4 +42,26 @@ pub fn known(given: impl IntoIterator<Item = (Triple, RdfTriple)>) -> BTreeMap<T
     });
     given.dedup_by_key(|(triple, _)| *triple);
     given.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::aliases::Aliases;
+    use crate::graph::samples::{iri, relations, viewing};
+
+    #[test]
+    fn statements_by_inverse_properties_and_about_aliases_are_one_triple() {
+        let turtle =
+            "ex:Ida wdt:P19 ex:Oslo ; owl:sameAs ex:Voss . ex:Oslo ex:birthplaceOf ex:Voss .
+            ex:birthplaceOf owl:inverseOf wdt:P19 . [] wdt:P19 ex:Oslo .";
+        let found = viewing(turtle, |view| {
+            let properties = Properties::read(view, &relations(&["P19"]))?;
+            known_triples(view, &properties, &mut Entities::new(Aliases::read(view)?))
+        });
+        assert_eq!(found.len(), 2);
+        let kept = Vec::from_iter(without_duplicates(found).into_values());
+        let first = RdfTriple::new(iri("ex:Ida"), iri("wdt:P19"), iri("ex:Oslo"));
+        assert_eq!(kept, [first]);
+    }
 }

@@ -1,10 +1,10 @@
-//! The names of the graph's entities.
+//! Reads the names of the graph's entities, for the linker to find in texts.
 
-use super::mentions::ABOUT;
-use super::texts::{BODIES, is_english};
+use super::texts::{ABOUT, BODIES, is_english};
 use crate::error::Result;
 use crate::graph::entities::Entities;
 use crate::graph::names::NAMES;
+use crate::graph::needs::{Need, Objects, Role};
 use crate::graph::view::View;
 use crate::notices::{Notice, Notices};
 use crate::schema::has_public_subject;
@@ -33,24 +33,34 @@ const SCHEMA_TYPES: [NamedNodeRef; 13] = [
     wikibase::PROPERTY,
 ];
 
-/// These are said only of the terms of a schema, which need not have a type.
-pub const OF_SCHEMA_TERMS: [NamedNodeRef; 4] = [
+/// The subject of one of these is a class or a property, even if it has no type.
+const SCHEMA_PROPERTIES: [NamedNodeRef; 4] = [
     rdfs::SUB_CLASS_OF,
     rdfs::SUB_PROPERTY_OF,
     rdfs::DOMAIN,
     rdfs::RANGE,
 ];
 
-/// Labels are sieved in parallel, this many at a time.
+pub const NEEDS: &[Need] = &[
+    Need::Names(&NAMES),
+    Need::Outgoing(Role::Entity, &NAMES, Objects::English),
+    // These tell entities from documents and from the terms of a schema.
+    Need::Outgoing(Role::Entity, &[rdf::TYPE], Objects::All),
+    Need::Outgoing(Role::Entity, &SCHEMA_PROPERTIES, Objects::All),
+    Need::Outgoing(Role::Entity, &ABOUT, Objects::All),
+    Need::Outgoing(Role::Entity, &BODIES, Objects::Presence),
+];
+
+/// Labels are checked against the texts in parallel, this many at a time.
 const CHUNK: usize = 1 << 14;
 
 pub struct Labels {
     pub names: Names,
-    /// All that the graph has in English, whether or not the texts may hold them.
+    /// How many English names the graph has, including those that occur in no text.
     pub count: usize,
 }
 
-/// The names that pass the sieve.
+/// The names that may occur in the texts that `sieve` was made from.
 pub fn labels(
     view: View,
     sieve: &Sieve,
@@ -61,7 +71,7 @@ pub fn labels(
         .with(&BODIES)
         .map(|quad| Ok(quad?.subject))
         .collect::<Result<_>>()?;
-    let (unnamed, mut titles) = (not_entities(view, &documents)?, Vec::new());
+    let (excluded, mut titles) = (not_entities(view, &documents)?, Vec::new());
     let mut labels = Labels {
         names: Names::default(),
         count: 0,
@@ -76,7 +86,7 @@ pub fn labels(
         for (quad, passed) in chunk
             .into_iter()
             .zip(passed)
-            .filter(|(quad, _)| !unnamed.contains(&quad.subject) && !has_public_subject(quad))
+            .filter(|(quad, _)| !excluded.contains(&quad.subject) && !has_public_subject(quad))
         {
             let Term::Literal(name) = quad.object else {
                 continue;
@@ -105,7 +115,8 @@ pub fn labels(
     Ok(labels)
 }
 
-/// Schema terms, and pages: an article that is named after its subject is not a namesake of it.
+/// The nodes whose labels are not names: the terms of a schema, and articles and pages. An article
+/// often has the title of its subject, and must not be taken for it.
 fn not_entities(
     view: View,
     documents: &FxHashSet<NamedOrBlankNode>,
@@ -118,7 +129,7 @@ fn not_entities(
     {
         found.extend(view.subjects(rdf::TYPE, class)?);
     }
-    for quad in view.with(&OF_SCHEMA_TERMS) {
+    for quad in view.with(&SCHEMA_PROPERTIES) {
         found.insert(quad?.subject);
     }
     for quad in view.with(&ABOUT) {
@@ -130,7 +141,7 @@ fn not_entities(
     Ok(found)
 }
 
-/// An entity's preferred English name, without its qualifier.
+/// An entity's preferred English name, without a qualifier such as "(city)".
 pub fn name_of(view: View, entities: &Entities, entity: EntityId) -> Result<Option<String>> {
     for property in NAMES {
         let mut names = Vec::new();
@@ -155,7 +166,33 @@ pub fn name_of(view: View, entities: &Entities, entity: EntityId) -> Result<Opti
 mod tests {
     use super::*;
     use crate::graph::aliases::Aliases;
-    use crate::graph::samples::viewing;
+    use crate::graph::samples::{iri, viewing};
+
+    #[test]
+    fn a_title_names_its_document_unless_that_is_an_article_about_something() {
+        for (more, is_name) in [
+            ("", true),
+            ("ex:report schema:about ex:Harbour .", false),
+            ("ex:report a schema:Article .", false),
+        ] {
+            let turtle =
+                format!("ex:report schema:text 'A' ; schema:name 'Quiet Harbour' . {more}");
+            let sieve = Sieve::new(&["She wrote Quiet Harbour."]);
+            let mut entities = Entities::new(Aliases::default());
+            let labels = viewing(&turtle, |view| {
+                labels(view, &sieve, &mut entities, &mut Notices::default())
+            });
+            assert_eq!(labels.names.has("Quiet Harbour"), is_name, "{more}");
+        }
+    }
+
+    #[test]
+    fn the_preferred_name_is_english_and_has_no_qualifier() {
+        let turtle = "ex:x skos:prefLabel 'Bjørgvin'@nn ; rdfs:label 'Bergen (city)' ; skos:altLabel 'A town' .";
+        let entities = Entities::listed(Aliases::default(), vec![iri("ex:x").into()]);
+        let name = viewing(turtle, |view| name_of(view, &entities, EntityId::new(0)));
+        assert_eq!(name.as_deref(), Some("Bergen"));
+    }
 
     #[test]
     fn the_labels_of_a_schema_are_no_names() {

@@ -2,13 +2,14 @@
 
 use super::annotations::{Annotation, Annotations};
 use super::labels::{labels, name_of};
-use super::offsets::{Placement, Ruler};
-use super::texts::{BODIES, Text};
+use super::offsets::{Resolution, SelectorResolver};
+use super::texts::{ABOUT, ABSTRACTS, BODIES, Text};
 use crate::error::Result;
 use crate::graph::entities::{Entities, literal};
+use crate::graph::needs::{Need, Objects, Role};
 use crate::graph::view::{View, as_subject};
 use crate::notices::{Notice, Notices};
-use crate::terms::{foaf, nif, schema};
+use crate::terms::{nif, schema};
 use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Term};
 use rayon::prelude::*;
 use relweave_engine::corpus::{ByteSpan, Document, EntityId, Mention, Topic};
@@ -16,11 +17,23 @@ use relweave_engine::link::{Hints, Lexicon, Linker, Names, Sieve, Value, values}
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::OnceLock;
 
-pub const ABOUT: [NamedNodeRef; 3] = [schema::ABOUT[0], schema::ABOUT[1], foaf::PRIMARY_TOPIC];
+/// The linker tells entities of the same name apart by their *neighbours*: the IRIs that they point
+/// to in the graph. An entity with more than this many is treated as having none.
+const MAX_NEIGHBOURS: usize = 1000;
 
-/// An entity that points to more than this is not told from its namesakes by what it points to.
-pub const MOST_NEIGHBOURS: usize = 1000;
+pub const NEEDS: &[Need] = &[
+    Need::Outgoing(Role::Document, &ABOUT, Objects::Follow(Role::Entity)),
+    Need::Outgoing(
+        Role::Document,
+        &schema::MENTIONS,
+        Objects::Follow(Role::Entity),
+    ),
+    // The subject of an abstract is its topic.
+    Need::Also(Role::Document, &ABSTRACTS, Role::Entity),
+    Need::Neighbours(Role::Entity, MAX_NEIGHBOURS + 1),
+];
 
+/// Finds the mentions in texts, and adds their entities to `entities`.
 pub struct Linking<'a> {
     pub view: View<'a>,
     pub lexicon: &'a Lexicon,
@@ -28,18 +41,21 @@ pub struct Linking<'a> {
     pub notices: &'a mut Notices,
 }
 
-/// A text on its way to being a document.
+/// A document whose mentions are still being found.
 struct Draft {
     document: Document,
+    /// The dates and numbers in its text.
     values: Vec<(ByteSpan, Value)>,
     annotated: bool,
+    /// The entities that the graph says it is about or mentions.
     links: FxHashSet<EntityId>,
 }
 
 type Links = FxHashMap<NamedOrBlankNode, Vec<Term>>;
 
 impl Linking<'_> {
-    /// A document for each text, and how many names the graph has, where any were needed.
+    /// Returns a document for each text. If any text lacks annotations, so that names had to be
+    /// read, it also returns how many names the graph has.
     #[tracing::instrument(name = "link", skip_all, fields(documents = texts.len()))]
     pub fn documents(
         &mut self,
@@ -80,7 +96,8 @@ impl Linking<'_> {
         mut annotations: Annotations,
         drafts: &mut [Draft],
     ) -> Result<()> {
-        // Offsets into a document with several texts are into its NIF string, or else its longest.
+        // If a document has several texts, its annotations refer to its `nif:isString`, or else to
+        // its longest text.
         let mut order: Vec<usize> = (0..texts.len()).collect();
         order.sort_by_key(|&index| {
             std::cmp::Reverse((
@@ -91,7 +108,8 @@ impl Linking<'_> {
         for index in order {
             if let Some(own) = annotations.remove(&texts[index].node.clone().into()) {
                 drafts[index].annotated = true;
-                drafts[index].document.mentions = self.placed(texts[index].literal.value(), own);
+                drafts[index].document.mentions =
+                    self.annotated_mentions(texts[index].literal.value(), own);
             }
         }
         for (document, own) in annotations {
@@ -107,8 +125,8 @@ impl Linking<'_> {
         Ok(())
     }
 
-    fn placed(&mut self, text: &str, annotations: Vec<Annotation>) -> Vec<Mention> {
-        let (ruler, mut mentions) = (Ruler::new(text), Vec::new());
+    fn annotated_mentions(&mut self, text: &str, annotations: Vec<Annotation>) -> Vec<Mention> {
+        let (resolver, mut mentions) = (SelectorResolver::new(text), Vec::new());
         for Annotation {
             node,
             entity,
@@ -120,15 +138,15 @@ impl Linking<'_> {
                     .add(Notice::BlankEntity, format_args!("the entity of {node}"));
                 continue;
             };
-            match ruler.place(&selector) {
-                Placement::Exact(spans) => {
+            match resolver.resolve(&selector) {
+                Resolution::Exact(spans) => {
                     mentions.extend(spans.into_iter().map(|span| Mention { span, entity }))
                 }
-                Placement::Repaired(span) => {
+                Resolution::Repaired(span) => {
                     self.notices.add(Notice::RepairedMention, node);
                     mentions.push(Mention { span, entity });
                 }
-                Placement::Misfit => self.notices.add(Notice::MisfitMention, node),
+                Resolution::Failed => self.notices.add(Notice::MisfitMention, node),
             }
         }
         mentions
@@ -145,6 +163,7 @@ impl Linking<'_> {
         Ok(links)
     }
 
+    /// Gives each draft its links and, if it is about exactly one named entity, its topic.
     fn add_links(&mut self, texts: &[Text], drafts: &mut [Draft]) -> Result<()> {
         let (about, mentions) = (self.links(&ABOUT)?, self.links(&schema::MENTIONS)?);
         for (text, draft) in texts.iter().zip(drafts) {
@@ -202,7 +221,7 @@ impl Linking<'_> {
             .flat_map(|iri| self.view.quads(Some(iri.into()), None, None));
         for quad in quads {
             found.extend(Some(quad?.object).filter(Term::is_named_node));
-            if found.len() > MOST_NEIGHBOURS {
+            if found.len() > MAX_NEIGHBOURS {
                 return Ok(Vec::new());
             }
         }
@@ -235,17 +254,17 @@ impl Draft {
         self.document.mentions = linker.mentions(&self.document.text, &hints, &values);
     }
 
-    /// Adds the dates and numbers that no mention touches.
+    /// Finishes the document, by adding the dates and numbers that overlap no other mention.
     fn with_values(self, entities: &mut Entities) -> Document {
         let mut document = self.document;
         document.mentions.sort_unstable();
-        let (mut found, mut reach) = (Vec::new(), 0);
+        let (mut found, mut names_end) = (Vec::new(), 0);
         let mut names = document.mentions.iter().peekable();
         for (span, value) in self.values {
             while let Some(name) = names.next_if(|name| name.span.start < span.end) {
-                reach = reach.max(name.span.end);
+                names_end = names_end.max(name.span.end);
             }
-            if reach <= span.start {
+            if names_end <= span.start {
                 found.extend(
                     entities
                         .add(&literal(value).into())
@@ -255,5 +274,66 @@ impl Draft {
         }
         document.mentions.extend(found);
         document
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::aliases::Aliases;
+    use crate::graph::samples::viewing;
+    use crate::read::annotations::annotations;
+    use crate::read::texts::texts;
+
+    fn link(turtle: &str) -> (Document, Notices) {
+        let mut notices = Notices::default();
+        let (mut documents, _) = viewing(turtle, |view| {
+            let texts = texts(view, None, &mut notices)?;
+            let mut linking = Linking {
+                view,
+                lexicon: &Lexicon::default(),
+                entities: &mut Entities::new(Aliases::default()),
+                notices: &mut notices,
+            };
+            linking.documents(&texts, annotations(view, &texts, false)?)
+        });
+        (documents.remove(0), notices)
+    }
+
+    fn mentioned(turtle: &str) -> Vec<String> {
+        let Document { text, mentions, .. } = link(turtle).0;
+        let words = |mention: Mention| text[mention.span.range()].to_owned();
+        mentions.into_iter().map(words).collect()
+    }
+
+    #[test]
+    fn annotations_replace_the_linker_and_hide_the_values_that_they_cover() {
+        let plain = "ex:note schema:text 'Ida Voss ran Expo 1967 until 1970.' . ex:Ida rdfs:label 'Ida Voss' .";
+        assert_eq!(mentioned(plain), ["Ida Voss", "1967", "1970"]);
+        let expo = "[] nif:referenceContext ex:note ; nif:anchorOf 'Expo 1967' ; itsrdf:taIdentRef ex:Expo .";
+        assert_eq!(mentioned(&format!("{plain} {expo}")), ["Expo 1967", "1970"]);
+    }
+
+    #[test]
+    fn a_document_has_a_topic_if_it_is_about_one_entity() {
+        for (document, has_topic) in [
+            ("ex:note schema:text 'A' ; schema:about ex:Ida", true),
+            (
+                "ex:note schema:text 'A' ; schema:about ex:Ida, ex:Oslo",
+                false,
+            ),
+            ("ex:note schema:text 'A' ; schema:mentions ex:Ida", false),
+            ("ex:Ida dbo:abstract 'A'", true),
+        ] {
+            let turtle = format!("{document} . ex:Ida rdfs:label 'Ida Voss' .");
+            assert_eq!(link(&turtle).0.topic.is_some(), has_topic, "{document}");
+        }
+    }
+
+    #[test]
+    fn an_annotation_of_a_missing_document_is_reported() {
+        let turtle = "ex:note schema:text 'A' .
+            [] nif:referenceContext ex:gone ; nif:anchorOf 'Oslo' ; itsrdf:taIdentRef ex:Oslo .";
+        assert_eq!(link(turtle).1.count(Notice::OrphanMention), 1);
     }
 }

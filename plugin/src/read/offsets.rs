@@ -1,12 +1,13 @@
-//! Places a selector in its text. Offsets should count code points; where the quoted words show
-//! that they count something else, they are repaired.
+//! Finds the words that an annotation's selector points at. Offsets should count code points. If
+//! the quoted words show that they count something else, or are slightly off, they are repaired.
 
 use super::annotations::Selector;
 use relweave_engine::corpus::ByteSpan;
 use std::cell::OnceCell;
 
-/// How many units a character is: in code points, UTF-16 and UTF-8, and then the first two again
-/// for a text whose line ends became CRLF after it was annotated.
+/// The ways in which offsets may count a character: as code points, UTF-16 units or UTF-8 bytes. The
+/// last two are code points and UTF-16 units in a text whose line ends became CRLF after it was
+/// annotated.
 const UNITS: [fn(char) -> usize; 5] = [
     |_| 1,
     char::len_utf16,
@@ -16,21 +17,23 @@ const UNITS: [fn(char) -> usize; 5] = [
 ];
 
 /// Published corpora are often off by a character or two, after an edit to their text.
-const MOST_SHIFT: isize = 3;
+const MAX_SHIFT: isize = 3;
 
-pub enum Placement {
+#[derive(Debug, PartialEq)]
+pub enum Resolution {
+    /// Offsets give one span. A quote without offsets gives every place where it occurs.
     Exact(Vec<ByteSpan>),
     Repaired(ByteSpan),
-    Misfit,
+    Failed,
 }
 
-pub struct Ruler<'a> {
+pub struct SelectorResolver<'a> {
     text: &'a str,
     /// For each kind of unit, the byte at which each unit starts.
     starts: [OnceCell<Vec<u32>>; UNITS.len()],
 }
 
-impl<'a> Ruler<'a> {
+impl<'a> SelectorResolver<'a> {
     pub fn new(text: &'a str) -> Self {
         Self {
             text,
@@ -51,7 +54,7 @@ impl<'a> Ruler<'a> {
         (!words.trim().is_empty()).then(|| (start..start + words.len()).into())
     }
 
-    pub fn place(&self, selector: &Selector) -> Placement {
+    pub fn resolve(&self, selector: &Selector) -> Resolution {
         let quoted = |span: &ByteSpan| {
             selector.exact.as_ref().is_none_or(|exact| {
                 exact
@@ -69,10 +72,10 @@ impl<'a> Ruler<'a> {
         };
         match (0..units).find_map(|unit| Some((unit, self.span(unit, start, end).filter(quoted)?)))
         {
-            Some((0, span)) => Placement::Exact(vec![span]),
-            Some((_, span)) => Placement::Repaired(span),
+            Some((0, span)) => Resolution::Exact(vec![span]),
+            Some((_, span)) => Resolution::Repaired(span),
             None if selector.exact.is_some() => {
-                let shifts = (1..=MOST_SHIFT).flat_map(|shift| [-shift, shift]);
+                let shifts = (1..=MAX_SHIFT).flat_map(|shift| [-shift, shift]);
                 let mut shifted = shifts.filter_map(|shift| {
                     self.span(
                         0,
@@ -82,9 +85,9 @@ impl<'a> Ruler<'a> {
                 });
                 shifted
                     .find(quoted)
-                    .map_or(Placement::Misfit, Placement::Repaired)
+                    .map_or(Resolution::Failed, Resolution::Repaired)
             }
-            None => Placement::Misfit,
+            None => Resolution::Failed,
         }
     }
 
@@ -97,9 +100,9 @@ impl<'a> Ruler<'a> {
             suffix,
             ..
         }: &Selector,
-    ) -> Placement {
+    ) -> Resolution {
         let Some(exact) = exact.as_deref().filter(|exact| !exact.trim().is_empty()) else {
-            return Placement::Misfit;
+            return Resolution::Failed;
         };
         let spans = self
             .text
@@ -123,9 +126,52 @@ impl<'a> Ruler<'a> {
         };
         let spans: Vec<ByteSpan> = spans.filter(framed).collect();
         if spans.is_empty() {
-            Placement::Misfit
+            Resolution::Failed
         } else {
-            Placement::Exact(spans)
+            Resolution::Exact(spans)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn by_offsets(text: &str, start: usize, end: usize, exact: Option<&str>) -> Resolution {
+        SelectorResolver::new(text).resolve(&Selector {
+            start: Some(start),
+            end: Some(end),
+            exact: exact.map(String::from),
+            ..Selector::default()
+        })
+    }
+
+    #[test]
+    fn offsets_count_code_points_unless_the_quote_shows_otherwise() {
+        let text = "🚢🚢🚢🚢🚢 to Oslo";
+        let oslo = ByteSpan::from(24..28);
+        assert_eq!(by_offsets(text, 9, 13, None), Resolution::Exact(vec![oslo]));
+        // In UTF-16 units, in bytes, and shifted by one.
+        for start in [14, 24, 8] {
+            let found = by_offsets(text, start, start + 4, Some("Oslo"));
+            assert_eq!(found, Resolution::Repaired(oslo), "{start}");
+        }
+        assert_eq!(by_offsets(text, 14, 18, None), Resolution::Failed);
+        assert_eq!(by_offsets(text, 0, 4, Some("Oslo")), Resolution::Failed);
+    }
+
+    #[test]
+    fn a_quote_matches_whole_words_in_its_context_across_line_breaks() {
+        let by_quote = |prefix: &str| {
+            SelectorResolver::new("in Cape Town, to Cape\nTown, Cape Towners").resolve(&Selector {
+                exact: Some("Cape Town".into()),
+                prefix: prefix.into(),
+                ..Selector::default()
+            })
+        };
+        let [first, second] = [3..12, 17..26].map(ByteSpan::from);
+        assert_eq!(by_quote(""), Resolution::Exact(vec![first, second]));
+        assert_eq!(by_quote("to "), Resolution::Exact(vec![second]));
+        assert_eq!(by_quote("from "), Resolution::Failed);
     }
 }

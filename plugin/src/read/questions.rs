@@ -10,16 +10,17 @@ use relweave_engine::corpus::{DocumentId, EntityId};
 use relweave_engine::plan::Question;
 use rustc_hash::FxHashMap;
 
-/// A row of the user's pairs: head, tail, and the documents of each.
-pub type Asked = ([EntityId; 2], [Option<Term>; 2]);
+/// A row of the query for pairs: the head and the tail, and the document to read each in, if given.
+pub type AskedPair = ([EntityId; 2], [Option<Term>; 2]);
 
-pub fn asked(
+/// Runs the job's query for pairs. Rows that name no two entities are skipped with a notice.
+pub fn asked_pairs(
     view: View,
     query: &str,
     token: &CancellationToken,
     entities: &mut Entities,
     notices: &mut Notices,
-) -> Result<Vec<Asked>> {
+) -> Result<Vec<AskedPair>> {
     let mut asked = Vec::new();
     for row in view.select("pairs", query, &["head", "tail"], token)? {
         let row = row?;
@@ -41,9 +42,10 @@ pub fn asked(
     Ok(asked)
 }
 
-/// `texts` has the document of each text that a row may name.
+/// Turns rows into questions for the engine. `texts` gives the node of each text. A row that names
+/// a document with several texts gives a question for each text.
 pub fn questions(
-    asked: impl IntoIterator<Item = Asked>,
+    asked: impl IntoIterator<Item = AskedPair>,
     texts: impl IntoIterator<Item = (Term, DocumentId)>,
 ) -> Vec<Question> {
     let mut documents = FxHashMap::<Term, Vec<Option<DocumentId>>>::default();
@@ -54,18 +56,39 @@ pub fn questions(
     let absent = [Some(DocumentId::new(u32::MAX as usize))];
     let mut questions = Vec::new();
     for ([head, tail], given) in asked {
-        let [near, far] = given.map(|given| {
+        let [of_head, of_tail] = given.map(|given| {
             given.map_or(&[None][..], |given| {
                 documents.get(&given).map_or(&absent, Vec::as_slice)
             })
         });
-        for &near in near {
-            questions.extend(far.iter().map(|&far| Question {
+        for &head_text in of_head {
+            questions.extend(of_tail.iter().map(|&tail_text| Question {
                 head,
                 tail,
-                documents: [near, far],
+                documents: [head_text, tail_text],
             }));
         }
     }
     questions
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::samples::iri;
+
+    #[test]
+    fn a_row_asks_about_each_text_of_its_document_and_never_about_another() {
+        let texts = [("ex:a", 0), ("ex:b", 1), ("ex:a", 2)]
+            .map(|(node, id)| (Term::from(iri(node)), DocumentId::new(id)));
+        let head_texts = |document: Option<&str>| {
+            let documents = [document.map(|node| iri(node).into()), None];
+            let asked = [([0, 1].map(EntityId::new), documents)];
+            let questions = questions(asked, texts.clone()).into_iter();
+            Vec::from_iter(questions.map(|question| Some(question.documents[0]?.index())))
+        };
+        assert_eq!(head_texts(None), [None]);
+        assert_eq!(head_texts(Some("ex:a")), [Some(0), Some(2)]);
+        assert!(matches!(head_texts(Some("ex:empty"))[..], [Some(3..)]));
+    }
 }

@@ -15,7 +15,7 @@ use oxigraph::store::Transaction;
 #[derive(Default)]
 pub struct Selection {
     pub texts: Vec<Text>,
-    /// Whether the graphs may have other texts.
+    /// Whether the graphs may have texts that are not among these.
     pub partial: bool,
     pub notices: Notices,
 }
@@ -33,14 +33,23 @@ impl Selection {
         let rows = job
             .documents
             .as_deref()
-            .map(|query| view.select("documents", query, &["document"], token))
+            .map(|query| Self::rows(view, query, token))
             .transpose()?;
         let mut selection = Self::of(view, rows)?;
         selection.notices.absorb(notices);
         Ok(selection)
     }
 
-    /// The documents that `rows` name, or else all.
+    /// Runs a job's query for documents.
+    pub fn rows<'a>(
+        view: View<'a>,
+        query: &str,
+        token: &CancellationToken,
+    ) -> Result<QuerySolutionIter<'a>> {
+        view.select("documents", query, &["document"], token)
+    }
+
+    /// Selects the documents that `rows` name. Without rows, selects all.
     pub fn of(view: View, rows: Option<QuerySolutionIter>) -> Result<Self> {
         let mut notices = Notices::default();
         Ok(Self {

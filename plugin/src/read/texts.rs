@@ -5,18 +5,20 @@ use crate::graph::view::{View, as_subject};
 use crate::hash::content_iri;
 use crate::limits::DOCUMENT_BYTES;
 use crate::notices::{Notice, Notices, mentioned};
-use crate::terms::{dbo, dc, dcterms, nif, owl, rw, schema};
+use crate::terms::{dbo, dc, dcterms, foaf, nif, owl, rw, schema};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, Term};
 use oxigraph::sparql::QuerySolutionIter;
 use rustc_hash::FxHashSet;
 
-const ABSTRACTS: [NamedNodeRef; 4] = [
+/// From an entity to a text about it.
+pub const ABSTRACTS: [NamedNodeRef; 4] = [
     schema::ABSTRACT[0],
     schema::ABSTRACT[1],
     dbo::ABSTRACT,
     dcterms::ABSTRACT,
 ];
+/// From a document to its text.
 pub const BODIES: [NamedNodeRef; 5] = [
     nif::IS_STRING,
     schema::TEXT[0],
@@ -24,6 +26,9 @@ pub const BODIES: [NamedNodeRef; 5] = [
     schema::ARTICLE_BODY[0],
     schema::ARTICLE_BODY[1],
 ];
+
+/// From a document to what it is about.
+pub const ABOUT: [NamedNodeRef; 3] = [schema::ABOUT[0], schema::ABOUT[1], foaf::PRIMARY_TOPIC];
 
 /// From a document to its language.
 const LANGUAGES: [NamedNodeRef; 6] = [
@@ -37,12 +42,12 @@ const LANGUAGES: [NamedNodeRef; 6] = [
 
 /// Where a text is kept, which tells a later run how to see that it has changed.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Home {
-    /// The document's own property.
+pub enum TextLocation {
+    /// It is the value of this property of the document.
     Property(NamedNode),
-    /// Some other place in the graph.
+    /// The query for documents found it on another node.
     Elsewhere,
-    /// Nowhere: the selection made it.
+    /// The query for documents computed it, so it is not in the graph.
     Computed,
 }
 
@@ -51,11 +56,11 @@ pub enum Home {
 pub struct Text {
     pub node: NamedOrBlankNode,
     pub literal: Literal,
-    pub home: Home,
+    pub location: TextLocation,
 }
 
 impl Text {
-    /// A blank node is known by its text.
+    /// The IRI of the text's document. A blank node is given one that is made from its text.
     pub fn document(&self) -> NamedNode {
         match &self.node {
             NamedOrBlankNode::NamedNode(iri) => iri.clone(),
@@ -64,7 +69,7 @@ impl Text {
     }
 
     pub fn is_under(&self, properties: &[NamedNodeRef]) -> bool {
-        matches!(&self.home, Home::Property(property) if properties.contains(&property.as_ref()))
+        matches!(&self.location, TextLocation::Property(property) if properties.contains(&property.as_ref()))
     }
 
     pub fn is_abstract(&self) -> bool {
@@ -76,12 +81,12 @@ impl Text {
         Some(Self {
             node: quad.subject,
             literal,
-            home: Home::Property(quad.predicate),
+            location: TextLocation::Property(quad.predicate),
         })
     }
 }
 
-/// Whether it is the IRI that relweave gave to a blank node.
+/// Whether a document's IRI is one that [`Text::document`] made for a blank node.
 pub fn is_minted(document: &NamedNode) -> bool {
     document.as_str().starts_with(rw::NAMESPACE.as_str())
 }
@@ -98,8 +103,8 @@ fn is_english_tag(tag: &str) -> bool {
         .any(|known| language.eq_ignore_ascii_case(known))
 }
 
-/// The texts of the selected documents, ordered by their content. Those that are foreign or too long
-/// are left out, and noted.
+/// The texts of the selected documents, ordered by their content. Those that are not in English or
+/// are too long are skipped with a notice.
 pub fn texts(
     view: View,
     selection: Option<QuerySolutionIter>,
@@ -111,7 +116,11 @@ pub fn texts(
         Some(rows) => selected(view, rows, &properties, notices)?,
     };
     texts.sort_by_cached_key(|text: &Text| {
-        (text.document(), text.literal.to_string(), text.home.clone())
+        (
+            text.document(),
+            text.literal.to_string(),
+            text.location.clone(),
+        )
     });
     texts.dedup_by(|a, b| a.node == b.node && a.literal == b.literal);
     let foreign = foreign_documents(view)?;
@@ -131,7 +140,7 @@ pub fn texts(
     Ok(texts)
 }
 
-/// The texts of every document. The abstract of an ontology is none.
+/// The texts of every document. The abstract of an ontology is not a document.
 fn all_texts(view: View, properties: &[NamedNodeRef]) -> Result<Vec<Text>> {
     let ontologies = FxHashSet::from_iter(view.subjects(rdf::TYPE, owl::ONTOLOGY)?);
     let mut texts = Vec::new();
@@ -141,7 +150,7 @@ fn all_texts(view: View, properties: &[NamedNodeRef]) -> Result<Vec<Text>> {
     Ok(texts)
 }
 
-/// The code or name of a language, unless it is an IRI that does not show it.
+/// The code or name of the language that a term stands for, if the term shows it.
 fn language_of(term: &Term) -> Option<&str> {
     let tag = match term {
         Term::Literal(tag) => tag.value().trim(),
@@ -157,7 +166,7 @@ fn language_of(term: &Term) -> Option<&str> {
     (!tag.is_empty()).then_some(tag)
 }
 
-/// Those that are said to be in some language, and not in English.
+/// The documents that have stated languages, none of which is English.
 fn foreign_documents(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
     let (mut foreign, mut english) = (FxHashSet::default(), FxHashSet::default());
     for quad in view.with(&LANGUAGES) {
@@ -171,6 +180,7 @@ fn foreign_documents(view: View) -> Result<FxHashSet<NamedOrBlankNode>> {
     Ok(&foreign - &english)
 }
 
+/// The texts that the rows bind to `?text` or, where they bind none, those of their `?document`.
 fn selected(
     view: View,
     rows: QuerySolutionIter,
@@ -193,15 +203,15 @@ fn selected(
             let own = view
                 .quads(Some(node), None, Some(literal.into()))
                 .map(|quad| Ok(quad?.predicate));
-            let home = match own.collect::<Result<Vec<_>>>()?.into_iter().min() {
-                Some(property) => Home::Property(property),
-                None if view.has(None, None, Some(literal.into()))? => Home::Elsewhere,
-                None => Home::Computed,
+            let location = match own.collect::<Result<Vec<_>>>()?.into_iter().min() {
+                Some(property) => TextLocation::Property(property),
+                None if view.has(None, None, Some(literal.into()))? => TextLocation::Elsewhere,
+                None => TextLocation::Computed,
             };
             texts.push(Text {
                 node: node.into_owned(),
                 literal: literal.clone(),
-                home,
+                location,
             });
         } else if seen.insert(document.clone()) {
             let before = texts.len();

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::graph::aliases::Aliases;
 use crate::graph::graph_reader::GraphReader;
+use crate::graph::needs::{Need, Pattern};
 use crate::graph::view::{View, as_iri};
 use crate::schema::Properties;
 use crate::terms::rw;
@@ -11,9 +12,12 @@ use oxigraph::store::Transaction;
 use relweave_engine::model::Relation;
 use rustc_hash::FxHashSet;
 
+pub const NEEDS: &[Need] = &[Need::Schema(Pattern::Graph(rw::REVIEW))];
+
 #[derive(Default)]
 pub struct Verdicts {
-    /// With every restatement: in another vocabulary, as a stated inverse, or about an alias.
+    /// The rejected triples, and every other way to write them: in another vocabulary, by an
+    /// inverse property, or about an alias.
     pub rejected: FxHashSet<Triple>,
     pub accepted: Vec<Triple>,
 }
@@ -21,7 +25,7 @@ pub struct Verdicts {
 /// A triple and whether it is accepted, or the node of a verdict that is malformed.
 type Verdict = Result<(Triple, bool), NamedOrBlankNode>;
 
-fn given(snapshot: &Transaction) -> Result<Vec<Verdict>> {
+fn all_verdicts(snapshot: &Transaction) -> Result<Vec<Verdict>> {
     let review = GraphReader::new(snapshot, rw::REVIEW);
     let verdict = |quad: Quad| {
         let triple = review
@@ -39,13 +43,14 @@ fn given(snapshot: &Transaction) -> Result<Vec<Verdict>> {
         .collect()
 }
 
+/// An error message for each malformed verdict.
 pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
     let fault = |node| {
         format!(
             "the verdict {node} needs one rdf:subject, rdf:predicate and rdf:object, none of them blank, and rw:Accepted or rw:Rejected"
         )
     };
-    Ok(given(snapshot)?
+    Ok(all_verdicts(snapshot)?
         .into_iter()
         .filter_map(Result::err)
         .map(fault)
@@ -54,7 +59,7 @@ pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
 
 impl Verdicts {
     pub fn read(snapshot: &Transaction, relations: &[Relation]) -> Result<Self> {
-        let (accepted, rejected): (Vec<_>, Vec<_>) = given(snapshot)?
+        let (accepted, rejected): (Vec<_>, Vec<_>) = all_verdicts(snapshot)?
             .into_iter()
             .flatten()
             .partition(|&(_, accepted)| accepted);
@@ -96,4 +101,45 @@ fn restatements(triple: &Triple, aliases: &Aliases, properties: &Properties) -> 
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::samples::{iri, relations, viewing};
+
+    fn verdict(subject: &str, predicate: &str, verdict: &str) -> String {
+        format!(
+            "rw:review {{ [] rdf:subject {subject} ; rdf:predicate {predicate} ; rdf:object ex:Oslo ; rw:verdict {verdict} }}"
+        )
+    }
+
+    #[test]
+    fn a_rejection_overrules_the_acceptance_of_the_same_claim_in_other_terms() {
+        let trig = [
+            "ex:Ida owl:sameAs ex:Voss .".into(),
+            verdict("ex:Ida", "wdt:P19", "rw:Rejected"),
+            verdict("ex:Voss", "dbo:birthPlace", "rw:Accepted"),
+            verdict("ex:Karl", "wdt:P19", "rw:Accepted"),
+        ];
+        let verdicts = viewing(&trig.join("\n"), |view| {
+            Verdicts::read(view.snapshot, &relations(&["P19"]))
+        });
+        let karl = Triple::new(iri("ex:Karl"), iri("wdt:P19"), iri("ex:Oslo"));
+        assert_eq!(verdicts.accepted, [karl]);
+    }
+
+    #[test]
+    fn a_verdict_needs_one_named_subject_and_a_decision() {
+        for (subject, decision, errors) in [
+            ("ex:Ida", "rw:Accepted", 0),
+            ("ex:Ida", "ex:Maybe", 1),
+            ("[]", "rw:Accepted", 1),
+            ("ex:Ida, ex:Karl", "rw:Rejected", 1),
+        ] {
+            let trig = verdict(subject, "wdt:P19", decision);
+            let found = viewing(&trig, |view| faults(view.snapshot));
+            assert_eq!(found.len(), errors, "{trig}");
+        }
+    }
 }

@@ -4,6 +4,7 @@ use super::properties::{Form, Properties};
 use super::public::is_public;
 use crate::error::Result;
 use crate::graph::entities::Entities;
+use crate::graph::needs::{Need, Objects, Pattern, Role};
 use crate::graph::view::{View, as_iri, as_subject};
 use crate::terms::{owl, schema, skos, wdt, wikibase};
 use oxigraph::model::vocab::{rdf, rdfs, xsd};
@@ -75,6 +76,18 @@ impl Constraints {
     pub const HIERARCHY: [NamedNodeRef<'static>; 3] =
         [rdfs::SUB_CLASS_OF, wdt::SUBCLASS_OF, owl::EQUIVALENT_CLASS];
     pub const TYPES: [NamedNodeRef<'static>; 2] = [rdf::TYPE, wdt::INSTANCE_OF];
+
+    pub const NEEDS: &[Need] = &[
+        Need::Schema(Pattern::Properties(&Self::SIDES)),
+        Need::Schema(Pattern::Instances(&Self::MARKS)),
+        Need::Schema(Pattern::Properties(&[owl::UNION_OF])),
+        Need::Lists(owl::UNION_OF),
+    ];
+    /// What is read as well if [`Self::has_classes`].
+    pub const CLASS_NEEDS: &[Need] = &[
+        Need::Schema(Pattern::Properties(&Self::HIERARCHY)),
+        Need::Outgoing(Role::FactEntity, &Self::TYPES, Objects::All),
+    ];
 
     pub fn read(view: View, properties: &Properties, entities: &Entities) -> Result<Self> {
         let mut constraints = Self {

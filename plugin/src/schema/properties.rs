@@ -3,6 +3,7 @@
 use super::public::is_all_public;
 use crate::error::Result;
 use crate::graph::entities::Entities;
+use crate::graph::needs::{Need, Pattern};
 use crate::graph::view::{View, as_iri};
 use crate::terms::{dbo, owl, schema, wdt};
 use oxigraph::model::vocab::rdfs;
@@ -115,6 +116,8 @@ impl Properties {
         owl::INVERSE_OF,
         rdfs::SUB_PROPERTY_OF,
     ];
+
+    pub const NEEDS: &[Need] = &[Need::Schema(Pattern::Properties(&Self::TIES))];
 
     pub fn read(view: View, relations: &[Relation]) -> Result<Self> {
         let (mut up, mut down) = (Ties::default(), Ties::default());

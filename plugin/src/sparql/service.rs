@@ -11,7 +11,7 @@ use crate::graph::view::{View, as_iri};
 use crate::job::Job;
 use crate::plugin::Shared;
 use crate::prepared::Prepared;
-use crate::read::texts::{Home, Text};
+use crate::read::texts::{Text, TextLocation};
 use crate::read::{Input, Selection};
 use crate::schema::{Properties, Vocabulary};
 use crate::store_writer::StoreWriter;
@@ -253,6 +253,6 @@ fn given_text(call: &Call, literal: &Literal) -> Text {
     Text {
         node: document.map_or_else(|| BlankNode::default().into(), Into::into),
         literal: literal.clone(),
-        home: Home::Computed,
+        location: TextLocation::Computed,
     }
 }

@@ -5,7 +5,7 @@ use crate::graph::entities::Entities;
 use crate::hash::hash;
 use crate::job::Job;
 use crate::read::Input;
-use crate::read::texts::{Home, Text};
+use crate::read::texts::{Text, TextLocation};
 use crate::terms::{oa, rw};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, LiteralRef, NamedNode, Term};
@@ -123,16 +123,16 @@ pub fn versions(input: &Input, job: &Job) -> Vec<Arc<Node>> {
                 entity_hash(&mentioned(document, &input.context.entities)),
             )
             .values(rw::FROM_GRAPH, input.context.graphs.iter().cloned());
-        match &text.home {
-            Home::Property(property) if text.node.is_named_node() => {
+        match &text.location {
+            TextLocation::Property(property) if text.node.is_named_node() => {
                 content.value(rw::TEXT_PROPERTY, property.clone())
             }
             // Nothing else leads from the document to its text.
-            Home::Property(_) => content.value(rw::TEXT, text.literal.clone()),
-            Home::Elsewhere => content
+            TextLocation::Property(_) => content.value(rw::TEXT, text.literal.clone()),
+            TextLocation::Elsewhere => content
                 .value(rw::TEXT, text.literal.clone())
                 .children(rw::SELECTION, finding.clone()),
-            Home::Computed => content
+            TextLocation::Computed => content
                 .value(rw::TEXT, text.literal.clone())
                 .flag(rw::COMPUTED, true)
                 .children(rw::SELECTION, computing.clone()),

@@ -14,7 +14,7 @@ use crate::algebra::syntax::parse_query;
 use crate::error::{Error, Result};
 use crate::graph::view::{View, as_subject};
 use crate::limits::SPARQL_STACK_BYTES;
-use crate::read::texts::{Home, Text, is_minted};
+use crate::read::texts::{Text, TextLocation, is_minted};
 use crate::write::passages::text_hash;
 use oxigraph::model::{Literal, NamedNode, Term, Variable};
 use oxigraph::sparql::CancellationToken;
@@ -171,7 +171,7 @@ fn remove_given(view: View, query: Query, missing: &mut Texts) -> Result<()> {
             let text = Text {
                 node: node.into_owned(),
                 literal: literal.clone(),
-                home: Home::Computed,
+                location: TextLocation::Computed,
             };
             missing.remove(&(text.document(), text_hash(literal)));
         }

@@ -118,7 +118,7 @@ impl<'a> Describer<'a> {
             .flag(rw::KNOWN, self.context.is_known(fact.triple))
             .values(
                 rw::CONFLICTS_WITH,
-                self.context.rivals(fact.triple).cloned(),
+                self.context.conflicting_values(fact.triple).cloned(),
             )
             .children(rw::RESTATES, restated.as_ref().map(Node::statement))
             .children(

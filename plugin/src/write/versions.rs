@@ -4,7 +4,7 @@ use super::passages::text_hash;
 use crate::error::Result;
 use crate::graph::graph_reader::GraphReader;
 use crate::graph::view::View;
-use crate::read::texts::{Home, Text, is_minted};
+use crate::read::texts::{Text, TextLocation, is_minted};
 use crate::terms::{STEPS, prov, rw};
 use crate::write::recipe::{Recipe, Texts};
 use oxigraph::model::vocab::rdf;
@@ -37,9 +37,9 @@ pub fn look_up(
         };
         let (mut text, mut is_presumed) = (stored_text(view, &iri)?, false);
         if let Some(unsure) = &text
-            && !matches!(unsure.home, Home::Property(_))
+            && !matches!(unsure.location, TextLocation::Property(_))
         {
-            let is_computed = unsure.home == Home::Computed;
+            let is_computed = unsure.location == TextLocation::Computed;
             let exists = is_minted(&unsure.document())
                 || view.has(Some(unsure.node.as_ref()), None, None)?;
             // A selection may make up the document's IRI, too.
@@ -108,19 +108,19 @@ fn stored_text(view: View, version: &NamedNode) -> Result<Option<Text>> {
     let holders = view
         .quads(None, None, Some((&literal).into()))
         .collect::<Result<Vec<_>>>()?;
-    let home = if reader.has(version, rw::COMPUTED)? {
-        Home::Computed
+    let location = if reader.has(version, rw::COMPUTED)? {
+        TextLocation::Computed
     } else if holders.is_empty() {
         return Ok(None);
     } else {
-        Home::Elsewhere
+        TextLocation::Elsewhere
     };
     let mut held = holders.into_iter().filter_map(Text::of);
     let blank = held.find(|text| text.document() == document);
     Ok(blank.or(Some(Text {
         node: document.into(),
         literal,
-        home,
+        location,
     })))
 }
 
