@@ -210,6 +210,19 @@ fn so_they_do_for_selected_documents_and_graphs() {
 }
 
 #[test]
+fn parts_link_the_names_that_people_write() {
+    let trig = r#"
+        ex:Mira rdfs:label "Tölvan, Mira" . ex:Skarvik rdfs:label "Skarvik" .
+        ex:Orlex rdfs:label "ORLEX HOLDINGS PLC" . ex:US rdfs:label "United States" .
+        ex:one schema:text "Mira Toelvan is a painter. She was born in Skar-\nvik." .
+        ex:two schema:text "Orlex is a company in the U.S. that was founded in 1987." ."#;
+    has_all(
+        &agrees(trig, Job::default(), &[(5, 1000)]),
+        &["/Mira>", "/Skarvik>", "/Orlex>", "/US>"],
+    );
+}
+
+#[test]
 fn a_hub_is_spread_over_the_parts() {
     let input = quads(&Graph::new(&hub(1200)));
     let worst = |split_above| {

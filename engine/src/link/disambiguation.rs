@@ -90,23 +90,35 @@ impl Disambiguator<'_> {
     }
 
     /// The evidence for one candidate, most important first: it is the topic; the document links to
-    /// it; the number of its qualifier's words in the text, plus its triples with present entities;
-    /// and its label has exactly the written case and accents.
+    /// it; its [`Self::connections`]; and its label has exactly the written case and accents.
     fn support(
         &self,
         entity: EntityId,
         written: &str,
         spellings: &[&Spelling],
     ) -> (bool, bool, usize, bool) {
-        let own = || {
-            spellings
-                .iter()
-                .filter_map(|spelling| Some((spelling, spelling.entities.get(&entity)?)))
-        };
+        let mut own = spellings
+            .iter()
+            .filter(|spelling| spelling.entities.contains_key(&entity));
+        (
+            self.hints.topic.is_some_and(|topic| topic.entity == entity),
+            self.hints.links.contains(&entity),
+            self.connections(entity, spellings),
+            own.any(|spelling| spelling.text.nfc().eq(written.nfc())),
+        )
+    }
+
+    /// How many words of a candidate's qualifier are in the text, plus how many triples connect it
+    /// with present entities.
+    pub fn connections(&self, entity: EntityId, spellings: &[&Spelling]) -> usize {
         let vocabulary = self
             .vocabulary
             .get_or_init(|| self.split.words.iter().map(|word| &*word.folded).collect());
-        let qualifier: FxHashSet<&String> = own().flat_map(|(_, qualifier)| qualifier).collect();
+        let qualifier: FxHashSet<&String> = spellings
+            .iter()
+            .filter_map(|spelling| spelling.entities.get(&entity))
+            .flatten()
+            .collect();
         let qualified = qualifier
             .iter()
             .filter(|word| word.len() > 3 && vocabulary.contains(word.as_str()))
@@ -125,13 +137,6 @@ impl Disambiguator<'_> {
         let points_to = (self.neighbours)(entity)
             .into_iter()
             .filter(|other| *other != entity && self.present.contains(other));
-        let connections = qualified + incoming_links.get(&entity).unwrap_or(&0) + points_to.count();
-        let exact = own().any(|(spelling, _)| spelling.text.nfc().eq(written.nfc()));
-        (
-            self.hints.topic.is_some_and(|topic| topic.entity == entity),
-            self.hints.links.contains(&entity),
-            connections,
-            exact,
-        )
+        qualified + incoming_links.get(&entity).unwrap_or(&0) + points_to.count()
     }
 }

@@ -24,8 +24,14 @@ pub const TITLES: &str = "admiral ambassador archbishop baron baroness bishop ca
 pub const MODIFIERS: &str = "cape central east eastern fort great greater lake las little los lower \
     middle mount new north northern old port saint san santa south southern st upper west western";
 
-/// Words that may follow a company's name without making it the name of a different company.
-pub const LEGAL_FORMS: &str = "ag corp gmbh inc llc ltd plc";
+/// Words at the end of a company's name that people leave out, as in "Orlex Motor Holdings".
+pub const COMPANY_DESCRIPTORS: &str = "brands com communications computer electronics enterprises \
+    global group holding holdings industries international laboratories motor motors \
+    pharmaceuticals platforms systems technologies technology worldwide";
+
+/// After one of these and "in", a name is a company and not a place: "a stake in Orlex".
+pub const INVESTMENT_WORDS: &str = "holding interest invest invested investing investment investor \
+    investors invests share shareholder shareholders shares stake stakes stock";
 
 /// Months and weekdays, which are capitalised although they are not names.
 pub const CALENDAR: &str = "january february march april may june july august september october \
@@ -39,10 +45,16 @@ pub const INSTITUTIONS: &str = "academy bank battle church college department gu
 pub const PARTICLES: &str = "al bin bint d da de del della der di dos du el ibn la le van von y";
 
 /// The endings of words such as "Norwegian" and "Israeli".
-pub const NATIONALITY_ENDINGS: &str = "ian can ean man ish ese ench utch aeli aqi istani wiss reek";
+const NATIONALITY_ENDINGS: &str = "ian can ean man ish ese ench utch aeli aqi istani wiss reek";
 
 /// Words that follow a person's surname.
 pub const SUFFIXES: &str = "jr sr ii iii iv";
+
+/// Whether a word ends like an adjective of nationality.
+pub fn is_nationality(word: &Word) -> bool {
+    let mut endings = NATIONALITY_ENDINGS.split(' ');
+    endings.any(|ending| word.folded.ends_with(ending))
+}
 
 /// The *common words* of the language, such as "love" or "garden". A name that consists of common
 /// words is linked only if its capitals, quotation marks or the document's links confirm it.

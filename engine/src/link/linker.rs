@@ -1,10 +1,10 @@
 //! Finds the mentions of a graph's entities in one text, by name.
 
-use super::disambiguation::{Disambiguator, entities_among, only_entity};
-use super::guesses::guesses;
+use super::disambiguation::{Disambiguator, only_entity};
 use super::hints::{Hints, Neighbours};
 use super::lexicon::Lexicon;
-use super::names::{Names, Spelling};
+use super::names::Names;
+use super::occurrences::{Occurrence, occurrences, whole_names};
 use super::short_forms::{ShortForms, capitalised_run, opening_name, topic_words};
 use super::split_text::{Quality, SplitText};
 use crate::corpus::{ByteSpan, EntityId, Mention};
@@ -22,17 +22,6 @@ pub struct Linker<'a> {
     pub neighbours: Neighbours<'a>,
 }
 
-/// A range of words that matches one or more of the graph's names.
-struct Occurrence<'a> {
-    range: Range<usize>,
-    quality: Quality,
-    spellings: Vec<&'a Spelling>,
-    /// The entities with this name that the document links to.
-    linked: Vec<EntityId>,
-    /// Whether the words match only a guessed variant of a label.
-    guessed: bool,
-}
-
 /// The names found so far, by the index of their first word. Each has the index after its last
 /// word, and its entity if one was chosen.
 type Found = BTreeMap<usize, (usize, Option<EntityId>)>;
@@ -41,8 +30,8 @@ impl Linker<'_> {
     /// The mentions in `text`, in order. `values` are the spans of its dates and numbers; a name
     /// inside one of those is linked only if the document links to its entity.
     pub fn mentions(&self, text: &str, hints: &Hints, values: &[ByteSpan]) -> Vec<Mention> {
-        let split = SplitText::new(text, self.lexicon);
-        let occurrences = self.occurrences(&split, hints, values);
+        let split = SplitText::new(text, self.names, self.lexicon);
+        let occurrences = occurrences(self.names, &split, hints, values);
         let mut whole = whole_names(&split, &occurrences);
         // If the document's links cover three quarters of its names, they are taken as a complete
         // list, and the remaining names as referring to entities that the graph lacks.
@@ -77,8 +66,16 @@ impl Linker<'_> {
 
         let mut found = Found::new();
         for occurrence in &whole {
-            let entity = choose(occurrence).filter(|entity| {
-                occurrence.quality == Quality::Sure || disambiguator.present.contains(entity)
+            let entity = choose(occurrence).filter(|&entity| {
+                // A triple or a qualifier is enough to confirm a guess of several words.
+                let is_confirmed = || {
+                    occurrence.guessed
+                        && occurrence.range.len() > 1
+                        && disambiguator.connections(entity, &occurrence.spellings) > 0
+                };
+                occurrence.quality == Quality::Sure
+                    || disambiguator.present.contains(&entity)
+                    || is_confirmed()
             });
             found.insert(occurrence.range.start, (occurrence.range.end, entity));
         }
@@ -122,125 +119,6 @@ impl Linker<'_> {
         mentions.sort_unstable();
         mentions
     }
-
-    /// Every range of words that matches a name or a variant of one. They may overlap.
-    fn occurrences(
-        &self,
-        split: &SplitText,
-        hints: &Hints,
-        values: &[ByteSpan],
-    ) -> Vec<Occurrence<'_>> {
-        let in_value = |span: ByteSpan| {
-            values[..values.partition_point(|value| value.start <= span.start)]
-                .last()
-                .is_some_and(|value| span.end <= value.end)
-        };
-        let mut occurrences = Vec::new();
-        for (range, spellings) in self.names.labels.occurrences(&split.words) {
-            let matches: Vec<_> = spellings
-                .iter()
-                .filter_map(|spelling| Some((split.quality(&range, spelling)?, spelling)))
-                .collect();
-            let linked = entities_among(
-                &matches
-                    .iter()
-                    .map(|&(_, spelling)| spelling)
-                    .collect::<Vec<_>>(),
-                &hints.links,
-            );
-            let has_linked_entity = |spelling: &Spelling| {
-                linked.is_empty()
-                    || linked
-                        .iter()
-                        .any(|entity| spelling.entities.contains_key(entity))
-            };
-            let matches = || {
-                matches
-                    .iter()
-                    .filter(|(_, spelling)| has_linked_entity(spelling))
-            };
-            let Some(mut quality) = matches().map(|&(quality, _)| quality).max() else {
-                continue;
-            };
-            let spellings: Vec<&Spelling> = matches()
-                .filter(|(own, _)| *own == quality)
-                .map(|&(_, spelling)| spelling)
-                .collect();
-            let span = split.span(&range);
-            let as_labelled = spellings
-                .iter()
-                .any(|spelling| spelling.text == split.text[span.range()]);
-            if !linked.is_empty() && as_labelled && !split.words[range.start].is_capitalised() {
-                quality = Quality::Sure;
-            }
-            if !linked.is_empty() || !in_value(span) {
-                occurrences.push(Occurrence {
-                    range,
-                    quality,
-                    spellings,
-                    linked,
-                    guessed: false,
-                });
-            }
-        }
-        for (range, spellings) in guesses(self.names, split) {
-            // A variant that starts with a common word is doubtful: "Orange Blossom" is probably
-            // not the person "Blossom, Orange".
-            let common = self.lexicon.is_common(&split.words[range.start]);
-            occurrences.push(Occurrence {
-                range,
-                quality: if common {
-                    Quality::Doubtful
-                } else {
-                    Quality::Sure
-                },
-                linked: entities_among(&spellings, &hints.links),
-                spellings,
-                guessed: true,
-            });
-        }
-        occurrences
-    }
-}
-
-/// Resolves overlaps in favour of the longest occurrence, and then drops the occurrences that look
-/// like part of a longer, unknown name.
-fn whole_names<'a>(
-    split: &SplitText,
-    occurrences: &'a [Occurrence<'a>],
-) -> Vec<&'a Occurrence<'a>> {
-    let mut ranked: Vec<&Occurrence> = occurrences
-        .iter()
-        .filter(|occurrence| occurrence.quality > Quality::CommonWord)
-        .collect();
-    ranked.sort_by_key(|occurrence| {
-        (
-            // An exact name of several words comes before any variant.
-            occurrence.guessed || occurrence.range.len() == 1,
-            Reverse(occurrence.range.len()),
-            occurrence.linked.is_empty(),
-        )
-    });
-    let mut owners: Vec<Option<&Occurrence>> = vec![None; split.words.len()];
-    ranked.retain(|&occurrence| {
-        let owners = &mut owners[occurrence.range.clone()];
-        let free = owners.iter().all(Option::is_none);
-        if free {
-            owners.fill(Some(occurrence));
-        }
-        free
-    });
-    ranked.retain(|occurrence| {
-        let in_other_name = |index| {
-            owners
-                .get(index)
-                .copied()
-                .flatten()
-                .is_some_and(|other: &Occurrence| other.range.len() > 1 || !other.linked.is_empty())
-        };
-        !split.is_embedded(&occurrence.range, in_other_name)
-    });
-    ranked
 }
 
 /// Links the name that a document opens with to its topic, even if it is longer than the label.

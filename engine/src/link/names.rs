@@ -1,6 +1,7 @@
 //! An index of the graph's names, keyed by their folded words.
 
-use super::variants::{Change, forms, variants};
+use super::change::Change;
+use super::forms::{Form, forms, split_label};
 use super::words::{Word, words};
 use crate::corpus::EntityId;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -17,17 +18,6 @@ fn extended(key: u64, word: &Word) -> u64 {
 
 pub fn key<'a>(words: impl IntoIterator<Item = &'a Word>) -> u64 {
     words.into_iter().fold(0, extended)
-}
-
-/// Splits "Paris (city)" into the name and its *qualifier*, which is empty if the label has none.
-pub fn split_label(label: &str) -> (&str, &str) {
-    let parts = label
-        .trim()
-        .strip_suffix(')')
-        .and_then(|label| label.rsplit_once(" ("));
-    parts.map_or((label.trim(), ""), |(name, qualifier)| {
-        (name.trim_end(), qualifier)
-    })
 }
 
 /// One way to write a name, and all the entities that have it.
@@ -52,11 +42,21 @@ impl Names {
     pub fn add(&mut self, entity: EntityId, label: &str) {
         let (name, qualifier) = split_label(label);
         for form in forms(name) {
-            self.labels.add(entity, &form, Change::default(), qualifier);
+            match form.change.is_guess() {
+                true => self.variants.add(entity, form, qualifier),
+                false => self.labels.add(entity, form, qualifier),
+            }
         }
-        for (form, change) in variants(name) {
-            self.variants.add(entity, &form, change, qualifier);
-        }
+    }
+
+    /// Every range of `words` that matches a label, a form or a variant.
+    pub(super) fn ranges(&self, words: &[Word]) -> Vec<Range<usize>> {
+        let found = [&self.labels, &self.variants].map(|index| index.occurrences(words));
+        found
+            .into_iter()
+            .flatten()
+            .map(|(range, _)| range)
+            .collect()
     }
 
     /// Whether any entity has a name with the same words.
@@ -79,8 +79,12 @@ impl Index {
         self.spellings.get(&key(words)).map_or(&[], Vec::as_slice)
     }
 
-    fn add(&mut self, entity: EntityId, name: &str, change: Change, qualifier: &str) {
-        let name_words = words(name, &[]);
+    fn add(&mut self, entity: EntityId, form: Form, qualifier: &str) {
+        let Form {
+            text,
+            words: name_words,
+            change,
+        } = form;
         if name_words.is_empty() || name_words.len() > MAX_WORDS {
             return;
         }
@@ -92,11 +96,11 @@ impl Index {
         let spellings = self.spellings.entry(key).or_default();
         let index = spellings
             .iter()
-            .position(|spelling| spelling.text == name && spelling.change == change)
+            .position(|spelling| spelling.text == text && spelling.change == change)
             .unwrap_or_else(|| {
                 spellings.reserve_exact(1);
                 spellings.push(Spelling {
-                    text: name.into(),
+                    text,
                     words: name_words,
                     change,
                     entities: FxHashMap::default(),

@@ -1,6 +1,7 @@
 //! Names that the graph does not list but a document introduces: a surname or acronym after the
 //! full name, and the long form of its topic's name with which an article opens.
 
+use super::legal_forms::is_legal_word;
 use super::lexicon::{FUNCTION_WORDS, Lexicon, MODIFIERS, PARTICLES, SUFFIXES};
 use super::split_text::SplitText;
 use super::words::{Case, Gap, Word, words};
@@ -40,19 +41,24 @@ impl<'a> ShortForms<'a> {
                 .filter(|_| self.lexicon.is_common(&name[0]))
                 .map(|word| word.folded.clone()),
         );
-        let forms = [
-            (
-                &mut self.surnames,
-                surname(name).map(|word| word.folded.clone()),
-            ),
-            (&mut self.acronyms, acronym(name)),
-        ];
-        for (entities_by_form, form) in forms {
-            let Some(form) = form else { continue };
+        let topic = self.topic;
+        let add = |entities_by_form: &mut FxHashMap<_, _>, form: Option<String>| {
+            let Some(form) = form else { return };
             let owner = entities_by_form.entry(form).or_insert(entity);
-            if *owner != entity && (self.topic.is_none() || *owner != self.topic) {
-                *owner = entity.filter(|_| entity == self.topic);
+            if *owner != entity && (topic.is_none() || *owner != topic) {
+                *owner = entity.filter(|_| entity == topic);
             }
+        };
+        add(
+            &mut self.surnames,
+            surname(name).map(|word| word.folded.clone()),
+        );
+        add(&mut self.acronyms, acronym(name));
+        // A company's acronym may or may not have a letter for its legal form.
+        if let [rest @ .., last] = name
+            && is_legal_word(last)
+        {
+            add(&mut self.acronyms, acronym(rest));
         }
     }
 
@@ -106,7 +112,9 @@ fn surname(name: &[Word]) -> Option<&Word> {
         return None;
     };
     let personal = middle.len() <= 3
-        && [first, last].iter().all(|word| word.case == Case::Capital)
+        && (first.case == Case::Capital || (first.is_dotted && first.is_capitalised()))
+        && last.case == Case::Capital
+        && !is_legal_word(last)
         && middle
             .iter()
             .all(|word| word.is_capitalised() || word.is_in(PARTICLES))
@@ -122,7 +130,11 @@ fn acronym(name: &[Word]) -> Option<String> {
         .iter()
         .filter(|word| word.is_capitalised() && !word.is_in(FUNCTION_WORDS));
     let initials: String = capitals
-        .filter_map(|word| word.folded.chars().next())
+        .flat_map(|word| {
+            word.folded
+                .chars()
+                .take(if word.is_dotted { usize::MAX } else { 1 })
+        })
         .collect();
     (initials.chars().count() > 1).then_some(initials)
 }

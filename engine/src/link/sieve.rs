@@ -1,7 +1,8 @@
 //! Decides cheaply which of a graph's labels a corpus may contain.
 
-use super::names::{key, split_label};
-use super::variants::{forms, middle_initial, variants};
+use super::forms::{forms, split_label};
+use super::names::key;
+use super::respelling::respellings;
 use super::words::{Word, words};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -15,12 +16,7 @@ pub struct Sieve(FxHashSet<u64>);
 impl Sieve {
     pub fn new(texts: &[&str]) -> Self {
         let keys = texts.par_iter().fold(FxHashSet::default, |mut keys, text| {
-            let words = words(text, &[]);
-            let around_initials = words
-                .windows(3)
-                .filter(|three| middle_initial(text, three).is_some())
-                .map(|three| key([&three[0], &three[2]]));
-            keys.extend(Self::keys(&words).chain(around_initials));
+            add_keys(text, &mut keys);
             keys
         });
         Self(keys.reduce(FxHashSet::default, |mut all, keys| {
@@ -59,11 +55,36 @@ impl Sieve {
 
     /// The words of each form and each variant of a label.
     fn word_sequences(label: &str) -> impl Iterator<Item = Vec<Word>> {
-        let name = split_label(label).0;
-        let guesses = variants(name).into_iter().map(|(form, _)| form);
-        forms(name)
+        forms(split_label(label).0)
             .into_iter()
-            .chain(guesses)
-            .map(|form| words(&form, &[]))
+            .map(|form| form.words)
+    }
+}
+
+/// Adds each word and each pair of adjacent words, in every spelling that the linker may choose. The
+/// words on both sides of a single letter are a pair too, since it may be a middle initial.
+fn add_keys(text: &str, keys: &mut FxHashSet<u64>) {
+    let words = words(text, &[]);
+    let respellings = respellings(text, &words);
+    let (mut starting, mut ending) = (vec![None; words.len()], vec![None; words.len()]);
+    for respelling in &respellings {
+        starting[respelling.replaces.start] = Some(&respelling.word);
+        ending[respelling.replaces.end - 1] = Some(&respelling.word);
+    }
+    let starting_at = |index: usize| {
+        words
+            .get(index)
+            .into_iter()
+            .chain(starting.get(index).copied().flatten())
+    };
+    let is_initial = |word: &Word| word.is_capitalised() && word.folded.chars().count() == 1;
+    for (index, word) in words.iter().enumerate() {
+        let skips_initial = words.get(index + 1).is_some_and(is_initial);
+        for first in [word].into_iter().chain(ending[index]) {
+            keys.insert(key([first]));
+            let seconds =
+                (index + 1..=index + 1 + usize::from(skips_initial)).flat_map(starting_at);
+            keys.extend(seconds.map(|second| key([first, second])));
+        }
     }
 }

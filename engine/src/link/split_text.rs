@@ -1,11 +1,12 @@
 //! Judges a range of words by its capitals, punctuation and neighbours: is it written as a name,
 //! and is it the whole name?
 
+use super::legal_forms::LegalForm;
 use super::lexicon::{
-    CALENDAR, FUNCTION_WORDS, INSTITUTIONS, LEGAL_FORMS, Lexicon, MODIFIERS, NATIONALITY_ENDINGS,
-    TITLES,
+    CALENDAR, FUNCTION_WORDS, INSTITUTIONS, Lexicon, MODIFIERS, TITLES, is_nationality,
 };
-use super::names::Spelling;
+use super::names::{Names, Spelling};
+use super::respelling::respelled;
 use super::sentences::sentences;
 use super::words::{Case, Gap, Word, words};
 use crate::corpus::ByteSpan;
@@ -33,10 +34,10 @@ pub struct SplitText<'a> {
 }
 
 impl<'a> SplitText<'a> {
-    pub fn new(text: &'a str, lexicon: &'a Lexicon) -> Self {
+    pub fn new(text: &'a str, names: &Names, lexicon: &'a Lexicon) -> Self {
         Self {
             text,
-            words: words(text, &sentences(text, &[])),
+            words: respelled(text, words(text, &sentences(text, &[])), names, lexicon),
             lexicon,
         }
     }
@@ -132,6 +133,11 @@ impl<'a> SplitText<'a> {
                 .starts_with(marks)
     }
 
+    /// The legal form that follows the range, with the index after its last word.
+    pub fn legal_form_after(&self, range: &Range<usize>) -> Option<(LegalForm, usize)> {
+        LegalForm::at(self.text, &self.words, range.end)
+    }
+
     /// The word before `index`, if both could be in one name.
     pub fn before(&self, index: usize) -> Option<&Word> {
         self.words
@@ -182,18 +188,22 @@ impl<'a> SplitText<'a> {
             return false;
         }
         let long = range.len() > 1;
-        let nationality = NATIONALITY_ENDINGS
-            .split_whitespace()
-            .any(|ending| word.folded.ends_with(ending));
         let descriptive = if self.lexicon.is_common(word) {
             long || self.is_always_capitalised(index)
         } else {
-            long && nationality
+            long && is_nationality(word)
         };
         word.is_in(MODIFIERS) || !descriptive
     }
 
     fn extends_right(&self, range: &Range<usize>, in_other_name: impl Fn(usize) -> bool) -> bool {
+        if self.legal_form_after(range).is_some() {
+            return true;
+        }
+        let own_form = LegalForm::ending(self.text, &self.words[range.clone()]);
+        if own_form.is_some_and(|(form, _)| !form.is_part_of_name) {
+            return false;
+        }
         let Some(word) = self.after(range.end) else {
             return false;
         };
@@ -203,9 +213,7 @@ impl<'a> SplitText<'a> {
         {
             return self.after(range.end + 1).is_some_and(Word::is_capitalised);
         }
-        let apart = [TITLES, LEGAL_FORMS, CALENDAR]
-            .iter()
-            .any(|list| word.is_in(list))
+        let apart = [TITLES, CALENDAR].iter().any(|list| word.is_in(list))
             || (word.folded != "i" && word.is_in(FUNCTION_WORDS));
         word.is_capitalised() && !apart && !in_other_name(range.end)
     }

@@ -1,18 +1,28 @@
+mod registers;
+
 use super::*;
 use crate::corpus::{EntityId, Topic};
 use proptest::prelude::*;
 
-const COMMON_WORDS: &str = "love times institute city river born wrote film yesterday director new young \
+const COMMON_WORDS: &str = "love times institute city river born wrote film yesterday director new young based general instruments marine said \
     lost garden national science council painter moved works";
 
 /// Links `text` against entities that have one label each. A label that ends in `*` is linked from
 /// the document, and one that ends in `!` is its topic. Gives `words=label` for each mention.
 fn link_with(text: &str, labels: &[&str], neighbours: Neighbours) -> Vec<String> {
     let (mut names, mut hints, mut topic) = (Names::default(), Hints::default(), None);
+    let sieve = Sieve::new(&[text]);
+    let contents = Vec::from_iter(sieve.contents());
     let bare = |index: usize| labels[index].trim_end_matches(['*', '!']);
     for (index, label) in labels.iter().enumerate() {
         let entity = EntityId::new(index);
-        names.add(entity, bare(index));
+        // A job indexes only the labels that pass the sieve, and a cluster job finds them by a clue.
+        let is_found = Sieve::clues(bare(index))
+            .iter()
+            .any(|clue| contents.contains(clue));
+        if is_found && sieve.passes(bare(index)) {
+            names.add(entity, bare(index));
+        }
         hints
             .links
             .extend(label.ends_with(['*', '!']).then_some(entity));
@@ -86,17 +96,12 @@ fn spelling_may_differ() {
 }
 
 #[test]
-fn a_middle_initial_may_be_added_or_left_out() {
+fn a_middle_initial_may_be_added() {
     let (short, long) = ("Mira Tolvan", "Mira K. Tolvan");
     check(
         "They met Mira K. Tolvan. Tolvan left.",
         &[short],
         &["Mira K. Tolvan=Mira Tolvan", "Tolvan=Mira Tolvan"],
-    );
-    check(
-        "They met Mira Tolvan.",
-        &[long],
-        &["Mira Tolvan=Mira K. Tolvan"],
     );
     check(
         "Mira Tolvan met Mira K. Tolvan.",
@@ -112,9 +117,17 @@ fn different_initials_are_different_people() {
     let (short, long, other) = ("Mira Tolvan", "Mira K. Tolvan", "Mira J. Tolvan");
     check("They met Mira J. Tolvan.", &[long], &[]);
     check("They met Mira J. Tolvan.", &[short, long], &[]);
-    check("They met Mira Tolvan.", &[long, other], &[]);
+    check(
+        "They met Mira Tolvan.",
+        &["Mira K. Tolvan*", &format!("{other}*")],
+        &[],
+    );
     check("Mira J. Tolvan met Mira K. Tolvan.", &[short], &[]);
-    check("Mira J. Tolvan came, and Mira Tolvan left.", &[long], &[]);
+    check(
+        "Mira J. Tolvan came, and Mira Tolvan left.",
+        &["Tolvan, Mira K."],
+        &[],
+    );
 }
 
 #[test]
@@ -332,8 +345,8 @@ fn dates_and_numbers() {
 proptest! {
     #![proptest_config(crate::seeded())]
     #[test]
-    fn any_text_gives_spans_inside_it(text in "(Ida|Voss|NSC|of|May|é|😀|1|990|[ .,()\"\n&+–-]){0,40}") {
-        let found = link_with(&text, &["Ida Voss!", "Voss", "é 1", "NSC*"], &|_| Vec::new());
+    fn any_text_gives_spans_inside_it(text in "(Ida|Voss|NSC|of|May|Inc|Co|A|ö|é|😀|1|990|[ .,()\"\n&+–-]){0,40}") {
+        let found = link_with(&text, &["Ida Voss!", "Voss", "é 1", "NSC*", "Voss & Co.", "ö A.A."], &|_| Vec::new());
         prop_assert!(found.iter().all(|mention| !mention.starts_with('=')));
         let spans: Vec<_> = values(&text).into_iter().map(|(span, _)| span).collect();
         prop_assert!(spans.iter().all(|span| text.get(span.range()).is_some()));

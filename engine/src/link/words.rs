@@ -35,6 +35,8 @@ pub struct Word {
     pub folded: String,
     pub case: Case,
     pub gap: Gap,
+    /// Whether it is several initials with full stops, such as "U.S." or "J. K.".
+    pub is_dotted: bool,
 }
 
 impl Word {
@@ -42,8 +44,33 @@ impl Word {
         matches!(self.case, Case::Capital | Case::Upper)
     }
 
+    /// Whether `list` has the word. Initials are in no list, so "U.S." is not the pronoun "us".
     pub fn is_in(&self, list: &str) -> bool {
-        is_listed(list, &self.folded)
+        !self.is_dotted && is_listed(list, &self.folded)
+    }
+
+    /// The word folded with "oe" for "ö" and the like, if it has such a letter. `text` is the text
+    /// that the word is from.
+    pub fn transliterated(&self, text: &str) -> Option<Self> {
+        let written = &text[self.span.range()];
+        if written.is_ascii() {
+            return None;
+        }
+        let mut spelled = String::new();
+        for letter in written.nfc().flat_map(char::to_lowercase) {
+            match letter {
+                'ä' => spelled += "ae",
+                'ö' | 'ø' => spelled += "oe",
+                'ü' => spelled += "ue",
+                'å' => spelled += "aa",
+                _ => spelled.push(letter),
+            }
+        }
+        let folded = fold(&spelled);
+        (folded != self.folded).then(|| Self {
+            folded,
+            ..self.clone()
+        })
     }
 }
 
@@ -73,13 +100,15 @@ pub fn words(text: &str, sentences: &[ByteSpan]) -> Vec<Word> {
             folded: fold(word),
             case: case(word),
             gap,
+            is_dotted: word.contains('.'),
         });
         end = span.end;
     }
     found
 }
 
-/// Where the words of `text` are. A word is a run of letters and digits, or "&".
+/// Where the words of `text` are. A word is a run of letters and digits, or "&". Consecutive
+/// initials are one word, so that "J. K.", "J.K." and "JK" compare equal.
 pub fn word_spans(text: &str) -> impl Iterator<Item = ByteSpan> {
     std::iter::successors(next_word(text, 0), |word| next_word(text, word.end))
 }
@@ -100,9 +129,11 @@ fn next_word(text: &str, from: usize) -> Option<ByteSpan> {
     if rest.starts_with('&') {
         return Some((start..start + 1).into());
     }
-    let inside = |c: char| is_letter(c) || is_combining_mark(c) || INVISIBLE.contains(&c);
+    if let Some(length) = initials(rest) {
+        return Some((start..start + length).into());
+    }
     // Trailing signs belong to the word, so that "C++" and "F#" differ from "C" and "F".
-    let after = rest.trim_start_matches(inside);
+    let after = rest.trim_start_matches(is_inside_word);
     let signless = after.trim_start_matches(['+', '#']);
     let after = if signless.starts_with(char::is_alphanumeric) {
         after
@@ -110,6 +141,40 @@ fn next_word(text: &str, from: usize) -> Option<ByteSpan> {
         signless
     };
     Some((start..text.len() - after.len()).into())
+}
+
+/// The length of the two or more initials that `text` starts with, without their last full stop.
+fn initials(text: &str) -> Option<usize> {
+    fn after_single_letter(text: &str) -> Option<&str> {
+        text.strip_prefix(char::is_alphabetic)
+            .filter(|rest| !rest.starts_with(is_inside_word))
+    }
+    fn after_unspaced(text: &str) -> Option<&str> {
+        after_single_letter(text.strip_prefix('.')?)
+    }
+    // With a space, only a capital and a full stop show that the letter is an initial.
+    fn after_spaced(text: &str) -> Option<&str> {
+        let next = text.strip_prefix('.')?.strip_prefix(char::is_whitespace)?;
+        let next = next.strip_prefix('\n').unwrap_or(next);
+        next.strip_prefix(char::is_uppercase)
+            .filter(|rest| rest.starts_with('.'))
+    }
+    let first = after_single_letter(text)?;
+    // The Danish and Norwegian legal form.
+    if text.starts_with("A/S") {
+        return after_single_letter(&text[2..]).map(|_| 3);
+    }
+    let after_next = if after_unspaced(first).is_none() && text.starts_with(char::is_uppercase) {
+        after_spaced
+    } else {
+        after_unspaced
+    };
+    let rest = std::iter::successors(after_next(first), |rest| after_next(rest)).last()?;
+    Some(text.len() - rest.len())
+}
+
+fn is_inside_word(c: char) -> bool {
+    is_letter(c) || is_combining_mark(c) || INVISIBLE.contains(&c)
 }
 
 /// A soft hyphen, and zero-width spaces and joiners.
@@ -120,12 +185,36 @@ fn is_letter(c: char) -> bool {
     c.is_alphanumeric() && (c.is_ascii() || !"⁰¹²³⁴⁵⁶⁷⁸⁹".contains(c))
 }
 
+/// Words that names have in full or abbreviated, each with the one spelling that is compared.
+const EQUIVALENTS: [(&str, &str); 9] = [
+    ("bros", "brothers"),
+    ("dept", "department"),
+    ("ft", "fort"),
+    ("intl", "international"),
+    ("mfg", "manufacturing"),
+    ("mt", "mount"),
+    ("saint", "st"),
+    ("sainte", "ste"),
+    ("univ", "university"),
+];
+
 fn fold(word: &str) -> String {
-    match word {
-        "&" => return "and".into(),
-        "Saint" => return "st".into(),
-        _ => {}
+    if word == "&" {
+        return "and".into();
     }
+    let mut folded = without_case_and_accents(word);
+    folded.retain(|c| !c.is_whitespace() && c != '.' && c != '/');
+    let equivalent = EQUIVALENTS.iter().find(|(written, _)| *written == folded);
+    match equivalent {
+        // "300 ft" and "a saint" are not parts of names.
+        Some(&(_, compared)) if word.starts_with(char::is_uppercase) && !word.contains('.') => {
+            compared.into()
+        }
+        _ => folded,
+    }
+}
+
+fn without_case_and_accents(word: &str) -> String {
     if word.is_ascii() {
         return word.to_ascii_lowercase();
     }
