@@ -1,5 +1,5 @@
-//! The link stage: finds a text's sentences, its mentions of the graph's entities, and its dates
-//! and numbers. The entry points are [`sentences()`], [`Linker`] and [`values()`].
+//! The link stage: finds a text's sentences, its mentions of the graph's entities, and its dates,
+//! numbers and amounts. The entry points are [`sentences()`], [`Linker`] and [`values()`].
 //!
 //! - A *label* is a name that the graph gives an entity. A *mention* is a span of text that refers
 //!   to an entity.

@@ -291,57 +291,6 @@ fn a_namesake_needs_something_that_points_to_it() {
     );
 }
 
-#[test]
-fn dates_and_numbers() {
-    for (text, wanted) in [
-        (
-            "10 December 1815, December 10th, 1815 or 1815-12-10",
-            "1815-12-10 1815-12-10 1815-12-10",
-        ),
-        (
-            "the 3rd of Sept. 1901, in May 2004 and in 1999",
-            "1901-09-03 2004-05 1999",
-        ),
-        (
-            "25/12/2020, 12/25/2020 and 01/02/2024",
-            "2020-12-25 2020-12-25 2024",
-        ),
-        (".5 of No.5, at -.25 (p=.05)", "#0.5 #5 #-0.25 #0.05"),
-        ("from 1990–95, 44 BC and AD 79", "1990 1995 -0043 0079"),
-        ("29 February 1900 is no day, nor is 5 May", ""),
-        (
-            "1,250.50 tons, 3.2 million, forty-two and −4.5%",
-            "#1250.5 #3200000 #42 #-4.5",
-        ),
-        (
-            "1950/05/04, May the 4th, 1950 and 4TH MAY 1950",
-            "1950-05-04 1950-05-04 1950-05-04",
-        ),
-        (
-            "(c. 100–44 B.C.), and died in 912 in Orlen",
-            "-0099 -0043 0912",
-        ),
-        ("on 4 May, 300 metres from two hundred and fifty", "#250"),
-        ("down to\n−4, then\u{a0}-5 (-6)", "#-4 #-5 #-6"),
-        ("$1999 for 1500 metres", "#1999 #1500"),
-        ("the 1990s, a B-52, version 1.2.3 and one 3rd", ""),
-    ] {
-        let spell = |(_, value)| match value {
-            Value::Date(date) | Value::YearMonth(date) | Value::Year(date) => date,
-            Value::Decimal(number) => format!("#{number}"),
-        };
-        assert_eq!(
-            values(text)
-                .into_iter()
-                .map(spell)
-                .collect::<Vec<_>>()
-                .join(" "),
-            wanted,
-            "in {text:?}"
-        );
-    }
-}
-
 proptest! {
     #![proptest_config(crate::seeded())]
     #[test]

@@ -16,6 +16,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             Value::Date(date) => assert_canonical::<Date>(date),
             Value::YearMonth(month) => assert_canonical::<GYearMonth>(month),
             Value::Year(year) => assert_canonical::<GYear>(year),
+            Value::Amount(number, _) => assert_canonical::<Decimal>(number),
             Value::Decimal(number) => {
                 assert_canonical::<Decimal>(number);
                 assert_says(written, number);

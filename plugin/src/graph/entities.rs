@@ -19,7 +19,9 @@ pub fn literal(value: Value) -> Literal {
         Value::Date(date) => Literal::new_typed_literal(date, xsd::DATE),
         Value::YearMonth(month) => Literal::new_typed_literal(month, xsd::G_YEAR_MONTH),
         Value::Year(year) => Literal::new_typed_literal(year, xsd::G_YEAR),
-        Value::Decimal(number) => Literal::new_typed_literal(number, xsd::DECIMAL),
+        Value::Decimal(number) | Value::Amount(number, _) => {
+            Literal::new_typed_literal(number, xsd::DECIMAL)
+        }
     }
 }
 
