@@ -207,16 +207,33 @@ impl Endpoint {
         }
     }
 
+    /// The job's own name or, for an unnamed one, the name that the server finds for it.
+    pub fn name_of(&self, job: &relweave_plugin::Job) -> Result<NamedNode> {
+        if let Some(name) = &job.name {
+            return Ok(name.clone());
+        }
+        let model = job.model.as_deref().map(oxigraph::model::Literal::from);
+        let model = model.map_or_else(String::new, |model| format!("; rw:model {model}"));
+        let rows = crate::results::rows(self.query(&format!(
+            "SELECT ?job {{ SERVICE rw:extract {{ [] rw:unnamedJob {} ; rw:job ?job {model} }} }}",
+            job.iri()
+        ))?)?;
+        match rows.first().and_then(|row| row.get("job")) {
+            Some(Term::NamedNode(name)) => Ok(name.clone()),
+            _ => Err(anyhow!("the server did not say which job this is")),
+        }
+    }
+
     /// Replaces a job's options, and asks for a run.
     pub fn start(&self, name: &NamedNode, job: &relweave_plugin::Job) -> Result<()> {
         let options: String = job
-            .properties()
+            .to_rdf()
             .iter()
             .map(|(property, value)| format!("{property} {value} ; "))
             .collect();
         let replaced: String = relweave_plugin::Job::OPTIONS
             .iter()
-            .map(|property| {
+            .map(|relweave_plugin::JobOption { property, .. }| {
                 format!("DELETE WHERE {{ GRAPH rw:jobs {{ {name} {property} ?old }} }} ; ")
             })
             .collect();

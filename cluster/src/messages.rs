@@ -12,7 +12,7 @@ use relweave_engine::reason::encoding::Encoding;
 use relweave_engine::reason::{RowRequest, ScoredTriple};
 use relweave_engine::renumber::Numbering;
 use relweave_engine::rules::{Atom, Fact, LONGEST_BODY};
-use relweave_plugin::stages::{Bid, Role};
+use relweave_plugin::stages::{CompetingValue, Role, SupportKind};
 
 /// What a step does. `Task::run` names the function for each kind.
 #[rustfmt::skip]
@@ -182,9 +182,9 @@ messages! {
     /// A known triple that a part's facts use or may conflict with, for itself.
     Relevant(triple: Triple, quad: Quad): Conclude => Describe;
     /// A part's best value for a functional property, for the owner of the entity that has it.
-    LocalBest(bid: Bid, asker: usize): Conclude => Quote;
+    LocalBest(competitor: CompetingValue, asker: usize): Conclude => Quote;
     /// Answers [`LocalBest`] with the best value of all parts.
-    Best(bid: Bid): Quote => Describe;
+    Best(competitor: CompetingValue): Quote => Describe;
     /// The provenance node of a text as the job saw it, with its lines of N-Quads, for its own part.
     OwnVersion(text: DocumentId, node: Term, lines: Vec<String>): Link => Quote;
     /// Asks the owner of a text to quote it.
@@ -193,8 +193,8 @@ messages! {
     Quoted(text: DocumentId, span: ByteSpan, start: u64, end: u64, words: String): Quote => Describe;
     /// The [`OwnVersion`] of a quoted text.
     Version(text: DocumentId, node: Term, lines: Vec<String>): Quote => Describe;
-    /// A fact or a candidate in N-Triples, for the part that it hashes to.
-    Claimed(triple: String, is_fact: bool): Schema, Describe => Output;
+    /// A triple in N-Triples and what one support says of it, for the part that it hashes to.
+    Claimed(triple: String, kind: SupportKind): Schema, Describe => Output;
     /// A quad of provenance in N-Quads, for the part that it hashes to.
     Line(line: String): Schema, Describe => Output;
 }

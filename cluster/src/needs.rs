@@ -12,7 +12,9 @@ use anyhow::Result;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{GraphName, Literal, Quad, Term};
 use relweave_engine::link::Sieve;
-use relweave_plugin::stages::{Aliases, Need, Objects, Role, is_english, needs};
+use relweave_plugin::stages::{
+    Aliases, Need, Objects, Role, check_cluster_input, is_english, needs,
+};
 use relweave_plugin::terms::is_own;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::Hash;
@@ -56,6 +58,7 @@ pub fn scatter(task: &Task, exchange: &Exchange, quads: Vec<Quad>) -> Result<()>
     let (needs, joined) = (needs(true), selection::joined_properties(task.job)?);
     let (graphs, mut graphs_seen) = (&task.job.from_graphs, FxHashSet::default());
     for quad in quads {
+        check_cluster_input(task.job, &quad)?;
         if is_schema(&needs, &quad) || is_list_cell(&quad) {
             exchange.send(FIRST_PART, MaybeShared(quad.clone()))?;
         }

@@ -3,7 +3,7 @@
 use crate::exchange::Exchange;
 use crate::messages::*;
 use crate::needs::{FIRST_PART, schema_quads};
-use crate::output::send_support;
+use crate::output::{send_output_mark, send_support};
 use crate::selection::{self, Reach};
 use crate::task::Task;
 use anyhow::{Result, bail};
@@ -11,7 +11,7 @@ use oxigraph::model::Quad;
 use relweave_engine::Model;
 use relweave_engine::corpus::Triple;
 use relweave_plugin::stages::{Aliases, Constraints, Entities, GraphContext, Properties, Verdicts};
-use relweave_plugin::stages::{acceptance, faults, needs, note_public_statements};
+use relweave_plugin::stages::{SupportKind, acceptance, faults, needs, note_public_statements};
 
 /// The first part checks the schema and sends it to all, and runs the queries that join subjects.
 pub fn share(task: &Task, exchange: &mut Exchange) -> Result<()> {
@@ -23,6 +23,7 @@ pub fn share(task: &Task, exchange: &mut Exchange) -> Result<()> {
     if let Some(graph) = graphs.find(|&graph| !seen.contains(&graph.clone().into())) {
         bail!("the input has no graph {graph}");
     }
+    send_output_mark(task, exchange)?;
     let model = (task.model)()?;
     let relations = &model.manifest().relations;
     let schema = schema_quads(&needs(true), exchange.receive_as(|MaybeShared(quad)| quad)?);
@@ -34,9 +35,19 @@ pub fn share(task: &Task, exchange: &mut Exchange) -> Result<()> {
         note_public_statements(view, &mut exchange.tally.notices)?;
         for triple in Verdicts::read(view.snapshot, relations)?.accepted {
             let support = acceptance(&triple);
-            send_support(exchange, &triple, &support, &mut Default::default())?;
+            send_support(
+                exchange,
+                &triple,
+                SupportKind::Accepts,
+                &support,
+                &mut Default::default(),
+            )?;
         }
-        let constraints = Constraints::of_schema(view, &Properties::read(view, relations)?)?;
+        let properties = Properties::read(view, relations)?;
+        task.job.check_properties(&properties)?;
+        task.job
+            .note_unwritable_properties(&properties, &mut exchange.tally.notices);
+        let constraints = Constraints::of_schema(view, &properties)?;
         Ok((Aliases::read(view)?, constraints.has_classes()))
     })?;
     let schema = schema_quads(&needs(has_classes), schema);

@@ -9,7 +9,7 @@ use relweave_engine::reason::encoding::Encoding;
 use relweave_engine::reason::{RowRequest, ScoredTriple};
 use relweave_engine::renumber::{Numbering, Renumber};
 use relweave_engine::rules::{Atom, Fact};
-use relweave_plugin::stages::{Bid, Role};
+use relweave_plugin::stages::{CompetingValue, Role, SupportKind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -80,8 +80,8 @@ macro_rules! fields {
     ($renumber:expr; $($type:ty),+) => { fields!($renumber; $($type => $type),+); };
 }
 
-fields!(Renumber::renumber; EntityId, DocumentId, WindowId, Triple, Pair, ReadPair, RowRequest, ScoredTriple, Fact, Bid);
-fields!(|_, _| (); bool, usize, u64, String, ByteSpan, Atom, Role, Encoding, crate::scope::Profile);
+fields!(Renumber::renumber; EntityId, DocumentId, WindowId, Triple, Pair, ReadPair, RowRequest, ScoredTriple, Fact, CompetingValue);
+fields!(|_, _| (); bool, usize, u64, String, ByteSpan, Atom, Role, SupportKind, Encoding, crate::scope::Profile);
 fields!(|_, _| (); Term => WireTerm, Quad => WireQuad);
 
 impl<T: Field> Field for Vec<T> {

@@ -12,8 +12,8 @@ use anyhow::Result;
 use oxigraph::model::NamedNode;
 use relweave_engine::corpus::DocumentId;
 use relweave_engine::rules::{Fact, PremiseSource};
-use relweave_plugin::stages::{Describer, GraphContext, Node, Quote, Winners};
-use relweave_plugin::stages::{fitting, passage, quotes};
+use relweave_plugin::stages::{BestValues, GraphContext, Node, Quote, SupportBuilder, SupportKind};
+use relweave_plugin::stages::{all_claims, passage, quotes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Asks other parts for what describing the facts will need, and keeps the rest for that step.
@@ -24,9 +24,9 @@ pub fn prepare(
     premises: &Premises,
     mut facts: Vec<Fact>,
 ) -> Result<()> {
-    let forms = |relation| context.properties.written(relation, task.job.vocabulary);
-    for bid in Winners::of(context, &fitting(context, &facts, forms).0).bids() {
-        exchange.send(bid.owner, LocalBest(bid, task.part))?;
+    let forms = |relation| task.job.forms(&context.properties, relation).into_iter();
+    for competitor in BestValues::of(context, &all_claims(context, &facts, forms).0).values() {
+        exchange.send(competitor.owner, LocalBest(competitor, task.part))?;
     }
     // Only the scored triples that facts use are kept, so the facts get new positions to point to.
     let (mut used_scored, mut used_known) = (IndexSet::default(), FxHashSet::default());
@@ -76,10 +76,12 @@ pub fn quote(_: &Task, exchange: &mut Exchange) -> Result<()> {
         let quoted = Quoted(text, span, quote.start, quote.end, quote.text.into());
         exchange.send(asker, quoted)?;
     }
-    let bids = exchange.receive()?;
-    let winners = Winners::among(bids.iter().map(|&LocalBest(bid, _)| bid));
-    let mut bids = bids.into_iter();
-    bids.try_for_each(|LocalBest(bid, asker)| exchange.send(asker, Best(winners.over(bid))))
+    let values = exchange.receive()?;
+    let best_values = BestValues::among(values.iter().map(|&LocalBest(competitor, _)| competitor));
+    let mut values = values.into_iter();
+    values.try_for_each(|LocalBest(competitor, asker)| {
+        exchange.send(asker, Best(best_values.best_like(competitor)))
+    })
 }
 
 /// Sends each of the part's facts with its provenance.
@@ -104,18 +106,19 @@ pub fn describe(task: &Task, exchange: &mut Exchange) -> Result<()> {
         };
         passages.insert((text, span), passage(&quote, versions[&text].0.clone()));
     }
-    let describer = Describer::new(&context, task.job, &model, &scored, passages);
-    let forms = |relation| context.properties.written(relation, task.job.vocabulary);
-    let (mut claims, misfits) = fitting(&context, &facts, forms);
-    for triple in &misfits {
-        exchange.tally.notices.add_misfit(triple);
+    let support_builder = SupportBuilder::new(&context, task.job, &model, &scored, passages);
+    let forms = |relation| task.job.forms(&context.properties, relation).into_iter();
+    let (mut claims, out_of_range) = all_claims(&context, &facts, forms);
+    for triple in &out_of_range {
+        exchange.tally.notices.add_out_of_range(triple);
     }
-    let winners = Winners::among(exchange.receive_as(|Best(bid)| bid)?);
-    claims.retain(|claim| winners.allow(&context, claim));
-    let supports = Vec::from_iter(claims.iter().map(|claim| describer.support(claim)));
+    let best_values = BestValues::among(exchange.receive_as(|Best(competitor)| competitor)?);
+    claims.retain(|claim| best_values.allow(&context, claim));
+    let supports = Vec::from_iter(claims.iter().map(|claim| support_builder.support(claim)));
     let mut seen = FxHashSet::default();
     for (claim, support) in claims.iter().zip(&supports) {
-        send_support(exchange, &claim.triple, support, &mut seen)?;
+        let kind = SupportKind::of(claim.fact);
+        send_support(exchange, &claim.triple, kind, support, &mut seen)?;
     }
     let used = versions
         .values()

@@ -1,11 +1,14 @@
-//! A write to the store, which notes what it removes so that quotes can go in the same commit.
+//! A user's write to the store. It notes what is removed and inserted, so that the quotes of
+//! removed texts can be withdrawn in the same commit, and output graphs can refuse the user's
+//! triples.
 
 use crate::error::Result;
-use crate::terms::rw;
+use crate::graph::output_graphs::OutputGraphs;
+use crate::write::ownership::check_insertions;
+use crate::write::placement::{all_candidates, prefer_facts};
 use crate::write::quotes::{Removals, withdraw_quotes};
-use crate::write::standing::{all_candidates, prefer_facts};
-use oxigraph::model::{GraphName, GraphNameRef, NamedOrBlankNodeRef, Quad, QuadRef, Term, Triple};
-use oxigraph::sparql::SparqlEvaluator;
+use oxigraph::model::{GraphName, GraphNameRef, NamedOrBlankNodeRef, Quad, QuadRef, Term};
+use oxigraph::sparql::{CancellationToken, SparqlEvaluator};
 use oxigraph::store::{StorageError, Store, Transaction};
 use spargebra::algebra::GraphTarget;
 use spargebra::term::GraphName as ParsedGraph;
@@ -14,14 +17,17 @@ use std::ops::{Deref, DerefMut};
 
 /// The transaction of [`Relweave::write`](crate::Relweave::write).
 ///
-/// It dereferences to Oxigraph's [`Transaction`], so all of that one's methods work. The ones here
-/// cost what they change. After a change by any other, relweave compares the whole store with its
-/// new state to see which texts have gone.
+/// It dereferences to Oxigraph's [`Transaction`], so all of that one's methods work. The methods
+/// here cost only as much as they change. After a change by any other method, relweave has to
+/// compare the whole store with its new state to see which texts have gone.
 pub struct Change<'t, 'a> {
     transaction: &'t mut Transaction<'a>,
     removals: Removals,
-    /// The triples that it put among the facts or the candidates.
-    placed: Vec<Triple>,
+    /// The output graphs from before the change.
+    outputs: OutputGraphs,
+    /// The quads that it inserted in a graph of facts or candidates.
+    inserted_results: Vec<Quad>,
+    /// Whether the transaction was changed in a way that the fields above have not seen.
     is_untracked: bool,
 }
 
@@ -29,16 +35,17 @@ impl<'t, 'a> Change<'t, 'a> {
     pub(crate) fn start(transaction: &'t mut Transaction<'a>) -> Result<Self> {
         Ok(Self {
             removals: Removals::start(transaction)?,
+            outputs: OutputGraphs::read(transaction)?,
             transaction,
-            placed: Vec::new(),
+            inserted_results: Vec::new(),
             is_untracked: false,
         })
     }
 
     pub fn insert<'b>(&mut self, quad: impl Into<QuadRef<'b>>) {
         let quad = quad.into();
-        if [rw::FACTS.into(), rw::CANDIDATES.into()].contains(&quad.graph_name) {
-            self.placed.push(quad.into_owned().into());
+        if self.outputs.holds_results(quad.graph_name) {
+            self.inserted_results.push(quad.into_owned());
         }
         self.transaction.insert(quad);
     }
@@ -87,26 +94,26 @@ impl<'t, 'a> Change<'t, 'a> {
         Ok(())
     }
 
-    /// Has Oxigraph carry out one operation of an update.
+    /// Carries out one operation of an update.
     pub(crate) fn execute(&mut self, operation: GraphUpdateOperation) -> Result<()> {
+        let graph_name = |parsed: &ParsedGraph| match parsed {
+            ParsedGraph::NamedNode(name) => name.clone().into(),
+            ParsedGraph::DefaultGraph => GraphName::DefaultGraph,
+        };
         match &operation {
             GraphUpdateOperation::InsertData { data } => {
-                let graphs = [rw::FACTS, rw::CANDIDATES].map(|graph| graph.into_owned().into());
-                let placed = data.iter().filter(|quad| graphs.contains(&quad.graph_name));
-                self.placed.extend(placed.map(|quad| {
-                    Triple::new(
-                        quad.subject.clone(),
-                        quad.predicate.clone(),
-                        quad.object.clone(),
-                    )
-                }));
+                for quad in data {
+                    let graph = graph_name(&quad.graph_name);
+                    if self.outputs.holds_results(graph.as_ref()) {
+                        let quad = quad.clone();
+                        let quad = Quad::new(quad.subject, quad.predicate, quad.object, graph);
+                        self.inserted_results.push(quad);
+                    }
+                }
             }
             GraphUpdateOperation::DeleteData { data } => {
                 for quad in data.iter().cloned() {
-                    let graph = match quad.graph_name {
-                        ParsedGraph::NamedNode(name) => name.into(),
-                        ParsedGraph::DefaultGraph => GraphName::DefaultGraph,
-                    };
+                    let graph = graph_name(&quad.graph_name);
                     let quad =
                         Quad::new(quad.subject, quad.predicate, Term::from(quad.object), graph);
                     self.removals.note(quad.as_ref());
@@ -117,7 +124,7 @@ impl<'t, 'a> Change<'t, 'a> {
                 match graph {
                     GraphTarget::NamedNode(name) => self.note_graph(name.into())?,
                     GraphTarget::DefaultGraph => self.note_graph(GraphNameRef::DefaultGraph)?,
-                    // These take `rw:provenance` along, and so all quotes.
+                    // These also empty `rw:provenance`, so no quote is left.
                     GraphTarget::NamedGraphs | GraphTarget::AllGraphs => {}
                 }
             }
@@ -133,10 +140,25 @@ impl<'t, 'a> Change<'t, 'a> {
         Ok(update.on_transaction(self.transaction).execute()?)
     }
 
-    /// Withdraws what rested on the texts that have gone. `store` is still as it was before the change.
-    pub(crate) fn finish(mut self, store: &Store) -> Result<()> {
+    /// Checks what was inserted, and withdraws what rested on the texts that were removed. `store`
+    /// is still as it was before the change.
+    pub(crate) fn finish(mut self, store: &Store, token: &CancellationToken) -> Result<()> {
+        let outputs = OutputGraphs::read(self.transaction)?;
+        for graph in &outputs.0 {
+            let is_new = !self.outputs.0.contains(graph);
+            if is_new || self.is_untracked {
+                let graph = Some(graph.into());
+                for quad in self.transaction.quads_for_pattern(None, None, None, graph) {
+                    let quad = quad?;
+                    if is_new || !store.contains(&quad)? {
+                        self.inserted_results.push(quad);
+                    }
+                }
+            }
+        }
+        check_insertions(self.transaction, &outputs, &self.inserted_results)?;
         if self.is_untracked {
-            self.placed = all_candidates(self.transaction)?;
+            self.inserted_results = all_candidates(self.transaction)?;
         }
         if self.is_untracked && self.removals.matter() {
             for quad in store {
@@ -146,8 +168,8 @@ impl<'t, 'a> Change<'t, 'a> {
                 }
             }
         }
-        prefer_facts(self.transaction, &self.placed)?;
-        withdraw_quotes(self.transaction, &self.removals)
+        prefer_facts(self.transaction, &outputs, &self.inserted_results)?;
+        withdraw_quotes(self.transaction, &self.removals, token)
     }
 }
 

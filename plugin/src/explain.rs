@@ -1,17 +1,20 @@
-//! Why a fact or a candidate is there, as a tree. It reads by SELECT queries alone, so it works on an endpoint too.
+//! Why a fact or a candidate is there, as a tree. It reads the store by SELECT queries alone, so it
+//! works on an endpoint too. `explain.rq` walks the provenance, and this file arranges its rows.
 
 use crate::error::{Error, Result};
-use crate::graph::names::NAMES;
+use crate::graph::names::{NAMES, TITLES};
 use crate::plugin::Relweave;
 use crate::read::texts::is_english;
-use crate::terms::{PREFIXES, STEPS, oa, prov, rw};
-use crate::write::standing::Standing;
-use oxigraph::model::vocab::{rdf, rdfs};
+use crate::terms::{PREFIXES, rw};
+use crate::write::node::Node;
 use oxigraph::model::{NamedNodeRef, Term, Triple};
 use oxigraph::sparql::{QueryResults, QuerySolution};
 use relweave_engine::model::{Manifest, Relation};
+use std::collections::BTreeMap;
 use std::fmt;
+use termtree::{GlyphPalette, Tree};
 
+/// A line of text, and the reasons for what it says.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Explanation {
     pub line: String,
@@ -19,33 +22,22 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    fn draw(&self, indent: &str, formatter: &mut fmt::Formatter) -> fmt::Result {
-        // Labels and quotes are users' text, and must not steer a terminal.
-        writeln!(
-            formatter,
-            "{}",
-            self.line
-                .split(char::is_control)
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join(" ")
-        )?;
-        for (index, reason) in self.reasons.iter().enumerate() {
-            let (branch, trunk) = if index + 1 == self.reasons.len() {
-                ("└─ ", "   ")
-            } else {
-                ("├─ ", "│  ")
-            };
-            write!(formatter, "{indent}{branch}")?;
-            reason.draw(&format!("{indent}{trunk}"), formatter)?;
-        }
-        Ok(())
+    fn tree(&self) -> Tree<String> {
+        // Labels and quotes are users' text, whose control characters must not reach a terminal.
+        let parts = self.line.split(char::is_control);
+        let line = Vec::from_iter(parts.filter(|part| !part.is_empty())).join(" ");
+        Tree::new(line).with_leaves(self.reasons.iter().map(Self::tree))
     }
 }
 
 impl fmt::Display for Explanation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.draw("", formatter)
+        let narrow = GlyphPalette {
+            item_indent: "─ ",
+            skip_indent: "  ",
+            ..GlyphPalette::new()
+        };
+        write!(formatter, "{}", self.tree().with_glyphs(narrow))
     }
 }
 
@@ -59,28 +51,30 @@ impl Relweave {
     }
 }
 
-/// As [`Relweave::explain`], for a store that only `select` reaches.
+/// As [`Relweave::explain`], for a store that is reached through a function that runs a SELECT.
 pub fn explain<E: From<Error>>(
     triple: &Triple,
     select: &dyn Fn(&str) -> Result<Vec<QuerySolution>, E>,
 ) -> Result<Option<Explanation>, E> {
     crate::format::check_by_query(select)?;
-    let relations = Manifest::built_in()
-        .map_err(|error| Error::Engine(error.into()))?
-        .relations;
-    let reader = Reader { select, relations };
-    let statement = crate::write::node::Node::statement(triple)
-        .iri
-        .clone()
-        .into();
-    let supports = |standing: Standing| {
-        let nodes = reader.pointing(standing.link(), &statement)?;
-        let supports = nodes.iter().map(|node| reader.support(node, standing));
-        let mut reasons = supports.collect::<Result<Vec<_>, E>>()?;
-        reasons.sort_by(|a, b| b.cmp(a));
-        Ok::<_, E>(reasons)
+    let manifest = Manifest::built_in().map_err(|error| Error::Engine(error.into()))?;
+    let explainer = Explainer {
+        select,
+        relations: manifest.relations,
     };
-    let (asserting, proposing) = (supports(Standing::Fact)?, supports(Standing::Candidate)?);
+    let statement = Node::statement(triple).iri.to_string();
+    let rows = select(&include_str!("explain.rq").replace("UNDEF", &statement))?;
+    let nodes = |link: NamedNodeRef| {
+        let linked = |row: &&QuerySolution| row.get("link") == Some(&link.into());
+        grouped(rows.iter().filter(linked), "node")
+    };
+    let supports = |link| {
+        let supports = nodes(link).map(|rows| explainer.support(&rows));
+        let mut surest_first = supports.collect::<Result<Vec<_>, E>>()?;
+        surest_first.sort_by(|a, b| b.cmp(a));
+        Ok::<_, E>(surest_first)
+    };
+    let (asserting, proposing) = (supports(rw::SUPPORTS)?, supports(rw::PROPOSES)?);
     let remark = if asserting.is_empty() && !proposing.is_empty() {
         " (a candidate, not a fact)"
     } else {
@@ -88,47 +82,42 @@ pub fn explain<E: From<Error>>(
     };
     let mut reasons = [asserting, proposing].concat();
     if reasons.is_empty() {
-        for ground in reader.pointing(rw::STATEMENT, &statement)? {
-            let sentences = reader.sentences(&reader.node(&ground)?)?;
+        for premise in nodes(rw::STATEMENT) {
+            let sentences = explainer.sentences(&premise)?;
             reasons.extend((!sentences.is_empty()).then(|| Explanation {
                 line: "not a fact, but a premise of a rule chain".into(),
                 reasons: sentences,
             }));
         }
     }
-    let line = reader.triple(&[
-        triple.subject.clone().into(),
-        triple.predicate.clone().into(),
-        triple.object.clone(),
+    let line = explainer.triple([
+        &triple.subject.clone().into(),
+        &triple.predicate.clone().into(),
+        &triple.object,
     ])? + remark;
     Ok((!reasons.is_empty()).then_some(Explanation { line, reasons }))
 }
 
-struct Reader<'a, E> {
-    select: &'a dyn Fn(&str) -> Result<Vec<QuerySolution>, E>,
-    relations: Vec<Relation>,
+/// The rows that bind `column`, grouped by its value and in the order of those values.
+fn grouped<'a>(
+    rows: impl Iterator<Item = &'a QuerySolution>,
+    column: &str,
+) -> std::collections::btree_map::IntoValues<String, Vec<&'a QuerySolution>> {
+    let mut groups = BTreeMap::<String, Vec<_>>::new();
+    for row in rows {
+        if let Some(value) = row.get(column) {
+            groups.entry(value.to_string()).or_default().push(row);
+        }
+    }
+    groups.into_values()
 }
 
-/// A provenance node's properties and values.
-#[derive(Default)]
-struct Described(Vec<(Term, Term)>);
-
-impl Described {
-    fn all(&self, property: NamedNodeRef) -> Vec<&Term> {
-        self.0
-            .iter()
-            .filter(|(own, _)| own.as_ref() == property.into())
-            .map(|(_, value)| value)
-            .collect()
-    }
-
-    fn text(&self, property: NamedNodeRef) -> String {
-        self.all(property)
-            .first()
-            .map_or_else(String::new, |term| short(term))
-    }
+/// The first value that any of the rows has in a column, as text.
+fn text(rows: &[&QuerySolution], column: &str) -> Option<String> {
+    rows.iter().find_map(|row| row.get(column)).map(short)
 }
 
+/// A literal's value, or an IRI with its prefix if it has one.
 fn short(term: &Term) -> String {
     match term {
         Term::Literal(literal) => literal.value().into(),
@@ -142,183 +131,106 @@ fn short(term: &Term) -> String {
     }
 }
 
-impl<E> Reader<'_, E> {
-    fn pairs(&self, pattern: &str) -> Result<Vec<(Term, Term)>, E> {
-        let rows = (self.select)(&format!("SELECT ?a ?b WHERE {{ {pattern} }}"))?;
-        Ok(rows
-            .iter()
-            .filter_map(|row| {
-                Some((
-                    row.get("a")?.clone(),
-                    row.get("b").or(row.get("a"))?.clone(),
-                ))
-            })
-            .collect())
-    }
+/// Puts rows of `explain.rq` into words, and looks up the names of the things in them.
+struct Explainer<'a, E> {
+    select: &'a dyn Fn(&str) -> Result<Vec<QuerySolution>, E>,
+    relations: Vec<Relation>,
+}
 
-    fn node(&self, node: &Term) -> Result<Described, E> {
-        self.pairs(&format!("GRAPH {} {{ {node} ?a ?b }}", rw::PROVENANCE))
-            .map(Described)
-    }
-
-    /// The nodes that `property` leads to, as one.
-    fn follow(&self, from: &Described, property: NamedNodeRef) -> Result<Described, E> {
-        let nodes = from
-            .all(property)
-            .into_iter()
-            .map(|node| Ok(self.node(node)?.0))
-            .collect::<Result<Vec<_>, E>>()?;
-        Ok(Described(nodes.concat()))
-    }
-
-    fn pointing(&self, property: NamedNodeRef, node: &Term) -> Result<Vec<Term>, E> {
-        Ok(self
-            .pairs(&format!(
-                "GRAPH {} {{ ?a {property} {node} }}",
-                rw::PROVENANCE
-            ))?
-            .into_iter()
-            .map(|(node, _)| node)
-            .collect())
-    }
-
+impl<E> Explainer<'_, E> {
+    /// The built-in model's label for a relation, or else the preferred English name in the store.
     fn label(&self, term: &Term) -> Result<String, E> {
         let Term::NamedNode(iri) = term else {
             return Ok(short(term));
         };
-        if let Some(relation) = self
-            .relations
-            .iter()
-            .find(|relation| relation.iri == iri.as_str())
-        {
+        let mut relations = self.relations.iter();
+        if let Some(relation) = relations.find(|relation| relation.iri == iri.as_str()) {
             return Ok(relation.label.clone());
         }
-        let patterns = NAMES.iter().zip(0..).map(|(name, rank)| format!("{{ {{ {iri} {name} ?b }} UNION {{ GRAPH ?g {{ {iri} {name} ?b }} }} BIND({rank} AS ?a) }}"));
-        let names = self
-            .pairs(&patterns.collect::<Vec<_>>().join(" UNION "))?
-            .into_iter();
-        let english =
-            names.filter(|(_, name)| matches!(name, Term::Literal(name) if is_english(name)));
-        Ok(english
-            .map(|(rank, name)| (short(&rank), short(&name)))
-            .min()
-            .map_or_else(|| short(term), |(_, name)| name))
+        let ranked = NAMES.iter().chain(&TITLES).enumerate();
+        let ranked = String::from_iter(ranked.map(|(rank, name)| format!("({rank} {name})")));
+        let named = format!("{iri} ?property ?name");
+        let rows = (self.select)(&format!(
+            "SELECT ?name {{ VALUES (?rank ?property) {{ {ranked} }} \
+             LATERAL {{ {{ {named} }} UNION {{ GRAPH ?graph {{ {named} }} }} }} }} \
+             ORDER BY ?rank STR(?name)"
+        ))?;
+        let mut names = rows.iter().filter_map(|row| row.get("name"));
+        let english = names.find(|name| matches!(name, Term::Literal(name) if is_english(name)));
+        Ok(short(english.unwrap_or(term)))
     }
 
-    fn triple(&self, [subject, predicate, object]: &[Term; 3]) -> Result<String, E> {
-        Ok(format!(
-            "{} ─{}→ {}",
-            self.label(subject)?,
-            self.label(predicate)?,
-            self.label(object)?
-        ))
+    fn triple(&self, terms: [&Term; 3]) -> Result<String, E> {
+        let [subject, predicate, object] = terms.map(|term| self.label(term));
+        Ok(format!("{} ─{}→ {}", subject?, predicate?, object?))
     }
 
-    fn support(&self, node: &Term, standing: Standing) -> Result<Explanation, E> {
-        let support = self.node(node)?;
-        let run = self.follow(&support, prov::WAS_GENERATED_BY)?;
-        let known = if support.all(rw::KNOWN).is_empty() {
-            ""
-        } else {
-            ", in the graph already"
+    fn support(&self, rows: &[&QuerySolution]) -> Result<Explanation, E> {
+        let value = |column| text(rows, column);
+        let line = match value("job") {
+            None => "confidence 1, accepted by a person".into(),
+            Some(job) => {
+                let is_proposal = rows[0].get("link") == Some(&rw::PROPOSES.into());
+                let parts = [
+                    value("confidence").map(|confidence| format!("confidence {confidence}")),
+                    is_proposal.then(|| ", too low to assert".into()),
+                    value("known").map(|_| ", in the graph already".into()),
+                    Some(format!(", from job {job}")),
+                    value("model").map(|model| format!(" with model {model}")),
+                    value("graph").map(|graph| format!(", for the graph {graph}")),
+                ];
+                parts.into_iter().flatten().collect()
+            }
         };
-        let line = if run.0.is_empty() {
-            "confidence 1, accepted by a person".into()
-        } else {
-            let model = self.follow(&run, prov::USED)?.text(rdfs::LABEL);
-            let doubt = match standing {
-                Standing::Fact => "",
-                Standing::Candidate => ", too low to assert",
-            };
-            format!(
-                "confidence {}{doubt}{known}, from job {} with model {model}",
-                support.text(rw::CONFIDENCE),
-                run.text(rw::JOB)
-            )
-        };
-        let mut chains = support
-            .all(rw::DERIVATION)
-            .into_iter()
-            .map(|derivation| self.chain(derivation))
-            .collect::<Result<Vec<_>, E>>()?;
+        let chains = grouped(rows.iter().copied(), "derivation").map(|rows| self.chain(&rows));
+        let mut chains = chains.collect::<Result<Vec<_>, E>>()?;
         chains.sort();
+        let mut own = rows.to_vec();
+        own.retain(|row| row.get("derivation").is_none());
         Ok(Explanation {
             line,
-            reasons: [
-                self.sentences(&self.follow(&support, rw::READING)?)?,
-                chains,
-            ]
-            .concat(),
+            reasons: [self.sentences(&own)?, chains].concat(),
         })
     }
 
-    fn sentences(&self, reading: &Described) -> Result<Vec<Explanation>, E> {
+    /// The sentences that the rows cite, in the order of the documents' text.
+    fn sentences(&self, rows: &[&QuerySolution]) -> Result<Vec<Explanation>, E> {
         let mut sentences = Vec::new();
-        for node in reading.all(rw::EVIDENCE) {
-            let evidence = self.node(node)?;
-            let passage = self.follow(&evidence, rw::PASSAGE)?;
-            let selectors = self.follow(&passage, oa::HAS_SELECTOR)?;
-            let [document, start, end, effect] = [
-                passage.text(oa::HAS_SOURCE),
-                selectors.text(oa::START),
-                selectors.text(oa::END),
-                evidence.text(rw::EFFECT),
-            ];
-            let bridge = evidence
-                .all(rw::BRIDGE)
-                .first()
-                .map(|bridge| self.label(bridge))
-                .transpose()?;
-            let bridge = bridge.map_or_else(String::new, |bridge| format!(", through {bridge}"));
-            let line = format!(
-                "“{}” {document} {start}–{end}, effect {effect}{bridge}",
-                selectors.text(oa::EXACT)
-            );
-            sentences.push((
-                document,
-                start.parse::<u64>().ok(),
-                Explanation {
-                    line,
-                    reasons: Vec::new(),
-                },
-            ));
+        for row in rows.iter().filter(|row| row.get("quote").is_some()) {
+            let [quote, document, start, end, effect] =
+                ["quote", "document", "start", "end", "effect"]
+                    .map(|column| text(&[row], column).unwrap_or_default());
+            let mut line = format!("“{quote}” {document} {start}–{end}, effect {effect}");
+            if let Some(bridge) = row.get("bridge") {
+                line += &format!(", through {}", self.label(bridge)?);
+            }
+            sentences.push((document, start.parse::<u64>().ok(), line));
         }
         sentences.sort();
-        Ok(sentences
-            .into_iter()
-            .map(|(.., sentence)| sentence)
-            .collect())
+        let leaf = |(_, _, line)| Explanation {
+            line,
+            reasons: Vec::new(),
+        };
+        Ok(sentences.into_iter().map(leaf).collect())
     }
 
-    fn chain(&self, node: &Term) -> Result<Explanation, E> {
-        let derivation = self.node(node)?;
+    fn chain(&self, rows: &[&QuerySolution]) -> Result<Explanation, E> {
         let mut reasons = Vec::new();
-        for premise in STEPS.into_iter().flat_map(|step| derivation.all(step)) {
-            let premise = self.node(premise)?;
-            let statement = self.follow(&premise, rw::STATEMENT)?;
-            let terms: Vec<Term> = [rdf::SUBJECT, rdf::PREDICATE, rdf::OBJECT]
-                .into_iter()
-                .flat_map(|part| statement.all(part))
-                .cloned()
-                .collect();
-            let Ok(terms) = terms.try_into() else {
+        for premise in grouped(rows.iter().copied(), "step") {
+            let [Some(s), Some(p), Some(o)] = ["s", "p", "o"].map(|end| premise[0].get(end)) else {
                 continue;
             };
-            let given = if premise.all(rdf::TYPE).is_empty() {
-                ""
-            } else {
-                ", from the graph"
-            };
+            let (mut line, sentences) = (self.triple([s, p, o])?, self.sentences(&premise)?);
+            if sentences.is_empty() {
+                line += ", from the graph";
+            }
             reasons.push(Explanation {
-                line: self.triple(&terms)? + given,
-                reasons: self.sentences(&premise)?,
+                line,
+                reasons: sentences,
             });
         }
         Ok(Explanation {
-            line: format!(
-                "rule: {}",
-                self.follow(&derivation, rw::RULE)?.text(rdfs::LABEL)
-            ),
+            line: format!("rule: {}", text(rows, "rule").unwrap_or_default()),
             reasons,
         })
     }

@@ -1,11 +1,11 @@
-//! The format of relweave's own graphs.
+//! The version of the layout of relweave's own graphs.
 //!
-//! Its mark is one quad in `rw:provenance`, so it travels in dumps and in a job's output, and
-//! outputs of one format merge. The mark is there while that graph holds anything else. A store
-//! without one has format 1.
+//! It is recorded by one quad in `rw:provenance`, the *mark*, so it travels in dumps and in a job's
+//! output. The mark is there while that graph holds anything else. A store without one has format
+//! 1.
 //!
-//! Format 2 adds `rw:candidates` and their supports. All of format 1 is valid in it, so a store keeps
-//! its older mark until a job writes to it.
+//! Format 2 adds `rw:candidates` with their supports, and output graphs. All of format 1 is valid
+//! in it, so a store keeps its older mark until a job writes to it.
 
 use crate::error::{Error, Result};
 use crate::graph::graph_reader::GraphReader;
@@ -64,7 +64,7 @@ fn marks(snapshot: &Transaction) -> Result<Vec<Quad>> {
     GraphReader::provenance(snapshot).quads(Some(rw::PROVENANCE.into()), Some(rw::FORMAT), None)
 }
 
-/// As [`check`], for a store that only `select` reaches.
+/// As [`check`], for a store that is reached through a function that runs a SELECT.
 pub fn check_by_query<E: From<Error>>(
     select: &dyn Fn(&str) -> Result<Vec<QuerySolution>, E>,
 ) -> Result<(), E> {
@@ -80,7 +80,7 @@ pub(crate) fn is_marked(snapshot: &Transaction) -> Result<bool> {
     Ok(!marks(snapshot)?.is_empty())
 }
 
-/// Keeps one mark beside provenance, and takes it away with the last of that.
+/// Makes sure that `rw:provenance` has one mark if it holds anything else, and none otherwise.
 pub(crate) fn keep_mark(transaction: &mut Transaction, was_marked: bool) -> Result<()> {
     let has_provenance = transaction
         .quads_for_pattern(None, None, None, Some(rw::PROVENANCE.into()))
@@ -89,7 +89,8 @@ pub(crate) fn keep_mark(transaction: &mut Transaction, was_marked: bool) -> Resu
         .is_some();
     let (newest, marks) = (mark(), marks(transaction)?);
     if has_provenance && marks.is_empty() {
-        // Dropping the provenance is the way back to an older release. Only acceptances return after that.
+        // Users drop `rw:provenance` to go back to an older release. All that the same commit
+        // writes there again is the support of accepted facts, which is valid in format 1.
         transaction.insert(&mark_of(if was_marked { 1 } else { FORMAT }));
     }
     for mark in &marks {

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod additions;
 mod algebra;
 #[doc(hidden)]
 pub mod arguments;
@@ -34,12 +35,13 @@ pub mod training;
 mod watch;
 mod write;
 
+pub use additions::Additions;
 pub use algebra::evaluation::check_query;
 pub use change::Change;
 pub use error::{Error, Result};
 pub use explain::{Explanation, explain};
 pub use graph::entities::value_literal;
-pub use job::Job;
+pub use job::{Argument, Job, JobOption};
 pub use jobs::{Ended, Worker};
 pub use notices::{Notice, Notices};
 pub use plugin::{Relweave, Settings};

@@ -6,6 +6,9 @@ pub const DOCUMENT_BYTES: usize = 16 << 20;
 pub const INLINE_PAIRS: usize = 100_000;
 /// The bytes of a text that is given to `rw:extract`.
 pub const INLINE_TEXT_BYTES: usize = 64 << 10;
+/// How long a write may spend on evaluating jobs' selections again, to see which of their computed
+/// texts it has removed. Other writers wait meanwhile.
+pub const RECOMPUTE_TIME: std::time::Duration = std::time::Duration::from_secs(60);
 /// The jobs that may wait at once.
 pub const QUEUED_JOBS: usize = 1000;
 /// How deep the brackets of a query or update may nest.

@@ -22,7 +22,8 @@ pub struct Models {
 }
 
 impl Models {
-    /// The built-in model comes last, so it is the one to use only if no other is given.
+    /// The first model is the default. The built-in one comes last, so it is the default only if no
+    /// other is given.
     pub fn new(given: Vec<(String, Model)>, device: Device) -> Self {
         let all = given
             .into_iter()
@@ -40,6 +41,7 @@ impl Models {
         }
     }
 
+    /// The engine of the model of that name, or else of the default one.
     pub fn engine(&self, name: Option<&str>) -> Result<Arc<Engine>> {
         let entry = self
             .entries

@@ -21,6 +21,7 @@ pub enum Notice {
     MissingGraph,
     OversizedText,
     PublicStatement,
+    UnwritableProperty,
 }
 
 impl fmt::Display for Notice {
@@ -33,6 +34,9 @@ impl fmt::Display for Notice {
             }
             Self::MisfitMention => "mentions skipped because their offsets do not fit their text",
             Self::OrphanMention => "mentions skipped because their document has no text",
+            Self::UnwritableProperty => {
+                "properties not written because the model has no relation for them"
+            }
             Self::BlankEntity => "entities skipped because they are blank nodes",
             Self::RuledOut => "facts not written because a stated domain or range rules them out",
             Self::MissingGraph => "graphs to read that the store does not have",
@@ -48,8 +52,8 @@ impl fmt::Display for Notice {
     }
 }
 
-/// A term as a notice may give it. A job's record keeps its notices after a text has gone, so they
-/// never have a literal's value.
+/// A term as a notice shows it. A job's record keeps its notices after a text has been deleted, so
+/// a notice never shows a literal's value.
 pub(crate) fn mentioned(term: &Term) -> String {
     match term {
         Term::Literal(_) => "a literal".into(),
@@ -57,7 +61,7 @@ pub(crate) fn mentioned(term: &Term) -> String {
     }
 }
 
-/// For each kind of notice, how often it came and the first case in the order of their spelling.
+/// For each kind of notice, its number of cases, and the case that sorts first as an example.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Notices(BTreeMap<Notice, (usize, String)>);
 
@@ -78,7 +82,7 @@ impl Notices {
     }
 
     #[doc(hidden)]
-    pub fn add_misfit(&mut self, triple: &Triple) {
+    pub fn add_out_of_range(&mut self, triple: &Triple) {
         self.add_ruled_out(
             &triple.subject.clone().into(),
             &triple.predicate,

@@ -1,22 +1,25 @@
 //! The entry point: [`Relweave`].
 
+use crate::additions::Additions;
 use crate::caches::Caches;
 use crate::change::Change;
 use crate::error::{Error, Result};
+use crate::graph::output_graphs::OutputGraphs;
 use crate::job::Job;
-use crate::jobs::{self, Bell, Record};
+use crate::jobs::{self, Record, Wakeup};
 use crate::models::Models;
 use crate::review;
 use crate::run::Run;
-use crate::sparql::kept::Kept;
-use crate::sparql::reach::Reach;
+use crate::sparql::corpus_cache::CorpusCache;
+use crate::sparql::update_scope::UpdateScope;
 use crate::store_writer::StoreWriter;
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::write::Mode;
-use crate::write::standing::{all_candidates, prefer_facts};
-use crate::write::succession::Successor;
-use oxigraph::model::Quad;
+use crate::write::job_matcher::JobMatcher;
+use crate::write::ownership::release_unused_graphs;
+use crate::write::placement::{all_candidates, prefer_facts};
+use oxigraph::model::NamedNode;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{Store, Transaction};
 use parking_lot::Mutex;
@@ -30,10 +33,10 @@ pub struct Settings {
     /// Models by the names that jobs may call them. The first takes the built-in one's place.
     pub models: Vec<(String, Model)>,
     pub device: Device,
-    /// Where jobs remember what they have read, so that a later process redoes only what changed.
+    /// The folder for jobs' caches of scores, with which a later process encodes only what changed.
     pub memo_folder: Option<PathBuf>,
-    /// A promise that every write goes through this plugin. `rw:extract` then keeps the documents
-    /// ready between questions, and does not read the store for each.
+    /// Set it if every write goes through this plugin. `rw:extract` then keeps the linked documents
+    /// in memory between questions, and does not read the store for each.
     pub sole_writer: bool,
 }
 
@@ -45,15 +48,44 @@ pub struct Relweave {
     pub(crate) shared: Arc<Shared>,
 }
 
+/// The state that the clones of a [`Relweave`] share.
 pub(crate) struct Shared {
     pub store_writer: StoreWriter,
     pub models: Models,
     pub caches: Caches,
-    /// Held for the length of a run.
+    /// Held for the length of a run, so that jobs run one at a time.
     pub running: Mutex<()>,
-    pub bell: Bell,
+    pub wakeup: Wakeup,
     pub sole_writer: bool,
-    pub kept: Kept,
+    pub corpus_cache: CorpusCache,
+}
+
+impl Shared {
+    /// The job that a run belongs to if it has no name. `unnamed` is the IRI that its options give
+    /// it, and `model` the name of its model.
+    pub fn job_for(
+        &self,
+        snapshot: &Transaction,
+        unnamed: &NamedNode,
+        model: Option<&str>,
+    ) -> Result<NamedNode> {
+        let engine = self.models.engine(model)?;
+        let reserved = jobs::waiting_with_other_model(snapshot, model)?;
+        JobMatcher::new(snapshot, engine.model())?.job_for(unnamed, &reserved)
+    }
+
+    /// The job with its own name, or else with that of [`Self::job_for`].
+    pub fn with_name(&self, job: &Job) -> Result<Job> {
+        let mut named = job.clone();
+        if job.name.is_none() {
+            job.check()?;
+            // Started first, because in memory a snapshot holds up all writers.
+            self.models.engine(job.model.as_deref())?;
+            let snapshot = self.store_writer.snapshot()?;
+            named.name = Some(self.job_for(&snapshot, &job.iri(), job.model.as_deref())?);
+        }
+        Ok(named)
+    }
 }
 
 impl Relweave {
@@ -68,9 +100,9 @@ impl Relweave {
             models: Models::new(settings.models, settings.device),
             caches: Caches::new(settings.memo_folder),
             running: Mutex::default(),
-            bell: Bell::default(),
+            wakeup: Wakeup::default(),
             sole_writer: settings.sole_writer,
-            kept: Kept::default(),
+            corpus_cache: CorpusCache::default(),
         };
         Self {
             shared: Arc::new(shared),
@@ -81,21 +113,28 @@ impl Relweave {
         self.shared.store_writer.store()
     }
 
+    /// The graphs that belong to relweave because jobs write their facts there. See [`Job::to_graph`].
+    pub fn output_graphs(&self) -> Result<BTreeSet<NamedNode>> {
+        Ok(OutputGraphs::read(&self.shared.store_writer.snapshot()?)?.0)
+    }
+
     /// Fails if the store has a newer [format](crate::format). Jobs and changes check this
     /// themselves; call it before a write that goes straight to the store.
     pub fn check_format(&self) -> Result<()> {
         self.shared.store_writer.snapshot().map(drop)
     }
 
-    /// Starts the first model now, and returns where it runs. Otherwise the first job or question does.
+    /// Starts the first model now, and returns the device that it runs on. Otherwise the first job
+    /// or question starts it.
     pub fn warm_up(&self) -> Result<String> {
         Ok(self.shared.models.engine(None)?.placement().into())
     }
 
-    /// Runs a job, and returns when its facts are on the disk. `&()` is a `progress` that watches nothing.
+    /// Runs a job, and returns when its facts are on the disk. Pass `&()` as `progress` to get no
+    /// reports.
     pub fn enrich(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
         let _one_at_a_time = self.shared.running.lock();
-        let job = &self.with_name(job)?;
+        let job = &self.shared.with_name(job)?;
         let summary = Run {
             shared: &self.shared,
             job,
@@ -105,7 +144,8 @@ impl Relweave {
         .whole(Mode::Replace)?;
         self.shared.store_writer.write(|transaction| {
             self.enforce_verdicts(transaction)?;
-            Record(job.iri().into()).describe_run(transaction, job, &summary)
+            Record(job.iri().into()).describe_run(transaction, job, &summary)?;
+            release_unused_graphs(transaction)
         })?;
         self.shared.store_writer.flush()?;
         Ok(summary)
@@ -114,7 +154,7 @@ impl Relweave {
     /// What [`Self::enrich`] would add and withdraw.
     pub fn dry_run(&self, job: &Job, progress: &dyn Progress) -> Result<Summary> {
         let _one_at_a_time = self.shared.running.lock();
-        let job = &self.with_name(job)?;
+        let job = &self.shared.with_name(job)?;
         Run {
             shared: &self.shared,
             job,
@@ -124,66 +164,53 @@ impl Relweave {
         .whole(Mode::Dry)
     }
 
-    fn with_name(&self, job: &Job) -> Result<Job> {
-        let mut named = job.clone();
-        if job.name.is_none() {
-            job.check()?;
-            let engine = self.shared.models.engine(job.model.as_deref())?;
-            let snapshot = self.shared.store_writer.snapshot()?;
-            named.name = Some(Successor::new(&snapshot, engine.model())?.job_for(job)?);
-        }
-        Ok(named)
-    }
-
-    /// Changes the store in one transaction, as an update would: removed texts take their quotes
-    /// along, verdicts take effect, new jobs and following ones are queued, and all is on the disk
+    /// Changes the store in one transaction, as an update would: the quotes of removed texts are
+    /// withdrawn, verdicts take effect, new and following jobs are queued, and all is on the disk
     /// when this returns.
     pub fn write<T>(&self, change: impl FnOnce(&mut Change) -> Result<T>) -> Result<T> {
-        self.change(Reach::Verdicts, change)
+        self.change(UpdateScope::Verdicts, &CancellationToken::new(), change)
     }
 
+    /// As [`Self::write`], for a change that is known to stay within `scope`.
     pub(crate) fn change<T>(
         &self,
-        reach: Reach,
+        scope: UpdateScope,
+        token: &CancellationToken,
         change: impl FnOnce(&mut Change) -> Result<T>,
     ) -> Result<T> {
         let whole = |transaction: &mut Transaction| {
-            let (old_faults, followers) =
-                (faults(transaction, reach)?, jobs::followers(transaction)?);
+            let old_faults = faults(transaction, scope)?;
+            let followers = jobs::Followers::read(transaction)?;
             let mut tracked = Change::start(transaction)?;
             let result = change(&mut tracked)?;
-            tracked.finish(self.store())?;
-            refuse_new_faults(transaction, reach, &old_faults)?;
-            if reach.touches_verdicts() {
+            tracked.finish(self.store(), token)?;
+            refuse_new_faults(transaction, scope, &old_faults)?;
+            if scope.touches_verdicts() {
                 self.enforce_verdicts(transaction)?;
             }
-            jobs::dispatch(
-                transaction,
-                if reach == Reach::Jobs {
-                    &followers
-                } else {
-                    &[]
-                },
-            )?;
+            jobs::dispatch(transaction, &followers, scope != UpdateScope::Jobs)?;
             Ok(result)
         };
         let store_writer = &self.shared.store_writer;
-        let result = match reach {
-            Reach::Jobs => store_writer.write(whole),
-            Reach::Review => store_writer.write_review(whole),
-            Reach::Input | Reach::Verdicts => store_writer.write_input(whole),
+        let result = match scope {
+            UpdateScope::Jobs => store_writer.write(whole),
+            UpdateScope::Review => store_writer.write_review(whole),
+            UpdateScope::Input | UpdateScope::Verdicts => store_writer.write_input(whole),
         }?;
-        if reach >= Reach::Input {
-            self.shared.kept.clear();
+        if scope >= UpdateScope::Input {
+            self.shared.corpus_cache.clear();
         }
-        self.shared.bell.ring();
+        self.shared.wakeup.signal();
         store_writer.flush()?;
         Ok(result)
     }
 
-    /// Fails if these quads of `rw:review` and `rw:jobs` would bring a verdict or a request that
-    /// cannot be followed. It writes nothing, and is for input that goes straight to the store.
-    pub fn check_additions(&self, quads: Vec<Quad>) -> Result<()> {
+    /// Checks quads before they go straight to the store, and writes nothing. Fails if they bring a
+    /// verdict or a request that cannot be followed, or would mix the user's triples with a job's facts.
+    pub fn check_additions(&self, additions: impl Into<Additions>) -> Result<()> {
+        let additions = additions.into();
+        additions.check_graphs(self.store())?;
+        let quads = additions.verdicts_and_requests;
         if quads.is_empty() {
             return Ok(());
         }
@@ -197,23 +224,24 @@ impl Relweave {
                 trial.insert(&quad?);
             }
         }
-        let old_faults = faults(&trial, Reach::Verdicts)?;
+        let old_faults = faults(&trial, UpdateScope::Verdicts)?;
         trial.extend(&quads);
-        refuse_new_faults(&trial, Reach::Verdicts, &old_faults)
+        refuse_new_faults(&trial, UpdateScope::Verdicts, &old_faults)
     }
 
-    /// Takes note of writes that went straight to the store: verdicts take effect, and new and
-    /// following jobs are queued. Describes each verdict and request that cannot be followed.
-    /// The quotes of a text that such a write removed stay until any job runs.
+    /// Does what should have followed writes that went straight to the store: verdicts take effect,
+    /// and new and following jobs are queued. Returns a message for each verdict and request that
+    /// cannot be followed. The quotes of a text that such a write removed stay until any job runs.
     pub fn catch_up(&self) -> Result<BTreeSet<String>> {
-        self.write(|transaction| faults(transaction, Reach::Verdicts))
+        self.write(|transaction| faults(transaction, UpdateScope::Verdicts))
     }
 
     /// Takes every fact out of the candidates. Call it after the output of a job went straight to
     /// the store, because what one job proposes another may have asserted.
     pub fn merge_outputs(&self) -> Result<()> {
         let merge = |transaction: &mut Transaction| {
-            prefer_facts(transaction, &all_candidates(transaction)?)
+            let outputs = OutputGraphs::read(transaction)?;
+            prefer_facts(transaction, &outputs, &all_candidates(transaction)?)
         };
         self.shared.store_writer.write(merge)
     }
@@ -226,16 +254,23 @@ impl Relweave {
     }
 }
 
-/// A verdict or request that nobody can follow would be ignored in silence.
-fn refuse_new_faults(snapshot: &Transaction, reach: Reach, old: &BTreeSet<String>) -> Result<()> {
-    match faults(snapshot, reach)?.difference(old).next() {
+/// Fails if a change has added a verdict or a request that cannot be followed, since it would be
+/// ignored in silence. `old` has the faults from before the change.
+fn refuse_new_faults(
+    snapshot: &Transaction,
+    scope: UpdateScope,
+    old: &BTreeSet<String>,
+) -> Result<()> {
+    match faults(snapshot, scope)?.difference(old).next() {
         Some(fault) => Err(Error::Invalid(fault.clone())),
         None => Ok(()),
     }
 }
 
-fn faults(snapshot: &Transaction, reach: Reach) -> Result<BTreeSet<String>> {
-    let verdicts = if reach.touches_verdicts() {
+/// A message for each malformed request and, if the scope can affect verdicts, each malformed
+/// verdict.
+fn faults(snapshot: &Transaction, scope: UpdateScope) -> Result<BTreeSet<String>> {
+    let verdicts = if scope.touches_verdicts() {
         crate::read::verdicts::faults(snapshot)?
     } else {
         Vec::new()

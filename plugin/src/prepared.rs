@@ -1,3 +1,6 @@
+//! The step between reading a job's input and extracting from it, which jobs and `rw:extract`
+//! share.
+
 use crate::error::Result;
 use crate::job::Job;
 use crate::read::Input;
@@ -6,14 +9,14 @@ use relweave_engine::plan::{Question, WindowIndex};
 use relweave_engine::reason::{EncodingCache, ScoreCache};
 use relweave_engine::{Engine, Extraction, Progress, Request};
 
-/// What earlier runs left.
+/// The caches that earlier runs of a job filled.
 #[derive(Clone, Copy, Default)]
-pub struct Earlier<'a> {
+pub struct EarlierCaches<'a> {
     pub score_cache: Option<&'a ScoreCache>,
     pub encoding_cache: Option<&'a dyn EncodingCache>,
 }
 
-/// A store's documents, ready for questions.
+/// A job's input with its documents cut into windows. Any number of extractions can run on it.
 pub struct Prepared {
     pub input: Input,
     pub window_index: WindowIndex,
@@ -34,10 +37,10 @@ impl Prepared {
         engine: &Engine,
         job: &Job,
         questions: Option<&[Question]>,
-        earlier: Earlier,
+        earlier: EarlierCaches,
         progress: &dyn Progress,
     ) -> Result<Extraction> {
-        let Earlier {
+        let EarlierCaches {
             score_cache,
             encoding_cache,
         } = earlier;

@@ -1,12 +1,14 @@
-//! People's verdicts in `rw:review`. A rejected fact or candidate leaves in every form; an
-//! accepted one has a support of its own, and so is a fact. Rejected beats accepted.
+//! Applies people's verdicts in `rw:review`. A rejected fact or candidate is withdrawn, under every
+//! equivalent property. An accepted one gets a support of its own, which makes it a fact. A triple
+//! that has both verdicts is rejected.
 
 use crate::error::Result;
 use crate::graph::graph_reader::GraphReader;
+use crate::graph::output_graphs::OutputGraphs;
 use crate::read::verdicts::Verdicts;
 use crate::terms::{prov, rw};
 use crate::write::node::Node;
-use crate::write::standing::prefer_facts;
+use crate::write::placement::place;
 use crate::write::support::acceptance;
 use crate::write::withdraw::{Retraction, withdraw};
 use oxigraph::store::Transaction;
@@ -32,35 +34,39 @@ pub fn enforce(transaction: &mut Transaction, relations: &[Relation]) -> Result<
         .iter()
         .map(|triple| Node::statement(triple).iri.clone())
         .collect();
-    let mut losses: Vec<Retraction> = reader
+    let mut retractions: Vec<Retraction> = reader
         .up(&rejected, &[rw::SUPPORTS, rw::PROPOSES, rw::RESTATES])?
         .into_iter()
         .map(Retraction::Support)
         .collect();
-    for ground in reader.up(&rejected, &[rw::STATEMENT])? {
-        // A verdict is on what relweave read. The user's own triple stays a premise.
-        losses.extend(
-            reader
-                .has(&ground, rw::EVIDENCE)?
-                .then_some(Retraction::Ground(ground)),
-        );
+    for source in reader.up(&rejected, &[rw::STATEMENT])? {
+        // A verdict is about what relweave read. A triple of the user's own stays a premise.
+        let is_reading = reader.has(&source, rw::EVIDENCE)?;
+        retractions.extend(is_reading.then_some(Retraction::Source(source)));
     }
     let mut earlier: FxHashSet<_> = reader
         .up(&[rw::REVIEW.into()], &[prov::WAS_GENERATED_BY])?
         .into_iter()
         .collect();
-    let (mut quads, mut accepted) = (Vec::new(), Vec::new());
+    let outputs = OutputGraphs::read(transaction)?;
+    let (mut quads, mut to_place) = (Vec::new(), Vec::new());
     for triple in verdicts.accepted.iter().collect::<FxHashSet<_>>() {
         let support = acceptance(triple);
-        let fact = triple.clone().in_graph(rw::FACTS);
-        if !earlier.remove(&support.iri) || !transaction.contains(&fact)? {
-            quads.push(fact);
-            accepted.push(triple.clone());
+        let is_new = !earlier.remove(&support.iri);
+        if is_new {
             support.quads(&mut FxHashSet::default(), &mut quads);
         }
+        // Without output graphs an accepted triple has only one place, which is quick to check.
+        let is_placed =
+            outputs.0.is_empty() && transaction.contains(triple.as_ref().in_graph(rw::FACTS))?;
+        if is_new || !is_placed {
+            to_place.push(Node::statement(triple));
+        }
     }
-    losses.extend(earlier.into_iter().map(Retraction::Support));
+    retractions.extend(earlier.into_iter().map(Retraction::Support));
     transaction.extend(&quads);
-    prefer_facts(transaction, &accepted)?;
-    withdraw(transaction, &losses).map(drop)
+    for statement in to_place {
+        place(transaction, &outputs, &statement.iri)?;
+    }
+    withdraw(transaction, &retractions).map(drop)
 }

@@ -1,15 +1,17 @@
 //! One run of a job: read, extract, write.
 
-use crate::caches::Recollection;
+use crate::caches::JobCache;
 use crate::error::Result;
+use crate::graph::graph_reader::GraphReader;
 use crate::job::Job;
 use crate::plugin::Shared;
-use crate::prepared::{Earlier, Prepared};
+use crate::prepared::{EarlierCaches, Prepared};
 use crate::read::texts::Text;
 use crate::read::{Input, Selection};
 use crate::summary::Summary;
+use crate::terms::rw;
 use crate::write::moves::Moves;
-use crate::write::{Changes, Mode, Writer};
+use crate::write::{Changes, Mode, Writer, ownership};
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{StorageError, Transaction};
 use relweave_engine::plan::Question;
@@ -19,11 +21,13 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-/// A following job that has read more texts than the first number looks ahead at up to the second
-/// number of new ones. Their facts then need not wait until all the rest is planned again.
-const LOOK_AHEAD: (usize, usize) = (100, 50);
+/// A following job reads new texts by themselves first, so that their facts need not wait until all
+/// the rest is planned again. It does so if it has read more than `LOOK_AHEAD_ABOVE` texts before,
+/// and at most `MOST_LOOKED_AHEAD` are new.
+const LOOK_AHEAD_ABOVE: usize = 100;
+const MOST_LOOKED_AHEAD: usize = 50;
 
-/// One run of a job. Whoever makes it holds the lock on runs.
+/// One run of a job. The caller must hold [`Shared::running`].
 pub struct Run<'a> {
     pub shared: &'a Shared,
     pub job: &'a Job,
@@ -36,12 +40,13 @@ fn fingerprint(text: &Text) -> u64 {
 }
 
 impl Run<'_> {
+    /// Runs the job on all that it selects.
     #[tracing::instrument(name = "job", skip_all, fields(job = %self.job.iri()))]
     pub fn whole(&self, mode: Mode) -> Result<Summary> {
         self.whole_after(Moves::default(), mode)
     }
 
-    /// The summary counts the `early` moves as this run's.
+    /// As [`Self::whole`]. `early` has the changes of the look-ahead, which the summary includes.
     fn whole_after(&self, mut early: Moves, mode: Mode) -> Result<Summary> {
         let (engine, generation) = (self.engine()?, self.shared.store_writer.generation());
         self.progress.begin(Stage::Read, 0);
@@ -53,11 +58,12 @@ impl Run<'_> {
         )?;
         let (caches, name) = (&self.shared.caches, self.job.iri());
         let old = caches.of(&name);
-        // Asked pairs have paths through hubs, so there one changed document touches many windows.
+        // Only a job with asked pairs caches encodings. Its paths go through entities that many
+        // documents mention, so one changed document makes it score many unchanged windows again.
         let encoding_cache = caches
             .encoding_cache(&name)
             .filter(|_| self.job.pairs.is_some() && mode == Mode::Replace);
-        let earlier = Earlier {
+        let earlier = EarlierCaches {
             score_cache: Some(&old.score_cache),
             encoding_cache: encoding_cache
                 .as_ref()
@@ -69,7 +75,7 @@ impl Run<'_> {
             caches.keep(
                 &name,
                 &old.score_cache,
-                Recollection {
+                JobCache {
                     score_cache: std::mem::take(&mut extraction.score_cache),
                     texts,
                 },
@@ -78,7 +84,7 @@ impl Run<'_> {
         let changes = self
             .writer(&engine, &input, generation, mode)
             .write(&extraction)?;
-        early.extend(changes.moves.into_moves());
+        early.extend(changes.moves.iter());
         let changes = Changes {
             moves: early,
             ..changes
@@ -86,7 +92,8 @@ impl Run<'_> {
         Ok(summary(self.job, &engine, &input, &extraction, changes))
     }
 
-    /// Writes what the new texts say by themselves, and then runs whole, which replaces that.
+    /// Writes what the new texts say by themselves, and then runs the whole job, whose result
+    /// replaces that.
     #[tracing::instrument(name = "job", skip_all, fields(job = %self.job.iri()))]
     pub fn new_texts_first(&self) -> Result<Summary> {
         self.whole_after(self.look_ahead()?, Mode::Replace)
@@ -99,7 +106,7 @@ impl Run<'_> {
             .in_memory(&self.job.iri())
             .unwrap_or_default()
             .texts;
-        if seen.len() <= LOOK_AHEAD.0 {
+        if seen.len() <= LOOK_AHEAD_ABOVE {
             return Ok(Moves::default());
         }
         let engine = self.engine()?;
@@ -112,13 +119,13 @@ impl Run<'_> {
         selection
             .texts
             .retain(|text| !seen.contains(&fingerprint(text)));
-        if !(1..=LOOK_AHEAD.1).contains(&selection.texts.len()) {
+        if !(1..=MOST_LOOKED_AHEAD).contains(&selection.texts.len()) {
             return Ok(Moves::default());
         }
         let (input, extraction) = self.extract(
             &engine,
             self.read(&engine, selection, snapshot)?,
-            Earlier::default(),
+            EarlierCaches::default(),
         )?;
         Ok(self
             .writer(&engine, &input, generation, Mode::Add)
@@ -132,24 +139,30 @@ impl Run<'_> {
     }
 
     fn read(&self, engine: &Engine, selection: Selection, snapshot: Transaction) -> Result<Input> {
-        Input::read(
+        ownership::check_graphs(&snapshot, self.job)?;
+        let input = Input::read(
             &snapshot,
             self.job,
             selection,
             engine.model(),
             self.progress,
             self.token,
-        )
+        )?;
+        // A job that has facts must still run when its properties lose their mappings, to withdraw them.
+        if !GraphReader::provenance(&snapshot).is_used(Some(rw::JOB), self.job.iri().as_ref())? {
+            self.job.check_properties(&input.context.properties)?;
+        }
+        Ok(input)
     }
 
     fn extract(
         &self,
         engine: &Engine,
         input: Input,
-        earlier: Earlier,
+        earlier: EarlierCaches,
     ) -> Result<(Input, Extraction)> {
         let span = tracing::Span::current();
-        // A pool of its own, or `rw:extract` would wait behind the whole job.
+        // The job gets its own thread pool, so that `rw:extract` does not queue behind it.
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(rayon::current_num_threads())
             .build();
@@ -183,6 +196,7 @@ impl Run<'_> {
             generation,
             mode,
             progress: self.progress,
+            token: self.token,
         }
     }
 }
@@ -195,6 +209,7 @@ fn summary(
     changes: Changes,
 ) -> Summary {
     let mut notices = input.diagnostics.notices.clone();
+    job.note_unwritable_properties(&input.context.properties, &mut notices);
     let mut pairs = extraction.reading.pairs().len();
     if let Some(questions) = &input.questions {
         let asked: FxHashSet<_> = questions.iter().map(Question::ends).collect();
@@ -213,9 +228,9 @@ fn summary(
         .context
         .note_ruled_out(&extraction.reading.refused, &mut notices);
     changes
-        .misfits
+        .out_of_range
         .iter()
-        .for_each(|triple| notices.add_misfit(triple));
+        .for_each(|triple| notices.add_out_of_range(triple));
     let Changes {
         facts,
         known,
@@ -241,7 +256,6 @@ fn summary(
 mod tests {
     use super::*;
     use crate::plugin::Relweave;
-    use crate::terms::rw;
     use oxigraph::store::Store;
     use parking_lot::Mutex;
 

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 
-/// How the name of a temporary folder inside a store's own must start, for it to be swept.
+/// The prefix by which [`sweep`] recognises a temporary folder inside a store's folder.
 pub const PREFIX: &str = "relweave-scratch-";
 
 /// Removes what an earlier process left. Call it just after the store is opened: its lock then

@@ -8,17 +8,19 @@ use oxigraph::store::{Store, Transaction};
 use parking_lot::{Mutex, RwLock};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-/// From this many quads the bulk loader is faster than a transaction. Its commit is as atomic:
-/// it hands all its files to RocksDB's `IngestExternalFiles` in one call.
+/// From this many quads the bulk loader is faster than a transaction. Its commit is atomic too: it
+/// hands all its files to RocksDB's `IngestExternalFiles` in one call.
 const BULK: usize = 10_000;
 
 pub struct StoreWriter {
     store: Store,
-    turn: RwLock<()>,
-    /// Counts the changes to what jobs read.
+    /// The write lock. Transactions hold it alone, and plain additions share it.
+    lock: RwLock<()>,
+    /// Counts the commits that changed what jobs read: the user's graphs or the verdicts.
     generation: AtomicU64,
-    /// Counts those that were more than verdicts.
+    /// Counts the commits that changed the user's graphs.
     corpus_generation: AtomicU64,
+    /// The number of calls of [`Self::flush`], and how many of them a finished flush has covered.
     flushes_asked: AtomicU64,
     flushes_served: Mutex<u64>,
 }
@@ -27,7 +29,7 @@ impl StoreWriter {
     pub fn new(store: Store) -> Self {
         Self {
             store,
-            turn: RwLock::default(),
+            lock: RwLock::default(),
             generation: 0.into(),
             corpus_generation: 0.into(),
             flushes_asked: 0.into(),
@@ -35,12 +37,13 @@ impl StoreWriter {
         }
     }
 
-    /// For reading.
+    /// The store, for reading only.
     pub fn store(&self) -> &Store {
         &self.store
     }
 
-    /// A state that does not change. In memory it holds up writers, so drop it before writing.
+    /// A view of the store that later commits do not change. On a store in memory it blocks
+    /// writers, so drop it before writing.
     pub fn snapshot(&self) -> Result<Transaction<'_>> {
         let snapshot = self.store.start_transaction()?;
         format::check(&snapshot)?;
@@ -75,11 +78,12 @@ impl StoreWriter {
         change: impl FnOnce(&mut Transaction) -> Result<T>,
         counters: &[&AtomicU64],
     ) -> Result<T> {
-        let _alone = self.turn.write();
+        let _alone = self.lock.write();
         let mut transaction = self.store.start_transaction()?;
         let was_marked = format::is_marked(&transaction)?;
         let result = change(&mut transaction);
-        // Afterwards, because a change may bring a newer format's graphs, or drop them.
+        // The format is checked after the change, which may load a newer format's graphs or drop
+        // them.
         format::check(&transaction)?;
         let result = result?;
         format::keep_mark(&mut transaction, was_marked)?;
@@ -90,15 +94,16 @@ impl StoreWriter {
         Ok(result)
     }
 
-    /// Additions read nothing, so they run side by side while the input is at `generation`.
-    /// Otherwise, or with none, they take a turn alone, and `recheck` runs before they commit.
+    /// Inserts quads that were worked out from the input at `generation`. While the input is
+    /// unchanged, several such insertions run at once. If it has changed, or no generation is
+    /// given, the quads go in a transaction, and `recheck` can correct them before it commits.
     pub fn add(
         &self,
         quads: Vec<Quad>,
         generation: Option<u64>,
         recheck: impl FnOnce(&mut Transaction) -> Result<()>,
     ) -> Result<()> {
-        let shared = self.turn.read();
+        let shared = self.lock.read();
         if Some(self.generation()) == generation {
             if quads.len() < BULK {
                 return Ok(self.store.extend(quads)?);
@@ -114,7 +119,8 @@ impl StoreWriter {
         })
     }
 
-    /// Puts all commits so far on the disk; a commit alone does not. Callers that wait share one flush.
+    /// Puts all commits so far on the disk, which a commit alone does not. Callers that wait at the
+    /// same time share one flush.
     pub fn flush(&self) -> Result<()> {
         let ticket = self.flushes_asked.fetch_add(1, SeqCst) + 1;
         let mut served = self.flushes_served.lock();

@@ -1,6 +1,5 @@
 use crate::notices::{Notices, counted};
-use crate::write::moves::Moves;
-use crate::write::standing::{Move, Standing};
+use crate::write::moves::{Move, Moves};
 use oxigraph::model::{NamedNode, Triple};
 use std::fmt;
 
@@ -17,10 +16,10 @@ pub struct Summary {
     /// The facts that this run supports, and those of them that the user's graph holds already.
     pub facts: usize,
     pub known: usize,
-    /// The triples that entered and left `rw:facts`.
+    /// The triples that entered and left `rw:facts` or a job's `to_graph`.
     pub added: Vec<Triple>,
     pub withdrawn: Vec<Triple>,
-    /// What this run proposes, and nothing asserts.
+    /// The number of triples that this run proposes and nothing asserts.
     pub candidates: usize,
     /// The triples that entered and left `rw:candidates`.
     pub added_candidates: Vec<Triple>,
@@ -37,7 +36,7 @@ impl Summary {
         Self::of_moves(job, &moves)
     }
 
-    /// Of a job that has read nothing.
+    /// A summary with these changes, and with zero for all that was read.
     pub(crate) fn of_moves(job: NamedNode, moves: &Moves) -> Self {
         Self {
             job,
@@ -47,11 +46,11 @@ impl Summary {
             pairs: 0,
             facts: 0,
             known: 0,
-            added: moves.entered(Standing::Fact),
-            withdrawn: moves.left(Standing::Fact),
+            added: moves.facts(true),
+            withdrawn: moves.facts(false),
             candidates: 0,
-            added_candidates: moves.entered(Standing::Candidate),
-            withdrawn_candidates: moves.left(Standing::Candidate),
+            added_candidates: moves.candidates(true),
+            withdrawn_candidates: moves.candidates(false),
             notices: Notices::default(),
             idle: None,
         }

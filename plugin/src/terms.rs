@@ -63,11 +63,14 @@ vocabulary!(
     RESTATES = "restates",
     MODEL_HASH = "modelHash",
     FORMAT = "format",
+    OUTPUT_GRAPH = "OutputGraph",
     // Jobs.
     JOB_CLASS = "Job",
     PAIRS = "pairs",
     DOCUMENTS = "documents",
     FROM_GRAPH = "fromGraph",
+    PROPERTY = "property",
+    TO_GRAPH = "toGraph",
     MODEL = "model",
     MIN_CONFIDENCE = "minConfidence",
     NO_RULES = "noRules",
@@ -89,6 +92,7 @@ vocabulary!(
     PROGRESS = "progress",
     SUMMARY = "summary",
     RUN_COUNT = "runCount",
+    RETRY_COUNT = "retryCount",
     DOCUMENT_COUNT = "documentCount",
     PAIR_COUNT = "pairCount",
     FACT_COUNT = "factCount",
@@ -110,6 +114,7 @@ vocabulary!(
     MENTION = "mention",
     PATH = "path",
     SIDE = "side",
+    UNNAMED_JOB = "unnamedJob",
 );
 vocabulary!(
     dbo,
@@ -246,7 +251,8 @@ schema!(
 /// The properties from a derivation to its premises, in order.
 pub const STEPS: [NamedNodeRef<'static>; 3] = [steps::FIRST, steps::SECOND, steps::THIRD];
 
-/// relweave's own graphs. It writes to no other, and reads no document, name or premise from these.
+/// relweave's fixed graphs. Besides these it writes only to the graphs that jobs name with
+/// `rw:toGraph`. It reads no document, name or premise from either kind.
 pub const OWN_GRAPHS: [NamedNodeRef<'static>; 5] = [
     rw::FACTS,
     rw::CANDIDATES,

@@ -4,6 +4,7 @@
 use crate::error::Result;
 use crate::graph::entities::normal_form;
 use crate::graph::names::NAMES;
+use crate::graph::output_graphs::OutputGraphs;
 use crate::graph::view::View;
 use crate::job::Job;
 use crate::read::texts::is_english;
@@ -27,8 +28,9 @@ pub struct Property {
     pub triples: usize,
 }
 
-/// Whether a property describes a schema, an annotation or a document, and not the world.
-fn is_plumbing(property: &NamedNode) -> bool {
+/// Whether a property describes a schema, an annotation or a document, and so is no relation to
+/// learn.
+fn is_metadata(property: &NamedNode) -> bool {
     let samples = [
         rdf::TYPE,
         rdfs::LABEL,
@@ -64,7 +66,7 @@ pub fn properties(store: &Store, job: &Job) -> Result<Vec<Property>> {
         let quad = quad?;
         let count = counts
             .entry(quad.predicate)
-            .or_insert_with_key(|property| (!is_plumbing(property)).then_some(0));
+            .or_insert_with_key(|property| (!is_metadata(property)).then_some(0));
         if let Some(count) = count.as_mut().filter(|_| quad.subject.is_named_node()) {
             *count += usize::from(match &quad.object {
                 Term::Literal(value) => value.value().len() < 40 && normal_form(value).is_some(),
@@ -109,9 +111,11 @@ pub fn equivalents(store: &Store, relations: &[Relation]) -> Result<BTreeMap<Str
 
 /// Whether a job has written a fact or a candidate of one of `relations`.
 pub fn has_facts(store: &Store, relations: &[Relation]) -> Result<bool> {
+    let mut graphs = OutputGraphs::read(&store.start_transaction()?)?.0;
+    graphs.extend([rw::FACTS, rw::CANDIDATES].map(NamedNode::from));
     for property in equivalents(store, relations)?.into_keys() {
         let property = NamedNode::new_unchecked(property);
-        let mut facts = [rw::FACTS, rw::CANDIDATES].into_iter().flat_map(|graph| {
+        let mut facts = graphs.iter().flat_map(|graph| {
             store.quads_for_pattern(None, Some(property.as_ref()), None, Some(graph.into()))
         });
         if facts.next().transpose()?.is_some() {
@@ -129,7 +133,7 @@ pub struct Examples {
 }
 
 impl Examples {
-    /// Of `job`, the choice of documents and graphs counts.
+    /// Of `job`'s options, only the choice of documents and graphs is used.
     pub fn read(
         store: &Store,
         job: &Job,

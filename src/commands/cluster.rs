@@ -47,14 +47,9 @@ pub struct Options {
 impl Options {
     /// The files and folders that it names, each with what executors call it.
     fn files(&mut self) -> impl Iterator<Item = (&'static str, &mut PathBuf)> {
-        let files = [
-            ("pairs.rq", self.job.pairs.as_mut()),
-            ("documents.rq", self.job.documents.as_mut()),
-            ("model", self.engine.models.first_mut()),
-        ];
-        files
-            .into_iter()
-            .filter_map(|(name, path)| Some((name, path?)))
+        let model = self.engine.models.first_mut();
+        let model = model.map(|folder| ("model", folder));
+        self.job.query_files().chain(model)
     }
 }
 

@@ -47,8 +47,9 @@ pub fn run(options: &Options) -> Result<()> {
         match options.store.open(&options.engine, false)? {
             Target::Local(relweave) => relweave,
             Target::Remote(endpoint) => {
-                endpoint.start(&job.iri(), &job)?;
-                return super::update::wait(&endpoint, [job.iri().into()]);
+                let name = endpoint.name_of(&job)?;
+                endpoint.start(&name, &job)?;
+                return super::update::wait(&endpoint, [name.into()]);
             }
         }
     } else {
@@ -73,7 +74,7 @@ pub fn run(options: &Options) -> Result<()> {
     if options.dry_run {
         list_changes(&summary)?;
     } else if !options.file.is_empty() {
-        write_facts(relweave.store(), format, options.output.as_deref())?;
+        write_facts(&relweave, format, options.output.as_deref())?;
     }
     let ending = if options.dry_run {
         "if this were not a dry run".into()
@@ -125,11 +126,13 @@ fn list_changes(summary: &Summary) -> Result<()> {
     })
 }
 
-/// In order, so that the same input gives the same file. The job's record is left out, since it
-/// belongs to a store.
-fn write_facts(store: &Store, format: RdfFormat, path: Option<&Path>) -> Result<()> {
-    let mut quads = Vec::new();
-    for graph in [rw::FACTS, rw::CANDIDATES, rw::PROVENANCE] {
+/// Writes the graphs of facts, candidates and provenance. The quads are sorted, so that the same
+/// input gives the same file. The job's record is left out, since it belongs to a store.
+fn write_facts(relweave: &Relweave, format: RdfFormat, path: Option<&Path>) -> Result<()> {
+    let (store, mut quads) = (relweave.store(), Vec::new());
+    let outputs = relweave.output_graphs()?;
+    let outputs = outputs.iter().map(|graph| graph.as_ref());
+    for graph in outputs.chain([rw::FACTS, rw::CANDIDATES, rw::PROVENANCE]) {
         let mut own: Vec<_> = store
             .quads_for_pattern(None, None, None, Some(graph.into()))
             .collect::<Result<_, _>>()?;

@@ -47,7 +47,8 @@ pub fn run(options: &Options) -> Result<()> {
     })
 }
 
-/// The terms that an argument may stand for: itself, or else all that have it as a name.
+/// The terms that an argument may stand for: the IRI or literal that it spells, or else all things
+/// that have it as a name.
 fn meanings(target: &Target, text: &str) -> Result<Vec<Term>> {
     let written = term(text);
     if text.starts_with(['"', '<']) || matches!(written, Ok(Term::NamedNode(_))) {
@@ -75,8 +76,9 @@ fn meanings(target: &Target, text: &str) -> Result<Vec<Term>> {
     Ok(found)
 }
 
-/// A whole triple may be a premise and no fact, so it is not looked for among the facts.
-/// Candidates come after the facts, and only where something was asked for.
+/// The triples to explain. If all three terms are given, they are taken as they are, since the
+/// triple may be only a premise. Otherwise they are the facts that fit and, if any term is given,
+/// the candidates.
 fn triples(target: &Target, choices: &[Vec<Term>]) -> Result<Vec<Triple>> {
     let triple = |[s, p, o]: [&Term; 3]| Triple::from_terms(s.clone(), p.clone(), o.clone()).ok();
     if let [subjects, predicates, objects] = choices {

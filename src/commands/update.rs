@@ -3,6 +3,7 @@ use crate::files::iri;
 use crate::store_options::{EngineOptions, StoreOptions, Target};
 use anyhow::{Context, Result, anyhow, ensure};
 use oxigraph::model::{NamedNode, Term};
+use oxigraph::sparql::QueryResults;
 use relweave_plugin::terms::rw;
 use relweave_plugin::{Ended, Relweave, SparqlOptions};
 use std::path::PathBuf;
@@ -68,7 +69,8 @@ fn wait_for_changed_jobs(endpoint: &Endpoint, before: &[JobState]) -> Result<()>
     wait(endpoint, touched.map(|state| state.job))
 }
 
-/// An update that leaves out `GRAPH` succeeds, and its job or verdict does nothing.
+/// Warns of jobs, requests and verdicts in the default graph. An update that forgets `GRAPH` puts
+/// them there and succeeds, but they do nothing.
 fn warn_of_strays(target: &Target) -> Result<()> {
     for (what, pattern, graph) in [
         ("job", "?node a rw:Job", "rw:jobs"),
@@ -88,12 +90,22 @@ fn warn_of_strays(target: &Target) -> Result<()> {
     Ok(())
 }
 
-/// Prints each job's summary, and fails with the first job that failed.
-fn report(outcomes: impl Iterator<Item = (String, Result<String, String>)>) -> Result<()> {
+/// The jobs whose last run nobody asked for: they had failed, and a write made them try again.
+const RETRIED: &str = "SELECT ?job { GRAPH rw:jobs { ?job rw:retryCount ?count } }";
+
+/// A job, and its summary or the cause of its failure.
+type Outcome = (Term, Result<String, String>);
+
+/// Prints how each job ended, and fails with the first job that failed. A following job that was
+/// failing before this write gets only a warning, so that it does not fail every later command.
+fn report(outcomes: Vec<Outcome>, retried: QueryResults) -> Result<()> {
+    let retried = crate::results::rows(retried)?;
+    let was_retried = |job: &Term| retried.iter().any(|row| row.get("job") == Some(job));
     let mut failure = None;
     for (job, outcome) in outcomes {
         match outcome {
             Ok(summary) => eprintln!("job {job}: {summary}"),
+            Err(cause) if was_retried(&job) => eprintln!("warning: job {job} still fails: {cause}"),
             Err(cause) if failure.is_none() => failure = Some(anyhow!("job {job} failed: {cause}")),
             Err(cause) => eprintln!("job {job} failed: {cause}"),
         }
@@ -101,18 +113,17 @@ fn report(outcomes: impl Iterator<Item = (String, Result<String, String>)>) -> R
     failure.map_or(Ok(()), Err)
 }
 
+/// Runs the queued jobs of a local store, and reports how they ended.
 pub fn run_jobs(relweave: &Relweave) -> Result<()> {
     let outcome = |Ended { job, result }| {
-        (
-            job.to_string(),
-            result
-                .map(|summary| summary.to_string())
-                .map_err(|error| error.to_string()),
-        )
+        let result = result.map(|summary| summary.to_string());
+        (job.into(), result.map_err(|error| error.to_string()))
     };
-    report(relweave.run_jobs()?.into_iter().map(outcome))
+    let outcomes = relweave.run_jobs()?.into_iter().map(outcome).collect();
+    report(outcomes, relweave.query(RETRIED)?)
 }
 
+/// Waits for these jobs of a server, and reports how they ended.
 pub fn wait(endpoint: &Endpoint, jobs: impl IntoIterator<Item = Term>) -> Result<()> {
     let outcome = |job: Term| {
         let outcome = match endpoint.wait_for(&job)? {
@@ -120,12 +131,8 @@ pub fn wait(endpoint: &Endpoint, jobs: impl IntoIterator<Item = Term>) -> Result
             Some(JobState { status, report, .. }) if status == rw::FAILED.into() => Err(report),
             _ => Err("it was cancelled".into()),
         };
-        Ok((job.to_string(), outcome))
+        Ok((job, outcome))
     };
-    report(
-        jobs.into_iter()
-            .map(outcome)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter(),
-    )
+    let outcomes = jobs.into_iter().map(outcome).collect::<Result<_>>()?;
+    report(outcomes, endpoint.query(RETRIED)?)
 }

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use oxigraph::io::RdfParser;
 use oxigraph::model::Quad;
 use oxigraph::store::Store;
-use relweave_plugin::Relweave;
 use relweave_plugin::arguments::open_file;
-use relweave_plugin::terms::rw;
+use relweave_plugin::{Additions, Relweave};
+
 use std::path::{Path, PathBuf};
 
 impl Reading {
@@ -74,21 +74,12 @@ impl Reading {
 
 /// The bulk loader shows nothing until it commits, and cleans up if it is dropped.
 fn add_in_bulk(relweave: &Relweave, quads: impl Iterator<Item = Result<Quad>>) -> Result<()> {
-    let is_order = |quad: &&Quad| {
-        [rw::REVIEW, rw::JOBS]
-            .iter()
-            .any(|&graph| quad.graph_name == graph.into())
-    };
-    let is_output =
-        |quad: &Quad| [rw::FACTS.into(), rw::CANDIDATES.into()].contains(&quad.graph_name);
-    let (mut orders, mut has_output) = (Vec::new(), false);
-    let quads = quads.inspect(|quad| {
-        orders.extend(quad.iter().filter(is_order).cloned());
-        has_output |= quad.as_ref().is_ok_and(is_output);
-    });
+    let mut additions = Additions::default();
+    let quads = quads.inspect(|quad| quad.iter().for_each(|quad| additions.note(quad)));
     let mut loader = relweave.store().bulk_loader();
     loader.load_ok_quads::<_, anyhow::Error>(quads)?;
-    relweave.check_additions(orders)?;
+    let has_output = additions.has_results();
+    relweave.check_additions(additions)?;
     loader.commit()?;
     if has_output {
         relweave.merge_outputs().context(

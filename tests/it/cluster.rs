@@ -7,7 +7,7 @@ use crate::variant::Variant;
 use anyhow::Result;
 use oxigraph::model::{NamedNode, Quad};
 use relweave_cluster::{Frame, Step, Task, frames};
-use relweave_plugin::terms::rw;
+use relweave_plugin::terms::{rw, wdt};
 use relweave_plugin::{Device, Job, Model, Vocabulary};
 use std::collections::HashMap;
 use world::{hub, world};
@@ -99,7 +99,7 @@ fn agrees_with(model: &Model, trig: &str, job: Job, divisions: &[(usize, usize)]
     let graph = Graph::with_models(trig, &[("model", model.clone())]);
     let input = quads(&graph);
     graph.run(job.clone());
-    let own = [rw::FACTS, rw::CANDIDATES, rw::PROVENANCE].map(Into::into);
+    let own = [rw::FACTS, job.facts_graph(), rw::CANDIDATES, rw::PROVENANCE].map(Into::into);
     let written = quads(&graph)
         .into_iter()
         .filter(|quad| own.contains(&quad.graph_name));
@@ -137,6 +137,47 @@ fn parts_write_the_same_candidates() {
         let model = Variant::sure_from(Some(sure)).model();
         let lines = agrees_with(&model, &trig, Job::default(), &[(3, 1000)]);
         has_all(&lines, &["relweave:candidates>", "relweave:facts>"]);
+    }
+}
+
+#[test]
+fn parts_write_the_same_chosen_properties_to_the_job_s_graph() {
+    let accepted = |object| {
+        format!(
+            "[] rdf:subject ex:Ingrid ; rdf:predicate wdt:P19 ; rdf:object {object} ; rw:verdict rw:Accepted ."
+        )
+    };
+    let trig = format!(
+        "{CORPUS} rw:review {{ {} {} }}",
+        accepted("ex:Skarvik"),
+        accepted("ex:Nowhere")
+    );
+    let job = Job {
+        properties: vec![wdt::BIRTH_PLACE.into(), wdt::INCEPTION.into()],
+        to_graph: Some(NamedNode::new("urn:out").unwrap()),
+        ..Job::default()
+    };
+    let model = Variant::sure_from(Some(1.0)).model();
+    let lines = agrees_with(&model, &trig, job.clone(), &[(3, 1000)]);
+    has_all(
+        &lines,
+        &[
+            "Skarvik> <urn:out> .",
+            "Nowhere> <urn:relweave:facts> .",
+            "relweave:candidates>",
+        ],
+    );
+    for input in [
+        "<urn:out> { ex:a ex:b ex:c }",
+        "rw:provenance { ex:old a rw:OutputGraph }",
+    ] {
+        let refusal = divided(&quads(&Graph::new(input)), &job, 2, 1000).err();
+        assert!(
+            refusal
+                .unwrap()
+                .to_string()
+                .contains("a job writes its facts")
+        );
     }
 }
 

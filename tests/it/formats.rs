@@ -17,8 +17,11 @@ const RELEASES: [&str; 1] = ["0.1"];
 const RUN_AGAIN: &str =
     "INSERT DATA { GRAPH rw:jobs { ex:nightly rw:request rw:Run . ex:asked rw:request rw:Run } }";
 /// The manual's step for going back to an older release.
-const GO_BACK: &str = "DROP SILENT GRAPH rw:facts ; DROP SILENT GRAPH rw:candidates ; DROP SILENT GRAPH rw:provenance ;
-  DELETE WHERE { GRAPH rw:jobs { ?job rw:candidateCount ?count } }";
+const GO_BACK: &str =
+    "DELETE WHERE { GRAPH rw:provenance { ?graph a rw:OutputGraph } GRAPH ?graph { ?s ?p ?o } } ;
+  DROP SILENT GRAPH rw:facts ; DROP SILENT GRAPH rw:candidates ; DROP SILENT GRAPH rw:provenance ;
+  DELETE WHERE { GRAPH rw:jobs { ?job rw:candidateCount ?count } } ;
+  DELETE WHERE { GRAPH rw:jobs { ?job rw:retryCount ?count } }";
 
 fn fixture(release: &str, name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{release}/{name}"))

@@ -294,6 +294,36 @@ fn a_failed_job_is_tried_again_only_while_it_follows() {
 }
 
 #[test]
+fn a_job_that_stays_broken_fails_only_the_updates_that_concern_it() {
+    for is_remote in [false, true] {
+        let folder = Folder::loaded(&prefixed(&born()));
+        let server = is_remote.then(|| folder.serve(&[]));
+        let store = match &server {
+            Some(server) => ["--endpoint", &server.url],
+            None => ["-l", "db"],
+        };
+        let insert = |data: &str| {
+            let update = prefixed(&format!("INSERT DATA {{ {data} }}"));
+            folder.command(&["update", store[0], store[1], "-u", &update])
+        };
+        for about_the_job in [
+            "a rw:Job ; rw:follow true ; rw:minConfidence 50",
+            "rw:request rw:Run",
+            "rw:noRules true",
+        ] {
+            let data = format!("GRAPH rw:jobs {{ ex:job {about_the_job} }}");
+            refuses(&mut insert(&data), &["failed", "from 0 to 1"]);
+            let output = insert("ex:a ex:b ex:c").output().unwrap();
+            let log = String::from_utf8(output.stderr).unwrap();
+            assert!(
+                output.status.success() && log.contains("still fails"),
+                "{log}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_following_job_recovers_at_the_next_load_once_the_runtime_is_back() {
     let folder = Folder::loaded(&prefixed(&born()));
     let follow = prefixed("INSERT DATA { GRAPH rw:jobs { ex:job a rw:Job ; rw:follow true } }");

@@ -117,8 +117,12 @@ impl Graph {
         .collect()
     }
 
+    /// In `rw:facts` and in jobs' own graphs.
     pub fn facts(&self) -> BTreeSet<String> {
-        self.rows("SELECT ?s ?p ?o { GRAPH rw:facts { ?s ?p ?o } }")
+        self.rows(
+            "SELECT ?s ?p ?o { { GRAPH rw:facts { ?s ?p ?o } } UNION
+                { GRAPH rw:provenance { ?graph a rw:OutputGraph } LATERAL { GRAPH ?graph { ?s ?p ?o } } } }",
+        )
     }
 
     pub fn candidates(&self) -> BTreeSet<String> {
@@ -150,7 +154,7 @@ impl Graph {
         for fault in [
             "?x rw:supports|rw:proposes ?y FILTER NOT EXISTS { { ?x rw:reading ?z } UNION { ?x rw:derivation ?z } UNION { ?x prov:wasGeneratedBy rw:review } }",
             "?x rw:statement ?y FILTER NOT EXISTS { ?x rw:evidence ?z } FILTER NOT EXISTS { ?x a rw:Given }",
-            "?x ?p ?y FILTER(?p != rw:format) FILTER NOT EXISTS { ?z ?q ?x } FILTER NOT EXISTS { ?x rw:supports|rw:proposes ?z }",
+            "?x ?p ?y FILTER(?p != rw:format && ?y != rw:OutputGraph) FILTER NOT EXISTS { ?z ?q ?x } FILTER NOT EXISTS { ?x rw:supports|rw:proposes ?z }",
             "?y ?p ?x FILTER(REGEX(STR(?x), '^urn:relweave:[a-z]+:') && ?p NOT IN (rw:job, rw:document, oa:hasSource)) FILTER NOT EXISTS { ?x ?q ?z }",
         ] {
             assert_eq!(

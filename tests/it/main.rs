@@ -17,6 +17,7 @@ mod library;
 mod logging;
 mod manual;
 mod models;
+mod outputs;
 mod program;
 mod quotes;
 mod reading;

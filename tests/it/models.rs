@@ -1,6 +1,7 @@
 //! Jobs with different models leave each other's facts alone.
 
 use crate::library::{BIRTH, Graph, born, named, prefixed};
+use crate::program::Folder;
 use crate::variant::Variant;
 use relweave_plugin::Job;
 
@@ -55,21 +56,41 @@ fn an_unnamed_run_whose_model_lacks_the_job_s_relations_is_a_job_of_its_own() {
 }
 
 #[test]
-fn unnamed_jobs_of_the_queue_keep_what_their_model_could_not_find() {
-    let graph = Graph::with_models(&born(), &[("field", of_another_field().model())]);
-    for model in ["default", "field", "default"] {
-        graph.update(&format!(
-            "INSERT DATA {{ GRAPH rw:jobs {{ [] a rw:Job ; rw:model '{model}' }} }}"
-        ));
-        assert!(
-            graph.has(BIRTH)
-                && graph.has(OWN_BIRTH)
-                    == (graph
-                        .rows("SELECT * { GRAPH rw:jobs { ?job a rw:Job ; rw:model 'field' } }")
-                        .len()
-                        == 1)
-        );
+fn so_it_is_through_the_queue_and_an_endpoint() {
+    let folder = Folder::loaded(&prefixed(&born()));
+    for (name, model) in [
+        ("plain", Variant::sure_from(None)),
+        ("field", of_another_field()),
+    ] {
+        model.save(&folder.0.path().join(name));
     }
+    let server = folder.serve(&["--model", "plain", "--model", "field"]);
+    let rows = |pattern: &str| {
+        server
+            .query(&format!("SELECT DISTINCT ?job {{ {pattern} }}"))
+            .1
+            .lines()
+            .count()
+            - 1
+    };
+    let jobs = || rows("GRAPH rw:provenance { ?run rw:job ?job }");
+    let has = |fact: &str| rows(&format!("GRAPH rw:facts {{ {fact} }} BIND(1 AS ?job)")) == 1;
+    let queue = |options: &str| {
+        let update = format!("INSERT DATA {{ GRAPH rw:jobs {{ [] a rw:Job ; {options} }} }}");
+        folder.ok(&["update", "--endpoint", &server.url, "-u", &update]);
+    };
+    for model in ["plain", "field", "plain"] {
+        folder.ok(&["enrich", "--endpoint", &server.url, "--model", model]);
+    }
+    assert!(jobs() == 2 && has(BIRTH) && has(OWN_BIRTH));
+    assert_eq!(rows("GRAPH rw:jobs { ?job a rw:Job }"), 2);
+
+    queue("rw:model 'field' ; rw:request rw:Undo");
+    assert!(jobs() == 1 && has(BIRTH) && !has(OWN_BIRTH));
+    queue("rw:model 'field'");
+    assert!(jobs() == 2 && has(BIRTH) && has(OWN_BIRTH));
+    queue("rw:model 'plain' ; rw:request rw:Undo");
+    assert!(jobs() == 1 && !has(BIRTH) && has(OWN_BIRTH));
 }
 
 #[test]

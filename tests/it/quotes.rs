@@ -214,6 +214,31 @@ fn a_selection_that_joins_by_a_filter_is_not_multiplied_out() {
     assert!(!has_secret(&graph));
 }
 
+/// After the update, the selection has a trillion rows to go through.
+#[test]
+fn computing_a_text_again_ends_with_the_update_s_time() {
+    let folder = Folder::loaded(&prefixed(&format!(
+        "{NAMES} ex:note ex:body {SECRET:?} . ex:zero ex:n 0 ."
+    )));
+    let selection =
+        "SELECT * { ?document ex:body ?body . ?a ex:n ?w . ?b ex:n ?x . ?c ex:n ?y . ?d ex:n ?z
+        BIND(CONCAT(?body, STR(?w + ?x + ?y + ?z)) AS ?text) }";
+    folder.write("documents.rq", prefixed(selection));
+    folder.ok(&["enrich", "-l", "db", "--documents", "documents.rq"]);
+    let server = folder.serve(&["--timeout-s", "2"]);
+    let numbers = String::from_iter((1..=1000).map(|n| format!("ex:n{n} ex:n {n} . ")));
+    let (status, message) = server.update(&format!(
+        "DELETE DATA {{ ex:zero ex:n 0 }} ; INSERT DATA {{ {numbers} }}"
+    ));
+    assert!(
+        status >= 400 && message.contains("--timeout-s"),
+        "{status} {message}"
+    );
+    let unchanged = "ASK { ex:zero ex:n 0 GRAPH rw:provenance { [] oa:exact [] } }";
+    assert_eq!(server.query(unchanged).1.trim(), "true");
+    assert_eq!(server.update("INSERT DATA { ex:a ex:b ex:c }").0, 204);
+}
+
 #[test]
 fn notices_name_nodes_and_quote_no_text() {
     let graph = Graph::new(&format!(

@@ -3,11 +3,11 @@
 
 use crate::library::{CORPUS, Graph, named, prefixed};
 use crate::variant::Variant;
-use oxigraph::model::{GraphName, NamedNode, Term};
+use oxigraph::model::{GraphName, NamedNode, NamedNodeRef, Quad, Term};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use relweave_plugin::limits::DOCUMENT_BYTES;
-use relweave_plugin::terms::{OWN_GRAPHS, rw};
+use relweave_plugin::terms::{OWN_GRAPHS, rw, wdt};
 use relweave_plugin::{Error, Job, Model, Vocabulary};
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -51,7 +51,9 @@ const GRAPH_UPDATES: [&str; 4] = [
     "MOVE SILENT ex:private TO ex:attic",
     "DROP SILENT GRAPH ex:attic",
 ];
-const JOBS: usize = 6;
+const JOBS: usize = 8;
+/// The graphs that two of the jobs write to.
+const OUTPUTS: [&str; 2] = ["http://example.org/births", "http://example.org/notes"];
 
 /// One that writes candidates, and one with other ordinary words.
 static MODELS: LazyLock<[(&str, Model); 2]> = LazyLock::new(|| {
@@ -96,6 +98,18 @@ fn jobs() -> [Job; JOBS] {
             )),
             min_confidence: Some(0.1),
             ..named("pairs")
+        },
+        Job {
+            properties: [wdt::BIRTH_PLACE.as_str(), "http://example.org/bornIn"]
+                .map(NamedNode::new_unchecked)
+                .into(),
+            to_graph: Some(NamedNode::new_unchecked(OUTPUTS[0])),
+            ..named("births")
+        },
+        Job {
+            to_graph: Some(NamedNode::new_unchecked(OUTPUTS[1])),
+            min_confidence: Some(0.1),
+            ..computing("notes", "?document ex:body ?body")
         },
         computing("own", "?document ex:body ?body"),
         computing("joined", "?document ex:page/ex:words ?body"),
@@ -191,11 +205,16 @@ proptest! {
             let (held, shown) = held_and_shown(&lived);
             prop_assert!(shown.is_subset(&held), "after {:?}", step);
         }
-        let written = [rw::FACTS, rw::CANDIDATES, rw::PROVENANCE, rw::JOBS].map(Into::into);
-        fresh.0.store().extend(lived.0.store().iter().map(Result::unwrap).filter(|quad| !written.contains(&quad.graph_name))).unwrap();
+        let outputs = OUTPUTS.map(NamedNodeRef::new_unchecked);
+        let is_written = |quad: &Quad| {
+            let mut written = [rw::FACTS, rw::CANDIDATES, rw::PROVENANCE, rw::JOBS].into_iter().chain(outputs);
+            written.any(|graph| quad.graph_name.as_ref() == graph.into())
+        };
+        fresh.0.store().extend(lived.0.store().iter().map(Result::unwrap).filter(|quad| !is_written(quad))).unwrap();
         jobs().into_iter().for_each(|job| _ = fresh.run(job));
-        prop_assert_eq!([lived.facts(), lived.candidates()], [fresh.facts(), fresh.candidates()]);
-        let provenance = "SELECT * { GRAPH rw:provenance { ?s ?p ?o } }";
-        prop_assert_eq!(lived.rows(provenance), fresh.rows(provenance));
+        for graph in [rw::FACTS, rw::CANDIDATES, rw::PROVENANCE].into_iter().chain(outputs) {
+            let triples = format!("SELECT * {{ GRAPH {graph} {{ ?s ?p ?o }} }}");
+            prop_assert_eq!(lived.rows(&triples), fresh.rows(&triples), "in {}", graph);
+        }
     }
 }

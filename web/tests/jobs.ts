@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { eventually, fixture, visit } from "./visit";
+import { EX, eventually, fixture, visit } from "./visit";
 
 /** A selection that goes on until it is cancelled. */
 const ENDLESS = `SELECT ?document { ${Array.from({ length: 20 }, (_, n) => `LATERAL { ?s${n} ?p${n} ?o${n} }`).join(" ")} }`;
@@ -41,6 +41,22 @@ test("jobs are started, watched, cancelled and withdrawn", async (t) => {
   await job("of it").getByRole("button", { name: "Withdraw its facts" }).click();
   await job("of it").getByRole("button", { name: "Withdraw them" }).click();
   await eventually(() => holds("GRAPH rw:facts { ?s ?p ?o }"), false);
+});
+
+test("a job writes chosen properties to a graph of its own, where they can be judged", async (t) => {
+  const { page, open, press, select, shows } = await visit(t, { trig: fixture("painter") });
+  const graphs = () => select("SELECT ?graph { GRAPH ?graph { ex:Ida wdt:P19 ex:Bergen } }");
+  await open("jobs");
+  await page.getByText("Choose what to write").click();
+  await page.getByLabel("Properties: whole IRIs").fill("http://www.wikidata.org/prop/direct/P19");
+  await page.getByLabel("Graph for the facts").fill("urn:births");
+  await page.getByRole("button", { name: "Start job" }).click();
+  await eventually(graphs, ["urn:births"]);
+  await open("facts", { entity: `${EX}Ida` });
+  await shows(".row .claim", ["Ida Voss place of birth Bergen"]);
+  await page.getByText("for the graph urn:births").waitFor();
+  await press("r");
+  await eventually(graphs, []);
 });
 
 test("a pasted text shows its facts, and nothing is written", async (t) => {

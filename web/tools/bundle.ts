@@ -8,17 +8,23 @@ import { build, type Plugin } from "esbuild";
 const web = fileURLToPath(new URL("..", import.meta.url));
 const read = (...path: string[]) => readFileSync(join(web, ...path), "utf8");
 
-/** The module `stored-queries`: each file of `queries/` by its name. */
-const storedQueries: Plugin = {
-  name: "stored-queries",
+/** Makes the module that `src/shared-files.d.ts` declares. */
+const sharedFiles: Plugin = {
+  name: "shared-files",
   setup(bundler) {
-    bundler.onResolve({ filter: /^stored-queries$/ }, ({ path }) => ({ path, namespace: "stored" }));
-    bundler.onLoad({ filter: /^/, namespace: "stored" }, () => {
+    bundler.onResolve({ filter: /^shared-files$/ }, ({ path }) => ({ path, namespace: "shared" }));
+    bundler.onLoad({ filter: /^/, namespace: "shared" }, () => {
       const files = readdirSync(join(web, "../queries"))
         .filter((file) => file.endsWith(".rq"))
         .sort();
       const queries = files.map((file) => [basename(file, ".rq"), read("../queries", file)]);
-      return { contents: JSON.stringify(Object.fromEntries(queries)), loader: "json" };
+      const lines = (file: string) => read("../plugin/src/graph", file).trim().split(/\s+/);
+      const shared = {
+        stored: Object.fromEntries(queries),
+        explainQuery: read("../plugin/src/explain.rq"),
+        nameProperties: ["names.txt", "titles.txt"].flatMap(lines),
+      };
+      return { contents: JSON.stringify(shared), loader: "json" };
     });
   },
 };
@@ -50,7 +56,7 @@ const { outputFiles, metafile } = await build({
   target: "es2023",
   legalComments: "none",
   banner: { js: "/* Third-party notices: licences.txt */" },
-  plugins: [storedQueries],
+  plugins: [sharedFiles],
   metafile: true,
   write: false,
 });

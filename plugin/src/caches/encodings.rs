@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// A job's encoding cache takes no more once it has this many bytes.
 const BUDGET: usize = 256 << 20;
 
-/// A file for each window.
+/// An encoding cache on the disk, with a file for each window.
 pub struct EncodingFolder {
     folder: PathBuf,
     bytes: AtomicUsize,

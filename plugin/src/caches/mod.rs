@@ -1,47 +1,50 @@
-//! Keeps each job's score cache of what it has read, in memory and, given a folder, between processes.
-//! A score cache only saves time, so one that cannot be read or written is done without.
+//! Keeps the scores of each job's last run, in memory and, given a folder, between processes. A
+//! cache only saves time, so a failure to read or write one is ignored.
 
 mod encodings;
 mod file;
 
 use crate::hash::hash;
 use encodings::EncodingFolder;
+use lru::LruCache;
 use oxigraph::model::NamedNode;
 use parking_lot::Mutex;
 use relweave_engine::reason::ScoreCache;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// The caches that stay in memory: those of the jobs that ran last.
-const IN_MEMORY: usize = 8;
+/// The number of jobs whose caches stay in memory.
+const IN_MEMORY: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 const SCORES: &str = "scores";
 const ENCODINGS: &str = "windows";
 
+/// What one run of a job leaves for the next.
 #[derive(Default)]
-pub struct Recollection {
+pub struct JobCache {
     pub score_cache: ScoreCache,
     /// A hash of each text that the run read. These are kept in memory only.
     pub texts: FxHashSet<u64>,
 }
 
-/// A job that has a record.
-pub struct Owner {
+/// A job whose caches are to be kept.
+pub struct CacheOwner {
     pub job: NamedNode,
     pub has_encoding_cache: bool,
 }
 
 pub struct Caches {
     folder: Option<PathBuf>,
-    recent: Mutex<Vec<(NamedNode, Arc<Recollection>)>>,
+    recent: Mutex<LruCache<NamedNode, Arc<JobCache>>>,
 }
 
 impl Caches {
     pub fn new(folder: Option<PathBuf>) -> Self {
         Self {
             folder,
-            recent: Mutex::default(),
+            recent: Mutex::new(LruCache::new(IN_MEMORY)),
         }
     }
 
@@ -49,17 +52,14 @@ impl Caches {
         Some(self.folder.as_ref()?.join(folder_name(job)))
     }
 
-    pub fn in_memory(&self, job: &NamedNode) -> Option<Arc<Recollection>> {
-        self.recent
-            .lock()
-            .iter()
-            .find(|(owner, _)| owner == job)
-            .map(|(_, recollection)| recollection.clone())
+    pub fn in_memory(&self, job: &NamedNode) -> Option<Arc<JobCache>> {
+        self.recent.lock().get(job).cloned()
     }
 
-    pub fn of(&self, job: &NamedNode) -> Arc<Recollection> {
+    /// A job's cache from memory or from its folder, or else an empty one.
+    pub fn of(&self, job: &NamedNode) -> Arc<JobCache> {
         self.in_memory(job).unwrap_or_else(|| {
-            Arc::new(Recollection {
+            Arc::new(JobCache {
                 score_cache: self
                     .path(job)
                     .and_then(|folder| file::read(&folder.join(SCORES)))
@@ -74,32 +74,32 @@ impl Caches {
             .map(|folder| EncodingFolder::new(folder.join(ENCODINGS)))
     }
 
-    pub fn keep(&self, job: &NamedNode, old: &ScoreCache, new: Recollection) {
+    /// Stores the cache of a run. The file is written only if the scores differ from the `old`
+    /// ones.
+    pub fn keep(&self, job: &NamedNode, old: &ScoreCache, new: JobCache) {
         if !new.score_cache.has_same_pairs(old) {
             _ = self
                 .path(job)
                 .map(|folder| file::write(&folder, SCORES, &new.score_cache));
         }
-        let mut recent = self.recent.lock();
-        recent.retain(|(owner, _)| owner != job);
-        recent.insert(0, (job.clone(), Arc::new(new)));
-        recent.truncate(IN_MEMORY);
+        self.recent.lock().put(job.clone(), Arc::new(new));
     }
 
     pub fn forget(&self, job: &NamedNode) {
-        self.recent.lock().retain(|(owner, _)| owner != job);
+        self.recent.lock().pop(job);
         _ = self.path(job).map(fs::remove_dir_all);
     }
 
-    /// Forgets all other jobs, and the shelves that are no longer used.
-    pub fn keep_only(&self, owners: &[Owner]) {
+    /// Deletes the caches of all other jobs, and the encodings of those owners that no longer use
+    /// any.
+    pub fn keep_only(&self, owners: &[CacheOwner]) {
         let has_encoding_cache: FxHashMap<String, bool> = owners
             .iter()
             .map(|owner| (folder_name(&owner.job), owner.has_encoding_cache))
             .collect();
         self.recent
             .lock()
-            .retain(|(job, _)| has_encoding_cache.contains_key(&folder_name(job)));
+            .retain(|job, _| has_encoding_cache.contains_key(&folder_name(job)));
         let entries = self.folder.iter().flat_map(fs::read_dir).flatten();
         for entry in entries.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
@@ -116,7 +116,8 @@ fn folder_name(job: &NamedNode) -> String {
     hash([job.as_str()])
 }
 
-/// An embedding program may keep files of its own beside the caches.
+/// Whether [`folder_name`] could have made this name. A program that embeds the plugin may keep
+/// files of its own beside the caches, and those must not be deleted.
 fn is_folder_name(name: &str) -> bool {
     name.len() == hash([""]).len() && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -5,6 +5,7 @@ pub mod entities;
 pub mod graph_reader;
 pub mod names;
 pub mod needs;
+pub mod output_graphs;
 #[cfg(test)]
 pub mod samples;
 pub mod view;

@@ -3,12 +3,12 @@
 use crate::algebra::evaluation::prepare;
 use crate::algebra::syntax::parse_query;
 use crate::error::{Error, Result};
-use crate::terms::is_own;
+use crate::graph::output_graphs::is_input;
 use oxigraph::model::{
     GraphName, NamedNode, NamedNodeRef, NamedOrBlankNode, NamedOrBlankNodeRef, Quad, Term, TermRef,
 };
 use oxigraph::sparql::{CancellationToken, QueryResults, QuerySolutionIter};
-use oxigraph::store::Transaction;
+use oxigraph::store::{StorageError, Transaction};
 use spargebra::Query;
 
 #[derive(Clone, Copy)]
@@ -61,16 +61,18 @@ impl<'a> View<'a> {
                     .quads_for_pattern(subject, predicate, object, graph)
             })
             .collect();
-        let readable = |quad: &Result<Quad, _>| {
-            !quad
-                .as_ref()
-                .is_ok_and(|quad| is_own(quad.graph_name.as_ref()))
+        // Neighbouring quads are mostly in one graph, which is then looked up once.
+        let mut last_graph = (GraphName::DefaultGraph, true);
+        let mut if_input = move |quad: Result<Quad, _>| {
+            let quad = quad?;
+            if quad.graph_name != last_graph.0 {
+                let is_input = is_input(self.snapshot, quad.graph_name.as_ref())?;
+                last_graph = (quad.graph_name.clone(), is_input);
+            }
+            Ok(last_graph.1.then_some(quad))
         };
-        scans
-            .into_iter()
-            .flatten()
-            .filter(readable)
-            .map(|quad| Ok(quad?))
+        let quads = scans.into_iter().flatten();
+        quads.filter_map(move |quad: Result<Quad, StorageError>| if_input(quad).transpose())
     }
 
     /// Every quad that has one of the predicates.
@@ -141,14 +143,14 @@ impl<'a> View<'a> {
         token: &CancellationToken,
     ) -> Result<QuerySolutionIter<'a>> {
         let mut prepared = prepare(query, token);
-        let named: Vec<NamedOrBlankNode> = match self.graphs {
+        let listed: Vec<NamedOrBlankNode> = match self.graphs {
             [] => self.snapshot.named_graphs().collect::<Result<_, _>>()?,
             graphs => graphs.iter().cloned().map(Into::into).collect(),
         };
-        let named: Vec<_> = named
-            .into_iter()
-            .filter(|graph| !is_own(graph.as_ref().into()))
-            .collect();
+        let mut named = Vec::new();
+        for graph in listed {
+            named.extend(is_input(self.snapshot, graph.as_ref().into())?.then_some(graph));
+        }
         let mut default: Vec<GraphName> = named.iter().cloned().map(Into::into).collect();
         default.extend(self.graphs.is_empty().then_some(GraphName::DefaultGraph));
         let dataset = prepared.dataset_mut();

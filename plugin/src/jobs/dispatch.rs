@@ -1,4 +1,4 @@
-//! Acts on new jobs and on requests, in the transaction that brought them.
+//! Queues and cancels jobs, in the same transaction as the write that calls for it.
 
 use super::record::Record;
 use crate::error::{Error, Result};
@@ -6,12 +6,13 @@ use crate::graph::graph_reader::GraphReader;
 use crate::limits::QUEUED_JOBS;
 use crate::terms::rw;
 use oxigraph::model::vocab::rdf;
-use oxigraph::model::{Literal, NamedNodeRef, NamedOrBlankNode, Term};
+use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Term};
 use oxigraph::store::Transaction;
+use rustc_hash::FxHashMap;
 
 const REQUESTS: [NamedNodeRef; 3] = [rw::RUN, rw::CANCEL, rw::UNDO];
 
-/// Describes each request that cannot be followed.
+/// A message for each request that cannot be followed.
 pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
     let mut faults = Vec::new();
     for quad in GraphReader::new(snapshot, rw::JOBS).quads(None, Some(rw::REQUEST), None)? {
@@ -30,22 +31,53 @@ pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
     Ok(faults)
 }
 
-pub fn followers(snapshot: &Transaction) -> Result<Vec<NamedOrBlankNode>> {
-    let quads = GraphReader::new(snapshot, rw::JOBS).quads(
-        None,
-        Some(rw::FOLLOW),
-        Some((&Literal::from(true)).into()),
-    )?;
-    Ok(quads.into_iter().map(|quad| quad.subject).collect())
+/// The named jobs that are queued or running with another model than this one. They may have no
+/// facts yet, but an unnamed run must not take their place.
+pub fn waiting_with_other_model(
+    snapshot: &Transaction,
+    model: Option<&str>,
+) -> Result<Vec<NamedNode>> {
+    let model = Vec::from_iter(model.map(|name| Term::from(Literal::from(name))));
+    let mut jobs = Vec::new();
+    for record in Record::all(snapshot)? {
+        if record.is_waiting(snapshot)? && record.values(snapshot, rw::MODEL)? != model {
+            jobs.extend(record.name());
+        }
+    }
+    Ok(jobs)
 }
 
-/// Following jobs are queued, except those that are `up_to_date`. One that has failed always is,
-/// because any write may have taken the cause away, such as one that corrects its options.
-pub fn dispatch(transaction: &mut Transaction, up_to_date: &[NamedOrBlankNode]) -> Result<()> {
+/// The following jobs with the values of their options, as they were before a write.
+pub struct Followers(FxHashMap<NamedOrBlankNode, Vec<Vec<Term>>>);
+
+impl Followers {
+    pub fn read(snapshot: &Transaction) -> Result<Self> {
+        let (jobs, yes) = (GraphReader::new(snapshot, rw::JOBS), Literal::from(true));
+        let mut options = FxHashMap::default();
+        for quad in jobs.quads(None, Some(rw::FOLLOW), Some((&yes).into()))? {
+            let record = Record(quad.subject);
+            options.insert(record.0.clone(), record.option_values(snapshot)?);
+        }
+        Ok(Self(options))
+    }
+
+    /// Whether the write has changed a job's options, or has made it follow.
+    fn is_edited(&self, snapshot: &Transaction, record: &Record) -> Result<bool> {
+        Ok(self.0.get(&record.0) != Some(&record.option_values(snapshot)?))
+    }
+}
+
+/// Acts on the new jobs and the requests of a write, and queues the following jobs that it affects.
+/// `changed_input` says whether it may have changed anything outside `rw:jobs`.
+pub fn dispatch(
+    transaction: &mut Transaction,
+    followers: &Followers,
+    changed_input: bool,
+) -> Result<()> {
     let mut waiting = 0;
     let mut grew = false;
     for record in Record::all(transaction)? {
-        grew |= dispatch_one(transaction, &record, up_to_date.contains(&record.0))?;
+        grew |= dispatch_one(transaction, &record, followers, changed_input)?;
         waiting += usize::from(record.is_waiting(transaction)?);
     }
     if grew && waiting > QUEUED_JOBS {
@@ -55,10 +87,16 @@ pub fn dispatch(transaction: &mut Transaction, up_to_date: &[NamedOrBlankNode]) 
 }
 
 /// Returns whether someone has asked for a run that was not waiting yet.
-fn dispatch_one(transaction: &mut Transaction, record: &Record, up_to_date: bool) -> Result<bool> {
+fn dispatch_one(
+    transaction: &mut Transaction,
+    record: &Record,
+    followers: &Followers,
+    changed_input: bool,
+) -> Result<bool> {
     let requests = record.values(transaction, rw::REQUEST)?;
     let [run, cancel, undo] = REQUESTS.map(|request| requests.contains(&request.into()));
-    // An undo stays until it is carried out, and so does a run that is to come after it.
+    // Requests are removed once they are acted on. An undo stays until it has been carried out, and
+    // so does a run that is to come after it.
     let kept = [(undo, rw::UNDO), (undo && run && !cancel, rw::RUN)]
         .into_iter()
         .filter(|&(kept, _)| kept)
@@ -76,8 +114,13 @@ fn dispatch_one(transaction: &mut Transaction, record: &Record, up_to_date: bool
         }
         return Ok(false);
     }
-    if is_new || run || undo || (following && (failed || !up_to_date)) {
+    if is_new || run || undo || (following && followers.is_edited(transaction, record)?) {
         record.set_status(transaction, rw::QUEUED)?;
+    } else if following && failed {
+        // Any write may have removed the cause.
+        record.retry(transaction)?;
+    } else if following && changed_input {
+        record.advance(transaction, rw::QUEUED)?;
     }
     Ok((is_new || run) && !was_waiting)
 }

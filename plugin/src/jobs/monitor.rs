@@ -47,12 +47,14 @@ impl<'a> Monitor<'a> {
         }
     }
 
+    /// Runs `work`, and meanwhile updates the record at each tick.
     pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
         std::thread::scope(|scope| {
             let (_working, ended) = mpsc::channel::<()>();
             scope.spawn(move || {
                 while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    // If the store fails, so will the job's own writes, and they say why.
+                    // An error here is ignored: the job's own writes will meet it too, and report
+                    // it.
                     _ = self.tick();
                 }
             });

@@ -11,8 +11,15 @@ use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, 
 use oxigraph::store::Transaction;
 use relweave_engine::Stage;
 
-/// What a new status outdates.
-const PASSING: [NamedNodeRef; 4] = [rw::STATUS, rw::ERROR, rw::STAGE, rw::PROGRESS];
+/// What describes the current or last attempt to run, and is replaced with the status.
+const STATUS: [NamedNodeRef; 5] = [
+    rw::STATUS,
+    rw::ERROR,
+    rw::STAGE,
+    rw::PROGRESS,
+    rw::RETRY_COUNT,
+];
+/// What describes the last run that finished.
 const COUNTS: [NamedNodeRef; 7] = [
     rw::DOCUMENT_COUNT,
     rw::PAIR_COUNT,
@@ -22,11 +29,12 @@ const COUNTS: [NamedNodeRef; 7] = [
     rw::WITHDRAWN_COUNT,
     rw::SUMMARY,
 ];
-/// All that relweave writes.
-pub(super) const STATE: [&[NamedNodeRef]; 3] = [&PASSING, &COUNTS, &[rw::RUN_COUNT]];
+/// All properties that relweave writes in a record.
+pub(super) const STATE: [&[NamedNodeRef]; 3] = [&STATUS, &COUNTS, &[rw::RUN_COUNT]];
 
 pub(super) type Property = (NamedNodeRef<'static>, Term);
 
+/// A job's node in `rw:jobs`.
 #[derive(Clone)]
 pub struct Record(pub NamedOrBlankNode);
 
@@ -51,6 +59,7 @@ impl Record {
         Quad::new(self.0.clone(), property, value, rw::JOBS)
     }
 
+    /// Whether the record has this value for the property.
     pub(super) fn says(
         &self,
         snapshot: &Transaction,
@@ -97,21 +106,47 @@ impl Record {
         transaction: &mut Transaction,
         status: NamedNodeRef,
     ) -> Result<()> {
-        self.replace(transaction, &PASSING, [(rw::STATUS, status.into())])
+        self.replace(transaction, &STATUS, [(rw::STATUS, status.into())])
     }
 
-    /// The count of runs lets a client tell two that ended alike apart.
-    pub(super) fn start(&self, transaction: &mut Transaction) -> Result<()> {
-        let runs: u64 = match self.values(transaction, rw::RUN_COUNT)?.pop() {
+    /// As [`Self::set_status`], but keeps the count of retries.
+    pub(super) fn advance(
+        &self,
+        transaction: &mut Transaction,
+        status: NamedNodeRef,
+    ) -> Result<()> {
+        let mut old = STATUS.to_vec();
+        old.retain(|&property| property != rw::RETRY_COUNT);
+        self.replace(transaction, &old, [(rw::STATUS, status.into())])
+    }
+
+    fn increment(
+        &self,
+        transaction: &mut Transaction,
+        counter: NamedNodeRef<'static>,
+    ) -> Result<()> {
+        let count: u64 = match self.values(transaction, counter)?.pop() {
             Some(Term::Literal(count)) => count.value().parse().unwrap_or(0),
             _ => 0,
         };
-        let count = Literal::from(runs.saturating_add(1)).into();
-        self.replace(transaction, &[rw::RUN_COUNT], [(rw::RUN_COUNT, count)])?;
-        self.set_status(transaction, rw::RUNNING)
+        let count = Literal::from(count.saturating_add(1)).into();
+        self.replace(transaction, &[counter], [(counter, count)])
     }
 
-    /// `share` is that of the stage.
+    /// Queues a failed job that nobody has asked to run. The count of retries tells a client that a
+    /// further failure is not the doing of its own write.
+    pub(super) fn retry(&self, transaction: &mut Transaction) -> Result<()> {
+        self.increment(transaction, rw::RETRY_COUNT)?;
+        self.advance(transaction, rw::QUEUED)
+    }
+
+    /// Marks the job as running. The count of runs lets a client tell two runs apart that ended alike.
+    pub(super) fn start(&self, transaction: &mut Transaction) -> Result<()> {
+        self.increment(transaction, rw::RUN_COUNT)?;
+        self.advance(transaction, rw::RUNNING)
+    }
+
+    /// `share` is the part of the stage that is done, from 0 to 1.
     pub(super) fn set_progress(
         &self,
         transaction: &mut Transaction,
@@ -131,11 +166,9 @@ impl Record {
     }
 
     pub(super) fn fail(&self, transaction: &mut Transaction, error: &Error) -> Result<()> {
-        let failed = [
-            (rw::STATUS, rw::FAILED.into()),
-            (rw::ERROR, Literal::from(error.to_string()).into()),
-        ];
-        self.replace(transaction, &PASSING, failed)
+        self.advance(transaction, rw::FAILED)?;
+        let cause = Literal::from(error.to_string()).into();
+        self.replace(transaction, &[], [(rw::ERROR, cause)])
     }
 
     fn set_done(&self, transaction: &mut Transaction) -> Result<()> {
@@ -143,7 +176,7 @@ impl Record {
             (rw::STATUS, rw::DONE.into()),
             (rw::PROGRESS, decimal(1.0).into()),
         ];
-        self.replace(transaction, &PASSING, done)
+        self.replace(transaction, &STATUS, done)
     }
 
     fn set_counts(&self, transaction: &mut Transaction, summary: &Summary) -> Result<()> {
@@ -161,7 +194,8 @@ impl Record {
         self.replace(transaction, &COUNTS, counts)
     }
 
-    /// Records a run that did not come from the queue. One that changed nothing leaves no trace.
+    /// Records a run that did not come from the queue. One that changed nothing keeps the earlier
+    /// counts, so that repeating a run leaves the store as it was.
     pub fn describe_run(
         &self,
         transaction: &mut Transaction,
@@ -172,7 +206,8 @@ impl Record {
         let unchanged = !summary.has_changes()
             && has(rw::FACT_COUNT, summary.facts)?
             && has(rw::CANDIDATE_COUNT, summary.candidates)?;
-        self.replace(transaction, &Job::OPTIONS, job.properties())?;
+        let options = Vec::from_iter(Job::OPTIONS.iter().map(|option| option.property));
+        self.replace(transaction, &options, job.to_rdf())?;
         if unchanged {
             self.set_done(transaction)
         } else {

@@ -12,31 +12,32 @@ use std::time::Duration;
 
 /// After a failure of the store, such as a full disk, the queue is tried again this often.
 const RETRY: Duration = Duration::from_secs(5);
-/// The longest wait for the bell.
+/// The longest that an idle worker sleeps without a signal.
 const IDLE: Duration = Duration::from_secs(3600);
 
-/// Wakes the worker.
+/// Wakes the worker after a write. A signal that comes while it is busy is kept for its next wait.
 #[derive(Default)]
-pub struct Bell {
-    rung: Mutex<bool>,
-    listeners: Condvar,
+pub struct Wakeup {
+    is_signalled: Mutex<bool>,
+    waiters: Condvar,
 }
 
-impl Bell {
-    pub fn ring(&self) {
-        *self.rung.lock() = true;
-        self.listeners.notify_all();
+impl Wakeup {
+    pub fn signal(&self) {
+        *self.is_signalled.lock() = true;
+        self.waiters.notify_all();
     }
 
     fn wait(&self, longest: Duration) {
-        let mut rung = self.rung.lock();
-        self.listeners
-            .wait_while_for(&mut rung, |rung| !*rung, longest);
-        *rung = false;
+        let mut is_signalled = self.is_signalled.lock();
+        self.waiters
+            .wait_while_for(&mut is_signalled, |is_signalled| !*is_signalled, longest);
+        *is_signalled = false;
     }
 }
 
-/// Dropping it interrupts the running job, which stays in the queue, and waits for the thread.
+/// The thread that runs queued jobs. Dropping it interrupts the running job, which stays in the
+/// queue, and waits for the thread to end.
 #[must_use = "the worker stops when this is dropped"]
 pub struct Worker {
     relweave: Relweave,
@@ -45,8 +46,8 @@ pub struct Worker {
 }
 
 impl Relweave {
-    /// Catches up with the store, then runs jobs as they are queued. `report` hears of each job
-    /// that ends, of each failure of the store, and at the start of what [`Self::catch_up`] found.
+    /// Calls [`Self::catch_up`], and then runs jobs as they are queued. `report` is called with
+    /// each fault that `catch_up` found, each job that ends, and each failure of the store.
     pub fn start_worker(
         &self,
         mut report: impl FnMut(Result<Ended>) + Send + 'static,
@@ -82,7 +83,7 @@ impl Relweave {
                     RETRY
                 }
             };
-            self.shared.bell.wait(pause);
+            self.shared.wakeup.wait(pause);
         }
     }
 }
@@ -90,7 +91,7 @@ impl Relweave {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.stopping.cancel();
-        self.relweave.shared.bell.ring();
+        self.relweave.shared.wakeup.signal();
         _ = self.thread.take().map(JoinHandle::join);
     }
 }

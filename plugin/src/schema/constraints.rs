@@ -35,19 +35,21 @@ const SINGLE_VALUED: [NamedNodeRef; 7] = [
     wdt::INCEPTION,
 ];
 
-/// Classes or datatypes, one of which must fit.
+/// One domain or range: a class or datatype, or the members of a union, of which one must fit.
 type Choice = Vec<NamedNode>;
 
 #[derive(Default)]
 pub struct Constraints {
     /// For each relation, the choices of class for its head and for its tail.
     classes: Vec<[Vec<Choice>; 2]>,
+    /// For each property, the choices of datatype for its object.
     datatypes: FxHashMap<NamedNode, Vec<Choice>>,
     types: FxHashMap<EntityId, Vec<NamedNode>>,
-    /// For each class, the local names of itself and all above it.
+    /// For each class, the local names of itself and of all its superclasses.
     ancestors: FxHashMap<NamedNode, FxHashSet<String>>,
     kinds: Vec<EntityKind>,
-    /// A form has one object for each subject or, if it is marked inverse, one subject for each object.
+    /// The forms that have one object for each subject or, if marked inverse, one subject for each
+    /// object.
     pub functional: BTreeSet<Form>,
 }
 
@@ -64,9 +66,9 @@ fn is_datatype(iri: &NamedNode) -> bool {
 }
 
 impl Constraints {
-    /// What [`Self::read`] looks at: the sides of properties with their unions, the classes of
-    /// properties, the hierarchy of classes, and the types of entities.
+    /// These four lists are what [`Self::read`] looks at, besides the RDF lists of `owl:unionOf`.
     pub const SIDES: [NamedNodeRef<'static>; 2] = [rdfs::DOMAIN, rdfs::RANGE];
+    /// The classes of properties that limit their values.
     pub const MARKS: [NamedNodeRef<'static>; 4] = [
         owl::FUNCTIONAL,
         owl::INVERSE_FUNCTIONAL,
@@ -100,7 +102,7 @@ impl Constraints {
         Ok(constraints)
     }
 
-    /// As [`Self::read`], for no entities.
+    /// As [`Self::read`], without the types of any entities.
     pub fn of_schema(view: View, properties: &Properties) -> Result<Self> {
         let mut constraints = Self::default();
         let marked = |class| -> Result<FxHashSet<NamedNode>> {
@@ -152,7 +154,8 @@ impl Constraints {
         Ok(constraints)
     }
 
-    /// Whether the types of entities matter.
+    /// Whether any relation has a class as its domain or range, so that the types of entities
+    /// matter.
     pub fn has_classes(&self) -> bool {
         self.classes
             .iter()
@@ -186,7 +189,8 @@ impl Constraints {
         Ok(())
     }
 
-    /// An untyped entity fits any class, and so does one whose type is only less specific.
+    /// Whether a triple's head and tail fit its relation's domains and ranges. An entity without a
+    /// type fits any class, and so does one whose types are all superclasses of it.
     pub fn allow(&self, triple: Triple) -> bool {
         let below = |lower: &NamedNode, upper: &NamedNode| {
             self.ancestors[lower].contains(local_name(upper))
@@ -238,7 +242,8 @@ impl Constraints {
     }
 }
 
-/// Each stated class must hold, or one member of it if it is a union.
+/// A property's domains or ranges, all of which must hold. Those that say nothing, or only of
+/// public terms, are left out.
 fn choices(view: View, property: &NamedNode, side: NamedNodeRef) -> Result<Vec<Choice>> {
     let mut choices = Vec::<Choice>::new();
     for class in view.objects(property, &[side])? {
@@ -259,6 +264,7 @@ fn choices(view: View, property: &NamedNode, side: NamedNodeRef) -> Result<Vec<C
     Ok(choices)
 }
 
+/// The IRIs in an RDF list, which may be circular.
 fn members(view: View, list: Term) -> Result<Choice> {
     let (mut members, mut seen, mut next) = (Vec::new(), FxHashSet::default(), Some(list));
     while let Some(cell) = next.take().filter(|cell| seen.insert(cell.clone())) {
@@ -274,6 +280,8 @@ fn members(view: View, list: Term) -> Result<Choice> {
     Ok(members)
 }
 
+/// The local names of a class and its superclasses. They are looked up a step at a time, because a
+/// hierarchy such as Wikidata's is too large to load as a graph.
 fn ancestors(view: View, class: &NamedNode) -> Result<FxHashSet<String>> {
     let (mut found, mut waiting) = (FxHashSet::default(), vec![class.clone()]);
     while let Some(class) = waiting.pop() {
@@ -289,7 +297,8 @@ fn ancestors(view: View, class: &NamedNode) -> Result<FxHashSet<String>> {
     Ok(found.iter().map(|class| local_name(class).into()).collect())
 }
 
-/// Classes are compared by this, because `foaf:Person` does not rule out `schema:Person`.
+/// The last part of an IRI. Classes are compared by it, so that a `foaf:Person` fits
+/// `schema:Person`.
 fn local_name(class: &NamedNode) -> &str {
     class
         .as_str()
@@ -353,7 +362,42 @@ mod tests {
     }
 
     #[test]
-    fn so_does_the_class_of_a_property() {
+    fn a_datatype_as_range_admits_only_its_own_values() {
+        let value = |text, datatype| Term::from(Literal::new_typed_literal(text, datatype));
+        let objects = [
+            value("1950", xsd::G_YEAR),
+            value("12", xsd::DECIMAL),
+            value("1.5", xsd::DECIMAL),
+            iri("ex:Ida").into(),
+        ];
+        for (range, expected) in [
+            ("rdfs:Literal", [true, true, true, false]),
+            ("schema:Date", [true, false, false, false]),
+            ("xsd:integer", [false, true, false, false]),
+            ("xsd:date", [false; 4]),
+            ("ex:Place", [true; 4]),
+        ] {
+            let constraints = constraints(&format!("wdt:P19 rdfs:range {range} ."));
+            let takes = |object| constraints.takes(&iri("wdt:P19"), object);
+            assert_eq!(objects.each_ref().map(takes), expected, "{range}");
+        }
+    }
+
+    #[test]
+    fn an_inverse_of_a_functional_property_is_inverse_functional() {
+        let constraints =
+            constraints("wdt:P19 a owl:FunctionalProperty . ex:cradleOf owl:inverseOf wdt:P19 .");
+        for (property, inverse) in [("wdt:P19", false), ("ex:cradleOf", true)] {
+            let has = |inverse| {
+                let property = iri(property);
+                constraints.functional.contains(&Form { property, inverse })
+            };
+            assert!(has(inverse) && !has(!inverse), "{property}");
+        }
+    }
+
+    #[test]
+    fn the_class_of_a_property_counts_unless_the_property_is_public() {
         let year = Literal::new_typed_literal("1950", xsd::G_YEAR).into();
         for (property, counts) in [("dbo:birthPlace", false), ("wdt:P19", true)] {
             let constraints = constraints(&format!(

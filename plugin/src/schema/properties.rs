@@ -1,4 +1,4 @@
-//! Ties each relation of a model to the properties that it is read from and written as.
+//! Maps each relation of a model to the RDF properties that it is read from and written as.
 
 use super::public::is_all_public;
 use crate::error::Result;
@@ -8,9 +8,10 @@ use crate::graph::view::{View, as_iri};
 use crate::terms::{dbo, owl, schema, wdt};
 use oxigraph::model::vocab::rdfs;
 use oxigraph::model::{NamedNode, NamedNodeRef, Triple as RdfTriple};
+use petgraph::graphmap::DiGraphMap;
+use petgraph::visit::{Dfs, IntoNeighbors, Reversed, Visitable, Walker};
 use relweave_engine::corpus::{EntityId, RelationId, Triple};
 use relweave_engine::model::Relation;
-use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
@@ -46,7 +47,8 @@ impl FromStr for Vocabulary {
     }
 }
 
-/// A property, with the relation's head as its subject or, if `inverse`, as its object.
+/// One way to write a relation in RDF: a property, with the relation's head as its subject or, if
+/// `inverse`, as its object.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Form {
     pub property: NamedNode,
@@ -54,12 +56,12 @@ pub struct Form {
 }
 
 impl Form {
-    /// Head and tail to subject and object, or back.
+    /// Turns a head and a tail into a subject and an object, or the other way round.
     pub fn turn<T>(&self, a: T, b: T) -> (T, T) {
         if self.inverse { (b, a) } else { (a, b) }
     }
 
-    /// What a subject and an object in this form say of its relation.
+    /// The engine's triple for a subject and an object in this form.
     pub fn numbered(
         &self,
         relation: RelationId,
@@ -76,41 +78,45 @@ impl Form {
 
 /// The forms of one relation.
 pub struct Forms {
-    /// One for each [`Vocabulary`].
+    /// The form that each [`Vocabulary`] has for it.
     standard: [Form; 3],
     /// Those that say the same as the relation.
     pub same: BTreeSet<Form>,
-    /// Those that follow from it, with the same ones.
+    /// Those that follow from it, including `same`. These may be written.
     pub broader: BTreeSet<Form>,
-    /// Those that it follows from, with the same ones.
+    /// Those that it follows from, including `same`. These are read.
     narrower: BTreeSet<Form>,
     /// The narrower ones that mean the same, but take only some subjects.
     restricted: BTreeSet<Form>,
-    /// The broader ones that the graph states, outside the three vocabularies.
+    /// The broader ones outside the three vocabularies, which are the user's own properties.
     own: BTreeSet<Form>,
 }
 
+/// The [`Forms`] of each relation of a model.
 pub struct Properties(Vec<Forms>);
 
-/// For each property, the properties that it implies or is implied by, and whether they turn it around.
-type Ties = FxHashMap<NamedNode, Vec<Form>>;
+/// A [`Form`] that can be copied: a property, and whether it is inverse.
+type FormRef<'a> = (NamedNodeRef<'a>, bool);
 
-fn reach(start: &BTreeSet<Form>, ties: &Ties) -> BTreeSet<Form> {
-    let (mut found, mut waiting) = (BTreeSet::new(), Vec::from_iter(start.iter().cloned()));
-    while let Some(form) = waiting.pop() {
-        if found.insert(form.clone()) {
-            let next = ties.get(&form.property).into_iter().flatten();
-            waiting.extend(next.map(|next| Form {
-                property: next.property.clone(),
-                inverse: next.inverse != form.inverse,
-            }));
-        }
-    }
-    found
+/// Has an edge from each form to each that follows from it by one statement of the user's.
+type Implications<'a> = DiGraphMap<FormRef<'a>, ()>;
+
+/// The forms of `start`, and all that a path leads to from them.
+fn reachable<'a, G>(graph: G, start: &'a BTreeSet<Form>) -> BTreeSet<Form>
+where
+    G: IntoNeighbors<NodeId = FormRef<'a>> + Visitable,
+{
+    let mut search = Dfs::empty(graph);
+    search.stack = Vec::from_iter(start.iter().map(|it| (it.property.as_ref(), it.inverse)));
+    let form = |(property, inverse): FormRef| Form {
+        property: property.into(),
+        inverse,
+    };
+    search.iter(graph).map(form).collect()
 }
 
 impl Properties {
-    /// All that [`Self::read`] looks at.
+    /// The predicates that map one property to another. [`Self::read`] looks at no others.
     pub const TIES: [NamedNodeRef<'static>; 3] = [
         owl::EQUIVALENT_PROPERTY,
         owl::INVERSE_OF,
@@ -120,38 +126,28 @@ impl Properties {
     pub const NEEDS: &[Need] = &[Need::Schema(Pattern::Properties(&Self::TIES))];
 
     pub fn read(view: View, relations: &[Relation]) -> Result<Self> {
-        let (mut up, mut down) = (Ties::default(), Ties::default());
+        let mut statements = Vec::new();
         for quad in view.with(&Self::TIES) {
             let quad = quad?;
-            if is_all_public(&quad) {
-                continue;
-            }
-            let (Some(a), Some(b)) = (as_iri(quad.subject.into()), as_iri(quad.object)) else {
-                continue;
-            };
-            let inverse = quad.predicate == owl::INVERSE_OF;
-            let ways = if quad.predicate == rdfs::SUB_PROPERTY_OF {
-                vec![(&a, &b)]
-            } else {
-                vec![(&a, &b), (&b, &a)]
-            };
-            for (narrow, broad) in ways {
-                up.entry(narrow.clone()).or_default().push(Form {
-                    property: broad.clone(),
-                    inverse,
-                });
-                down.entry(broad.clone()).or_default().push(Form {
-                    property: narrow.clone(),
-                    inverse,
-                });
+            if !is_all_public(&quad)
+                && let (Some(a), Some(b)) = (as_iri(quad.subject.into()), as_iri(quad.object))
+            {
+                statements.push((a, quad.predicate, b));
             }
         }
-        Ok(Self(
-            relations
-                .iter()
-                .map(|relation| Forms::new(relation, &up, &down))
-                .collect(),
-        ))
+        let mut implications = Implications::new();
+        for (subject, predicate, object) in &statements {
+            for inverse in [false, true] {
+                let narrow = (subject.as_ref(), inverse);
+                let broad = (object.as_ref(), inverse != (*predicate == owl::INVERSE_OF));
+                implications.add_edge(narrow, broad, ());
+                if *predicate != rdfs::SUB_PROPERTY_OF {
+                    implications.add_edge(broad, narrow, ());
+                }
+            }
+        }
+        let forms = |relation| Forms::new(relation, &implications);
+        Ok(Self(relations.iter().map(forms).collect()))
     }
 
     pub fn all(&self) -> impl Iterator<Item = (RelationId, &Forms)> {
@@ -178,7 +174,7 @@ impl Properties {
             .any(|form| form.property == *property)
     }
 
-    /// The vocabulary's form of a relation, and then the user's own.
+    /// The forms that a job writes by default: the vocabulary's, and then the user's own.
     pub fn written(
         &self,
         relation: RelationId,
@@ -187,6 +183,11 @@ impl Properties {
         [self.standard(relation, vocabulary)]
             .into_iter()
             .chain(&self.0[relation.index()].own)
+    }
+
+    /// All forms that follow from a relation, and so may be written for it.
+    pub fn implied_by(&self, relation: RelationId) -> impl Iterator<Item = &Form> {
+        self.0[relation.index()].broader.iter()
     }
 
     /// The relations that imply a property, each with the form that it takes for them.
@@ -203,7 +204,7 @@ impl Properties {
         })
     }
 
-    /// The relations that do not hold between two entities if a property does not.
+    /// The relations that are denied for two entities when this property is denied for them.
     fn denied_with<'a>(
         &'a self,
         property: &'a NamedNode,
@@ -225,7 +226,8 @@ impl Properties {
             .collect()
     }
 
-    /// The forms in which a property's claim may have been written, relative to that property.
+    /// The forms that a rejection of a triple of this property also rules out. `inverse` is
+    /// relative to that property.
     pub fn restatements(&self, property: &NamedNode) -> BTreeSet<Form> {
         let mut found = BTreeSet::from([Form {
             property: property.clone(),
@@ -242,7 +244,7 @@ impl Properties {
     }
 }
 
-/// How a property of `equivalents.tsv` stands to its relation.
+/// How a property in `equivalents.tsv` compares with its relation.
 #[derive(Clone, Copy, PartialEq)]
 enum Fit {
     Same,
@@ -285,7 +287,7 @@ fn equivalents(relation: &Relation) -> Vec<(Vocabulary, Fit, Form)> {
 }
 
 impl Forms {
-    fn new(relation: &Relation, up: &Ties, down: &Ties) -> Self {
+    fn new(relation: &Relation, implications: &Implications) -> Self {
         let own = Form {
             property: NamedNode::new_unchecked(&relation.iri),
             inverse: false,
@@ -304,8 +306,8 @@ impl Forms {
         };
         let same = &listed(Fit::Same) | &BTreeSet::from([own]);
         let restricted = listed(Fit::Restricted);
-        let broader = reach(&(&same | &listed(Fit::Broader)), up);
-        let narrower = reach(&(&same | &restricted), down);
+        let broader = reachable(implications, &(&same | &listed(Fit::Broader)));
+        let narrower = reachable(Reversed(implications), &(&same | &restricted));
         let namespaces = [
             wdt::NAMESPACE,
             dbo::NAMESPACE,
@@ -399,6 +401,23 @@ mod tests {
                 "{id}"
             );
         }
+    }
+
+    #[test]
+    fn mappings_are_followed_through_inverses_and_circles() {
+        let properties = properties(
+            "P19",
+            "ex:cradleOf owl:inverseOf wdt:P19 . ex:bornIn owl:inverseOf ex:cradleOf .
+             ex:cradleOf rdfs:subPropertyOf ex:homeOf . ex:homeOf rdfs:subPropertyOf ex:hosts .
+             ex:hosts rdfs:subPropertyOf ex:homeOf .",
+        );
+        let forms = properties.written(RelationId::new(0), Vocabulary::Wikidata);
+        let forms = forms.map(|form| format!("{} {}", short(&form.property), form.inverse));
+        assert_eq!(
+            Vec::from_iter(forms).join(", "),
+            "wdt:P19 false, ex:bornIn false, ex:cradleOf true, ex:homeOf true, ex:hosts true"
+        );
+        assert!(is_read(&properties, "ex:bornIn") && !is_read(&properties, "ex:hosts"));
     }
 
     #[test]

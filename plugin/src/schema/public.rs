@@ -1,8 +1,9 @@
 //! Tells the terms of public vocabularies from the user's own.
 //!
-//! A published ontology ties its properties to dozens of others, and gives them domains and ranges
-//! that its own data does not keep. To follow those would change the facts whenever one is loaded.
-//! So a statement about a property counts only if it names a term that is not public.
+//! A published ontology maps its properties to dozens of others, and gives them domains and ranges
+//! that its own data does not respect. Following those would change the facts whenever such an
+//! ontology is loaded. So a statement about a property counts only if it names a term that is not
+//! public.
 
 use super::{Constraints, Properties};
 use crate::error::Result;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern, TriplePattern};
 
-/// The outer query may bind these.
+/// The properties whose variables the patterns around the service may bind.
 pub const QUESTION: [NamedNodeRef; 3] = [rw::HEAD, rw::TAIL, rw::RELATION];
 /// With any of these, a fact has a row for each cited sentence.
 pub const EVIDENCE: [NamedNodeRef; 6] = [
@@ -22,21 +22,24 @@ pub const EVIDENCE: [NamedNodeRef; 6] = [
     rw::BRIDGE,
 ];
 const OTHERS: [NamedNodeRef; 4] = [rw::CONFIDENCE, rw::RULE, rw::MIN_CONFIDENCE, rw::TEXT];
-/// A stretch of a document.
-pub const PLACE: [NamedNodeRef; 4] = [rw::DOCUMENT, rw::START, rw::END, rw::QUOTE];
+/// The properties that describe a span of a document.
+pub const SPAN: [NamedNodeRef; 4] = [rw::DOCUMENT, rw::START, rw::END, rw::QUOTE];
 
 /// What a call has a row for.
 #[derive(Clone, Copy)]
-pub enum Subject {
+pub enum RowKind {
     Facts,
     Mentions,
     Paths,
     Relations,
+    /// The one job that an unnamed run would belong to.
+    Job,
 }
 
-impl Subject {
-    /// The property that asks for each subject but facts.
-    const MARKS: [(NamedNodeRef<'static>, Self); 3] = [
+impl RowKind {
+    /// The property by which a call asks for each kind of row. With none of them it asks for facts.
+    const MARKS: [(NamedNodeRef<'static>, Self); 4] = [
+        (rw::UNNAMED_JOB, Self::Job),
         (rw::MENTION, Self::Mentions),
         (rw::PATH, Self::Paths),
         (rdfs::LABEL, Self::Relations),
@@ -45,13 +48,14 @@ impl Subject {
     fn properties(self) -> Vec<NamedNodeRef<'static>> {
         match self {
             Self::Facts => [&QUESTION[..], &EVIDENCE, &OTHERS].concat(),
-            Self::Mentions => [&PLACE[..], &[rw::MENTION, rw::TEXT]].concat(),
+            Self::Mentions => [&SPAN[..], &[rw::MENTION, rw::TEXT]].concat(),
             Self::Paths => [
-                &PLACE[..],
+                &SPAN[..],
                 &[rw::PATH, rw::HEAD, rw::TAIL, rw::SIDE, rw::BRIDGE],
             ]
             .concat(),
             Self::Relations => vec![rw::RELATION, rdfs::LABEL],
+            Self::Job => vec![rw::UNNAMED_JOB, rw::MODEL, rw::JOB],
         }
     }
 }
@@ -59,23 +63,24 @@ impl Subject {
 /// One answer: a value for some of the properties.
 pub type Row = Vec<(NamedNodeRef<'static>, Term)>;
 
+/// The triple patterns inside one `SERVICE rw:extract`.
 pub struct Call {
-    pub subject: Subject,
+    pub kind: RowKind,
     patterns: Vec<(NamedNodeRef<'static>, TermPattern)>,
 }
 
 impl Call {
     pub fn parse(patterns: &[TriplePattern]) -> Result<Self> {
-        let mark = Subject::MARKS.into_iter().find(|&(mark, _)| {
+        let mark = RowKind::MARKS.into_iter().find(|&(mark, _)| {
             patterns
                 .iter()
                 .any(|pattern| pattern.predicate == NamedNodePattern::NamedNode(mark.into()))
         });
         let mut call = Self {
-            subject: mark.map_or(Subject::Facts, |(_, subject)| subject),
+            kind: mark.map_or(RowKind::Facts, |(_, kind)| kind),
             patterns: Vec::new(),
         };
-        let known = call.subject.properties();
+        let known = call.kind.properties();
         for TriplePattern {
             subject,
             predicate,

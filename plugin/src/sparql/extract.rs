@@ -7,11 +7,11 @@ use crate::limits::INLINE_PAIRS;
 use crate::prepared::Prepared;
 use crate::schema::Form;
 use crate::terms::rw;
-use crate::write::claims::{Claim, fitting};
-use crate::write::functional::Winners;
+use crate::write::claims::{Claim, all_claims};
+use crate::write::functional::BestValues;
 use crate::write::node::decimal;
-use crate::write::passages::{Place, Quote, quotes};
-use crate::write::support::{places, statements_of};
+use crate::write::passages::{DocumentSpan, Quote, quotes};
+use crate::write::support::{cited_spans, scored_triples_of};
 use oxigraph::model::{Literal, Term};
 use relweave_engine::corpus::{EntityId, RelationId};
 use relweave_engine::plan::Question;
@@ -21,10 +21,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
-/// A head, a tail and a relation, as far as the query has them.
+/// The head, tail and relation that one row of the outer query asks about. None stands for any.
 pub type Asked = [Option<Term>; 3];
 
-pub struct Inline<'a> {
+/// Answers one call that asks for facts.
+pub struct InlineExtraction<'a> {
     pub engine: &'a Engine,
     pub prepared: &'a Prepared,
     pub call: &'a Call,
@@ -39,10 +40,11 @@ pub fn too_many() -> Error {
 
 /// What the rows of the outer query ask, in the engine's terms.
 #[derive(Default)]
-struct Agenda<'a> {
-    questions: BTreeSet<Question>,
-    /// The rows that ask about each subject and object.
+struct Questions<'a> {
+    pairs: BTreeSet<Question>,
+    /// For each subject and object, the rows that ask about them.
     askers: FxHashMap<(EntityId, EntityId), Vec<&'a Asked>>,
+    /// For each relation, the forms in which it was asked for.
     forms: FxHashMap<RelationId, BTreeSet<&'a Form>>,
 }
 
@@ -54,28 +56,28 @@ fn question(subject: EntityId, object: EntityId, inverse: bool) -> Question {
     }
 }
 
-impl Inline<'_> {
+impl InlineExtraction<'_> {
     /// `budget` is the number of pairs that the request may still ask about.
     pub fn rows(&self, asked: &[Asked], budget: &Cell<usize>) -> Result<Vec<Row>> {
         let input = &self.prepared.input;
-        let agenda = self.agenda(asked, budget.get())?;
-        budget.update(|budget| budget - agenda.questions.len());
-        let extraction = self.extract(&agenda.questions)?;
+        let questions = self.questions(asked, budget.get())?;
+        budget.update(|budget| budget - questions.pairs.len());
+        let extraction = self.extract(&questions.pairs)?;
         let cited = if EVIDENCE.iter().any(|&property| self.call.has(property)) {
-            places(&extraction)
+            cited_spans(&extraction)
         } else {
             Vec::new()
         };
         let quotes = quotes(&input.documents.texts, cited);
-        let claims = self.claims(&agenda, &extraction);
-        let winners = self.winners(&agenda, &claims, budget)?;
+        let claims = self.claims(&questions, &extraction);
+        let best_values = self.best_values(&questions, &claims, budget)?;
         let mut rows = Vec::new();
         for claim in claims
             .iter()
-            .filter(|claim| winners.allow(&input.context, claim))
+            .filter(|claim| best_values.allow(&input.context, claim))
         {
             let ends = input.context.entities.ends(&claim.triple);
-            let askers = ends.and_then(|ends| agenda.askers.get(&ends));
+            let askers = ends.and_then(|ends| questions.askers.get(&ends));
             for row in askers.into_iter().flatten() {
                 if self.answers(row, claim) {
                     rows.extend(self.describe(row, claim, &extraction, &quotes));
@@ -85,42 +87,56 @@ impl Inline<'_> {
         Ok(rows)
     }
 
-    fn agenda<'a>(&'a self, asked: &'a [Asked], most_questions: usize) -> Result<Agenda<'a>> {
-        let mut agenda = Agenda::default();
+    fn questions<'a>(&'a self, asked: &'a [Asked], most_questions: usize) -> Result<Questions<'a>> {
+        let mut questions = Questions::default();
         for row in asked {
             let mut directions = FxHashSet::default();
             for (relation, form) in self.forms(row[2].as_ref()) {
                 directions.insert(form.inverse);
-                agenda.forms.entry(relation).or_default().insert(form);
+                questions.forms.entry(relation).or_default().insert(form);
             }
             for (subject, object) in self.pairs(row)? {
-                let askers = agenda.askers.entry((subject, object)).or_default();
+                let askers = questions.askers.entry((subject, object)).or_default();
                 askers.push(row);
-                agenda.questions.extend(
+                questions.pairs.extend(
                     directions
                         .iter()
                         .map(|&inverse| question(subject, object, inverse)),
                 );
             }
-            if agenda.questions.len() > most_questions {
+            if questions.pairs.len() > most_questions {
                 return Err(too_many());
             }
         }
-        Ok(agenda)
+        Ok(questions)
     }
 
     /// The facts in the forms that were asked for.
-    fn claims<'a>(&self, agenda: &Agenda<'a>, extraction: &'a Extraction) -> Vec<Claim<'a>> {
-        let forms = |relation| agenda.forms.get(&relation).into_iter().flatten().copied();
-        fitting(&self.prepared.input.context, &extraction.facts, forms).0
+    fn claims<'a>(&self, questions: &Questions<'a>, extraction: &'a Extraction) -> Vec<Claim<'a>> {
+        let forms = |relation| {
+            questions
+                .forms
+                .get(&relation)
+                .into_iter()
+                .flatten()
+                .copied()
+        };
+        all_claims(&self.prepared.input.context, &extraction.facts, forms).0
     }
 
-    /// A functional property has the value that a job would write, whichever pairs were asked
-    /// about. So the other values that the documents offer are read too.
-    fn winners(&self, agenda: &Agenda, claims: &[Claim], budget: &Cell<usize>) -> Result<Winners> {
+    /// Chooses the value of each functional property. It must be the one that a job would write,
+    /// whichever pairs were asked about, so the other values that the documents offer are extracted
+    /// too.
+    fn best_values(
+        &self,
+        questions: &Questions,
+        claims: &[Claim],
+        budget: &Cell<usize>,
+    ) -> Result<BestValues> {
         let input = &self.prepared.input;
-        let asked = Winners::of(&input.context, claims);
-        let owners: BTreeSet<EntityId> = asked.bids().map(|bid| bid.owner).collect();
+        let asked = BestValues::of(&input.context, claims);
+        let owners: BTreeSet<EntityId> =
+            asked.values().map(|competitor| competitor.owner).collect();
         let mut rivals = BTreeSet::new();
         for owner in owners {
             for pair in self.prepared.window_index.partners(owner) {
@@ -128,7 +144,7 @@ impl Inline<'_> {
                 rivals.extend(
                     both_ways
                         .into_iter()
-                        .filter(|rival| !agenda.questions.contains(rival)),
+                        .filter(|rival| !questions.pairs.contains(rival)),
                 );
             }
             if rivals.len() > budget.get() {
@@ -140,11 +156,12 @@ impl Inline<'_> {
         }
         budget.update(|budget| budget - rivals.len());
         let extraction = self.extract(&rivals)?;
-        let others = Winners::of(&input.context, &self.claims(agenda, &extraction));
-        Ok(Winners::among(asked.bids().chain(others.bids())))
+        let others = BestValues::of(&input.context, &self.claims(questions, &extraction));
+        Ok(BestValues::among(asked.values().chain(others.values())))
     }
 
-    /// Only the sure facts. With `rw:minConfidence`, those are all from that number up.
+    /// Extracts the sure facts of these pairs. With `rw:minConfidence`, all from that number up are
+    /// sure.
     fn extract(&self, questions: &BTreeSet<Question>) -> Result<Extraction> {
         let job = Job {
             min_confidence: self.call.min_confidence()?,
@@ -212,18 +229,18 @@ impl Inline<'_> {
         })
     }
 
-    /// One row, or one for each sentence that has a quote.
+    /// A claim's row or, if the call asks for evidence, a row for each of its cited sentences.
     fn describe(
         &self,
         asked: &Asked,
         claim: &Claim,
         extraction: &Extraction,
-        quotes: &FxHashMap<Place, Quote>,
+        quotes: &FxHashMap<DocumentSpan, Quote>,
     ) -> Vec<Row> {
         let row = self.fact_row(asked, claim);
         // A fact that only a chain supports cites its premises' sentences.
         let most_statements = claim.fact.scored_triple.map_or(usize::MAX, |_| 1);
-        let rows: Vec<Row> = statements_of(claim.fact)
+        let rows: Vec<Row> = scored_triples_of(claim.fact)
             .take(most_statements)
             .flat_map(|index| &extraction.reading.scored_triples[index].evidence)
             .filter_map(|citation| {
@@ -234,7 +251,7 @@ impl Inline<'_> {
         if rows.is_empty() { vec![row] } else { rows }
     }
 
-    /// An entity is answered under the alias that it was asked by.
+    /// The row names each entity by the IRI that it was asked by, which may be an alias.
     fn fact_row(&self, [head, tail, _]: &Asked, Claim { fact, triple }: &Claim) -> Row {
         let subject = || triple.subject.clone().into();
         let object = || triple.object.clone();
@@ -254,7 +271,7 @@ impl Inline<'_> {
     }
 
     fn evidence_row(&self, citation: &Citation, quote: &Quote) -> Row {
-        let mut row = place_row(quote);
+        let mut row = span_row(quote);
         row.push((rw::EFFECT, decimal(citation.effect).into()));
         let entities = &self.prepared.input.context.entities;
         let bridge = citation.bridge.map(|bridge| entities.term(bridge).clone());
@@ -263,7 +280,7 @@ impl Inline<'_> {
     }
 }
 
-pub fn place_row(quote: &Quote) -> Row {
+pub fn span_row(quote: &Quote) -> Row {
     vec![
         (rw::DOCUMENT, quote.document.clone().into()),
         (rw::START, Literal::from(quote.start).into()),

@@ -1,6 +1,6 @@
 //! Answers `rw:mention`: the entities, dates and numbers that a job would find in a text.
 
-use super::call::{PLACE, Row};
+use super::call::{Row, SPAN};
 use crate::error::{Error, Result};
 use crate::graph::aliases::Aliases;
 use crate::graph::entities::Entities;
@@ -16,7 +16,8 @@ use relweave_engine::corpus::Document;
 use relweave_engine::link::Lexicon;
 
 pub fn texts_of(view: View, document: &NamedNode) -> Result<Vec<Text>> {
-    // A blank node is known by its text, so only a look at all texts finds it.
+    // A document that is a blank node gets an IRI made from its text, so it can only be found by
+    // going through all texts.
     let is_blank = document.as_str().starts_with(rw::NAMESPACE.as_str());
     let query = format!("SELECT ?document {{ VALUES ?document {{ {document} }} }}");
     let selection = (!is_blank)
@@ -41,7 +42,7 @@ pub fn texts_of(view: View, document: &NamedNode) -> Result<Vec<Text>> {
     Ok(texts)
 }
 
-/// Links these texts alone.
+/// Finds the mentions in these texts, without linking the rest of the store.
 pub fn linked(view: View, texts: &[Text], lexicon: &Lexicon) -> Result<Vec<Row>> {
     let mut entities = Entities::new(Aliases::read(view)?);
     let mut linking = Linking {
@@ -65,7 +66,7 @@ pub fn is_among(input: &Input, wanted: &NamedNode) -> bool {
         .any(|text| text.document() == *wanted)
 }
 
-/// From documents that are linked already.
+/// The mentions of a document of an input that is linked already.
 pub fn among(input: &Input, wanted: &NamedNode) -> Vec<Row> {
     let linked = input
         .documents
@@ -89,14 +90,14 @@ fn rows(text: &Text, document: &Document, entities: &Entities) -> Vec<Row> {
         start += document.text[byte..mention.span.start].chars().count() as u64;
         byte = mention.span.start;
         let quote = &document.text[mention.span.range()];
-        let place: [Term; 4] = [
+        let span: [Term; 4] = [
             name.clone().into(),
             Literal::from(start).into(),
             Literal::from(start + quote.chars().count() as u64).into(),
             Literal::from(quote).into(),
         ];
         let entity = (rw::MENTION, entities.term(mention.entity).clone());
-        rows.push(PLACE.into_iter().zip(place).chain([entity]).collect());
+        rows.push(SPAN.into_iter().zip(span).chain([entity]).collect());
     }
     rows
 }

@@ -1,17 +1,18 @@
 //! SPARQL queries and updates, with `SERVICE rw:extract`.
 //!
-//! A request is parsed (`syntax`), each use of the service is replaced by its answers (`rewrite`, `service`),
-//! and Oxigraph evaluates what is left (`checkpoints`, `merge`, `evaluation`).
+//! A request is parsed, each use of the service is replaced by a table of its answers (`service`),
+//! and Oxigraph evaluates the result. The parsing, rewriting and evaluating are in
+//! `crate::algebra`.
 
 mod call;
+pub mod corpus_cache;
 mod extract;
-pub mod kept;
 mod mentions;
 mod options;
 mod paths;
-pub mod reach;
 mod service;
 mod templates;
+pub mod update_scope;
 
 pub use options::SparqlOptions;
 
@@ -28,11 +29,11 @@ use oxigraph::model::GraphName;
 use oxigraph::sparql::{QueryResults, QuerySolutionIter};
 use oxigraph::store::Transaction;
 use oxiri::Iri;
-use reach::Reach;
 use service::Service;
 use spargebra::{GraphUpdateOperation, Query, Update};
 use std::cell::Cell;
 use templates::Edits;
+use update_scope::UpdateScope;
 
 impl Relweave {
     /// Runs a query, which may use `SERVICE rw:extract`.
@@ -73,11 +74,13 @@ impl Relweave {
         } else {
             vec![false; update.operations.len()]
         };
-        let reaches = update.operations.iter().map(Reach::of);
-        self.change(reaches.fold(Reach::Jobs, Reach::and), |transaction| {
+        let scopes = update.operations.iter().map(UpdateScope::of);
+        let scope = scopes.fold(UpdateScope::Jobs, UpdateScope::and);
+        let token = request.watch.token().clone();
+        self.change(scope, &token, |transaction| {
             for (operation, is_transfer) in update.operations.into_iter().zip(transfers) {
                 request.takes_dataset = !is_transfer;
-                let changes_input = Reach::of(&operation) > Reach::Jobs;
+                let changes_input = UpdateScope::of(&operation) > UpdateScope::Jobs;
                 request.carry_out(operation, &update.base_iri, transaction)?;
                 request.changed_input |= changes_input;
                 request.watch.check()?;
@@ -88,7 +91,8 @@ impl Relweave {
     }
 }
 
-/// The SPARQL 1.1 Protocol, section 2.2.3.
+/// An update may get its dataset from its text or from the request, but not from both (SPARQL 1.1
+/// Protocol, section 2.2.3).
 fn refuse_two_datasets(update: &Update, options: &SparqlOptions) -> Result<()> {
     let has_own = |operation: &_| {
         matches!(
@@ -108,7 +112,7 @@ struct Request<'a> {
     relweave: &'a Relweave,
     options: &'a SparqlOptions,
     watch: Watch,
-    /// The pairs that it may still put to `rw:extract`.
+    /// The number of pairs that it may still ask `rw:extract` about.
     budget: Cell<usize>,
     /// Whether an earlier operation has changed what `rw:extract` reads.
     changed_input: bool,
@@ -128,6 +132,7 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// Replaces each use of `rw:extract` in the query by its answers.
     fn resolve(&self, query: &mut Query, transaction: Option<&Transaction>) -> Result<()> {
         let parts = Parts::of(query);
         let service = Service {
@@ -145,7 +150,8 @@ impl<'a> Request<'a> {
             self.options.apply(evaluation.dataset_mut());
         }
         let (dataset, store) = (evaluation.dataset_mut(), self.relweave.store());
-        // In the union of all graphs, a candidate would pass for a fact.
+        // The union of all graphs leaves out `rw:candidates`, or a candidate would look like a
+        // fact.
         if dataset.default_graph_graphs().is_none() && store.contains_named_graph(rw::CANDIDATES)? {
             let named = transaction.map_or_else(|| store.named_graphs(), Transaction::named_graphs);
             let mut graphs = vec![GraphName::DefaultGraph];

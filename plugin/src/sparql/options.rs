@@ -35,8 +35,8 @@ impl SparqlOptions {
         !self.default_graphs.is_empty() || !self.named_graphs.is_empty()
     }
 
-    /// The graphs that a request names, in order and each once. With none it has the whole store.
-    /// `own` is from its `FROM`, `USING` or `WITH`.
+    /// The graphs that a request names, sorted and without repeats. None at all means the whole
+    /// store. `own` is the dataset of its `FROM`, `USING` or `WITH`.
     pub(super) fn graphs(&self, own: Option<&QueryDataset>) -> Vec<NamedNode> {
         let mut graphs = match own {
             Some(QueryDataset { default, named }) if !self.names_graphs() => {

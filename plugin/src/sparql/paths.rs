@@ -1,7 +1,7 @@
 //! Answers `rw:path`: the reasoning paths that the store's documents offer for a pair. No model runs.
 
 use super::call::Row;
-use super::extract::{Asked, place_row};
+use super::extract::{Asked, span_row};
 use crate::error::{Error, Result};
 use crate::prepared::Prepared;
 use crate::terms::rw;
@@ -38,7 +38,7 @@ fn of_pair(prepared: &Prepared, head: &Term, tail: &Term) -> Vec<Row> {
             (rw::TAIL, tail.clone()),
             (rw::PATH, Literal::from(number).into()),
         ];
-        let row = |window| [&start[..], &place(prepared, window)].concat();
+        let row = |window| [&start[..], &span(prepared, window)].concat();
         if path.is_within() {
             return vec![row(path.head)];
         }
@@ -66,11 +66,11 @@ fn of_pair(prepared: &Prepared, head: &Term, tail: &Term) -> Vec<Row> {
         .collect()
 }
 
-fn place(prepared: &Prepared, window: WindowId) -> Row {
+fn span(prepared: &Prepared, window: WindowId) -> Row {
     let window = prepared.window_index.window(window);
     let ends = window.sentences.first().zip(window.sentences.last());
-    let places =
+    let spans =
         ends.map(|(first, last)| (window.document, (first.span.start..last.span.end).into()));
-    let quotes = quotes(&prepared.input.documents.texts, Vec::from_iter(places));
-    quotes.values().flat_map(place_row).collect()
+    let quotes = quotes(&prepared.input.documents.texts, Vec::from_iter(spans));
+    quotes.values().flat_map(span_row).collect()
 }

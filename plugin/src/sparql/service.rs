@@ -1,8 +1,9 @@
-//! Finds what a use of `rw:extract` is asked, and the documents to answer it from.
+//! Answers each use of `rw:extract`: finds what the rest of the query asks of it, and the documents
+//! to answer from.
 
-use super::call::{Call, QUESTION, Row, Subject};
-use super::extract::{Asked, Inline, too_many};
-use super::kept::{Age, Need};
+use super::call::{Call, QUESTION, Row, RowKind};
+use super::corpus_cache::{Dependency, Generations};
+use super::extract::{Asked, InlineExtraction, too_many};
 use super::{Request, mentions, paths};
 use crate::algebra::expressions::is_random;
 use crate::algebra::rewrite::{Outer, refuse_in_exists, rewrite};
@@ -47,15 +48,20 @@ impl Service<'_> {
     #[tracing::instrument(name = "extract", skip_all)]
     fn answer(&self, patterns: &[TriplePattern], outer: GraphPattern) -> Result<GraphPattern> {
         let call = Call::parse(patterns)?;
-        let rows = match call.subject {
-            Subject::Facts => self.facts(&call, outer)?,
-            Subject::Mentions => self.mentions(&call)?,
-            Subject::Paths => {
+        let rows = match call.kind {
+            RowKind::Facts => self.facts(&call, outer)?,
+            RowKind::Mentions => self.mentions(&call)?,
+            RowKind::Paths => {
                 let asked = self.asked(&call, outer)?;
                 self.request.budget.update(|budget| budget - asked.len());
-                paths::rows(&*self.prepared(Need::Corpus)?, &asked, &self.request.watch)?
+                paths::rows(
+                    &*self.prepared(Dependency::Corpus)?,
+                    &asked,
+                    &self.request.watch,
+                )?
             }
-            Subject::Relations => self.relations()?,
+            RowKind::Relations => self.relations()?,
+            RowKind::Job => vec![self.job(&call)?],
         };
         Ok(call.table(rows.into_iter()))
     }
@@ -65,9 +71,9 @@ impl Service<'_> {
         let asked = self.asked(call, outer)?;
         let prepared = match text {
             Some(literal) => Arc::new(self.prepare(Some(given_text(call, literal)))?),
-            None => self.prepared(Need::Verdicts)?,
+            None => self.prepared(Dependency::Verdicts)?,
         };
-        let inline = Inline {
+        let inline = InlineExtraction {
             engine: &*self.engine()?,
             prepared: &prepared,
             call,
@@ -79,7 +85,7 @@ impl Service<'_> {
     fn mentions(&self, call: &Call) -> Result<Vec<Row>> {
         let texts = match (call.text()?, call.constant(rw::DOCUMENT)) {
             (Some(literal), _) => vec![given_text(call, literal)],
-            (None, Some(Term::NamedNode(document))) => match self.kept(Need::Corpus) {
+            (None, Some(Term::NamedNode(document))) => match self.cached(Dependency::Corpus) {
                 Some(prepared) if mentions::is_among(&prepared.input, &document) => {
                     return Ok(mentions::among(&prepared.input, &document));
                 }
@@ -93,6 +99,21 @@ impl Service<'_> {
         };
         let engine = self.engine()?;
         self.read(|view| mentions::linked(view, &texts, engine.model().lexicon()))
+    }
+
+    /// A client cannot work this out itself, because it depends on a model that only the server has.
+    fn job(&self, call: &Call) -> Result<Row> {
+        let invalid = || Error::Invalid("rw:unnamedJob needs an IRI, and rw:model a name".into());
+        let unnamed = call.constant(rw::UNNAMED_JOB).and_then(as_iri);
+        let unnamed = unnamed.ok_or_else(invalid)?;
+        let model = match call.constant(rw::MODEL) {
+            Some(Term::Literal(name)) => Some(name),
+            None if !call.has(rw::MODEL) => None,
+            _ => return Err(invalid()),
+        };
+        let model = model.as_ref().map(Literal::value);
+        let job = self.read(|view| self.shared().job_for(view.snapshot, &unnamed, model))?;
+        Ok(vec![(rw::JOB, job.into())])
     }
 
     /// Every property that a job may write. Only a model's own have a label.
@@ -120,6 +141,7 @@ impl Service<'_> {
         Ok(written.into_iter().map(row).collect())
     }
 
+    /// The distinct heads, tails and relations that the patterns around the service bind.
     fn asked(&self, call: &Call, mut outer: GraphPattern) -> Result<Vec<Asked>> {
         // The outer pattern is evaluated here and again in the query, and must give the same rows.
         if is_random(&mut outer) {
@@ -170,7 +192,8 @@ impl Service<'_> {
         self.request.options.graphs(self.dataset.as_ref())
     }
 
-    /// All that the service reads of the user's graphs comes through here, and so from the request's dataset.
+    /// Calls `read` with a view of the request's dataset. The service reads the user's graphs in no
+    /// other way, so it cannot quote a graph outside that dataset.
     fn read<T>(&self, read: impl FnOnce(View) -> Result<T>) -> Result<T> {
         let graphs = &self.graphs();
         let read = |snapshot: &Transaction<'_>| read(View { snapshot, graphs });
@@ -197,28 +220,27 @@ impl Service<'_> {
         Ok(copy)
     }
 
-    fn may_keep(&self) -> bool {
+    fn may_use_cache(&self) -> bool {
         self.shared().sole_writer && !self.request.changed_input
     }
 
-    fn kept(&self, need: Need) -> Option<Arc<Prepared>> {
+    fn cached(&self, dependency: Dependency) -> Option<Arc<Prepared>> {
         let shared = self.shared();
-        shared
-            .kept
-            .get(&self.graphs(), Age::of(&shared.store_writer), need)
-            .filter(|_| self.may_keep())
+        let now = Generations::of(&shared.store_writer);
+        let cached = shared.corpus_cache.get(&self.graphs(), now, dependency);
+        cached.filter(|_| self.may_use_cache())
     }
 
-    /// All of the dataset's documents.
-    fn prepared(&self, need: Need) -> Result<Arc<Prepared>> {
-        if let Some(prepared) = self.kept(need) {
+    /// All of the dataset's documents, from the cache if it has them.
+    fn prepared(&self, dependency: Dependency) -> Result<Arc<Prepared>> {
+        if let Some(prepared) = self.cached(dependency) {
             return Ok(prepared);
         }
         let shared = self.shared();
-        let age = Age::of(&shared.store_writer);
+        let generations = Generations::of(&shared.store_writer);
         let prepared = Arc::new(self.prepare(None)?);
-        if self.may_keep() {
-            shared.kept.put(age, prepared.clone());
+        if self.may_use_cache() {
+            shared.corpus_cache.put(generations, prepared.clone());
         }
         Ok(prepared)
     }

@@ -1,19 +1,19 @@
-//! Puts the engine's facts into the user's terms.
+//! Turns the engine's facts into RDF triples, in the properties that the user wants.
 
-use super::functional::Winners;
+use super::functional::BestValues;
 use crate::read::GraphContext;
 use crate::schema::Form;
 use oxigraph::model::{NamedOrBlankNode, Triple};
 use relweave_engine::corpus::{RelationId, Triple as Numbered};
 use relweave_engine::rules::Fact;
 
-/// A fact in one of its forms.
+/// One of the engine's facts, and the triple that states it in one property.
 pub struct Claim<'a> {
     pub fact: &'a Fact,
     pub triple: Triple,
 }
 
-/// None where the form would have a literal as its subject.
+/// One of the engine's triples as RDF. None if the subject would be a literal.
 pub fn in_form(context: &GraphContext, triple: Numbered, form: &Form) -> Option<Triple> {
     let (subject, object) = form.turn(
         context.entities.term(triple.head),
@@ -23,21 +23,21 @@ pub fn in_form(context: &GraphContext, triple: Numbered, form: &Form) -> Option<
     Some(Triple::new(subject, form.property.clone(), object.clone()))
 }
 
-/// Each fact in each of its `forms` that can take it, and the triples of those that cannot.
-/// A functional property gets its best value only.
+/// Returns a claim for each fact in each of its `forms`, and apart from those the triples whose
+/// property does not take such an object. A functional property gets only its best value.
 pub fn claims<'a, F: Iterator<Item = &'a Form>>(
     context: &GraphContext,
     facts: &'a [Fact],
     forms: impl Fn(RelationId) -> F,
 ) -> (Vec<Claim<'a>>, Vec<Triple>) {
-    let (mut claims, misfits) = fitting(context, facts, forms);
-    let winners = Winners::of(context, &claims);
-    claims.retain(|claim| winners.allow(context, claim));
-    (claims, misfits)
+    let (mut claims, out_of_range) = all_claims(context, facts, forms);
+    let best_values = BestValues::of(context, &claims);
+    claims.retain(|claim| best_values.allow(context, claim));
+    (claims, out_of_range)
 }
 
 /// As [`claims`], with every value of a functional property.
-pub fn fitting<'a, F: Iterator<Item = &'a Form>>(
+pub fn all_claims<'a, F: Iterator<Item = &'a Form>>(
     context: &GraphContext,
     facts: &'a [Fact],
     forms: impl Fn(RelationId) -> F,
@@ -50,13 +50,13 @@ pub fn fitting<'a, F: Iterator<Item = &'a Form>>(
             })
         })
     });
-    let (claims, misfits): (Vec<Claim>, Vec<Claim>) = all.partition(|claim| {
+    let (claims, out_of_range): (Vec<Claim>, Vec<Claim>) = all.partition(|claim| {
         context
             .constraints
             .takes(&claim.triple.predicate, &claim.triple.object)
     });
     (
         claims,
-        misfits.into_iter().map(|claim| claim.triple).collect(),
+        out_of_range.into_iter().map(|claim| claim.triple).collect(),
     )
 }

@@ -6,20 +6,21 @@ use relweave_engine::corpus::{EntityId, Triple};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-/// A claim to be an entity's only value.
+/// One of the values that compete to be an entity's only value of a functional property.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Bid {
-    /// A position among the functional forms.
+pub struct CompetingValue {
+    /// An index into the schema's functional forms.
     form: usize,
+    /// The entity that may have only one value.
     pub owner: EntityId,
     value: EntityId,
     confidence: f32,
     fact: Triple,
 }
 
-relweave_engine::renumber_fields! { Bid { owner, value, fact } }
+relweave_engine::renumber_fields! { CompetingValue { owner, value, fact } }
 
-impl Bid {
+impl CompetingValue {
     fn all(context: &GraphContext, claim: &Claim) -> impl Iterator<Item = Self> {
         let forms = context.constraints.functional.iter().enumerate();
         forms
@@ -38,35 +39,90 @@ impl Bid {
     }
 }
 
-pub struct Winners(FxHashMap<(usize, EntityId), Bid>);
+/// The surest value for each functional form and entity.
+pub struct BestValues(FxHashMap<(usize, EntityId), CompetingValue>);
 
-impl Winners {
-    /// Of two that are equally sure, the first fact wins.
-    pub fn among(bids: impl IntoIterator<Item = Bid>) -> Self {
-        let mut winners = FxHashMap::default();
-        for bid in bids {
-            let best = winners.entry((bid.form, bid.owner)).or_insert(bid);
-            if (bid.confidence, best.fact) > (best.confidence, bid.fact) {
-                *best = bid;
+impl BestValues {
+    /// Between two equally sure values, the one whose triple sorts first is chosen.
+    pub fn among(values: impl IntoIterator<Item = CompetingValue>) -> Self {
+        let mut best_values = FxHashMap::default();
+        for competitor in values {
+            let best = best_values
+                .entry((competitor.form, competitor.owner))
+                .or_insert(competitor);
+            if (competitor.confidence, best.fact) > (best.confidence, competitor.fact) {
+                *best = competitor;
             }
         }
-        Self(winners)
+        Self(best_values)
     }
 
     pub fn of(context: &GraphContext, claims: &[Claim]) -> Self {
-        Self::among(claims.iter().flat_map(|claim| Bid::all(context, claim)))
+        Self::among(
+            claims
+                .iter()
+                .flat_map(|claim| CompetingValue::all(context, claim)),
+        )
     }
 
-    pub fn bids(&self) -> impl Iterator<Item = Bid> {
+    pub fn values(&self) -> impl Iterator<Item = CompetingValue> {
         self.0.values().copied()
     }
 
-    /// The best of the bids that this one competes with.
-    pub fn over(&self, bid: Bid) -> Bid {
-        *self.0.get(&(bid.form, bid.owner)).unwrap_or(&bid)
+    /// The best value for the same form and entity as this one.
+    pub fn best_like(&self, competitor: CompetingValue) -> CompetingValue {
+        *self
+            .0
+            .get(&(competitor.form, competitor.owner))
+            .unwrap_or(&competitor)
     }
 
+    /// Whether a claim has the best value, or its property is not functional.
     pub fn allow(&self, context: &GraphContext, claim: &Claim) -> bool {
-        Bid::all(context, claim).all(|bid| self.over(bid).value == bid.value)
+        CompetingValue::all(context, claim)
+            .all(|competitor| self.best_like(competitor).value == competitor.value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use relweave_engine::corpus::RelationId;
+
+    fn competitor(owner: usize, value: usize, confidence: f32) -> CompetingValue {
+        let (owner, value) = (EntityId::new(owner), EntityId::new(value));
+        let fact = Triple {
+            head: owner,
+            tail: value,
+            relation: RelationId::new(0),
+        };
+        CompetingValue {
+            form: 0,
+            owner,
+            value,
+            confidence,
+            fact,
+        }
+    }
+
+    #[test]
+    fn each_entity_keeps_its_surest_value_whatever_the_order() {
+        let mut all = [
+            competitor(0, 2, 0.5),
+            competitor(0, 4, 0.9),
+            competitor(0, 3, 0.9),
+            competitor(1, 2, 0.1),
+        ];
+        for _ in 0..all.len() {
+            all.rotate_left(1);
+            let best_values = BestValues::among(all);
+            let best = [0, 1].map(|owner| {
+                best_values
+                    .best_like(competitor(owner, 9, 0.0))
+                    .value
+                    .index()
+            });
+            assert_eq!(best, [3, 2]);
+        }
     }
 }

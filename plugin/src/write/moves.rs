@@ -1,47 +1,103 @@
-//! What a run changed in all: for each triple, where it stood at first and where it stands now.
+//! The net change that a run made to the graphs of facts and candidates, for its summary.
 
-use super::standing::{Move, Standing};
-use oxigraph::model::Triple;
+use crate::terms::rw;
+use oxigraph::model::{Quad, Triple};
 use rustc_hash::FxHashMap;
 
+/// A triple entered or left one graph of facts or candidates.
+#[derive(Clone)]
+pub struct Move {
+    pub quad: Quad,
+    pub is_added: bool,
+}
+
+/// Whether a quad was in the store before the run, and whether it is now.
+#[derive(Clone, Copy)]
+struct Presence {
+    before: bool,
+    now: bool,
+}
+
+/// Moves that cancel each other out leave no change.
 #[derive(Default)]
-pub struct Moves(FxHashMap<Triple, [Option<Standing>; 2]>);
+pub struct Moves(FxHashMap<Quad, Presence>);
 
 impl Extend<Move> for Moves {
-    /// These came after the ones that it has.
+    /// Adds moves that happened after the ones that it has.
     fn extend<I: IntoIterator<Item = Move>>(&mut self, later: I) {
-        for Move { triple, from, to } in later {
-            self.0.entry(triple).or_insert([from, to])[1] = to;
+        for Move { quad, is_added } in later {
+            let (before, now) = (!is_added, is_added);
+            self.0.entry(quad).or_insert(Presence { before, now }).now = now;
         }
     }
 }
 
 impl Moves {
-    /// A triple that stood at `from` now stands at least at `least`, which is returned or a higher one.
-    pub fn raise(&mut self, triple: &Triple, from: Option<Standing>, least: Standing) -> Standing {
-        let [first, now] = self.0.entry(triple.clone()).or_insert([from, from]);
-        *first = from;
-        *now.insert(now.map_or(least, |now| now.max(least)))
+    /// Says whether a quad was there before the run and is there now, whatever moves it has had.
+    pub fn set(&mut self, quad: Quad, before: bool, now: bool) {
+        if before == now {
+            self.0.remove(&quad);
+        } else {
+            self.0.insert(quad, Presence { before, now });
+        }
     }
 
-    pub fn into_moves(self) -> impl Iterator<Item = Move> {
-        let all = self.0.into_iter();
-        all.map(|(triple, [from, to])| Move { triple, from, to })
+    pub fn has_removed(&self, quad: &Quad) -> bool {
+        self.0.get(quad).is_some_and(|presence| !presence.now)
     }
 
-    /// The triples that came to this standing, in order.
-    pub fn entered(&self, standing: Standing) -> Vec<Triple> {
-        self.those(|from, to| from != Some(standing) && to == Some(standing))
+    /// The net moves.
+    pub fn iter(&self) -> impl Iterator<Item = Move> {
+        let changed = self.0.iter().filter(|(_, it)| it.before != it.now);
+        changed.map(|(quad, presence)| Move {
+            quad: quad.clone(),
+            is_added: presence.now,
+        })
     }
 
-    pub fn left(&self, standing: Standing) -> Vec<Triple> {
-        self.those(|from, to| from == Some(standing) && to != Some(standing))
+    /// The triples that were added to a graph of facts, or else removed from one, sorted.
+    pub fn facts(&self, is_added: bool) -> Vec<Triple> {
+        self.triples(false, is_added)
     }
 
-    fn those(&self, wanted: impl Fn(Option<Standing>, Option<Standing>) -> bool) -> Vec<Triple> {
-        let found = self.0.iter().filter(|&(_, &[from, to])| wanted(from, to));
-        let mut triples = Vec::from_iter(found.map(|(triple, _)| triple.clone()));
+    /// The triples that were added to `rw:candidates`, or else removed from it, sorted.
+    pub fn candidates(&self, is_added: bool) -> Vec<Triple> {
+        self.triples(true, is_added)
+    }
+
+    fn triples(&self, are_candidates: bool, is_added: bool) -> Vec<Triple> {
+        let wanted = self.iter().filter(|it| {
+            it.is_added == is_added
+                && (it.quad.graph_name == rw::CANDIDATES.into()) == are_candidates
+        });
+        let mut triples = Vec::from_iter(wanted.map(|it| Triple::from(it.quad)));
         triples.sort_by_cached_key(Triple::to_string);
+        triples.dedup();
         triples
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::samples::iri;
+
+    #[test]
+    fn only_the_net_change_counts() {
+        let triple = Triple::new(iri("ex:a"), iri("ex:b"), iri("ex:c"));
+        let step = |graph, is_added| Move {
+            quad: triple.clone().in_graph(iri(graph)),
+            is_added,
+        };
+        let mut moves = Moves::default();
+        moves.extend([
+            step("rw:candidates", true),
+            step("rw:candidates", false),
+            step("ex:out", true),
+        ]);
+        assert_eq!(moves.facts(true), std::slice::from_ref(&triple));
+        assert_eq!(moves.iter().count(), 1);
+        moves.extend([step("ex:out", false)]);
+        assert_eq!(moves.iter().count(), 0);
     }
 }

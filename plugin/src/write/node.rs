@@ -1,5 +1,5 @@
-//! Provenance is a graph of immutable nodes, each named by a hash of its content. Writing one
-//! twice changes nothing, equal parts are shared, and a node that nothing points to is garbage.
+//! Provenance is a graph of immutable nodes, each named by a hash of its content. So writing a node
+//! twice changes nothing, equal parts are shared, and a node that nothing points to can be removed.
 
 use crate::hash::content_iri;
 use crate::terms::rw;
@@ -25,6 +25,7 @@ pub struct Node {
     content: Content,
 }
 
+/// The properties of a node that is being built. Their order is part of its hash.
 #[derive(Default)]
 pub struct Content {
     properties: Vec<(NamedNodeRef<'static>, Term)>,
@@ -47,6 +48,7 @@ impl Content {
             .fold(self, |content, value| content.value(property, value))
     }
 
+    /// Adds the value `true` if `set`, and nothing otherwise.
     pub fn flag(self, property: NamedNodeRef<'static>, set: bool) -> Self {
         self.values(property, set.then(|| Literal::from(true)))
     }
@@ -67,6 +69,7 @@ impl Content {
             .fold(self, |content, child| content.child(property, child))
     }
 
+    /// Finishes the node. Its IRI is `urn:relweave:KIND:HASH`.
     pub fn named(self, kind: &str) -> Arc<Node> {
         let parts = self.properties.iter().flat_map(|(property, value)| {
             let [text, detail] = match value {
@@ -87,7 +90,7 @@ impl Content {
 }
 
 impl Node {
-    /// A triple, reified.
+    /// The node that stands for a triple, as an `rdf:Statement`.
     pub fn statement(triple: &Triple) -> Arc<Self> {
         Content::default()
             .value(rdf::TYPE, rdf::STATEMENT)
@@ -97,17 +100,12 @@ impl Node {
             .named("statement")
     }
 
-    /// Stands for a node whose quads the caller has.
+    /// A node with only an IRI, to point to one whose quads the caller writes by other means.
     pub fn bare(iri: NamedNode) -> Arc<Self> {
         Arc::new(Self {
             iri,
             content: Content::default(),
         })
-    }
-
-    pub fn has(&self, property: NamedNodeRef) -> bool {
-        let mut own = self.content.properties.iter();
-        own.any(|(own, _)| *own == property)
     }
 
     /// Adds the quads of this node and those below it, except the ones in `seen`.
@@ -122,5 +120,42 @@ impl Node {
                 .iter()
                 .for_each(|child| child.quads(seen, quads));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn leaf(value: Literal) -> Arc<Node> {
+        Content::default().value(rdf::VALUE, value).named("leaf")
+    }
+
+    #[test]
+    fn nodes_have_the_same_iri_only_if_they_have_the_same_content() {
+        let values = [
+            Literal::from("1"),
+            Literal::from(1),
+            Literal::new_language_tagged_literal_unchecked("1", "en"),
+        ];
+        let iris = values.iter().chain(&values).cloned().map(leaf);
+        assert_eq!(FxHashSet::from_iter(iris.map(|it| it.iri.clone())).len(), 3);
+    }
+
+    #[test]
+    fn a_shared_node_is_written_once() {
+        let parent = Content::default()
+            .child(rdf::FIRST, leaf("a".into()))
+            .child(rdf::REST, leaf("a".into()))
+            .named("parent");
+        let mut quads = Vec::new();
+        parent.quads(&mut FxHashSet::default(), &mut quads);
+        assert_eq!(quads.len(), 3);
+    }
+
+    #[test]
+    fn a_decimal_has_at_most_three_places_and_no_trailing_zeros() {
+        let written = [0.0, 0.5, 0.12345, 0.9996, 10.0].map(|it| decimal(it).value().to_owned());
+        assert_eq!(written, ["0", "0.5", "0.123", "1", "10"]);
     }
 }

@@ -1,4 +1,4 @@
-//! The cited sentences, each with the version of the document that it was quoted from.
+//! Builds the nodes for cited sentences, and for the versions of the documents that they come from.
 
 use super::node::{Content, Node};
 use crate::graph::entities::Entities;
@@ -22,23 +22,23 @@ pub struct Quote<'a> {
     pub text: &'a str,
 }
 
-pub type Place = (DocumentId, ByteSpan);
+pub type DocumentSpan = (DocumentId, ByteSpan);
 
-/// Turns bytes into code points, in one pass over each document.
-pub fn quotes(texts: &[Text], mut places: Vec<Place>) -> FxHashMap<Place, Quote<'_>> {
-    places.par_sort_unstable();
-    places.dedup();
-    let of_document = |places: &[Place]| {
-        let source = &texts[places[0].0.index()];
+/// The quote for each span. Byte offsets become code points in one pass over each document.
+pub fn quotes(texts: &[Text], mut spans: Vec<DocumentSpan>) -> FxHashMap<DocumentSpan, Quote<'_>> {
+    spans.par_sort_unstable();
+    spans.dedup();
+    let of_document = |spans: &[DocumentSpan]| {
+        let source = &texts[spans[0].0.index()];
         let (text, document) = (source.literal.value(), source.document());
         let (mut byte, mut start) = (0, 0);
-        let quote = |&place: &Place| {
-            start += text[std::mem::replace(&mut byte, place.1.start)..place.1.start]
+        let quote = |&span: &DocumentSpan| {
+            start += text[std::mem::replace(&mut byte, span.1.start)..span.1.start]
                 .chars()
                 .count() as u64;
-            let text = &text[place.1.range()];
+            let text = &text[span.1.range()];
             (
-                place,
+                span,
                 Quote {
                     document: document.clone(),
                     start,
@@ -47,14 +47,15 @@ pub fn quotes(texts: &[Text], mut places: Vec<Place>) -> FxHashMap<Place, Quote<
                 },
             )
         };
-        places.iter().map(quote).collect::<Vec<_>>()
+        spans.iter().map(quote).collect::<Vec<_>>()
     };
-    places
+    spans
         .par_chunk_by(|a, b| a.0 == b.0)
         .flat_map_iter(of_document)
         .collect()
 }
 
+/// The node for a quote, as a Web Annotation target with a position and a quote selector.
 pub fn passage(quote: &Quote, version: Arc<Node>) -> Arc<Node> {
     let position = Content::default()
         .value(rdf::TYPE, oa::POSITION_SELECTOR)
@@ -98,13 +99,14 @@ pub fn mentioned(document: &Document, entities: &Entities) -> FxHashSet<Term> {
         .collect()
 }
 
+/// A hash of a document's entities, by which a later run sees that its links have changed.
 pub fn entity_hash(mentioned: &FxHashSet<Term>) -> Literal {
     let mut terms: Vec<String> = mentioned.iter().map(Term::to_string).collect();
     terms.sort_unstable();
     hash(terms).into()
 }
 
-/// For each document, how this run saw it: where its text was, and which entities were found in it.
+/// A version node for each document: where its text was, and which entities were found in it.
 pub fn versions(input: &Input, job: &Job) -> Vec<Arc<Node>> {
     let selection = |computes: bool| {
         let query = Literal::from(job.documents.as_deref()?);
@@ -127,7 +129,8 @@ pub fn versions(input: &Input, job: &Job) -> Vec<Arc<Node>> {
             TextLocation::Property(property) if text.node.is_named_node() => {
                 content.value(rw::TEXT_PROPERTY, property.clone())
             }
-            // Nothing else leads from the document to its text.
+            // Here and below, the text cannot be looked up from the document's IRI, so the version
+            // keeps a copy.
             TextLocation::Property(_) => content.value(rw::TEXT, text.literal.clone()),
             TextLocation::Elsewhere => content
                 .value(rw::TEXT, text.literal.clone())

@@ -1,18 +1,22 @@
-//! Takes a text's quotes away in the commit that removes or changes the text, with what rested on them.
+//! Withdraws a text's quotes, and all that rested on them, in the commit that removes or changes
+//! the text.
 //!
-//! The search starts from the removed quads, so its cost follows the write. The exception is a text
-//! that a selection computes from several nodes: removing a triple of a property that the selection
-//! reads has it evaluated again.
+//! The search starts from the removed quads, so its cost follows the size of the write. The
+//! exception is a text that a job's selection computes from several nodes: removing any triple of a
+//! property that the selection reads has the selection evaluated again.
 
 use super::passages::text_hash;
 use super::versions::{Version, look_up, readings_of};
 use super::withdraw::{Retraction, withdraw};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::graph::graph_reader::GraphReader;
+use crate::limits::RECOMPUTE_TIME;
 use crate::terms::{is_own, rw};
-use crate::write::recipe::Recipe;
+use crate::watch::{Bounds, Watch, Work};
+use crate::write::text_query::TextQuery;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedOrBlankNodeRef, QuadRef, Term, TermRef};
+use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Transaction;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -23,8 +27,9 @@ use std::slice::from_ref;
 pub struct Removals {
     has_quotes: bool,
     has_computed_texts: bool,
-    /// Of the literals.
+    /// The hashes of the removed literals.
     hashes: FxHashSet<Literal>,
+    /// These three describe the removed quads, and are filled only if the store has computed texts.
     properties: FxHashSet<NamedNode>,
     subjects: FxHashSet<NamedNode>,
     has_blank_subject: bool,
@@ -40,7 +45,7 @@ impl Removals {
         })
     }
 
-    /// Whether there is any quote to lose.
+    /// Whether the store has any quote, so that removals need to be noted at all.
     pub fn matter(&self) -> bool {
         self.has_quotes
     }
@@ -74,10 +79,10 @@ impl Removals {
         for selection in reader.subjects(rdf::TYPE, Some(rw::SELECTION_CLASS.into()))? {
             if reader.has(&selection, rw::COMPUTED)?
                 && let Some(Term::Literal(query)) = reader.values(&selection, rdf::VALUE)?.pop()
-                && let Some(recipe) = Recipe::of(query.value())?
-                && recipe.reads_any(&self.properties)
+                && let Some(text_query) = TextQuery::of(query.value())?
+                && text_query.reads_any(&self.properties)
             {
-                if recipe.is_local && !self.has_blank_subject {
+                if text_query.is_local && !self.has_blank_subject {
                     local.push(selection);
                 } else {
                     suspects.extend(reader.up(&[selection], &[rw::SELECTION])?);
@@ -99,20 +104,44 @@ impl Removals {
     }
 }
 
-pub fn withdraw_quotes(transaction: &mut Transaction, removals: &Removals) -> Result<()> {
+pub fn withdraw_quotes(
+    transaction: &mut Transaction,
+    removals: &Removals,
+    token: &CancellationToken,
+) -> Result<()> {
     let suspects = removals.suspects(GraphReader::provenance(transaction))?;
-    withdraw_if_gone(transaction, suspects)
+    withdraw_if_gone(transaction, Vec::from_iter(suspects), token)
 }
 
-/// Withdraws the readings that cite those of these versions whose text cannot be shown to be there.
+/// Withdraws the readings that cite one of these versions, if its text cannot be found any more.
+///
+/// The caller holds the write lock, and finding a computed text means evaluating a user's query.
+/// So this fails when `token` is cancelled, and in any case after [`RECOMPUTE_TIME`].
 pub fn withdraw_if_gone(
     transaction: &mut Transaction,
-    versions: impl IntoIterator<Item = NamedNode>,
+    versions: Vec<NamedNode>,
+    token: &CancellationToken,
 ) -> Result<()> {
+    if versions.is_empty() {
+        return Ok(());
+    }
+    let watch = Watch::start(Bounds {
+        timeout: Some(RECOMPUTE_TIME),
+        ..Bounds::of(Work::Sparql, token)
+    });
+    let versions = look_up(transaction, versions, watch.token()).map_err(|error| {
+        match watch.explain(error) {
+            error if error.is_cancelled() && !token.is_cancelled() => Error::TooLarge(format!(
+                "a job's query for documents needs more than {} s to show which of its computed texts are left; undo that job first",
+                RECOMPUTE_TIME.as_secs()
+            )),
+            error => error,
+        }
+    })?;
     let is_gone = |version: &Version| version.text.is_none() || version.is_presumed;
-    let gone = look_up(transaction, versions)?.into_iter().filter(is_gone);
+    let gone = versions.into_iter().filter(is_gone);
     let gone = Vec::from_iter(gone.map(|version| version.iri));
     let readings = readings_of(GraphReader::provenance(transaction), &gone)?;
-    let losses = Vec::from_iter(readings.into_iter().map(Retraction::Ground));
-    withdraw(transaction, &losses).map(drop)
+    let retractions = Vec::from_iter(readings.into_iter().map(Retraction::Source));
+    withdraw(transaction, &retractions).map(drop)
 }

@@ -1,9 +1,9 @@
-//! Describes each claim as provenance nodes. `docs/vocabulary.md` has the picture.
+//! Builds the provenance nodes for each claim. `docs/vocabulary.md` has a picture of them.
 
 use super::claims::{Claim, in_form};
 use super::node::{Content, Node, decimal};
-use super::passages::Place;
-use super::standing::Standing;
+use super::passages::DocumentSpan;
+use super::placement::SupportKind;
 use crate::job::Job;
 use crate::read::GraphContext;
 use crate::terms::{STEPS, prov, rw};
@@ -16,23 +16,23 @@ use relweave_engine::{Extraction, Model};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-/// The statements whose sentences a fact rests on: its own, then its premises'.
-pub fn statements_of(fact: &Fact) -> impl Iterator<Item = usize> {
+/// The indices of the scored triples whose sentences a fact rests on: its own, then its premises'.
+pub fn scored_triples_of(fact: &Fact) -> impl Iterator<Item = usize> {
     let premises = fact
         .derivations
         .iter()
         .flat_map(|derivation| &derivation.premises);
     fact.scored_triple
         .into_iter()
-        .chain(premises.filter_map(|ground| match ground {
+        .chain(premises.filter_map(|source| match source {
             PremiseSource::Scored(index) => Some(*index),
             PremiseSource::Known(_) => None,
         }))
 }
 
-/// The sentences that the facts rest on.
-pub fn places(extraction: &Extraction) -> Vec<Place> {
-    let statements = extraction.facts.iter().flat_map(statements_of);
+/// The spans of all sentences that the facts rest on.
+pub fn cited_spans(extraction: &Extraction) -> Vec<DocumentSpan> {
+    let statements = extraction.facts.iter().flat_map(scored_triples_of);
     let citations = statements.flat_map(|index| &extraction.reading.scored_triples[index].evidence);
     citations
         .map(|citation| (citation.document, citation.span))
@@ -41,35 +41,37 @@ pub fn places(extraction: &Extraction) -> Vec<Place> {
 
 /// The support that a person's acceptance gives.
 pub fn acceptance(triple: &Triple) -> Arc<Node> {
-    support_of(triple, Standing::Fact, 1.0)
+    support_of(triple, SupportKind::Accepts, 1.0)
         .value(prov::WAS_GENERATED_BY, rw::REVIEW)
         .named("support")
 }
 
 /// The part that every support has.
-fn support_of(triple: &Triple, standing: Standing, confidence: f32) -> Content {
+fn support_of(triple: &Triple, kind: SupportKind, confidence: f32) -> Content {
     Content::default()
-        .child(standing.link(), Node::statement(triple))
+        .child(kind.link(), Node::statement(triple))
         .value(rw::CONFIDENCE, decimal(confidence))
 }
 
-pub struct Describer<'a> {
+/// Builds the support nodes of one run.
+pub struct SupportBuilder<'a> {
     context: &'a GraphContext,
     job: &'a Job,
     statements: &'a [ScoredTriple],
     run: Arc<Node>,
     rules: Vec<Arc<Node>>,
-    passages: FxHashMap<Place, Arc<Node>>,
+    passages: FxHashMap<DocumentSpan, Arc<Node>>,
 }
 
-impl<'a> Describer<'a> {
-    /// `passages` has all [`places`] of the facts that it will be asked about.
+impl<'a> SupportBuilder<'a> {
+    /// `passages` must have a node for each of the [`cited_spans`] of the facts that will be
+    /// described.
     pub fn new(
         context: &'a GraphContext,
         job: &'a Job,
         model: &Model,
         statements: &'a [ScoredTriple],
-        passages: FxHashMap<Place, Arc<Node>>,
+        passages: FxHashMap<DocumentSpan, Arc<Node>>,
     ) -> Self {
         let used = Content::default()
             .value(rdf::TYPE, prov::ENTITY)
@@ -81,6 +83,7 @@ impl<'a> Describer<'a> {
         let run = Content::default()
             .value(rdf::TYPE, prov::ACTIVITY)
             .value(rw::JOB, job.iri())
+            .values(rw::TO_GRAPH, job.output_graph())
             .child(prov::USED, used.named("model"));
         let rules = model
             .rules()
@@ -113,7 +116,7 @@ impl<'a> Describer<'a> {
                 .standard(relation, Default::default()),
         )
         .filter(|_| is_broader);
-        support_of(triple, Standing::of(fact), fact.confidence)
+        support_of(triple, SupportKind::of(fact), fact.confidence)
             .child(prov::WAS_GENERATED_BY, self.run.clone())
             .flag(rw::KNOWN, self.context.is_known(fact.triple))
             .values(
@@ -140,6 +143,8 @@ impl<'a> Describer<'a> {
             .named("support")
     }
 
+    /// The statement node of one of the engine's triples, in the job's vocabulary where that can
+    /// express it.
     fn reified(&self, triple: Numbered) -> Option<Arc<Node>> {
         let forms = [self.job.vocabulary, Default::default()].map(|vocabulary| {
             self.context
@@ -176,7 +181,7 @@ impl<'a> Describer<'a> {
     }
 
     fn derivation(&self, derivation: &Derivation) -> Arc<Node> {
-        let premise = |ground: &PremiseSource| match ground {
+        let premise = |source: &PremiseSource| match source {
             PremiseSource::Scored(index) => self.reading(&self.statements[*index]),
             PremiseSource::Known(triple) => Content::default()
                 .value(rdf::TYPE, rw::GIVEN)
@@ -188,14 +193,14 @@ impl<'a> Describer<'a> {
         STEPS
             .into_iter()
             .zip(&derivation.premises)
-            .fold(content, |content, (step, ground)| {
-                content.child(step, premise(ground))
+            .fold(content, |content, (step, source)| {
+                content.child(step, premise(source))
             })
             .named("derivation")
     }
 }
 
-/// A rule is the same in every model that has it.
+/// A rule's node leaves out its weight, so it is the same in every model that has the rule.
 fn rule_node(rule: &Rule, model: &Model) -> Arc<Node> {
     let relations = &model.manifest().relations;
     Content::default()

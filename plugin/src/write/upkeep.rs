@@ -1,12 +1,14 @@
-//! Finds the support that a run ends: what its job no longer says of the documents and pairs that
-//! it selected, and what any job said on a text, link or premise that has since changed or gone.
-//! Links depend on a model's word list, so a run judges only those of its own model's supports.
+//! Finds the supports that a run must withdraw.
+//!
+//! [`replaced`] finds those of its own job that it did not write again, among the documents and
+//! pairs that it selected. [`outdated`] finds those of any job whose text, link or premise has
+//! changed or gone. Links depend on a model's word list, so a changed link counts only for the
+//! supports of the run's own model.
 
-use super::Writer;
+use super::job_matcher::{JobMatcher, runs_of};
 use super::node::Node;
 use super::passages::{entity_hash, mentioned};
-use super::standing::LINKS;
-use super::succession::{Successor, runs_of};
+use super::placement::LINKS;
 use super::versions::{look_up, readings_of};
 use super::withdraw::Retraction;
 use crate::error::Result;
@@ -14,12 +16,14 @@ use crate::graph::aliases::Aliases;
 use crate::graph::entities::Entities;
 use crate::graph::graph_reader::GraphReader;
 use crate::graph::view::View;
+use crate::job::Job;
 use crate::notices::Notices;
 use crate::read::texts::{BODIES, Text};
 use crate::read::{Input, Linking, annotations};
 use crate::terms::{oa, rw};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{NamedNode, Term, Triple};
+use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Transaction;
 use relweave_engine::Model;
 use relweave_engine::link::Lexicon;
@@ -29,24 +33,34 @@ use std::collections::BTreeMap;
 use std::slice::from_ref;
 use std::sync::Arc;
 
-/// Those of the job's earlier supports that lie within what this run selected.
+/// The run that supports are compared with.
+pub struct Upkeep<'a> {
+    pub job: &'a Job,
+    pub model: &'a Model,
+    pub input: &'a Input,
+    pub token: &'a CancellationToken,
+}
+
+/// `earlier` has the job's supports that the run did not write again. Returns those that it could
+/// have, since it selected their documents and their pair.
 pub fn replaced(
     snapshot: &Transaction,
-    run: &Writer,
+    run: &Upkeep,
     earlier: &[NamedNode],
 ) -> Result<Vec<Retraction>> {
     if earlier.is_empty() {
         return Ok(Vec::new());
     }
     let (reader, input) = (GraphReader::provenance(snapshot), run.input);
-    // The queue keeps all unnamed runs that select alike under one record, whatever their models.
+    // An unnamed job's record can be run again after the default model has changed. That model must
+    // not withdraw the facts of relations that it lacks.
     let is_unnamed = run
         .job
         .iri()
         .as_str()
         .starts_with(run.job.unnamed_iri().as_str());
-    let successor = is_unnamed
-        .then(|| Successor::new(snapshot, run.model))
+    let matcher = is_unnamed
+        .then(|| JobMatcher::new(snapshot, run.model))
         .transpose()?;
     let selected: FxHashSet<NamedNode> = input.documents.texts.iter().map(Text::document).collect();
     let asked: Option<FxHashSet<_>> = input
@@ -65,7 +79,7 @@ pub fn replaced(
             ends.is_some_and(|(a, b)| asked.contains(&if turned { (b, a) } else { (a, b) }))
         })
     };
-    let mut losses = Vec::new();
+    let mut retractions = Vec::new();
     for support in earlier {
         let documents = reader.down(
             &reader.passages(&reader.grounds(support)?)?,
@@ -73,23 +87,24 @@ pub fn replaced(
         )?;
         if documents.iter().all(|document| selected.contains(document))
             && reader.triple_of(support, &LINKS)?.is_none_or(is_asked)
-            && successor
+            && matcher
                 .as_ref()
-                .map_or(Ok(true), |successor| successor.may_replace(support))?
+                .map_or(Ok(true), |matcher| matcher.may_replace(support))?
         {
-            losses.push(Retraction::Support(support.clone()));
+            retractions.push(Retraction::Support(support.clone()));
         }
     }
-    Ok(losses)
+    Ok(retractions)
 }
 
-/// The readings and premises that no longer hold. `current` has the version of each document of `input`.
+/// The readings and premises of any job that no longer hold. `current` has the version of each
+/// document that the run read.
 pub fn outdated(
     snapshot: &Transaction,
-    input: &Input,
+    run: &Upkeep,
     current: &[Arc<Node>],
-    model: &Model,
 ) -> Result<Vec<Retraction>> {
+    let (input, model) = (run.input, run.model);
     let reader = GraphReader::provenance(snapshot);
     let current: FxHashMap<&NamedNode, usize> = current
         .iter()
@@ -101,6 +116,7 @@ pub fn outdated(
         snapshot,
         versions.filter(|version| !current.contains_key(version)),
         model.lexicon(),
+        run.token,
     )?;
     let own_runs = Arc::<[NamedNode]>::from(runs_of(reader, model)?);
     let changed: Vec<NamedNode> = others
@@ -108,7 +124,7 @@ pub fn outdated(
         .filter(|(_, now)| !now.as_ref().is_some_and(|now| now.same))
         .map(|(version, _)| version.clone())
         .collect();
-    let mut losses = Vec::new();
+    let mut retractions = Vec::new();
     for reading in readings_of(reader, &changed)? {
         let mut needed = reader
             .down(
@@ -140,9 +156,9 @@ pub fn outdated(
             needed.retain(|term| !now.contains(term));
         }
         if text_gone {
-            losses.push(Retraction::Ground(reading));
+            retractions.push(Retraction::Source(reading));
         } else if !needed.is_empty() {
-            losses.push(Retraction::Reading(reading, own_runs.clone()));
+            retractions.push(Retraction::Reading(reading, own_runs.clone()));
         }
     }
     for given in reader.up(&[rw::GIVEN.into()], &[rdf::TYPE])? {
@@ -161,14 +177,15 @@ pub fn outdated(
                 Some(object.as_ref()),
             )?
         {
-            losses.push(Retraction::Ground(given));
+            retractions.push(Retraction::Source(given));
         }
     }
-    Ok(losses)
+    Ok(retractions)
 }
 
-/// A document whose text is as it was.
+/// The result of linking an unchanged text again.
 struct Relinked {
+    /// Whether it has the same entities as its version had.
     same: bool,
     mentioned: FxHashSet<Term>,
 }
@@ -178,10 +195,11 @@ fn relinked(
     snapshot: &Transaction,
     versions: impl Iterator<Item = NamedNode>,
     lexicon: &Lexicon,
+    token: &CancellationToken,
 ) -> Result<FxHashMap<NamedNode, Option<Relinked>>> {
     let mut found = FxHashMap::default();
     let mut scopes = BTreeMap::<Vec<NamedNode>, Vec<(NamedNode, Text)>>::new();
-    for version in look_up(snapshot, versions)? {
+    for version in look_up(snapshot, versions, token)? {
         match version.text {
             Some(text) => scopes
                 .entry(version.graphs)
@@ -217,7 +235,8 @@ fn relinked(
     Ok(found)
 }
 
-/// A document's annotations go to its main text, so that must be at hand when another is linked.
+/// The other texts of these documents. A document's annotations belong to its main text, so that
+/// must be linked along with any other of its texts.
 fn other_bodies(view: View, texts: &[Text]) -> Result<Vec<Text>> {
     let given = FxHashSet::from_iter(texts.iter().map(|text| (&text.node, &text.literal)));
     let documents = FxHashSet::from_iter(texts.iter().map(|text| &text.node));

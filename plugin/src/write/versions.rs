@@ -6,26 +6,31 @@ use crate::graph::graph_reader::GraphReader;
 use crate::graph::view::View;
 use crate::read::texts::{Text, TextLocation, is_minted};
 use crate::terms::{STEPS, prov, rw};
-use crate::write::recipe::{Recipe, Texts};
+use crate::write::text_query::{TextQuery, Texts};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, Term};
+use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Transaction;
 use std::collections::BTreeMap;
 use std::slice::from_ref;
 
+/// A version node, and the state of its text now.
 pub struct Version {
     pub iri: NamedNode,
     /// The graphs that it was read from.
     pub graphs: Vec<NamedNode>,
     /// None where the text is gone.
     pub text: Option<Text>,
-    /// It is a computed text of format 1 whose job has no record, so only its document was looked for.
+    /// The text was not checked, only that its document exists. That happens for a computed text of
+    /// store format 1 whose job has no record, because its selection is then unknown.
     pub is_presumed: bool,
 }
 
+/// Looks for the text of each version. Those that share a selection are computed again together.
 pub fn look_up(
     snapshot: &Transaction,
     versions: impl IntoIterator<Item = NamedNode>,
+    token: &CancellationToken,
 ) -> Result<Vec<Version>> {
     let mut found = Vec::new();
     let mut to_select = BTreeMap::<(Vec<NamedNode>, String), Vec<(NamedNode, Text)>>::new();
@@ -42,7 +47,7 @@ pub fn look_up(
             let is_computed = unsure.location == TextLocation::Computed;
             let exists = is_minted(&unsure.document())
                 || view.has(Some(unsure.node.as_ref()), None, None)?;
-            // A selection may make up the document's IRI, too.
+            // A document that has no triples may have an IRI that the selection computed.
             if is_computed || !exists {
                 if let Some(query) = selection_of(snapshot, &iri)? {
                     let waiting = to_select.entry((graphs, query)).or_default();
@@ -66,8 +71,8 @@ pub fn look_up(
         };
         let key = |text: &Text| (text.document(), text_hash(&text.literal));
         let mut missing = Texts::from_iter(versions.iter().map(|(_, text)| key(text)));
-        if let Some(recipe) = Recipe::of(&query)? {
-            missing = recipe.missing(view, missing)?;
+        if let Some(text_query) = TextQuery::of(&query)? {
+            missing = text_query.missing(view, missing, token)?;
         }
         let is_given = |text: &Text| !missing.contains(&key(text));
         found.extend(versions.into_iter().map(|(iri, text)| Version {
@@ -86,7 +91,8 @@ pub fn readings_of(reader: GraphReader, versions: &[NamedNode]) -> Result<Vec<Na
     reader.up(&reader.up(&passages, &[rw::PASSAGE])?, &[rw::EVIDENCE])
 }
 
-/// None if the text was in a triple that has gone. A computed text is returned unchecked.
+/// A version's text, or None if it was in a triple that has gone. A computed text is returned
+/// without a check.
 fn stored_text(view: View, version: &NamedNode) -> Result<Option<Text>> {
     let reader = GraphReader::provenance(view.snapshot);
     let Some(document) = reader.down(from_ref(version), &[rw::DOCUMENT])?.pop() else {

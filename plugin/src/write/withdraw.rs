@@ -1,8 +1,11 @@
-//! Takes support away, with all that rested on it alone.
+//! Removes supports, the facts that nothing else supports, and the provenance nodes that nothing
+//! uses any more.
 
-use super::standing::{LINKS, Move, settle};
+use super::moves::Move;
+use super::placement::{LINKS, place};
 use crate::error::Result;
 use crate::graph::graph_reader::GraphReader;
+use crate::graph::output_graphs::OutputGraphs;
 use crate::graph::view::as_iri;
 use crate::hash::content_iri;
 use crate::terms::{STEPS, prov, rw};
@@ -13,53 +16,55 @@ use std::collections::BTreeSet;
 use std::slice::from_ref;
 use std::sync::Arc;
 
+/// Something in the provenance that no longer holds.
 pub enum Retraction {
     Support(NamedNode),
-    /// A reading, or a premise that the user gave, no longer holds.
-    Ground(NamedNode),
-    /// A reading no longer holds for the supports of these runs.
+    /// A reading, or a premise from the user's graph. Every support that rests on it loses it.
+    Source(NamedNode),
+    /// A reading that only the supports of these runs lose.
     Reading(NamedNode, Arc<[NamedNode]>),
 }
 
-/// Returns the triples whose standing fell.
-pub fn withdraw(transaction: &mut Transaction, losses: &[Retraction]) -> Result<Vec<Move>> {
-    let mut eraser = Eraser {
+/// Carries out retractions, and returns how facts and candidates moved.
+pub fn withdraw(transaction: &mut Transaction, retractions: &[Retraction]) -> Result<Vec<Move>> {
+    let mut withdrawal = Withdrawal {
         transaction,
         released: BTreeSet::new(),
-        doubted: BTreeSet::new(),
+        affected: BTreeSet::new(),
     };
-    for loss in losses {
-        match loss {
-            Retraction::Support(support) => eraser.remove(support)?,
-            Retraction::Ground(ground) => eraser.lose(ground, None)?,
-            Retraction::Reading(reading, runs) => eraser.lose(reading, Some(runs))?,
+    for retraction in retractions {
+        match retraction {
+            Retraction::Support(support) => withdrawal.remove(support)?,
+            Retraction::Source(source) => withdrawal.lose(source, None)?,
+            Retraction::Reading(reading, runs) => withdrawal.lose(reading, Some(runs))?,
         }
     }
-    let moves = eraser.settle()?;
-    eraser.collect_garbage()?;
+    let moves = withdrawal.place_affected()?;
+    withdrawal.collect_garbage()?;
     Ok(moves)
 }
 
-struct Eraser<'t, 'a> {
+struct Withdrawal<'t, 'a> {
     transaction: &'t mut Transaction<'a>,
-    /// Nodes that a removed node pointed to.
+    /// The nodes that a removed node pointed to, which may now be unused.
     released: BTreeSet<NamedNode>,
     /// Statements that lost a support.
-    doubted: BTreeSet<NamedNode>,
+    affected: BTreeSet<NamedNode>,
 }
 
-impl Eraser<'_, '_> {
+impl Withdrawal<'_, '_> {
     fn reader(&self) -> GraphReader<'_> {
         GraphReader::provenance(self.transaction)
     }
 
+    /// Removes a node's own quads, and notes the nodes that it pointed to.
     fn remove(&mut self, node: &NamedNode) -> Result<()> {
         for quad in self.reader().quads(Some(node.into()), None, None)? {
             self.transaction.remove(&quad);
             let ours = as_iri(quad.object).filter(|iri| {
                 quad.predicate != rdf::TYPE && iri.as_str().starts_with(rw::NAMESPACE.as_str())
             });
-            self.doubted.extend(
+            self.affected.extend(
                 ours.clone()
                     .filter(|_| LINKS.contains(&quad.predicate.as_ref())),
             );
@@ -68,11 +73,12 @@ impl Eraser<'_, '_> {
         Ok(())
     }
 
-    fn lose(&mut self, ground: &NamedNode, runs: Option<&[NamedNode]>) -> Result<()> {
-        for support in self.supports(rw::READING, ground, runs)? {
+    /// Takes a reading or premise from the supports that rest on it: all, or those of `runs`.
+    fn lose(&mut self, source: &NamedNode, runs: Option<&[NamedNode]>) -> Result<()> {
+        for support in self.supports(rw::READING, source, runs)? {
             self.remove(&support)?;
         }
-        for derivation in self.reader().up(from_ref(ground), &STEPS)? {
+        for derivation in self.reader().up(from_ref(source), &STEPS)? {
             for support in self.supports(rw::DERIVATION, &derivation, runs)? {
                 self.lose_chain(&support, &derivation)?;
             }
@@ -80,7 +86,7 @@ impl Eraser<'_, '_> {
         Ok(())
     }
 
-    /// The supports that have `part`: all, or those of some runs.
+    /// The supports that point to `part` by `property`: all, or those of `runs`.
     fn supports(
         &self,
         property: NamedNodeRef,
@@ -101,7 +107,8 @@ impl Eraser<'_, '_> {
         Ok(found)
     }
 
-    /// A support that has another chain, or sentences that are enough alone, goes on without this one.
+    /// Takes one chain from a support. The support stays if it has another chain, or sentences that
+    /// are enough by themselves.
     fn lose_chain(&mut self, support: &NamedNode, derivation: &NamedNode) -> Result<()> {
         let mut rest = self.reader().quads(Some(support.into()), None, None)?;
         rest.retain(|quad| quad.object != derivation.clone().into());
@@ -112,7 +119,8 @@ impl Eraser<'_, '_> {
         }
         self.remove(support)?;
         if stands {
-            // Under a new name, so that the job's next run does not take it for the whole one.
+            // It gets a new IRI. Under the old one, the job's next run would take it for complete,
+            // and would not write the chain again if that has come back.
             let renamed = content_iri("support", [support.as_str(), derivation.as_str()]);
             self.transaction.extend(
                 &rest
@@ -127,14 +135,18 @@ impl Eraser<'_, '_> {
         Ok(())
     }
 
-    fn settle(&mut self) -> Result<Vec<Move>> {
-        let doubted = std::mem::take(&mut self.doubted).into_iter();
-        let moves =
-            doubted.filter_map(|statement| settle(self.transaction, &statement).transpose());
-        moves.collect()
+    /// Moves the triple of each statement that lost a support to where it now belongs.
+    fn place_affected(&mut self) -> Result<Vec<Move>> {
+        let outputs = OutputGraphs::read(self.transaction)?;
+        let mut moves = Vec::new();
+        for statement in std::mem::take(&mut self.affected) {
+            moves.extend(place(self.transaction, &outputs, &statement)?);
+        }
+        Ok(moves)
     }
 
-    /// In waves, so that a node which thousands point to is looked at once and not for each.
+    /// Removes the released nodes that nothing points to, and then the nodes that this releases. It
+    /// goes a level at a time, so that a node which thousands pointed to is checked once.
     fn collect_garbage(&mut self) -> Result<()> {
         while !self.released.is_empty() {
             for node in std::mem::take(&mut self.released) {
@@ -147,7 +159,8 @@ impl Eraser<'_, '_> {
     }
 }
 
-/// A support that was sure only by its chains proposes a candidate, at the confidence of its sentences.
+/// Turns a support that was sure only by its chains into one that proposes a candidate, at the
+/// confidence of its sentences alone.
 fn demote(support: &mut Vec<Quad>) {
     support.retain(|quad| quad.predicate != rw::CONFIDENCE);
     for quad in support {
@@ -156,5 +169,67 @@ fn demote(support: &mut Vec<Quad>) {
         } else if quad.predicate == rw::CONFIDENCE_ALONE {
             quad.predicate = rw::CONFIDENCE.into();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::samples::{iri, short};
+    use crate::write::node::{Content, Node, decimal};
+    use oxigraph::model::Triple;
+    use oxigraph::store::Store;
+
+    fn triple() -> Triple {
+        Triple::new(iri("ex:Ida"), iri("wdt:P19"), iri("ex:Bergen"))
+    }
+
+    /// A reading or a premise.
+    fn source(name: &str) -> Arc<Node> {
+        let content = Content::default().value(rdf::VALUE, iri(name));
+        content.named("reading")
+    }
+
+    /// A sure support that has a chain for each of `premises`.
+    fn chained(premises: &[&str]) -> Content {
+        let chain = |premise: &&str| {
+            let content = Content::default().child(STEPS[0], source(premise));
+            content.named("derivation")
+        };
+        Content::default()
+            .child(rw::SUPPORTS, Node::statement(&triple()))
+            .value(rw::CONFIDENCE, decimal(0.9))
+            .value(prov::WAS_GENERATED_BY, iri("ex:run"))
+            .children(rw::DERIVATION, premises.iter().map(chain))
+    }
+
+    /// The graphs that have anything left after the premise `ex:a` is withdrawn from a fact.
+    fn graphs_left(support: Content) -> String {
+        let mut quads = vec![triple().in_graph(rw::FACTS)];
+        let support = support.named("support");
+        support.quads(&mut Default::default(), &mut quads);
+        let store = Store::new().unwrap();
+        let mut transaction = store.start_transaction().unwrap();
+        transaction.extend(&quads);
+        let premise = Retraction::Source(source("ex:a").iri.clone());
+        withdraw(&mut transaction, &[premise]).unwrap();
+        let mut graphs = vec![rw::FACTS, rw::CANDIDATES, rw::PROVENANCE];
+        graphs.retain(|&graph| {
+            let quads = GraphReader::new(&transaction, graph).quads(None, None, None);
+            !quads.unwrap().is_empty()
+        });
+        Vec::from_iter(graphs.into_iter().map(|graph| short(&graph.into()))).join(" ")
+    }
+
+    #[test]
+    fn a_fact_that_loses_a_chain_keeps_what_the_rest_of_its_support_gives() {
+        let read = || chained(&["ex:a"]).child(rw::READING, source("ex:own"));
+        let (fact, candidate) = ("rw:facts rw:provenance", "rw:candidates rw:provenance");
+        assert_eq!(graphs_left(chained(&["ex:a"])), "");
+        assert_eq!(graphs_left(chained(&["ex:a", "ex:b"])), fact);
+        assert_eq!(graphs_left(read()), fact);
+        assert_eq!(graphs_left(read().flag(rw::NEEDS_CHAIN, true)), "");
+        let unsure_alone = read().value(rw::CONFIDENCE_ALONE, decimal(0.4));
+        assert_eq!(graphs_left(unsure_alone), candidate);
     }
 }

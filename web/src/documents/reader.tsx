@@ -13,7 +13,7 @@ import { keyOf, type Term } from "../sparql/terms";
 import type { Finding } from "../store/documents";
 import type { Mention } from "../store/live";
 import { nameOf } from "../store/names";
-import type { Place, Text } from "../store/texts";
+import type { Span, Text } from "../store/texts";
 
 /** How much is drawn at once, of a long text in code points, and of a long list. */
 const PORTION = { text: 20_000, list: 200 };
@@ -42,7 +42,7 @@ function LongText({
 }: {
   text: Text;
   focus?: number;
-  children: (place: Place) => ComponentChildren;
+  children: (place: Span) => ComponentChildren;
 }) {
   const around = () => {
     const start =
@@ -61,7 +61,7 @@ function LongText({
     );
     return () => cancelAnimationFrame(frame);
   }, [focus]);
-  const widen = (words: string, wider: Partial<Place>) => (
+  const widen = (words: string, wider: Partial<Span>) => (
     <button type="button" class="quiet" onClick={() => setPlace({ ...place, ...wider })}>
       {words}
     </button>
@@ -81,7 +81,7 @@ type Props = {
   mentions: Load<Mention[]>;
   findings: Finding[];
   /** A stretch that a link points at. */
-  pointed?: Place;
+  pointed?: Span;
   /** Whether the facts are in the store, and so have a view of their own. */
   stored?: boolean;
   /** Shown if there are no facts. */

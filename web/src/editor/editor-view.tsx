@@ -1,7 +1,7 @@
 // The SPARQL view. A URL fills the editor but never runs it, since a link can come from anyone.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import stored from "stored-queries";
+import { stored } from "shared-files";
 import { Observable, useObserved } from "../observable";
 import { messageOf, useLoad } from "../parts/load";
 import { Failure, Loaded, Loading } from "../parts/states";

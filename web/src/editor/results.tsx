@@ -70,7 +70,8 @@ export function Results({ outcome: { text, result, seconds } }: { outcome: Outco
       {table?.rows[0] && <Rows table={table} />}
       {table?.rows.length === 0 && (
         <p class="caption">
-          Extracted facts are in <code>GRAPH rw:facts</code>, and not in the default graph.
+          Extracted facts are in <code>GRAPH rw:facts</code> or their job's own graph, and not in the default
+          graph.
         </p>
       )}
     </section>

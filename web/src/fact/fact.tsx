@@ -37,13 +37,14 @@ function remark({ supports, citations, chains, needsChain }: Explanation, state?
 function Sources({ triple, explanation }: { triple: Triple; explanation: Explanation }) {
   return (
     <dl class="sources">
-      {explanation.supports.map(({ job, model, confidence }) => (
+      {explanation.supports.map(({ job, model, graph, confidence }) => (
         <div key={`${job} ${confidence}`}>
           <dt>{job ? "Job" : "Verdict"}</dt>
           <dd>
             {job ? <a href={href("facts", { job: textOf(job) })}>{nameOf(job)}</a> : "accepted"}, confidence{" "}
             {confidence}
             {model && `, model ${model}`}
+            {graph && `, for the graph ${textOf(graph)}`}
           </dd>
         </div>
       ))}

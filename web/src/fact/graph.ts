@@ -5,7 +5,7 @@ import { distinct, groupBy } from "../collections";
 import type { Term, Triple } from "../sparql/terms";
 import type { Citation } from "../store/explanation";
 import type { PathPart } from "../store/live";
-import { contains, type Place } from "../store/texts";
+import { contains, type Span } from "../store/texts";
 
 export type Side = PathPart["side"];
 /** `side` is the end of the fact that a sentence with a bridge is about, where its mentions tell. */
@@ -17,7 +17,7 @@ export type Node = {
   kind: "head" | "tail" | "bridge" | "window";
   /** An entity, or a window's document. */
   term: Term;
-  place?: Place;
+  place?: Span;
   /** The strongest among its cited sentences. What has none was cut. */
   effect?: number;
 };

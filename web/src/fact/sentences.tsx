@@ -9,14 +9,14 @@ import type { Term, Triple } from "../sparql/terms";
 import type { Citation } from "../store/explanation";
 import { loadMentions } from "../store/live";
 import { nameOf } from "../store/names";
-import { loadTexts, type Place, type Text } from "../store/texts";
+import { loadTexts, type Span, type Text } from "../store/texts";
 
 /** The code points that are shown before and after a sentence. */
 const CONTEXT = 140;
 
 /** The sentences with some whole words around them. Stretches that meet become one. */
-function excerpts(text: Text, sentences: Place[]): Place[] {
-  const found: Place[] = [];
+function excerpts(text: Text, sentences: Span[]): Span[] {
+  const found: Span[] = [];
   for (const sentence of sentences.toSorted((a, b) => a.start - b.start)) {
     let [start, end] = [Math.max(0, sentence.start - CONTEXT), Math.min(text.length, sentence.end + CONTEXT)];
     while (start > 0 && start < sentence.start && text.slice(start - 1, start).trim()) start++;

@@ -20,6 +20,8 @@ export function JobForm({ onStart }: { onStart: () => void }) {
         vocabulary: text("vocabulary"),
         model: text("model"),
         graphs: text("graphs"),
+        properties: text("properties"),
+        toGraph: text("toGraph"),
         documents: text("documents"),
         pairs: text("pairs"),
         follow: data.has("follow"),
@@ -95,6 +97,17 @@ export function JobForm({ onStart }: { onStart: () => void }) {
         <label class="field">
           <span>Model: its folder's name</span>
           <input name="model" placeholder="The server's first" />
+        </label>
+      </details>
+      <details>
+        <summary>Choose what to write</summary>
+        <label class="field">
+          <span>Properties: whole IRIs, with spaces between</span>
+          <input name="properties" placeholder="All that the model has" />
+        </label>
+        <label class="field">
+          <span>Graph for the facts: a new IRI</span>
+          <input name="toGraph" placeholder="rw:facts" />
         </label>
       </details>
       {error && <Failure title="The job was not started" message={error} />}

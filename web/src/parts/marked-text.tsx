@@ -4,11 +4,11 @@ import type { ComponentChildren } from "preact";
 import type { Term, Triple } from "../sparql/terms";
 import type { Mention } from "../store/live";
 import { nameOf } from "../store/names";
-import type { Place, Text } from "../store/texts";
+import type { Span, Text } from "../store/texts";
 
 export type Role = "head" | "tail" | "bridge" | "chosen" | "other";
 /** One without an effect is only pointed out. */
-type Shade = Place & { effect?: number };
+type Shade = Span & { effect?: number };
 
 export function rolesIn({ s, o }: Triple, citations: { bridge?: Term }[]): Map<Term, Role> {
   const bridges = citations.flatMap(({ bridge }): [Term, Role][] => (bridge ? [[bridge, "bridge"]] : []));
@@ -16,11 +16,11 @@ export function rolesIn({ s, o }: Triple, citations: { bridge?: Term }[]): Map<T
 }
 
 /** Draws the spans that lie in `place`, and what is between them. Of two that overlap, the first is drawn. */
-function weave<T extends Place>(
-  place: Place,
+function weave<T extends Span>(
+  place: Span,
   spans: T[],
   span: (span: T) => ComponentChildren,
-  gap: (gap: Place) => ComponentChildren,
+  gap: (gap: Span) => ComponentChildren,
 ) {
   const parts: ComponentChildren[] = [];
   let at = place.start;
@@ -37,7 +37,7 @@ function weave<T extends Place>(
 
 type Props = {
   text: Text;
-  place: Place;
+  place: Span;
   shades: Shade[];
   mentions: Mention[];
   /** A mention without a role is not marked. */
@@ -46,7 +46,7 @@ type Props = {
 
 export function MarkedText({ text, place, shades, mentions, roleOf }: Props) {
   // A line that ends inside a sentence was only wrapped there.
-  const plain = ({ start, end }: Place) => text.slice(start, end).replace(/\r?\n(?=\p{Ll})/gu, " ");
+  const plain = ({ start, end }: Span) => text.slice(start, end).replace(/\r?\n(?=\p{Ll})/gu, " ");
   const mark = (mention: Mention) => {
     const role = roleOf(mention.entity);
     const prefix = role === "other" || role === "chosen" ? "" : `${role}: `;
@@ -57,7 +57,7 @@ export function MarkedText({ text, place, shades, mentions, roleOf }: Props) {
     );
   };
   const wanted = mentions.filter(({ entity }) => roleOf(entity));
-  const marked = (part: Place) => weave(part, wanted, mark, plain);
+  const marked = (part: Span) => weave(part, wanted, mark, plain);
   const shaded = ({ effect, ...part }: Shade) =>
     effect === undefined ? (
       <span class="pointed">{marked(part)}</span>

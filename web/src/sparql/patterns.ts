@@ -15,6 +15,11 @@ export const BACKS = sparql`rw:supports|rw:proposes`;
 /** Whether `?statement` is a fact, and no mere candidate. */
 export const IS_FACT = sparql`EXISTS { ${provenance(sparql`?asserting rw:supports ?statement`)} }`;
 
+/** Matches in `rw:facts`, and in each graph that a job writes its facts to in place of that. */
+export const inFacts = (pattern: Sparql) => sparql`
+  LATERAL { { BIND(rw:facts AS ?factsGraph) } UNION { GRAPH rw:provenance { ?factsGraph a rw:OutputGraph } } }
+  LATERAL { GRAPH ?factsGraph { ${pattern} } }`;
+
 /** In the default graph or any named one. */
 export const anywhere = (pattern: Sparql) =>
   sparql`LATERAL { { ${pattern} } UNION { GRAPH ?anyGraph { ${pattern} } } }`;

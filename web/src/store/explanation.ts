@@ -1,19 +1,21 @@
-// Why a triple is there, from the nodes that `docs/vocabulary.md` describes.
+// Why a triple is there. `plugin/src/explain.rq` walks the provenance, for `relweave explain` too,
+// and this file arranges its rows.
 
+import { explainQuery } from "shared-files";
 import { distinct, distinctBy, groupBy } from "../collections";
-import { select } from "../sparql/client";
+import { type Row, select } from "../sparql/client";
 import { provenance } from "../sparql/patterns";
-import { iri, numberOf, rw, sparql, type Term, type Triple, textOf } from "../sparql/terms";
+import { numberOf, rw, sparql, type Term, type Triple, textOf, verbatim } from "../sparql/terms";
 import { learn } from "./names";
-import type { Place } from "./texts";
+import type { Span } from "./texts";
 import { reifying } from "./verdicts";
 
-export type Citation = Place & { document: Term; quote: string; effect: number; bridge?: Term };
+export type Citation = Span & { document: Term; quote: string; effect: number; bridge?: Term };
 /** A premise without citations is a triple of the user's own. */
 export type Premise = { triple: Triple; citations: Citation[] };
 export type Chain = { rule: string; premises: Premise[] };
-/** One without a job is a person's acceptance. */
-type Support = { confidence: number; job?: Term; model?: string };
+/** One without a job is a person's acceptance. `graph` is where the job writes, if not to `rw:facts`. */
+type Support = { confidence: number; job?: Term; model?: string; graph?: Term };
 
 export type Explanation = {
   /** The surest first. A triple that is only a premise has none. */
@@ -25,122 +27,62 @@ export type Explanation = {
   conflicts: Term[];
 };
 
-const rdf = (name: string) => iri(`http://www.w3.org/1999/02/22-rdf-syntax-ns#${name}`);
-const oa = (name: string) => iri(`http://www.w3.org/ns/oa#${name}`);
-const prov = (name: string) => iri(`http://www.w3.org/ns/prov#${name}`);
-const LABEL = iri("http://www.w3.org/2000/01/rdf-schema#label");
-const STEPS = ["_1", "_2", "_3"].map(rdf);
-/** The properties that lead from a support to its parts. */
-const DOWN = new Set([
-  ...["reading", "statement", "evidence", "passage", "derivation", "rule"].map(rw),
-  ...STEPS,
-  oa("hasSelector"),
-  prov("wasGeneratedBy"),
-  prov("used"),
-]);
+type OfSupport = "confidence" | "job" | "model" | "graph" | "known" | "needsChain" | "conflict";
+type OfPremise = "derivation" | "rule" | "step" | "s" | "p" | "o";
+type OfSentence = "document" | "start" | "end" | "quote" | "effect" | "bridge";
+type ExplainRow = Row<"node" | "link", OfSupport | OfPremise | OfSentence>;
 
-/** Some nodes and all below them. */
-class Nodes {
-  readonly #properties = new Map<Term, { property: Term; value: Term }[]>();
+/** The sentences that the rows cite, the one with the most effect first. */
+function citations(rows: ExplainRow[]): Citation[] {
+  const cited = ({ document, start, end, quote, effect, bridge }: ExplainRow) => {
+    if (!(document && start && end && quote && effect)) return [];
+    const span = { start: numberOf(start), end: numberOf(end) };
+    return [{ ...span, document, quote: textOf(quote), effect: numberOf(effect), bridge }];
+  };
+  return distinctBy(
+    rows.flatMap(cited).sort((a, b) => b.effect - a.effect),
+    ({ document, start, end, bridge }) => `${document} ${start} ${end} ${bridge}`,
+  );
+}
 
-  async load(nodes: Term[], signal: AbortSignal): Promise<void> {
-    const unseen = distinct(nodes).filter((node) => !this.#properties.has(node));
-    if (unseen.length === 0) return;
-    const query = sparql`SELECT * { VALUES ?node { ${unseen} } ${provenance(sparql`?node ?property ?value`)} }`;
-    const rows = await select<"node" | "property" | "value">(query, signal);
-    const found = groupBy(rows, (row) => row.node);
-    for (const node of unseen) this.#properties.set(node, found.get(node) ?? []);
-    await this.load(
-      rows.filter((row) => DOWN.has(row.property)).map((row) => row.value),
-      signal,
-    );
-  }
+function chain(rows: [ExplainRow, ...ExplainRow[]]): Chain {
+  const steps = [...groupBy(rows, (row) => `${row.step}`)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const premises = steps.flatMap(([, own]) => {
+    const [{ s, p, o }] = own;
+    return s && p && o ? [{ triple: { s, p, o }, citations: citations(own) }] : [];
+  });
+  const [{ rule }] = rows;
+  return { rule: rule ? textOf(rule) : "", premises };
+}
 
-  /** The values at the end of a path of properties. */
-  follow(nodes: Term[], ...path: Term[]): Term[] {
-    const step = (from: Term[], property: Term) =>
-      from
-        .flatMap((node) => this.#properties.get(node) ?? [])
-        .filter((row) => row.property === property)
-        .map((row) => row.value);
-    return path.reduce(step, nodes);
-  }
-
-  one(node: Term, ...path: Term[]): Term {
-    const [value] = this.follow([node], ...path);
-    if (!value) throw new Error("The fact's provenance changed while it was read.");
-    return value;
-  }
-
-  citations(readings: Term[]): Citation[] {
-    const all = this.follow(readings, rw("evidence")).map((evidence) => {
-      const selected = (name: string) => this.one(evidence, rw("passage"), oa("hasSelector"), oa(name));
-      return {
-        document: this.one(evidence, rw("passage"), oa("hasSource")),
-        start: numberOf(selected("start")),
-        end: numberOf(selected("end")),
-        quote: textOf(selected("exact")),
-        effect: numberOf(this.one(evidence, rw("effect"))),
-        bridge: this.follow([evidence], rw("bridge"))[0],
-      };
-    });
-    return distinctBy(
-      all.sort((a, b) => b.effect - a.effect),
-      ({ document, start, end, bridge }) => `${document} ${start} ${end} ${bridge}`,
-    );
-  }
-
-  chain(derivation: Term): Chain {
-    const premise = (node: Term) => {
-      const part = (name: string) => this.one(node, rw("statement"), rdf(name));
-      return {
-        triple: { s: part("subject"), p: part("predicate"), o: part("object") },
-        citations: this.citations([node]),
-      };
-    };
-    return {
-      rule: textOf(this.one(derivation, rw("rule"), LABEL)),
-      premises: STEPS.flatMap((step) => this.follow([derivation], step)).map(premise),
-    };
-  }
-
-  support(node: Term): Support {
-    const run = this.follow([node], prov("wasGeneratedBy"));
-    return {
-      confidence: numberOf(this.one(node, rw("confidence"))),
-      job: this.follow(run, rw("job"))[0],
-      model: this.follow(run, prov("used"), LABEL).map(textOf)[0],
-    };
-  }
+function arrange(rows: ExplainRow[]): Explanation {
+  const described = distinctBy(
+    rows.filter((row) => row.confidence),
+    (row) => row.node,
+  );
+  const supports = described.flatMap(({ confidence, job, model, graph }) =>
+    confidence ? [{ confidence: numberOf(confidence), job, model: model && textOf(model), graph }] : [],
+  );
+  const sentences = rows.filter((row) => row.quote && !row.derivation);
+  const ofSupports = sentences.filter((row) => row.link !== rw("statement"));
+  const read = described.filter(({ node }) => ofSupports.some((row) => row.node === node));
+  const ofChains = rows.filter((row) => row.derivation);
+  return {
+    supports: supports.sort((a, b) => b.confidence - a.confidence),
+    citations: citations(ofSupports.length > 0 ? ofSupports : sentences),
+    chains: [...groupBy(ofChains, (row) => `${row.derivation}`).values()].map(chain),
+    known: rows.some((row) => row.known),
+    needsChain: read.length > 0 && read.every((row) => row.needsChain),
+    conflicts: distinct(rows.map((row) => row.conflict)),
+  };
 }
 
 export async function loadExplanation(triple: Triple, signal: AbortSignal): Promise<Explanation> {
-  const query = sparql`SELECT ?user ?link { ${provenance(...reifying(triple), sparql`?user ?link ?node`)} }`;
-  const users = await select<"user" | "link">(query, signal);
-  const by = (link: string) => users.filter((row) => row.link === rw(link)).map((row) => row.user);
-  const supports = [...by("supports"), ...by("proposes")];
-  const grounds = by("statement");
-  const nodes = new Nodes();
-  await nodes.load([...supports, ...grounds], signal);
-  const readings = nodes.follow(supports, rw("reading"));
-  const explanation = {
-    supports: supports.map((node) => nodes.support(node)).sort((a, b) => b.confidence - a.confidence),
-    citations: nodes.citations(readings.length > 0 ? readings : grounds),
-    chains: distinct(nodes.follow(supports, rw("derivation"))).map((node) => nodes.chain(node)),
-    known: nodes.follow(supports, rw("known")).length > 0,
-    needsChain: readings.length > 0 && nodes.follow(supports, rw("needsChain")).length === readings.length,
-    conflicts: distinct(nodes.follow(supports, rw("conflictsWith"))),
-  };
-  const grounded = [
-    { triple, citations: explanation.citations },
-    ...explanation.chains.flatMap((chain) => chain.premises),
-  ];
-  const terms = grounded.flatMap(({ triple: { s, p, o }, citations }) => [
-    s,
-    p,
-    o,
-    ...citations.flatMap(({ document, bridge }) => [document, bridge]),
-  ]);
-  await learn([...terms, ...explanation.conflicts, ...explanation.supports.map(({ job }) => job)], signal);
-  return explanation;
+  const statement = sparql`{ SELECT (?node AS ?statement) { ${provenance(...reifying(triple))} } }`;
+  // A function, because `$` in a replacement string is special and the triple may hold one.
+  const query = verbatim(explainQuery.replace("VALUES ?statement { UNDEF }", () => statement));
+  const rows: ExplainRow[] = await select(query, signal);
+  const named = rows.flatMap((row) => [row.s, row.p, row.o, row.document, row.bridge, row.conflict, row.job]);
+  await learn([triple.s, triple.p, triple.o, ...named], signal);
+  return arrange(rows);
 }

@@ -1,6 +1,6 @@
 // Reads `rw:jobs`, and starts and steers the jobs in it.
 
-import stored from "stored-queries";
+import { stored } from "shared-files";
 import { select, update } from "../sparql/client";
 import {
   iri,
@@ -36,6 +36,8 @@ type JobOptions = {
   vocabulary: string;
   model: string;
   graphs: string;
+  properties: string;
+  toGraph: string;
   documents: string;
   pairs: string;
   follow: boolean;
@@ -94,14 +96,14 @@ export async function startJob(options: JobOptions): Promise<void> {
   }
   const text = (property: Sparql, value: string, datatype?: string) =>
     value !== "" && sparql`; ${property} ${literal(value, datatype)}`;
+  const iris = (property: Sparql, values: string) =>
+    (values.match(/\S+/g) ?? []).map((value) => sparql`; ${property} ${iri(value)}`);
   await update(sparql`INSERT DATA { GRAPH rw:jobs { ${job} a rw:Job
     ${text(sparql`rw:minConfidence`, options.minConfidence, `${XSD}decimal`)}
     ${text(sparql`rw:vocabulary`, options.vocabulary)} ${text(sparql`rw:model`, options.model)}
     ${text(sparql`rw:documents`, options.documents)} ${text(sparql`rw:pairs`, options.pairs)}
-    ${options.graphs
-      .split(/\s+/)
-      .filter(Boolean)
-      .map((graph) => sparql`; rw:fromGraph ${iri(graph)}`)}
+    ${iris(sparql`rw:fromGraph`, options.graphs)} ${iris(sparql`rw:property`, options.properties)}
+    ${iris(sparql`rw:toGraph`, options.toGraph)}
     ${options.follow && sparql`; rw:follow true`} ${options.noRules && sparql`; rw:noRules true`}
     ${options.complete && sparql`; rw:complete true`} } }`);
 }

@@ -6,7 +6,7 @@
 
 import { distinctBy } from "../collections";
 import { select } from "../sparql/client";
-import { BACKS, provenance, provided, review } from "../sparql/patterns";
+import { BACKS, inFacts, provenance, provided, review } from "../sparql/patterns";
 import { keyOf, literal, numberOf, type Sparql, sparql, type Triple, XSD } from "../sparql/terms";
 import { type Condition, type Filter, onSupport, onTriple } from "./conditions";
 import { learn, modelRelations } from "./names";
@@ -14,7 +14,7 @@ import { learn, modelRelations } from "./names";
 const PAGE_SIZE = 50;
 /** Up to this many facts are fetched whole. */
 const FEW = 3000;
-/** Several filters may leave few facts though each lets many pass. Up to this many are put to the others. */
+/** With several filters, the facts that pass the narrowest are tested against the others if they are no more than this. */
 const SIFTED = 20_000;
 
 /** A rejected fact has no confidence left. */
@@ -34,7 +34,7 @@ const TRIPLE = [
 ];
 const thousandths = (fact: Listed) => Math.round((fact.confidence ?? 0) * 1000);
 
-/** Of a `?statement` that has a support at `?confidence`. A fact is listed at its highest. */
+/** Binds the triple of a `?statement`, and keeps it only if `?confidence` is the highest of its supports. */
 const DESCRIBED = sparql`
   ${provided(sparql`NOT EXISTS { ${provenance(sparql`?other ${BACKS} ?statement`, sparql`?other rw:confidence ?higher`)} FILTER(?higher > ?confidence) }`)}
   ${provenance(...TRIPLE)}
@@ -77,7 +77,7 @@ function pageOf(facts: Listed[], first: number): Page {
   };
 }
 
-/** Nothing, if more than a few facts pass. */
+/** Fetches all facts that pass and sorts them here. Gives nothing if they are more than `FEW`. */
 async function sorted(
   filter: Filter,
   find: Sparql,
@@ -155,7 +155,7 @@ export async function cursorAfter(
 }
 
 const written = (pattern: Sparql) =>
-  sparql`{ GRAPH rw:facts { ${pattern} } } UNION { GRAPH rw:candidates { ${pattern} } }`;
+  sparql`{ ${inFacts(pattern)} } UNION { GRAPH rw:candidates { ${pattern} } }`;
 
 /** The relations that have a fact or a candidate. */
 export async function usedRelations(signal: AbortSignal) {

@@ -3,11 +3,11 @@
 import { select } from "../sparql/client";
 import { literal, numberOf, rw, type Sparql, sparql, type Term, type Triple, textOf } from "../sparql/terms";
 import { learn } from "./names";
-import type { Place, Text } from "./texts";
+import type { Span, Text } from "./texts";
 
-export type Mention = Place & { entity: Term; quote: string };
+export type Mention = Span & { entity: Term; quote: string };
 /** One window of a reasoning path. A path across two has a side and a bridge. */
-export type PathPart = Place & { path: number; document: Term; side?: "head" | "tail"; bridge?: Term };
+export type PathPart = Span & { path: number; document: Term; side?: "head" | "tail"; bridge?: Term };
 
 /** The server's limit on `rw:text`. */
 export const MOST_TEXT_BYTES = 64 * 1024;

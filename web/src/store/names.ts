@@ -1,23 +1,15 @@
-// What things are called. A loader first `learn`s its terms, so that drawing them need not wait.
+// The names to show things by. Code that loads terms calls `learn` on them, so that a view can
+// then call `nameOf` without waiting.
+
+import { nameProperties } from "shared-files";
 
 import { distinct, groupBy } from "../collections";
 import { select } from "../sparql/client";
 import { anywhere } from "../sparql/patterns";
 import { iri, isIri, isLiteral, languageOf, sparql, type Term, textOf } from "../sparql/terms";
 
-export const schemaOrg = (name: string) => [`https://schema.org/${name}`, `http://schema.org/${name}`];
-
 /** The preferred ones first. */
-export const NAME_PROPERTIES = [
-  "http://www.w3.org/2004/02/skos/core#prefLabel",
-  "http://www.w3.org/2000/01/rdf-schema#label",
-  ...schemaOrg("name"),
-  "http://xmlns.com/foaf/0.1/name",
-  "http://purl.org/dc/terms/title",
-  ...schemaOrg("headline"),
-  "http://www.w3.org/2004/02/skos/core#altLabel",
-  ...schemaOrg("alternateName"),
-].map(iri);
+export const NAME_PROPERTIES = nameProperties.map(iri);
 
 const names = new Map<Term, string | undefined>();
 const modelLabels = new Map<Term, string | undefined>();

@@ -4,10 +4,11 @@ import { distinct } from "../collections";
 import { select } from "../sparql/client";
 import { anywhere, provenance } from "../sparql/patterns";
 import { iri, sparql, type Term, textOf } from "../sparql/terms";
-import { schemaOrg } from "./names";
 
-/** In code points. The end is exclusive. */
-export type Place = { start: number; end: number };
+const schemaOrg = (name: string) => [`https://schema.org/${name}`, `http://schema.org/${name}`];
+
+/** A part of a text. The offsets count code points, and the end is exclusive. */
+export type Span = { start: number; end: number };
 
 export const TEXT_PROPERTIES = [
   ...["text", "articleBody", "abstract"].flatMap(schemaOrg),
@@ -16,7 +17,7 @@ export const TEXT_PROPERTIES = [
   "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#isString",
 ].map(iri);
 
-export const contains = (outer: Place, inner: Place) => outer.start <= inner.start && inner.end <= outer.end;
+export const contains = (outer: Span, inner: Span) => outer.start <= inner.start && inner.end <= outer.end;
 
 /** A string that is indexed by code points, as relweave's offsets are. */
 export class Text {
@@ -36,7 +37,7 @@ export class Text {
   }
 
   /** Whether a quote is where its offsets say. If not, it is from another text, or an older one. */
-  has({ start, end, quote }: Place & { quote: string }): boolean {
+  has({ start, end, quote }: Span & { quote: string }): boolean {
     return this.slice(start, end) === quote;
   }
 }

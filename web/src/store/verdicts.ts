@@ -2,7 +2,7 @@
 
 import { distinct, groupBy } from "../collections";
 import { select, update } from "../sparql/client";
-import { BACKS, provenance, review } from "../sparql/patterns";
+import { BACKS, inFacts, provenance, review } from "../sparql/patterns";
 import { keyOf, numberOf, rw, sparql, type Term, type Triple } from "../sparql/terms";
 
 export type Verdict = "accepted" | "rejected";
@@ -21,7 +21,7 @@ export async function loadStandings(triples: Triple[]): Promise<Map<string, Stan
   const rows = await select<"s" | "p" | "o" | "state">(sparql`SELECT ?s ?p ?o ?state {
     VALUES (?s ?p ?o) { ${triples.map(({ s, p, o }) => sparql`(${s} ${p} ${o})`)} }
     LATERAL {
-      { GRAPH rw:facts { ?s ?p ?o } BIND(rw:facts AS ?state) } UNION
+      { ${inFacts(sparql`?s ?p ?o`)} BIND(rw:facts AS ?state) } UNION
       { GRAPH rw:candidates { ?s ?p ?o } BIND(rw:candidates AS ?state) } UNION
       { ${review(sparql`?node rdf:subject ?s`, sparql`?node rdf:object ?o`, sparql`?node rdf:predicate ?p`, sparql`?node rw:verdict ?state`)} }
     } }`);

@@ -1,4 +1,4 @@
-//! One turn of a queued job: it starts, runs or is undone, and its record says how that ended.
+//! Takes one queued job through a run or an undo, and notes in its record how that ended.
 
 use super::monitor::Monitor;
 use super::record::Record;
@@ -12,26 +12,27 @@ use crate::terms::rw;
 use crate::watch::{Bounds, Watch, Work};
 use crate::write::withdraw::Retraction;
 use crate::write::{Mode, withdraw_in_batches};
-use oxigraph::model::NamedNode;
+
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Transaction;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub struct Turn<'a> {
+pub struct Execution<'a> {
     pub shared: &'a Shared,
     pub record: &'a Record,
     pub stopping: &'a CancellationToken,
 }
 
-/// What the record asks for. An error in it fails the job, and not the queue.
+/// What the record asks for. A wrong option fails this job only, so its error is carried along.
 enum Task {
     Run { job: Result<Job>, follows: bool },
-    Undo(Result<NamedNode>),
+    Undo(Result<Job>),
 }
 
-impl Turn<'_> {
-    /// None if the job was not waiting, or still is because the process is stopping.
-    pub fn take(&self) -> Result<Option<Result<Summary>>> {
+impl Execution<'_> {
+    /// Returns None if the job was not waiting, or if the process is stopping and the job stays
+    /// queued.
+    pub fn carry_out(&self) -> Result<Option<Result<Summary>>> {
         let _one_at_a_time = self.shared.running.lock();
         let store_writer = &self.shared.store_writer;
         let Some(task) = store_writer.write(|transaction| self.start(transaction))? else {
@@ -39,11 +40,12 @@ impl Turn<'_> {
         };
         let is_undo = matches!(task, Task::Undo(_));
         let work = AssertUnwindSafe(|| match task {
-            Task::Run { job, follows } => self.run(&job?, follows),
-            Task::Undo(job) => self.undo(job?),
+            Task::Run { job, follows } => self.run(&self.shared.with_name(&job?)?, follows),
+            Task::Undo(job) => self.undo(&self.shared.with_name(&job?)?),
         });
         let result = match catch_unwind(work).unwrap_or(Err(Error::Panicked)) {
-            // After these the job is still waiting, and goes on when there is room or the process is back.
+            // After these two errors the job stays in the queue. It runs again when the store can
+            // be written, or when the process has restarted.
             Err(error @ Error::Storage(_)) => return Err(error),
             Err(error) if error.is_cancelled() && self.stopping.is_cancelled() => return Ok(None),
             result => result,
@@ -60,7 +62,14 @@ impl Turn<'_> {
         }
         record.start(transaction)?;
         Ok(Some(if record.says(transaction, rw::REQUEST, rw::UNDO)? {
-            Task::Undo(record.iri(transaction))
+            // A named job can be undone whatever its options are.
+            Task::Undo(match record.name() {
+                None => record.job(transaction),
+                name => Ok(Job {
+                    name,
+                    ..Job::default()
+                }),
+            })
         } else {
             Task::Run {
                 job: record.job(transaction),
@@ -69,7 +78,8 @@ impl Turn<'_> {
         }))
     }
 
-    /// A job that took all the memory would end the process, and again at each start.
+    /// Runs under a limit on memory. Without one, a job that is too large would kill the process,
+    /// and would do so again at each restart.
     fn run(&self, job: &Job, follows: bool) -> Result<Summary> {
         let watch = Watch::start(Bounds::of(Work::Job, self.stopping));
         let monitor = Monitor::new(&self.shared.store_writer, self.record, &watch);
@@ -89,12 +99,12 @@ impl Turn<'_> {
         result.map_err(|error| watch.explain(error))
     }
 
-    #[tracing::instrument(skip_all, fields(%job))]
-    fn undo(&self, job: NamedNode) -> Result<Summary> {
-        let store_writer = &self.shared.store_writer;
+    #[tracing::instrument(skip_all, fields(job = %job.iri()))]
+    fn undo(&self, job: &Job) -> Result<Summary> {
+        let (store_writer, job) = (&self.shared.store_writer, job.iri());
         let supports = GraphReader::provenance(&store_writer.snapshot()?).supports_of(&job)?;
-        let losses: Vec<_> = supports.into_iter().map(Retraction::Support).collect();
-        let withdrawn = withdraw_in_batches(store_writer, &losses)?;
+        let retractions: Vec<_> = supports.into_iter().map(Retraction::Support).collect();
+        let withdrawn = withdraw_in_batches(store_writer, &retractions)?;
         self.shared.caches.forget(&job);
         Ok(Summary::undone(job, withdrawn))
     }
@@ -116,10 +126,10 @@ impl Turn<'_> {
             if again {
                 return record.set_status(transaction, rw::QUEUED);
             }
-            // Or the next write would bring the facts back.
+            // An undone job stops following, or the next write would bring its facts back.
             record.replace(transaction, &[rw::FOLLOW], [])?;
         } else if !record.says(transaction, rw::STATUS, rw::RUNNING)? {
-            // That status came from a request made while it ran.
+            // A request made during the run has set another status, which must stay.
             return Ok(());
         }
         match result {

@@ -1,4 +1,4 @@
-//! How far an update reaches, which decides what must be looked at after it.
+//! Which part of the store an update can change. That decides what must be checked after it.
 
 use crate::terms::{OWN_GRAPHS, owl, rw};
 use oxigraph::model::NamedNode;
@@ -6,19 +6,22 @@ use oxigraph::model::vocab::rdfs;
 use spargebra::GraphUpdateOperation;
 use spargebra::term::{GraphNamePattern, NamedNodePattern};
 
+/// From the narrowest to the widest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub enum UpdateScope {
     /// Only `rw:jobs`.
     Jobs,
     /// Only `rw:review`, and perhaps `rw:jobs`.
     Review,
-    /// What jobs read, but not what a verdict applies to.
+    /// The user's graphs, but no alias or mapping of properties, which would change what a verdict
+    /// applies to.
     Input,
+    /// Anything, so the verdicts may have another effect than before.
     Verdicts,
 }
 
-impl Reach {
-    /// The reach of two changes together.
+impl UpdateScope {
+    /// The scope of two changes together.
     pub fn and(self, other: Self) -> Self {
         match (self.min(other), self.max(other)) {
             (Self::Review, Self::Input) => Self::Verdicts,
@@ -32,7 +35,7 @@ impl Reach {
     }
 
     pub fn of(operation: &GraphUpdateOperation) -> Self {
-        let reaches: Vec<Self> = match operation {
+        let scopes: Vec<Self> = match operation {
             GraphUpdateOperation::InsertData { data } => data
                 .iter()
                 .map(|quad| Self::of_quad(&quad.graph_name.clone().into(), Some(&quad.predicate)))
@@ -61,7 +64,7 @@ impl Reach {
             }
             _ => vec![Self::Verdicts],
         };
-        reaches.into_iter().fold(Self::Jobs, Self::and)
+        scopes.into_iter().fold(Self::Jobs, Self::and)
     }
 
     fn of_quad(graph: &GraphNamePattern, predicate: Option<&NamedNode>) -> Self {

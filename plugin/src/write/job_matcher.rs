@@ -1,10 +1,13 @@
-//! Whose facts an unnamed run may replace. Runs that select alike are one job, but a model does not
-//! take over a job that holds facts which it could never have found.
+//! Decides which job an unnamed run belongs to, and so whose facts it may replace.
+//!
+//! Unnamed runs with the same options are one job. But a model must not take over a job that has
+//! facts which it could never find, such as those of a relation that it lacks. Its run is then a
+//! job of its own, whose IRI has `-2`, `-3` and so on at its end.
 
 use crate::error::Result;
 use crate::graph::graph_reader::GraphReader;
 use crate::graph::view::View;
-use crate::job::Job;
+
 use crate::schema::Properties;
 use crate::terms::{prov, rw};
 use oxigraph::model::vocab::rdf;
@@ -14,12 +17,12 @@ use relweave_engine::Model;
 use relweave_engine::model::Kind;
 use std::slice::from_ref;
 
-/// A model, as the successor of those that wrote a store's supports.
-pub struct Successor<'a> {
+/// Compares one model with the supports that a store has.
+pub struct JobMatcher<'a> {
     reader: GraphReader<'a>,
     own_runs: Vec<NamedNode>,
     reads_text: bool,
-    /// Of its relations, and of those that it was trained to drop.
+    /// The properties of the model's relations, and of those that it was trained to drop.
     properties: Properties,
 }
 
@@ -32,7 +35,14 @@ pub fn runs_of(reader: GraphReader, model: &Model) -> Result<Vec<NamedNode>> {
     )
 }
 
-impl<'a> Successor<'a> {
+/// The jobs with supports whose IRI is `first`, or `first` with a number at its end.
+pub fn jobs_like(reader: GraphReader, first: &NamedNode) -> Result<Vec<NamedNode>> {
+    let mut jobs = reader.down(&reader.subjects(rw::JOB, None)?, &[rw::JOB])?;
+    jobs.retain(|job| job.as_str().starts_with(first.as_str()));
+    Ok(jobs)
+}
+
+impl<'a> JobMatcher<'a> {
     pub fn new(snapshot: &'a Transaction<'a>, model: &Model) -> Result<Self> {
         let (reader, manifest) = (GraphReader::provenance(snapshot), model.manifest());
         let relations = [&manifest.relations[..], &manifest.dropped_relations].concat();
@@ -44,6 +54,7 @@ impl<'a> Successor<'a> {
         })
     }
 
+    /// Whether the model wrote a support, or could have found its fact.
     pub fn may_replace(&self, support: &NamedNode) -> Result<bool> {
         let reader = self.reader;
         let runs = reader.down(from_ref(support), &[prov::WAS_GENERATED_BY])?;
@@ -57,8 +68,9 @@ impl<'a> Successor<'a> {
         Ok(self.relation_of(support)?.is_none_or(is_known))
     }
 
-    /// The property that was read, or concluded by a rule. The one that is written may be the user's
-    /// equivalent, whose tie has since gone.
+    /// The model's own property for a support's relation, from its reading or its rule. The
+    /// property of the fact itself will not do: it may be the user's, whose mapping has since been
+    /// deleted.
     fn relation_of(&self, support: &NamedNode) -> Result<Option<NamedNode>> {
         let (reader, support) = (self.reader, from_ref(support));
         if let Some(reading) = reader.down(support, &[rw::READING])?.pop() {
@@ -77,22 +89,20 @@ impl<'a> Successor<'a> {
         })
     }
 
-    /// The job that an unnamed run belongs to. The jobs that select alike are numbered: it is the one
-    /// that has this model's facts, or else the first whose facts it may all replace, or else a new one.
-    pub fn job_for(&self, job: &Job) -> Result<NamedNode> {
-        let first = job.unnamed_iri();
-        let runs = self.reader.subjects(rw::JOB, None)?;
-        let mut alike = self.reader.down(&runs, &[rw::JOB])?;
-        alike.retain(|other| other.as_str().starts_with(first.as_str()));
+    /// The job for a run whose options give it the IRI `first`: the one that has this model's facts,
+    /// or else the first whose facts it may all replace, or else a new one. Of the `reserved` jobs
+    /// it takes only one that has this model's facts.
+    pub fn job_for(&self, first: &NamedNode, reserved: &[NamedNode]) -> Result<NamedNode> {
+        let mut alike = jobs_like(self.reader, first)?;
         let own = self.reader.down(&self.own_runs, &[rw::JOB])?;
         alike.sort_by_key(|other| !own.contains(other));
         for other in &alike {
-            if own.contains(other) || self.may_replace_all(other)? {
+            if own.contains(other) || (!reserved.contains(other) && self.may_replace_all(other)?) {
                 return Ok(other.clone());
             }
         }
         let (mut free, mut number) = (first.clone(), 1);
-        while alike.contains(&free) {
+        while alike.contains(&free) || reserved.contains(&free) {
             number += 1;
             free = NamedNode::new_unchecked(format!("{}-{number}", first.as_str()));
         }

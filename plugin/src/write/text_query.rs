@@ -1,10 +1,13 @@
-//! The part of a selection of documents that makes their texts.
+//! Checks whether a job's selection of documents still computes certain texts.
 //!
-//! A text that a selection computes is in no triple, so the way to see whether it is still there is to
-//! compute it again. Where the selection no longer gives it, the conditions that only choose among
-//! documents are left out, because a document that merely falls out of a selection keeps its facts.
+//! A text that a selection computes, as with `BIND(CONCAT(…) AS ?text)`, is in no triple. The only
+//! way to see whether it is still there is to compute it again. If the selection as written no
+//! longer gives it, a second try leaves out the *conditions*: the filters, limits and tests that
+//! only choose among documents. That is because a document that merely falls out of a selection
+//! keeps its facts.
 //!
-//! A parsed query is never printed, since that loses the parentheses in its arithmetic.
+//! The parsed query is evaluated as it is and never printed, since printing loses the parentheses
+//! in its arithmetic.
 
 use crate::algebra::checkpoints::joined;
 use crate::algebra::evaluation::Parts;
@@ -24,22 +27,25 @@ use spargebra::Query;
 use spargebra::algebra::{GraphPattern, PropertyPathExpression};
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
-/// For more documents than this, one evaluation on the store is cheaper than copying their triples.
+/// A local query is evaluated on a copy of the documents' own triples. For more documents than
+/// this, evaluating it on the store is cheaper.
 const MOST_COPIED: usize = 1000;
 
-pub struct Recipe {
-    /// As the user wrote it. A parsed query needs a deep stack, even to be dropped.
+/// A selection of documents, and what its texts depend on.
+pub struct TextQuery {
+    /// The query as the user wrote it. It is not kept parsed, because even dropping a parsed query
+    /// needs a deep stack.
     selection: String,
     /// Whether a document's texts come from its own triples alone.
     pub is_local: bool,
-    /// None if it may read any.
+    /// The properties that its texts depend on. None if that may be any.
     properties: Option<FxHashSet<NamedNode>>,
 }
 
 /// Documents, each with the hash of a text.
 pub type Texts = FxHashSet<(NamedNode, Literal)>;
 
-impl Recipe {
+impl TextQuery {
     /// None for a query that no job could have run.
     pub fn of(selection: &str) -> Result<Option<Self>> {
         on_deep_stack(|| {
@@ -47,14 +53,14 @@ impl Recipe {
             let Query::Select { pattern, .. } = &mut query else {
                 return None;
             };
-            let mut recipe = Self {
+            let mut text_query = Self {
                 selection: selection.into(),
                 is_local: true,
                 properties: Some(FxHashSet::default()),
             };
             drop_conditions(pattern);
-            recipe.survey(pattern);
-            Some(recipe)
+            text_query.survey(pattern);
+            Some(text_query)
         })
     }
 
@@ -63,11 +69,11 @@ impl Recipe {
         own.is_none_or(|own| !own.is_disjoint(properties))
     }
 
-    /// Those of `texts` that it no longer gives.
-    pub fn missing(&self, view: View, texts: Texts) -> Result<Texts> {
+    /// Those of `texts` that the selection no longer gives, even without its conditions.
+    pub fn missing(&self, view: View, texts: Texts, token: &CancellationToken) -> Result<Texts> {
         let few = documents(&texts).filter(|all| self.is_local && all.len() <= MOST_COPIED);
         let Some(documents) = few else {
-            return on_deep_stack(|| self.search(view, texts))?;
+            return on_deep_stack(|| self.search(view, texts, token))?;
         };
         let copy = Store::new()?;
         let mut snapshot = copy.start_transaction()?;
@@ -80,26 +86,29 @@ impl Recipe {
             snapshot: &snapshot,
             graphs: view.graphs,
         };
-        on_deep_stack(|| self.search(view, texts))?
+        on_deep_stack(|| self.search(view, texts, token))?
     }
 
-    /// Without its conditions a selection may be a huge product, so that comes last, and for few documents.
-    fn search(&self, view: View, mut missing: Texts) -> Result<Texts> {
+    /// Without its conditions a selection may be a huge cross product. So that is tried last, and
+    /// only for the documents that are still missing.
+    fn search(&self, view: View, mut missing: Texts, token: &CancellationToken) -> Result<Texts> {
         let mut whole = parse_query(&self.selection, None)?;
         let mut reduced = whole.clone();
         let pattern = Parts::of(&mut reduced).pattern;
         drop_conditions(pattern);
         let has_conditions = pattern != Parts::of(&mut whole).pattern;
-        remove_given(view, whole, &mut missing)?;
+        remove_given(view, whole, &mut missing, token)?;
         if has_conditions && !missing.is_empty() {
             if let Some(documents) = documents(&missing) {
                 restrict(pattern, &documents);
             }
-            remove_given(view, reduced, &mut missing)?;
+            remove_given(view, reduced, &mut missing, token)?;
         }
         Ok(missing)
     }
 
+    /// Notes which properties a pattern reads, and whether it reads beyond the document's own
+    /// triples.
     fn survey(&mut self, pattern: &mut GraphPattern) {
         let document = Variable::new_unchecked("document");
         match pattern {
@@ -148,7 +157,7 @@ impl Recipe {
     }
 }
 
-/// None if any is a blank node, which a query cannot name.
+/// The documents of some texts. None if one is a blank node, which a query cannot name.
 fn documents(texts: &Texts) -> Option<FxHashSet<NamedNode>> {
     let documents = texts.iter().map(|(document, _)| document.clone());
     documents
@@ -156,9 +165,14 @@ fn documents(texts: &Texts) -> Option<FxHashSet<NamedNode>> {
         .collect()
 }
 
-/// Evaluates a selection until none of the texts is missing.
-fn remove_given(view: View, query: Query, missing: &mut Texts) -> Result<()> {
-    let mut rows = match view.select_parsed("documents", query, &[], &CancellationToken::new()) {
+/// Removes from `missing` the texts that a selection gives. It stops early when none is left.
+fn remove_given(
+    view: View,
+    query: Query,
+    missing: &mut Texts,
+    token: &CancellationToken,
+) -> Result<()> {
+    let mut rows = match view.select_parsed("documents", query, &[], token) {
         Err(Error::Invalid(_)) => return Ok(()),
         rows => rows?,
     };
@@ -179,8 +193,8 @@ fn remove_given(view: View, query: Query, missing: &mut Texts) -> Result<()> {
     Ok(())
 }
 
-/// Leaves out rows of other documents, where `?document` is matched: the optimiser would not move
-/// `VALUES` there. The pattern has no conditions.
+/// Limits a pattern without conditions to some documents. It joins `VALUES` to each triple pattern
+/// that binds `?document`, because the optimiser would not move them there from the top.
 fn restrict(pattern: &mut GraphPattern, documents: &FxHashSet<NamedNode>) {
     use GraphPattern::*;
     let document = Variable::new_unchecked("document");
@@ -248,6 +262,7 @@ fn operands(pattern: &mut GraphPattern) -> Vec<&mut GraphPattern> {
     }
 }
 
+/// Whether a triple pattern only tests its subject for a constant value.
 fn is_test(pattern: &TriplePattern) -> bool {
     matches!(pattern.predicate, NamedNodePattern::NamedNode(_))
         && matches!(
@@ -256,7 +271,7 @@ fn is_test(pattern: &TriplePattern) -> bool {
         )
 }
 
-/// A write may come from any thread, and the selection is the user's SPARQL.
+/// Runs `work` on a thread with enough stack for a user's SPARQL, which the caller's may not have.
 fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(SPARQL_STACK_BYTES);
@@ -296,16 +311,16 @@ mod tests {
     fn of(pattern: &str) -> (bool, String) {
         let query =
             format!("PREFIX : <urn:> SELECT ?document (CONCAT(?x, '.') AS ?text) {pattern}");
-        let recipe = Recipe::of(&query).unwrap().unwrap();
+        let text_query = TextQuery::of(&query).unwrap().unwrap();
         let is_read = |letter: &char| {
             let property = NamedNode::new_unchecked(format!("urn:{letter}"));
-            recipe.reads_any(&FxHashSet::from_iter([property]))
+            text_query.reads_any(&FxHashSet::from_iter([property]))
         };
-        (recipe.is_local, ('a'..='c').filter(is_read).collect())
+        (text_query.is_local, ('a'..='c').filter(is_read).collect())
     }
 
     #[test]
-    fn conditions_on_documents_are_no_part_of_a_recipe() {
+    fn conditions_on_documents_are_no_part_of_a_text_query() {
         for pattern in [
             "{ ?document :a ?x ; :b 'new' }",
             "{ ?document :a ?x FILTER NOT EXISTS { ?y :b ?document } } LIMIT 5",
