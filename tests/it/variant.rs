@@ -1,6 +1,6 @@
 //! Copies of the built-in model that differ from it in a few settings.
 
-use relweave_engine::model::files::{CHECKED, LEXICON, MANIFEST, RULES};
+use relweave_engine::model::files::{LEXICON, MANIFEST, RULES};
 use relweave_engine::model::{Manifest, sha256};
 use relweave_plugin::Model;
 use std::fs;
@@ -52,7 +52,8 @@ impl Variant {
 
     pub fn save(&self, folder: &Path) {
         fs::create_dir(folder).unwrap();
-        for name in CHECKED.into_iter().chain([MANIFEST, RULES]) {
+        let listed = self.manifest.files.keys().map(String::as_str);
+        for name in listed.chain([MANIFEST, RULES]) {
             fs::write(folder.join(name), self.file(name)).unwrap();
         }
     }
