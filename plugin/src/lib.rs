@@ -32,7 +32,7 @@ mod summary;
 pub mod terms;
 #[doc(hidden)]
 pub mod training;
-mod watch;
+mod watchdog;
 mod write;
 
 pub use additions::Additions;

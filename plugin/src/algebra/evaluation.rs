@@ -1,11 +1,11 @@
 //! Evaluates SPARQL for all of relweave: within the limits, without network access, and so that a
-//! [`Watch`] can stop it.
+//! [`Watchdog`] can stop it.
 
 use super::checkpoints::{CHECKPOINT, Checkpoints, no_service};
 use super::syntax::parse_query;
 use super::{merge, order};
 use crate::error::{Error, Result};
-use crate::watch::{Bounds, Watch, Work};
+use crate::watchdog::{Bounds, Watchdog, Work};
 use oxigraph::model::NamedNode;
 use oxigraph::sparql::{
     BoundPreparedSparqlQuery, CancellationToken, DefaultServiceHandler, PreparedSparqlQuery,
@@ -83,13 +83,13 @@ impl DefaultServiceHandler for NoService {
 /// this payload, which [`stoppable`] catches. Unlike a panic, that prints nothing.
 struct Stop(QueryEvaluationError);
 
-fn evaluator(watch: &Watch) -> SparqlEvaluator {
-    let watch = watch.clone();
+fn evaluator(watchdog: &Watchdog) -> SparqlEvaluator {
+    let watchdog = watchdog.clone();
     SparqlEvaluator::new()
         .with_default_service_handler(NoService)
-        .with_cancellation_token(watch.overdue_token().clone())
+        .with_cancellation_token(watchdog.overdue_token().clone())
         .with_custom_function(order::KEY.into(), |terms| terms.first().map(order::key))
-        .with_custom_function(CHECKPOINT.into(), move |_| match watch.check() {
+        .with_custom_function(CHECKPOINT.into(), move |_| match watchdog.check() {
             Err(reason) if cfg!(panic = "unwind") => resume_unwind(Box::new(Stop(reason))),
             _ => None,
         })
@@ -97,9 +97,9 @@ fn evaluator(watch: &Watch) -> SparqlEvaluator {
 
 /// Runs one step of an evaluation, and turns a [`Stop`] into an error. Some of Oxigraph's operators
 /// discard errors, so the watchdog is checked after a step that succeeded too.
-fn stoppable<T>(watch: &Watch, step: impl FnOnce() -> T) -> Result<T, QueryEvaluationError> {
+fn stoppable<T>(watchdog: &Watchdog, step: impl FnOnce() -> T) -> Result<T, QueryEvaluationError> {
     match catch_unwind(AssertUnwindSafe(step)).map_err(|payload| payload.downcast::<Stop>()) {
-        Ok(value) => watch.check().map(|()| value),
+        Ok(value) => watchdog.check().map(|()| value),
         Err(Ok(stop)) => Err(stop.0),
         Err(Err(panic)) => resume_unwind(panic),
     }
@@ -109,12 +109,12 @@ fn stoppable<T>(watch: &Watch, step: impl FnOnce() -> T) -> Result<T, QueryEvalu
 /// is freed as soon as they end.
 fn watched<T>(
     rows: impl Iterator<Item = Result<T, QueryEvaluationError>>,
-    watch: Watch,
+    watchdog: Watchdog,
 ) -> impl Iterator<Item = Result<T, QueryEvaluationError>> {
-    let mut running = Some((rows, watch));
+    let mut running = Some((rows, watchdog));
     std::iter::from_fn(move || {
-        let (rows, watch) = running.as_mut()?;
-        let row = stoppable(watch, || rows.next()).unwrap_or_else(|reason| Some(Err(reason)));
+        let (rows, watchdog) = running.as_mut()?;
+        let row = stoppable(watchdog, || rows.next()).unwrap_or_else(|reason| Some(Err(reason)));
         if !matches!(row, Some(Ok(_))) {
             running = None;
         }
@@ -126,7 +126,7 @@ fn watched<T>(
 pub struct Evaluation {
     query: Query,
     dataset: QueryDatasetSpecification,
-    watch: Watch,
+    watchdog: Watchdog,
 }
 
 /// A query that is bound to a store or a transaction.
@@ -135,20 +135,23 @@ pub struct Bound<'a> {
     /// Whether the result needs its duplicates removed. A `DESCRIBE` reads triples without a pattern,
     /// so `merge.rs` cannot keep it from giving one once for each default graph that has it.
     repeats_triples: bool,
-    watch: Watch,
+    watchdog: Watchdog,
 }
 
 /// Prepares a query with a watchdog of its own, which has no timeout.
 pub fn prepare(query: Query, cancellation: &CancellationToken) -> Evaluation {
-    Evaluation::new(query, &Watch::start(Bounds::of(Work::Sparql, cancellation)))
+    Evaluation::new(
+        query,
+        &Watchdog::start(Bounds::of(Work::Sparql, cancellation)),
+    )
 }
 
 impl Evaluation {
-    pub fn new(query: Query, watch: &Watch) -> Self {
+    pub fn new(query: Query, watchdog: &Watchdog) -> Self {
         Self {
             dataset: query.dataset().cloned().map(Into::into).unwrap_or_default(),
             query,
-            watch: watch.clone(),
+            watchdog: watchdog.clone(),
         }
     }
 
@@ -171,7 +174,7 @@ impl Evaluation {
         Bound {
             repeats_triples: matches!(self.query, Query::Describe { .. })
                 && merge::is_merged(&self.dataset),
-            watch: self.watch.clone(),
+            watchdog: self.watchdog.clone(),
             query: self.rewritten().map(bind),
         }
     }
@@ -183,7 +186,7 @@ impl Evaluation {
             Query::Select { pattern, .. } => checkpoints.inside(pattern),
             query => checkpoints.around(Parts::of(query).pattern),
         }?;
-        let mut evaluator = evaluator(&self.watch);
+        let mut evaluator = evaluator(&self.watchdog);
         if merge::is_merged(&self.dataset) {
             evaluator = merge::match_once(Parts::of(&mut self.query).pattern, evaluator);
         }
@@ -196,17 +199,17 @@ impl Evaluation {
 impl<'a> Bound<'a> {
     pub fn execute(self) -> Result<QueryResults<'a>> {
         let query = self.query?;
-        Ok(match stoppable(&self.watch, || query.execute())?? {
+        Ok(match stoppable(&self.watchdog, || query.execute())?? {
             QueryResults::Graph(triples) => {
                 let mut seen = FxHashSet::default();
                 let triples = triples.filter(move |triple| match triple {
                     Ok(triple) if self.repeats_triples => seen.insert(triple.clone()),
                     _ => true,
                 });
-                QueryTripleIter::new(watched(triples, self.watch)).into()
+                QueryTripleIter::new(watched(triples, self.watchdog)).into()
             }
             QueryResults::Solutions(rows) => {
-                QuerySolutionIter::new(rows.variables().into(), watched(rows, self.watch)).into()
+                QuerySolutionIter::new(rows.variables().into(), watched(rows, self.watchdog)).into()
             }
             answer => answer,
         })

@@ -9,7 +9,7 @@ use crate::plugin::Shared;
 use crate::run::Run;
 use crate::summary::Summary;
 use crate::terms::rw;
-use crate::watch::{Bounds, Watch, Work};
+use crate::watchdog::{Bounds, Watchdog, Work};
 use crate::write::withdraw::Retraction;
 use crate::write::{Mode, withdraw_in_batches};
 
@@ -81,13 +81,13 @@ impl Execution<'_> {
     /// Runs under a limit on memory. Without one, a job that is too large would kill the process,
     /// and would do so again at each restart.
     fn run(&self, job: &Job, follows: bool) -> Result<Summary> {
-        let watch = Watch::start(Bounds::of(Work::Job, self.stopping));
-        let monitor = Monitor::new(&self.shared.store_writer, self.record, &watch);
+        let watchdog = Watchdog::start(Bounds::of(Work::Job, self.stopping));
+        let monitor = Monitor::new(&self.shared.store_writer, self.record, &watchdog);
         let run = Run {
             shared: self.shared,
             job,
             progress: &monitor,
-            token: watch.token(),
+            token: watchdog.token(),
         };
         let result = monitor.during(|| {
             if follows {
@@ -96,7 +96,7 @@ impl Execution<'_> {
                 run.whole(Mode::Replace)
             }
         });
-        result.map_err(|error| watch.explain(error))
+        result.map_err(|error| watchdog.explain(error))
     }
 
     #[tracing::instrument(skip_all, fields(job = %job.iri()))]

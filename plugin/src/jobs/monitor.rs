@@ -5,7 +5,7 @@ use super::record::Record;
 use crate::error::Result;
 use crate::store_writer::StoreWriter;
 use crate::terms::rw;
-use crate::watch::Watch;
+use crate::watchdog::Watchdog;
 use parking_lot::Mutex;
 use relweave_engine::{Progress, Stage};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -33,16 +33,16 @@ impl Position {
 pub struct Monitor<'a> {
     store_writer: &'a StoreWriter,
     record: &'a Record,
-    watch: &'a Watch,
+    watchdog: &'a Watchdog,
     position: Mutex<Position>,
 }
 
 impl<'a> Monitor<'a> {
-    pub fn new(store_writer: &'a StoreWriter, record: &'a Record, watch: &'a Watch) -> Self {
+    pub fn new(store_writer: &'a StoreWriter, record: &'a Record, watchdog: &'a Watchdog) -> Self {
         Self {
             store_writer,
             record,
-            watch,
+            watchdog,
             position: Mutex::new(Position::start(Stage::Read, 0)),
         }
     }
@@ -68,7 +68,7 @@ impl<'a> Monitor<'a> {
             if status.is_none_or(|status| status == rw::CANCELLED)
                 || self.record.says(transaction, rw::REQUEST, rw::UNDO)?
             {
-                self.watch.token().cancel();
+                self.watchdog.token().cancel();
                 return Ok(());
             }
             let Position { stage, done, steps } = *self.position.lock();
@@ -85,6 +85,6 @@ impl Progress for Monitor<'_> {
 
     fn advance(&self, steps: usize) -> Result<(), relweave_engine::Error> {
         self.position.lock().done += steps;
-        self.watch.advance(steps)
+        self.watchdog.advance(steps)
     }
 }

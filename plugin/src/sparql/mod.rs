@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::limits::INLINE_PAIRS;
 use crate::plugin::Relweave;
 use crate::terms::rw;
-use crate::watch::Watch;
+use crate::watchdog::Watchdog;
 use oxigraph::model::GraphName;
 use oxigraph::sparql::{QueryResults, QuerySolutionIter};
 use oxigraph::store::Transaction;
@@ -56,7 +56,7 @@ impl Relweave {
                     .on_store(self.store())
                     .execute()
             })
-            .map_err(|error| request.watch.explain(error))
+            .map_err(|error| request.watchdog.explain(error))
     }
 
     /// Runs an update in one transaction. The jobs that it starts are queued: see [`Self::run_jobs`]
@@ -76,18 +76,18 @@ impl Relweave {
         };
         let scopes = update.operations.iter().map(UpdateScope::of);
         let scope = scopes.fold(UpdateScope::Jobs, UpdateScope::and);
-        let token = request.watch.token().clone();
+        let token = request.watchdog.token().clone();
         self.change(scope, &token, |transaction| {
             for (operation, is_transfer) in update.operations.into_iter().zip(transfers) {
                 request.takes_dataset = !is_transfer;
                 let changes_input = UpdateScope::of(&operation) > UpdateScope::Jobs;
                 request.carry_out(operation, &update.base_iri, transaction)?;
                 request.changed_input |= changes_input;
-                request.watch.check()?;
+                request.watchdog.check()?;
             }
             Ok(())
         })
-        .map_err(|error| request.watch.explain(error))
+        .map_err(|error| request.watchdog.explain(error))
     }
 }
 
@@ -111,7 +111,7 @@ fn refuse_two_datasets(update: &Update, options: &SparqlOptions) -> Result<()> {
 struct Request<'a> {
     relweave: &'a Relweave,
     options: &'a SparqlOptions,
-    watch: Watch,
+    watchdog: Watchdog,
     /// The number of pairs that it may still ask `rw:extract` about.
     budget: Cell<usize>,
     /// Whether an earlier operation has changed what `rw:extract` reads.
@@ -125,7 +125,7 @@ impl<'a> Request<'a> {
         Self {
             relweave,
             options,
-            watch: Watch::start(options.bounds()),
+            watchdog: Watchdog::start(options.bounds()),
             budget: INLINE_PAIRS.into(),
             changed_input: false,
             takes_dataset: true,
@@ -145,7 +145,7 @@ impl<'a> Request<'a> {
     }
 
     fn prepare(&self, query: Query, transaction: Option<&Transaction>) -> Result<Evaluation> {
-        let mut evaluation = Evaluation::new(query, &self.watch);
+        let mut evaluation = Evaluation::new(query, &self.watchdog);
         if self.takes_dataset {
             self.options.apply(evaluation.dataset_mut());
         }
@@ -204,7 +204,7 @@ impl<'a> Request<'a> {
                 };
                 self.resolve(&mut query, Some(transaction))?;
                 let edits = Edits::of(delete, &insert, self.select(query, Some(transaction))?)?;
-                edits.apply(transaction, &self.watch)
+                edits.apply(transaction, &self.watchdog)
             }
             operation => transaction.execute(operation),
         }

@@ -1,4 +1,4 @@
-use crate::watch::{Bounds, Work};
+use crate::watchdog::{Bounds, Work};
 use oxigraph::model::NamedNode;
 use oxigraph::sparql::{CancellationToken, QueryDatasetSpecification};
 use spargebra::algebra::QueryDataset;

@@ -57,7 +57,7 @@ impl Service<'_> {
                 paths::rows(
                     &*self.prepared(Dependency::Corpus)?,
                     &asked,
-                    &self.request.watch,
+                    &self.request.watchdog,
                 )?
             }
             RowKind::Relations => self.relations()?,
@@ -77,7 +77,7 @@ impl Service<'_> {
             engine: &*self.engine()?,
             prepared: &prepared,
             call,
-            progress: &self.request.watch,
+            progress: &self.request.watchdog,
         };
         inline.rows(&asked, &self.request.budget)
     }
@@ -213,7 +213,7 @@ impl Service<'_> {
         let copy = Store::new()?;
         let mut transaction = copy.start_transaction()?;
         for quad in self.shared().store_writer.store() {
-            self.request.watch.check()?;
+            self.request.watchdog.check()?;
             transaction.insert(&quad?);
         }
         transaction.commit()?;
@@ -252,8 +252,8 @@ impl Service<'_> {
             from_graphs: self.graphs(),
             ..Job::default()
         };
-        let watch = &self.request.watch;
-        let token = watch.token();
+        let watchdog = &self.request.watchdog;
+        let token = watchdog.token();
         let input = self.read(|view| {
             let selection = match text {
                 Some(text) => Selection {
@@ -263,9 +263,16 @@ impl Service<'_> {
                 },
                 None => Selection::of(view, None)?,
             };
-            Input::read(view.snapshot, &job, selection, engine.model(), watch, token)
+            Input::read(
+                view.snapshot,
+                &job,
+                selection,
+                engine.model(),
+                watchdog,
+                token,
+            )
         })?;
-        Prepared::new(input, &engine, watch)
+        Prepared::new(input, &engine, watchdog)
     }
 }
 

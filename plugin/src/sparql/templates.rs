@@ -3,7 +3,7 @@
 
 use crate::change::Change;
 use crate::error::Result;
-use crate::watch::Watch;
+use crate::watchdog::Watchdog;
 use oxigraph::model::{BlankNode, GraphName, NamedNode, NamedOrBlankNode, Quad, Term};
 use oxigraph::sparql::{QuerySolution, QuerySolutionIter};
 use rustc_hash::FxHashMap;
@@ -39,13 +39,13 @@ impl Edits {
         Ok(edits)
     }
 
-    pub fn apply(self, transaction: &mut Change, watch: &Watch) -> Result<()> {
+    pub fn apply(self, transaction: &mut Change, watchdog: &Watchdog) -> Result<()> {
         for quad in self.deleted {
-            watch.check()?;
+            watchdog.check()?;
             transaction.remove(&quad);
         }
         for quad in self.inserted {
-            watch.check()?;
+            watchdog.check()?;
             transaction.insert(&quad);
         }
         Ok(())

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::graph::graph_reader::GraphReader;
 use crate::limits::RECOMPUTE_TIME;
 use crate::terms::{is_own, rw};
-use crate::watch::{Bounds, Watch, Work};
+use crate::watchdog::{Bounds, Watchdog, Work};
 use crate::write::text_query::TextQuery;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedOrBlankNodeRef, QuadRef, Term, TermRef};
@@ -125,12 +125,12 @@ pub fn withdraw_if_gone(
     if versions.is_empty() {
         return Ok(());
     }
-    let watch = Watch::start(Bounds {
+    let watchdog = Watchdog::start(Bounds {
         timeout: Some(RECOMPUTE_TIME),
         ..Bounds::of(Work::Sparql, token)
     });
-    let versions = look_up(transaction, versions, watch.token()).map_err(|error| {
-        match watch.explain(error) {
+    let versions = look_up(transaction, versions, watchdog.token()).map_err(|error| {
+        match watchdog.explain(error) {
             error if error.is_cancelled() && !token.is_cancelled() => Error::TooLarge(format!(
                 "a job's query for documents needs more than {} s to show which of its computed texts are left; undo that job first",
                 RECOMPUTE_TIME.as_secs()

@@ -62,7 +62,7 @@ impl Bounds {
 
 /// Clones watch the same work. The watchdog's thread ends when the last clone is dropped.
 #[derive(Clone)]
-pub struct Watch {
+pub struct Watchdog {
     state: Arc<StopState>,
     cancellation: CancellationToken,
     /// Nothing is sent. The thread sees the channel close.
@@ -84,16 +84,16 @@ impl StopState {
     }
 }
 
-impl Watch {
+impl Watchdog {
     pub fn start(bounds: Bounds) -> Self {
         let (working, ended) = mpsc::channel();
-        let watch = Self {
+        let watchdog = Self {
             state: Arc::default(),
             cancellation: bounds.cancellation.clone(),
             _working: working,
         };
-        let state = watch.state.clone();
-        let thread = thread::Builder::new().name("relweave-watch".into());
+        let state = watchdog.state.clone();
+        let thread = thread::Builder::new().name("watchdog".into());
         let watching = move || {
             monitor(&bounds, &state, &ended);
             if ended.recv_timeout(CHECKPOINT_WAIT) == Err(RecvTimeoutError::Timeout) {
@@ -102,9 +102,9 @@ impl Watch {
         };
         if let Err(error) = thread.spawn(watching) {
             let message = format!("no thread can be started: {error}");
-            watch.state.stop_with(message);
+            watchdog.state.stop_with(message);
         }
-        watch
+        watchdog
     }
 
     /// Cancelled when the work is to stop, for whatever reason.
@@ -142,7 +142,7 @@ impl Watch {
     }
 }
 
-impl Progress for Watch {
+impl Progress for Watchdog {
     fn advance(&self, _steps: usize) -> Result<(), relweave_engine::Error> {
         self.check().map_err(|_| relweave_engine::Error::Cancelled)
     }
