@@ -118,6 +118,13 @@ impl Endpoint {
         self.post("update", update).map(drop)
     }
 
+    /// Adds N-Quads to the store, in one commit.
+    pub fn add(&self, quads: Vec<u8>) -> Result<()> {
+        let request = self.request(Method::POST, "store")?;
+        let request = request.header(CONTENT_TYPE, "application/n-quads");
+        self.send(request.body(quads)?).map(drop)
+    }
+
     /// `operation` is `query` or `update`, which is also the path to post to.
     fn post(&self, operation: &str, sparql: &str) -> Result<Response<Body>> {
         let request = self
@@ -151,7 +158,7 @@ impl Endpoint {
                         | ErrorKind::UnexpectedEof
                         | ErrorKind::InvalidData
                 );
-                if may_have_arrived && request.uri().path().ends_with("/update") {
+                if may_have_arrived && ["/update", "/store"].iter().any(|path| request.uri().path().ends_with(path)) {
                     anyhow!("the outcome is unknown: {address} gave no answer to the update ({error}). Check the store before you repeat it")
                 } else {
                     anyhow!("cannot reach {address}: {error}. Is `relweave serve` running there?")

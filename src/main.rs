@@ -37,7 +37,7 @@ struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Load RDF files, or text and Markdown files as documents, into a store
+    /// Load RDF, documents and tables into a store, from files or folders
     Load(load::Options),
     /// Find the facts that documents state, and write them with their evidence
     Enrich(Box<enrich::Options>),
@@ -62,6 +62,9 @@ enum Command {
     /// What cluster/enrich.py runs
     #[command(hide = true)]
     Cluster(Box<cluster::Options>),
+    /// What `load` runs for each file that it converts
+    #[command(hide = true)]
+    Convert,
 }
 
 fn run(command: Command) -> Result<()> {
@@ -76,6 +79,7 @@ fn run(command: Command) -> Result<()> {
         Command::Backup(options) => backup::run(&options),
         Command::Serve(options) => server::run(&options),
         Command::Cluster(options) => cluster::run(*options),
+        Command::Convert => reading::converter::run(),
         Command::Setup(options) => setup::run(&options),
         Command::Completions(options) => completions::run(&options, Arguments::command()),
     }

@@ -16,6 +16,7 @@ pub const QUERIES: &[(&str, &str)] = stored!(
     "facts",
     "candidates",
     "evidence",
+    "quotes",
     "derivations",
     "new-facts",
     "conflicts",

@@ -190,7 +190,7 @@ messages! {
     /// Asks the owner of a text to quote it.
     AskQuote(text: DocumentId, span: ByteSpan, asker: usize): Conclude => Quote;
     /// Answers [`AskQuote`], with offsets in code points.
-    Quoted(text: DocumentId, span: ByteSpan, start: u64, end: u64, words: String): Quote => Describe;
+    Quoted(text: DocumentId, span: ByteSpan, start: u64, end: u64, words: String, page: Option<u64>): Quote => Describe;
     /// The [`OwnVersion`] of a quoted text.
     Version(text: DocumentId, node: Term, lines: Vec<String>): Quote => Describe;
     /// A triple in N-Triples and what one support says of it, for the part that it hashes to.

@@ -12,6 +12,7 @@ use anyhow::Result;
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{GraphName, Literal, Quad, Term};
 use relweave_engine::link::Sieve;
+use relweave_plugin::prose::Prose;
 use relweave_plugin::stages::{
     Aliases, Need, Objects, Role, check_cluster_input, is_english, needs,
 };
@@ -258,8 +259,9 @@ pub fn fetch(task: &Task, exchange: &mut Exchange) -> Result<()> {
 /// The sieve of the texts that are the objects of some quads.
 pub fn sieve(quads: &[Quad]) -> Sieve {
     let texts = quads.iter().filter_map(|quad| match &quad.object {
-        Term::Literal(text) => Some(text.value()),
+        Term::Literal(text) => Some(Prose::of(text.value()).text),
         _ => None,
     });
-    Sieve::new(&Vec::from_iter(texts))
+    let texts = Vec::from_iter(texts);
+    Sieve::new(&Vec::from_iter(texts.iter().map(|text| &**text)))
 }

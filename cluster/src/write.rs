@@ -73,7 +73,14 @@ pub fn quote(_: &Task, exchange: &mut Exchange) -> Result<()> {
             exchange.send(asker, Version(text, node, lines))?;
         }
         let quote = &quotes[&(text, span)];
-        let quoted = Quoted(text, span, quote.start, quote.end, quote.text.into());
+        let quoted = Quoted(
+            text,
+            span,
+            quote.start,
+            quote.end,
+            quote.text.into(),
+            quote.page,
+        );
         exchange.send(asker, quoted)?;
     }
     let values = exchange.receive()?;
@@ -97,8 +104,9 @@ pub fn describe(task: &Task, exchange: &mut Exchange) -> Result<()> {
         versions.insert(text, (Node::bare(node.try_into()?), lines));
     }
     let mut passages = FxHashMap::default();
-    for Quoted(text, span, start, end, words) in exchange.receive()? {
+    for Quoted(text, span, start, end, words, page) in exchange.receive()? {
         let quote = Quote {
+            page,
             document: NamedNode::new_unchecked(&exchange.scope.texts[text.index()].document),
             start,
             end,

@@ -200,7 +200,9 @@ impl<E> Explainer<'_, E> {
             let [quote, document, start, end, effect] =
                 ["quote", "document", "start", "end", "effect"]
                     .map(|column| text(&[row], column).unwrap_or_default());
-            let mut line = format!("“{quote}” {document} {start}–{end}, effect {effect}");
+            let page =
+                text(&[row], "page").map_or_else(String::new, |page| format!("page {page}, "));
+            let mut line = format!("“{quote}” {document} {page}{start}–{end}, effect {effect}");
             if let Some(bridge) = row.get("bridge") {
                 line += &format!(", through {}", self.label(bridge)?);
             }

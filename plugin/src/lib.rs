@@ -18,6 +18,8 @@ mod models;
 mod notices;
 mod plugin;
 mod prepared;
+#[doc(hidden)]
+pub mod prose;
 mod read;
 mod review;
 mod run;
@@ -43,6 +45,8 @@ pub use explain::{Explanation, explain};
 pub use graph::entities::value_literal;
 pub use job::{Argument, Job, JobOption};
 pub use jobs::{Ended, Worker};
+#[doc(hidden)]
+pub use notices::counted;
 pub use notices::{Notice, Notices};
 pub use plugin::{Relweave, Settings};
 pub use relweave_engine::{Device, Model, Progress, Stage};

@@ -44,6 +44,7 @@ vocabulary!(
     STATEMENT = "statement",
     EVIDENCE = "evidence",
     PASSAGE = "passage",
+    PAGE = "page",
     EFFECT = "effect",
     BRIDGE = "bridge",
     DERIVATION = "derivation",
@@ -99,6 +100,8 @@ vocabulary!(
     CANDIDATE_COUNT = "candidateCount",
     ADDED_COUNT = "addedCount",
     WITHDRAWN_COUNT = "withdrawnCount",
+    // Loaded tables.
+    LOADED_FROM = "loadedFrom",
     // Verdicts.
     VERDICT = "verdict",
     ACCEPTED = "Accepted",

@@ -16,7 +16,7 @@ use std::time::Instant;
 pub struct Options {
     #[command(flatten)]
     store: StoreOptions,
-    /// Enrich these files without a store on disk, and write the facts and candidates with their provenance
+    /// Enrich these files or folders without a store on disk, and write the facts and candidates with their provenance
     #[arg(short, long, num_args = 1.., group = "store")]
     file: Vec<PathBuf>,
     /// With --file: where to write, as TriG or, by its extension, N-Quads [default: standard output]
@@ -38,11 +38,12 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let job = options.job.job(&options.engine)?;
+    let format = output_format(options.output.as_deref(), &options.file)?;
     let started = Instant::now();
     let relweave = if options.file.is_empty() {
         ensure!(
             options.reading == Reading::default(),
-            "--format, --graph, --base and --lenient go with --file; to choose graphs, use --from-graph"
+            "--format, --graph and the other options for reading files go with --file; to choose graphs, use --from-graph"
         );
         match options.store.open(&options.engine, false)? {
             Target::Local(relweave) => relweave,
@@ -54,10 +55,12 @@ pub fn run(options: &Options) -> Result<()> {
         }
     } else {
         let relweave = Relweave::with_settings(Store::new()?, options.engine.settings()?);
-        options.reading.load(&relweave, &options.file)?;
+        let target = Target::Local(relweave.clone());
+        options
+            .reading
+            .load(&target, &options.file, &Default::default())?;
         relweave
     };
-    let format = output_format(options.output.as_deref(), &options.file)?;
     let bar = Bar::new();
     let summary = if options.dry_run {
         relweave.dry_run(&job, &bar)
@@ -90,12 +93,14 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn output_format(output: Option<&Path>, inputs: &[PathBuf]) -> Result<RdfFormat> {
     if let Some(output) = output.and_then(|output| output.canonicalize().ok())
-        && inputs
-            .iter()
-            .any(|input| input.canonicalize().is_ok_and(|input| input == output))
+        && inputs.iter().any(|input| {
+            input
+                .canonicalize()
+                .is_ok_and(|input| output.starts_with(input))
+        })
     {
         bail!(
-            "--output would overwrite the input {}; give another file",
+            "--output would overwrite the input {}; give another file, outside the folders that are read",
             output.display()
         );
     }

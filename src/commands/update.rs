@@ -61,7 +61,7 @@ pub fn run(options: &Options) -> Result<()> {
     }
 }
 
-fn wait_for_changed_jobs(endpoint: &Endpoint, before: &[JobState]) -> Result<()> {
+pub fn wait_for_changed_jobs(endpoint: &Endpoint, before: &[JobState]) -> Result<()> {
     let touched = endpoint
         .jobs()?
         .into_iter()

@@ -1,122 +1,119 @@
-//! Loads files into a store.
+//! One load, from the paths on the command line to the commit.
 
-use super::{Content, Reading, Source, file_url};
-use crate::files::extension;
+use super::addresses::resolved;
+use super::commit::commit;
+use super::folders::{Input, Listing};
+use super::format::Format;
+use super::reloading::File;
+use super::source::Source;
+use super::{Content, Quads, Reading, Reloading, warn};
+use crate::errors::message;
+use crate::store_options::Target;
 use anyhow::{Context, Result, ensure};
-use oxigraph::io::RdfParser;
-use oxigraph::model::Quad;
-use oxigraph::store::Store;
-use relweave_plugin::arguments::open_file;
-use relweave_plugin::{Additions, Relweave};
+use oxigraph::io::RdfFormat;
+use oxigraph::model::BlankNode;
+use rayon::prelude::*;
+use relweave_plugin::counted;
+use sha2::{Digest, Sha256};
+use std::path::PathBuf;
 
-use std::path::{Path, PathBuf};
+/// A file that is ready to be loaded.
+enum Ready {
+    /// It is streamed into the store. `scope` is the start of the labels of its blank nodes.
+    Graph {
+        format: RdfFormat,
+        scope: String,
+    },
+    Converted(Content, Vec<String>),
+}
 
 impl Reading {
-    /// Loads all files in one commit or, if one has an error, none. With no file it reads standard input.
-    /// Returns the number of quads read.
-    pub fn load(&self, relweave: &Relweave, files: &[PathBuf]) -> Result<usize> {
+    /// Loads all files in one commit or, if one that is named has an error, none. A bad file in a folder
+    /// is reported and skipped. With no path it reads standard input. Returns the number of quads read.
+    pub fn load(&self, target: &Target, paths: &[PathBuf], reloading: &Reloading) -> Result<usize> {
+        let Listing {
+            inputs,
+            folders,
+            mut skipped,
+        } = Listing::new(paths, self.format)?;
+        reloading.check(&folders)?;
+        let documents = inputs.iter().filter(|input| input.format.is_document());
         ensure!(
-            self.base.is_none() || files.iter().filter(|file| self.is_text(file)).count() < 2,
-            "--base names one document; load text files one by one, or leave it out"
+            self.base.is_none()
+                || documents
+                    .map(|input| 1 + usize::from(input.is_optional))
+                    .sum::<usize>()
+                    < 2,
+            "--base names one document; load documents one by one, or leave it out"
         );
-        let files = files
-            .iter()
-            .map(|path| with_parts(path))
-            .collect::<Result<Vec<_>>>()?
-            .concat();
-        let paths = files
-            .iter()
-            .map(|path| Some(path.as_path()))
-            .chain(files.is_empty().then_some(None));
-        // The texts come first, because they decide how all is committed.
-        let (texts, graphs): (Vec<_>, Vec<_>) =
-            paths.partition(|path| self.is_text(path.unwrap_or(Path::new(""))));
-        let documents = self.quads(texts).collect::<Result<Vec<_>>>()?;
-        let outdated = outdated_texts(relweave.store(), &documents)?;
-        let mut count = 0;
-        let quads = self.quads(graphs).chain(documents.into_iter().map(Ok));
-        let quads = quads.inspect(|_| count += 1);
-        if outdated.is_empty() {
-            add_in_bulk(relweave, quads)?;
-        } else {
-            // The bulk loader cannot remove anything.
-            let quads = quads.collect::<Result<Vec<_>>>()?;
-            relweave.write(|transaction| {
-                outdated.iter().for_each(|text| transaction.remove(text));
-                transaction.extend(&quads);
-                Ok(())
-            })?;
+        let ready: Vec<_> = inputs.par_iter().map(|input| self.ready(input)).collect();
+        let (mut graphs, mut files) = (Vec::new(), Vec::new());
+        for (input, ready) in inputs.iter().zip(ready) {
+            match ready {
+                Ok(Ready::Graph { format, scope }) => graphs.push((input, format, scope)),
+                Ok(Ready::Converted(content, warnings)) => {
+                    warnings.into_iter().for_each(warn);
+                    let path = input.path.as_deref().and_then(resolved);
+                    files.push(File { path, content });
+                }
+                Err(cause) if input.is_optional => skipped.push(cause),
+                Err(cause) => return Err(cause),
+            }
         }
+        for cause in &skipped {
+            warn(format_args!("skipped a file: {}", message(cause)));
+        }
+        let read = graphs.len() + files.len();
+        ensure!(
+            read > 0 || reloading.sync,
+            "there is no file that can be loaded in {}",
+            paths[0].display()
+        );
+
+        let graph = self.graph();
+        let changes = reloading.changes(target, &graph, &files, &folders, self.format)?;
+        let in_graph = |triple: oxigraph::model::Triple| triple.in_graph(graph.clone());
+        let removed = Vec::from_iter(changes.removed.into_iter().map(in_graph));
+        // Each file is opened when its turn comes.
+        let streamed = graphs
+            .into_iter()
+            .flat_map(|(input, format, scope)| -> Quads {
+                let source = Source::open(input.path.as_deref());
+                let quads = source.and_then(|source| self.quads(source, format, &scope, warn));
+                quads.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+            });
+        let mut count = 0;
+        let added = streamed
+            .map(|quad| quad.context("nothing was loaded"))
+            .chain(changes.added.into_iter().map(in_graph).map(Ok));
+        commit(target, &removed, added.inspect(|_| count += 1))?;
+        if !folders.is_empty() {
+            eprintln!(
+                "read {}, and skipped {}",
+                counted(read, "file"),
+                skipped.len()
+            );
+        }
+        changes.notes.iter().for_each(|note| eprintln!("{note}"));
         Ok(count)
     }
 
-    /// Each file is opened when its turn comes.
-    fn quads(&self, paths: Vec<Option<&Path>>) -> impl Iterator<Item = Result<Quad>> {
-        paths.into_iter().flat_map(|path| match self.file(path) {
-            Ok(Content::Graph(quads)) => quads,
-            Ok(Content::Document(quad)) => Box::new(std::iter::once(Ok(quad))),
-            Err(error) => Box::new(std::iter::once(Err(error))),
-        })
-    }
-
-    fn file(&self, path: Option<&Path>) -> Result<Content> {
-        let (reader, name) = open_file(path)?;
-        let url = path.and_then(file_url);
-        let source = Source {
-            reader,
-            name,
-            extension: path.and_then(extension),
-            url,
+    fn ready(&self, input: &Input) -> Result<Ready> {
+        let open = || Source::open(input.path.as_deref());
+        let Format::Rdf(format) = input.format else {
+            let (content, warnings) = self.content(open()?, input.format)?;
+            return Ok(Ready::Converted(content, warnings));
         };
-        self.content(source, RdfParser::rename_blank_nodes)
+        let Some(path) = input.path.as_ref().filter(|_| input.is_optional) else {
+            let scope = format!("{:0>24}", BlankNode::default().as_str());
+            return Ok(Ready::Graph { format, scope });
+        };
+        // A file that may be skipped is read through first, because a stream cannot be taken back.
+        (self.quads(open()?, format, "trial", drop)?).try_for_each(|quad| quad.map(drop))?;
+        // With labels from its content, loading its folder again adds no second copy of its blank nodes.
+        let mut hash = Sha256::new();
+        std::io::copy(&mut std::fs::File::open(path)?, &mut hash)?;
+        let scope = hex::encode(hash.finalize());
+        Ok(Ready::Graph { format, scope })
     }
-}
-
-/// The bulk loader shows nothing until it commits, and cleans up if it is dropped.
-fn add_in_bulk(relweave: &Relweave, quads: impl Iterator<Item = Result<Quad>>) -> Result<()> {
-    let mut additions = Additions::default();
-    let quads = quads.inspect(|quad| quad.iter().for_each(|quad| additions.note(quad)));
-    let mut loader = relweave.store().bulk_loader();
-    loader.load_ok_quads::<_, anyhow::Error>(quads)?;
-    let has_output = additions.has_results();
-    relweave.check_additions(additions)?;
-    loader.commit()?;
-    if has_output {
-        relweave.merge_outputs().context(
-            "the files were loaded, but some facts may be candidates too; load them again",
-        )?;
-    }
-    Ok(())
-}
-
-/// A text file that is loaded again has been corrected, and its old text must go.
-fn outdated_texts(store: &Store, documents: &[Quad]) -> Result<Vec<Quad>> {
-    let mut outdated = Vec::new();
-    for document in documents {
-        for stored in store.quads_for_pattern(
-            Some(document.subject.as_ref()),
-            Some(document.predicate.as_ref()),
-            None,
-            Some(document.graph_name.as_ref()),
-        ) {
-            outdated.extend(Some(stored?).filter(|stored| stored != document));
-        }
-    }
-    Ok(outdated)
-}
-
-/// A file itself, or the parts of the folder that a cluster job has finished.
-fn with_parts(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    let name = path.display();
-    let files = path.read_dir()?.map(|entry| Ok(entry?.path()));
-    let mut parts = files.collect::<Result<Vec<_>>>()?;
-    parts.retain(|part| part.extension().is_some_and(|extension| extension == "nq"));
-    ensure!(
-        path.join("_SUCCESS").exists() && !parts.is_empty(),
-        "{name} is a folder, and not one that a cluster job has finished; name the files in it"
-    );
-    Ok(parts)
 }

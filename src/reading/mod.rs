@@ -1,135 +1,110 @@
-//! The files that users bring: RDF, plain text and Markdown, gzipped or not.
+//! The files that users bring: RDF, documents and tables, alone or in folders.
+//!
+//! `folders` lists the files, and `source` opens one. `rdf` streams a graph; `documents` and `tables`
+//! turn the others into a few triples, in a process that `converter` starts. `reloading` works out
+//! what those replace in the store, and `commit` writes it. `load` runs these steps.
 
+mod addresses;
+mod commit;
+pub mod converter;
+mod documents;
+mod folders;
+mod format;
 mod load;
-mod markdown;
 mod piece;
+mod rdf;
+mod reloading;
+mod source;
+mod tables;
 
-use crate::files::{extension, iri, rdf_format};
-use anyhow::{Context, Result, anyhow, bail};
-use oxigraph::io::{RdfParseError, RdfParser};
-use oxigraph::model::{GraphName, Literal, NamedNode, Quad};
-use relweave_plugin::arguments::text_of;
-use relweave_plugin::format::check_quad;
-use relweave_plugin::limits::DOCUMENT_BYTES;
+pub use addresses::document;
+pub use rdf::contexts;
+pub use reloading::Reloading;
+
+use crate::files::iri;
+use anyhow::{Context, Result};
+use converter::Converted;
+use encoding_rs::Encoding;
+use format::Format;
+use oxigraph::model::{GraphName, Literal, NamedNode, Quad, Triple};
 use relweave_plugin::terms::schema;
-use std::io::Read;
-use std::path::Path;
-use url::Url;
-
-const PLAIN: [&str; 2] = ["txt", "text"];
-const MARKDOWN: [&str; 2] = ["md", "markdown"];
-
-fn is_text_format(name: &str) -> bool {
-    [PLAIN, MARKDOWN]
-        .as_flattened()
-        .contains(&&*name.to_lowercase())
-}
+use source::Source;
+use tables::Columns;
 
 #[derive(Default, PartialEq, clap::Args)]
 pub struct Reading {
-    /// The format, where the files' extensions do not give it: ttl, trig, nt, nq, rdf, n3, jsonld, txt or md
-    #[arg(long)]
-    format: Option<String>,
+    /// The format, where the files' extensions do not give it: ttl, trig, nt, nq, rdf, n3, jsonld, txt, md, html, pdf, docx, csv, tsv, xlsx or jsonl
+    #[arg(long, value_parser = Format::named)]
+    format: Option<Format>,
     /// The named graph for triples that have none
     #[arg(long, value_name = "IRI", value_parser = iri)]
     graph: Option<NamedNode>,
-    /// The base of relative IRIs, or the IRI of a text file's document [default: the file's own URL]
+    /// The base of relative IRIs and of a table's ids, or the IRI of a single document [default: the file's own URL]
     #[arg(long, value_name = "IRI", value_parser = iri)]
     base: Option<NamedNode>,
-    /// Do not check IRIs and language tags
+    /// Skip and count bad lines in N-Triples, N-Quads and JSON Lines, and statements with a bad IRI or language tag in other RDF
     #[arg(long)]
     lenient: bool,
+    /// The encoding of text, HTML, CSV and TSV that is not UTF-8, such as windows-1252
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    encoding: Option<String>,
+    #[command(flatten)]
+    columns: Columns,
+}
+
+fn encoding(label: &str) -> Result<String> {
+    let encoding = Encoding::for_label_no_replacement(label.as_bytes());
+    let encoding = encoding.context("give a name such as windows-1252, macintosh or utf-16le")?;
+    Ok(encoding.name().into())
 }
 
 type Quads = Box<dyn Iterator<Item = Result<Quad>>>;
 
-struct Source {
-    reader: Box<dyn Read>,
-    /// For messages.
-    name: String,
-    extension: Option<String>,
-    url: Option<Url>,
+/// What a file that is not RDF adds to a store.
+enum Content {
+    Document(Triple),
+    Table {
+        /// Names the columns that were read. One table may be loaded several times, by different ones.
+        columns: String,
+        triples: Vec<Triple>,
+    },
 }
 
-enum Content {
-    Graph(Quads),
-    Document(Quad),
+impl Content {
+    fn triples(&self) -> &[Triple] {
+        match self {
+            Self::Document(triple) => std::slice::from_ref(triple),
+            Self::Table { triples, .. } => triples,
+        }
+    }
 }
 
 impl Reading {
-    fn is_text(&self, path: &Path) -> bool {
-        self.format
-            .clone()
-            .or_else(|| extension(path))
-            .is_some_and(|format| is_text_format(&format))
+    fn graph(&self) -> GraphName {
+        let named = self.graph.clone();
+        named.map_or(GraphName::DefaultGraph, Into::into)
     }
 
-    fn content(&self, source: Source, adjusted: fn(RdfParser) -> RdfParser) -> Result<Content> {
-        let Source {
-            reader,
-            name,
-            extension,
-            url,
-        } = source;
-        let Some(format) = self.format.clone().or(extension) else {
-            bail!("the format of {name} is not known; give --format")
-        };
-        let base = self.base.clone().or_else(|| as_iri(&url?));
-        let graph = self
-            .graph
-            .clone()
-            .map_or(GraphName::DefaultGraph, Into::into);
-        if is_text_format(&format) {
-            let document =
-                base.with_context(|| format!("give --base, to name the document in {name}"))?;
-            let mut text = text_of(reader, &name, DOCUMENT_BYTES)?;
-            if MARKDOWN.contains(&&*format.to_lowercase()) {
-                text = markdown::plain(&text);
+    /// Reads a document or a table. The warnings say what was left out of it.
+    fn content(&self, source: Source, format: Format) -> Result<(Content, Vec<String>)> {
+        let (name, url) = (source.name.clone(), source.url.clone());
+        let (converted, warnings) = converter::convert(source, format, self)?;
+        let content = match converted {
+            Converted::Text(text) => {
+                let document = self.base.clone().or(url);
+                let document = document
+                    .with_context(|| format!("give --base, to name the document in {name}"))?;
+                Content::Document(Triple::new(document, schema::TEXT[0], Literal::from(text)))
             }
-            return Ok(Content::Document(Quad::new(
-                document,
-                schema::TEXT[0],
-                Literal::from(text),
-                graph,
-            )));
-        }
-        let format = rdf_format(&format).ok().with_context(|| format!("{name} is neither RDF nor text; convert it, or give --format ttl, trig, nt, nq, rdf, n3, jsonld, txt or md"))?;
-        let mut parser = adjusted(RdfParser::from_format(format)).with_default_graph(graph);
-        if let Some(base) = base {
-            parser = parser.with_base_iri(base.as_str())?;
-        }
-        if self.lenient {
-            parser = parser.lenient();
-        }
-        let explained = move |error| match error {
-            RdfParseError::Io(error) => anyhow!("cannot read {name}: {error}"),
-            RdfParseError::Syntax(error) => anyhow!(error).context(format!(
-                "{name} is not valid {format}, so nothing was loaded"
-            )),
+            Converted::Sheets(sheets) => {
+                tables::content(sheets, &name, url.as_ref(), self.base.as_ref())?
+            }
         };
-        Ok(Content::Graph(Box::new(parser.for_reader(reader).map(
-            move |quad| {
-                let quad = quad.map_err(&explained)?;
-                check_quad(&quad)?;
-                Ok(quad)
-            },
-        ))))
+        Ok((content, warnings))
     }
 }
 
-fn file_url(path: &Path) -> Option<Url> {
-    Url::from_file_path(path.canonicalize().ok()?).ok()
-}
-
-/// The IRI that a text file is loaded under.
-pub fn document(path: &Path) -> Option<NamedNode> {
-    as_iri(&file_url(path)?)
-}
-
-/// URLs may hold these characters, and IRIs may not.
-fn as_iri(url: &Url) -> Option<NamedNode> {
-    let escaped = ["[", "]", "|", "^"].iter().fold(url.to_string(), |url, c| {
-        url.replace(c, &format!("%{:X}", c.as_bytes()[0]))
-    });
-    NamedNode::new(escaped).ok()
+fn warn(message: impl std::fmt::Display) {
+    let message = crate::errors::message(&anyhow::anyhow!("{message}"));
+    eprintln!("warning: {message}");
 }

@@ -1,64 +1,61 @@
 //! Input that a cluster has read.
 
-use super::{Content, Quads, Reading, Source};
-use crate::files::{decoded, extension, rdf_format};
+use super::addresses::as_iri;
+use super::format::Format;
+use super::rdf::has_line_for_each_quad;
+use super::source::{Source, format_of, unpacked};
+use super::{Quads, Reading, warn};
 use anyhow::{Error, Result, anyhow, ensure};
-use flate2::read::MultiGzDecoder;
-use oxigraph::io::{RdfFormat, RdfSyntaxError};
-use oxigraph::model::{BlankNode, GraphName, NamedOrBlankNode, Term};
+use oxigraph::io::RdfSyntaxError;
 use relweave_engine::model::sha256;
-use relweave_plugin::arguments::is_gzip;
-use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 use url::Url;
 
 impl Reading {
-    /// A pattern for the URLs of the files that have a statement on each line.
+    /// A pattern for the URLs of the files that have a statement on each line, and that Spark can unpack.
     pub fn line_files(&self) -> &'static str {
-        match self.format.as_deref().map(rdf_format) {
+        match self.format {
             None => r"(?i)\.(nt|nq)(\.gz|\.bz2)?$",
-            Some(Ok(RdfFormat::NTriples | RdfFormat::NQuads)) => "^",
+            Some(Format::Rdf(format)) if has_line_for_each_quad(format) => r"(?i)(?<!\.xz|\.zst)$",
             Some(_) => "^$",
         }
     }
 
     /// The quads of a file that a cluster has read, or of some unpacked `lines` of it.
     pub fn piece(&self, url: &Url, bytes: Vec<u8>, lines: bool) -> Result<Quads> {
-        let lowered = url.path().to_lowercase();
-        let path = Path::new(
-            lowered
-                .strip_suffix(".bz2")
-                .filter(|_| lines)
-                .unwrap_or(&lowered),
-        );
+        let path = Path::new(url.path());
+        let format = format_of(Some(path), self.format)?;
         ensure!(
-            self.base.is_none() || !self.is_text(path),
-            "--base would give all text files one name; leave it out"
+            self.base.is_none() || !format.is_document(),
+            "--base would give all documents one name; leave it out"
         );
         let quotable = lines.then(|| bytes.clone());
         let bytes = io::Cursor::new(bytes);
         let source = Source {
-            reader: if is_gzip(path) && !lines {
-                Box::new(decoded(MultiGzDecoder::new(bytes)))
-            } else {
-                Box::new(decoded(bytes))
+            reader: match lines {
+                true => Box::new(bytes),
+                false => unpacked(bytes, path)?,
             },
             name: format!("{}{url}", if lines { "a part of " } else { "" }),
-            extension: extension(path),
-            url: Some(url.clone()),
+            url: as_iri(url),
         };
-        let quads = match self.content(source, |parser| parser)? {
-            Content::Graph(quads) => quads,
-            Content::Document(quad) => return Ok(Box::new(std::iter::once(Ok(quad)))),
+        let Format::Rdf(format) = format else {
+            let (content, warnings) = self.content(source, format)?;
+            warnings.into_iter().for_each(warn);
+            let graph = self.graph();
+            let triples = content.triples().to_vec().into_iter();
+            return Ok(Box::new(
+                triples.map(move |triple| Ok(triple.in_graph(graph.clone()))),
+            ));
         };
-        let quads = quads.map(move |quad| {
+        let quads = self.quads(source, format, &sha256(url.as_str().as_bytes()), warn)?;
+        Ok(Box::new(quads.map(move |quad| {
             quad.map_err(|error| match &quotable {
                 Some(lines) => quoting(error, lines),
                 None => error,
             })
-        });
-        Ok(with_lasting_labels(Box::new(quads), url, lines))
+        })))
     }
 }
 
@@ -74,31 +71,4 @@ fn quoting(error: Error, lines: &[u8]) -> Error {
         Some(line) => anyhow!("{error:#}, in the line that starts `{line:.200}`"),
         None => error,
     }
-}
-
-/// Gives blank nodes labels that no other file has, and that are the same each time it is read.
-fn with_lasting_labels(quads: Quads, url: &Url, lines: bool) -> Quads {
-    let file = sha256(url.as_str().as_bytes());
-    let mut numbers = HashMap::new();
-    // A parser draws the labels of anonymous nodes at random, and only whole files have those.
-    let mut label = move |node: &mut BlankNode| {
-        let next = numbers.len();
-        *node = BlankNode::new_unchecked(match lines {
-            true => format!("{file:.24}-{}", node.as_str()),
-            false => format!("{file:.24}-{}", numbers.entry(node.clone()).or_insert(next)),
-        });
-    };
-    Box::new(quads.map(move |quad| {
-        let mut quad = quad?;
-        if let NamedOrBlankNode::BlankNode(node) = &mut quad.subject {
-            label(node);
-        }
-        if let Term::BlankNode(node) = &mut quad.object {
-            label(node);
-        }
-        if let GraphName::BlankNode(node) = &mut quad.graph_name {
-            label(node);
-        }
-        Ok(quad)
-    }))
 }

@@ -7,6 +7,7 @@ use super::message::{Parameters, Request, address, body, content_type, empty};
 use super::negotiation::{AcceptedFormats, DATASETS, GRAPHS};
 use super::spool::Spool;
 use crate::files::decoded;
+use crate::reading::contexts;
 use crate::results::{write_graph, write_quads};
 use hyper::header::LOCATION;
 use hyper::{Method, StatusCode};
@@ -126,6 +127,7 @@ fn parse(request: &Request, graph: Option<&GraphName>) -> HttpResult<Vec<Quad>> 
             .without_named_graphs()
             .with_default_graph(graph.clone());
     }
-    let quads: Result<_, _> = parser.for_reader(decoded(body(request))).collect();
+    let quads = parser.for_reader(decoded(body(request)));
+    let quads: Result<_, _> = quads.with_document_loader(contexts::load).collect();
     quads.map_err(HttpError::bad_request)
 }

@@ -45,6 +45,11 @@ fn the_page_on_logging_runs() {
 }
 
 #[test]
+fn the_page_on_files_runs() {
+    follow("docs/files.md");
+}
+
+#[test]
 fn the_page_on_jobs_runs() {
     let reader = follow("docs/jobs.md");
     let folder = Folder::new();

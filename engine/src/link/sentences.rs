@@ -117,6 +117,7 @@ fn opens_block(line: &str) -> bool {
     let line = line.trim_start();
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
     line.is_empty()
+        || line.contains(" | ")
         || ((1..=2).contains(&(line.len() - unnumbered.len()))
             && [". ", ") "].iter().any(|mark| unnumbered.starts_with(mark)))
         || ["#", "- ", "* ", "• ", "|"]

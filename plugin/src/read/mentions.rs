@@ -64,7 +64,7 @@ impl Linking<'_> {
     ) -> Result<(Vec<Document>, Option<usize>)> {
         let mut drafts: Vec<Draft> = texts
             .par_iter()
-            .map(|text| Draft::new(text.literal.value()))
+            .map(|text| Draft::new(&text.prose().text))
             .collect();
         self.annotate(texts, annotations, &mut drafts)?;
         self.add_links(texts, &mut drafts)?;
@@ -108,8 +108,7 @@ impl Linking<'_> {
         for index in order {
             if let Some(own) = annotations.remove(&texts[index].node.clone().into()) {
                 drafts[index].annotated = true;
-                drafts[index].document.mentions =
-                    self.annotated_mentions(texts[index].literal.value(), own);
+                drafts[index].document.mentions = self.annotated_mentions(&texts[index], own);
             }
         }
         for (document, own) in annotations {
@@ -125,8 +124,8 @@ impl Linking<'_> {
         Ok(())
     }
 
-    fn annotated_mentions(&mut self, text: &str, annotations: Vec<Annotation>) -> Vec<Mention> {
-        let (resolver, mut mentions) = (SelectorResolver::new(text), Vec::new());
+    fn annotated_mentions(&mut self, text: &Text, annotations: Vec<Annotation>) -> Vec<Mention> {
+        let (resolver, mut mentions) = (SelectorResolver::new(text.literal.value()), Vec::new());
         for Annotation {
             node,
             entity,
@@ -149,6 +148,11 @@ impl Linking<'_> {
                 Resolution::Failed => self.notices.add(Notice::MisfitMention, node),
             }
         }
+        let prose = text.prose();
+        mentions.retain_mut(|mention| {
+            mention.span = prose.to_prose(mention.span);
+            !mention.span.range().is_empty()
+        });
         mentions
     }
 

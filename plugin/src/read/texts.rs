@@ -5,6 +5,7 @@ use crate::graph::view::{View, as_subject};
 use crate::hash::content_iri;
 use crate::limits::DOCUMENT_BYTES;
 use crate::notices::{Notice, Notices, mentioned};
+use crate::prose::Prose;
 use crate::terms::{dbo, dc, dcterms, foaf, nif, owl, rw, schema};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, NamedNodeRef, NamedOrBlankNode, Quad, Term};
@@ -66,6 +67,11 @@ impl Text {
             NamedOrBlankNode::NamedNode(iri) => iri.clone(),
             NamedOrBlankNode::BlankNode(_) => content_iri("document", [self.literal.value()]),
         }
+    }
+
+    /// What the model reads of the literal. The offsets of mentions and sentences count in this.
+    pub fn prose(&self) -> Prose<'_> {
+        Prose::of(self.literal.value())
     }
 
     pub fn is_under(&self, properties: &[NamedNodeRef]) -> bool {

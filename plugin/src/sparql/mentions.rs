@@ -80,16 +80,17 @@ pub fn among(input: &Input, wanted: &NamedNode) -> Vec<Row> {
 }
 
 fn rows(text: &Text, document: &Document, entities: &Entities) -> Vec<Row> {
-    let name = text.document();
+    let (name, prose, source) = (text.document(), text.prose(), text.literal.value());
     let mut mentions = document.mentions.clone();
     mentions.sort_unstable();
     let mut rows = Vec::new();
     // The last mention's start, in bytes and in code points.
     let (mut byte, mut start) = (0, 0);
     for mention in mentions {
-        start += document.text[byte..mention.span.start].chars().count() as u64;
-        byte = mention.span.start;
-        let quote = &document.text[mention.span.range()];
+        let found = prose.to_source(mention.span);
+        start += source[byte..found.start].chars().count() as u64;
+        byte = found.start;
+        let quote = &source[found.range()];
         let span: [Term; 4] = [
             name.clone().into(),
             Literal::from(start).into(),

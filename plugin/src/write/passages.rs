@@ -4,6 +4,7 @@ use super::node::{Content, Node};
 use crate::graph::entities::Entities;
 use crate::hash::hash;
 use crate::job::Job;
+use crate::prose::{PAGE_MARK, has_pages};
 use crate::read::Input;
 use crate::read::texts::{Text, TextLocation};
 use crate::terms::{oa, rw};
@@ -20,23 +21,27 @@ pub struct Quote<'a> {
     pub start: u64,
     pub end: u64,
     pub text: &'a str,
+    /// The page on which it starts, if the text has pages.
+    pub page: Option<u64>,
 }
 
 pub type DocumentSpan = (DocumentId, ByteSpan);
 
-/// The quote for each span. Byte offsets become code points in one pass over each document.
+/// The quote for each span. Bytes of the prose become code points of the literal, in one pass over each document.
 pub fn quotes(texts: &[Text], mut spans: Vec<DocumentSpan>) -> FxHashMap<DocumentSpan, Quote<'_>> {
     spans.par_sort_unstable();
     spans.dedup();
     let of_document = |spans: &[DocumentSpan]| {
         let source = &texts[spans[0].0.index()];
         let (text, document) = (source.literal.value(), source.document());
-        let (mut byte, mut start) = (0, 0);
+        let (prose, is_paged) = (source.prose(), has_pages(text));
+        let (mut byte, mut start, mut page) = (0, 0, 0);
         let quote = |&span: &DocumentSpan| {
-            start += text[std::mem::replace(&mut byte, span.1.start)..span.1.start]
-                .chars()
-                .count() as u64;
-            let text = &text[span.1.range()];
+            let found = prose.to_source(span.1);
+            let passed = &text[std::mem::replace(&mut byte, found.start)..found.start];
+            start += passed.chars().count() as u64;
+            page += passed.matches(PAGE_MARK).count() as u64;
+            let text = &text[found.range()];
             (
                 span,
                 Quote {
@@ -44,6 +49,7 @@ pub fn quotes(texts: &[Text], mut spans: Vec<DocumentSpan>) -> FxHashMap<Documen
                     start,
                     end: start + text.chars().count() as u64,
                     text,
+                    page: is_paged.then_some(page.max(1)),
                 },
             )
         };
@@ -70,6 +76,7 @@ pub fn passage(quote: &Quote, version: Arc<Node>) -> Arc<Node> {
             oa::HAS_SELECTOR,
             [position.named("position"), words.named("quote")],
         )
+        .values(rw::PAGE, quote.page.map(Literal::from))
         .child(rw::VERSION, version)
         .named("passage")
 }
