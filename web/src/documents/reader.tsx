@@ -15,7 +15,7 @@ import type { Mention } from "../store/live";
 import { nameOf } from "../store/names";
 import type { Span, Text } from "../store/texts";
 
-/** How much is drawn at once, of a long text in code points, and of a long list. */
+/** How much is drawn at once: the code points of a long text, and the items of a long list. */
 const PORTION = { text: 20_000, list: 200 };
 
 function Portioned<T>({ items, children }: { items: T[]; children: (item: T) => ComponentChildren }) {
@@ -80,7 +80,7 @@ type Props = {
   text: Text;
   mentions: Load<Mention[]>;
   findings: Finding[];
-  /** A stretch that a link points at. */
+  /** The span that a link to this view points at. */
   pointed?: Span;
   /** Whether the facts are in the store, and so have a view of their own. */
   stored?: boolean;

@@ -1,4 +1,5 @@
-// A rule chain, as a walk from one end of the fact to the other. Each step is a premise, and opens.
+// Draws a rule chain as a path from one end of the fact to the other. Each step is a premise, which opens
+// on a click.
 
 import { Fragment } from "preact";
 import { useState } from "preact/hooks";
@@ -9,7 +10,10 @@ import type { Chain, Premise } from "../store/explanation";
 import { nameOf, relationName } from "../store/names";
 import { Sentences } from "./sentences";
 
-/** A fact or a premise may be written as the inverse of the rule's relation, so the terms tell the direction. */
+/**
+ * Gives each premise its direction along the path. A triple may be written as the inverse of the rule's
+ * relation, so the direction is found from its subject and object.
+ */
 function walk({ s, o }: Triple, premises: Premise[]) {
   const first = premises[0]?.triple;
   const touches = (end: Term) => first?.s === end || first?.o === end;
@@ -17,7 +21,8 @@ function walk({ s, o }: Triple, premises: Premise[]) {
   let at = start;
   const steps = premises.map((premise, index) => {
     const { triple } = premise;
-    // A triple of the user's own may name this end by an alias. Its other end then tells.
+    // A triple of the user's own may name this end by an alias. The direction is then found from its
+    // other end.
     const ahead = Object.values(premises[index + 1]?.triple ?? { s, o });
     const backwards = triple.s !== at && (triple.o === at || ahead.includes(triple.s));
     at = backwards ? triple.s : triple.o;

@@ -8,7 +8,7 @@ import { documentHref } from "../route";
 import { nameOf } from "../store/names";
 import type { Edge, Graph, Node } from "./graph";
 
-/** In pixels, for each node along the side that grows. */
+/** The pixels that each node adds to the drawing, in the direction in which it grows. */
 const ROOM = { row: 62, column: 104, layer: 72 };
 /** The share of a layer's width that its nodes take. */
 const FILL = 0.76;

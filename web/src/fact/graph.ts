@@ -1,5 +1,6 @@
 // The reasoning graph of a fact, in layers: head, its windows, bridges, the tail's windows, tail.
-// What counted comes from provenance alone. The paths that the store offers add what was cut.
+// A path "counted" if provenance cites its sentences, and was "cut" if the documents offer it but it is
+// not cited.
 
 import { distinct, groupBy } from "../collections";
 import type { Term, Triple } from "../sparql/terms";
@@ -8,7 +9,7 @@ import type { PathPart } from "../store/live";
 import { contains, type Span } from "../store/texts";
 
 export type Side = PathPart["side"];
-/** `side` is the end of the fact that a sentence with a bridge is about, where its mentions tell. */
+/** `side` says which end of the fact a sentence with a bridge is about, if its mentions show that. */
 export type SidedCitation = Citation & { side?: Side };
 
 export type Node = {
@@ -18,7 +19,7 @@ export type Node = {
   /** An entity, or a window's document. */
   term: Term;
   place?: Span;
-  /** The strongest among its cited sentences. What has none was cut. */
+  /** The largest effect among its cited sentences. Without one, it was cut. */
   effect?: number;
 };
 export type Edge = { from: string; to: string; effect?: number };
@@ -26,7 +27,7 @@ export type Graph = { nodes: Node[]; edges: Edge[] };
 
 type Part = Omit<PathPart, "path"> & { effect?: number };
 
-/** Unless all are asked for: the cut paths that are drawn, and the bridges of each. */
+/** How many cut paths, and bridges of each, are drawn until the user asks for all. */
 const FEW = { paths: 4, bridges: 2 };
 
 const stronger = (a?: number, b?: number) => (a === undefined || (b !== undefined && b > a) ? b : a);

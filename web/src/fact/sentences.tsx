@@ -14,7 +14,7 @@ import { loadTexts, type Span, type Text } from "../store/texts";
 /** The code points that are shown before and after a sentence. */
 const CONTEXT = 140;
 
-/** The sentences with some whole words around them. Stretches that meet become one. */
+/** The spans to show: each sentence with some whole words around it. Spans that touch are merged. */
 function excerpts(text: Text, sentences: Span[]): Span[] {
   const found: Span[] = [];
   for (const sentence of sentences.toSorted((a, b) => a.start - b.start)) {

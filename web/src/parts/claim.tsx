@@ -1,4 +1,4 @@
-// Terms, triples and numbers, as they look everywhere.
+// Draws terms, triples and numbers, so that they look the same in every view.
 
 import { isIri, type Term, type Triple, textOf } from "../sparql/terms";
 import { nameOf, relationName } from "../store/names";
@@ -27,7 +27,7 @@ export function Confidence({ value }: { value: number }) {
   );
 }
 
-/** A term in full. Only a web address is a link: `javascript:` and its kin stay text. */
+/** A term in full. Only a web address becomes a link: other schemes, such as `javascript:`, stay text. */
 export function Address({ term }: { term: Term }) {
   if (!isIri(term) || !/^https?:\/\//i.test(textOf(term)))
     return <code>{isIri(term) ? textOf(term) : term}</code>;

@@ -19,7 +19,7 @@ export function useKeys(handlers: Record<string, (event: KeyboardEvent) => void>
   }, []);
 }
 
-/** Gives the keys back to the view. */
+/** Takes the focus from a control, so that the view's shortcuts work again. */
 export function leaveField(field: Element) {
   const main = field.closest("main");
   (main?.querySelector<HTMLElement>(".row[aria-current]") ?? main)?.focus();

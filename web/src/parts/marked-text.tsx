@@ -7,7 +7,7 @@ import { nameOf } from "../store/names";
 import type { Span, Text } from "../store/texts";
 
 export type Role = "head" | "tail" | "bridge" | "chosen" | "other";
-/** One without an effect is only pointed out. */
+/** A span to highlight. It is shaded by its effect, if it has one. */
 type Shade = Span & { effect?: number };
 
 export function rolesIn({ s, o }: Triple, citations: { bridge?: Term }[]): Map<Term, Role> {
@@ -45,7 +45,7 @@ type Props = {
 };
 
 export function MarkedText({ text, place, shades, mentions, roleOf }: Props) {
-  // A line that ends inside a sentence was only wrapped there.
+  // A line break inside a sentence comes from wrapping, and is not shown.
   const plain = ({ start, end }: Span) => text.slice(start, end).replace(/\r?\n(?=\p{Ll})/gu, " ");
   const mark = (mention: Mention) => {
     const role = roleOf(mention.entity);

@@ -1,4 +1,5 @@
-// What an action did. A failure stays until it is dismissed, whatever succeeds after it.
+// Messages about what an action did. A failure is shown until it is dismissed, even if later actions
+// succeed.
 
 import { useEffect } from "preact/hooks";
 import { Observable, useObserved } from "../observable";

@@ -5,7 +5,10 @@ const PAUSE_MS = 300;
 
 type Props = { label: string; value?: string; onSearch: (text: string) => void };
 
-/** Searches when the typing pauses. `/` comes here, and Enter goes back to the view's own keys. */
+/**
+ * Searches when the typing pauses. The key `/` focuses it, and Enter leaves it so that the view's
+ * shortcuts work again.
+ */
 export function SearchBox({ label, value = "", onSearch }: Props) {
   const input = useRef<HTMLInputElement>(null);
   const timer = useRef<ReturnType<typeof setTimeout> | undefined>(undefined);

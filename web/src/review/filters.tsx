@@ -42,7 +42,8 @@ function Choice({ params, name, label, disabled, options }: Field & { options: O
   const byPointer = useRef(false);
   const choose = (select: HTMLSelectElement) => {
     set(name, select.value);
-    // Or the next `a` would choose an option, and not accept a fact.
+    // The control gives up the focus. Otherwise the next `a` would choose an option, and not accept a
+    // fact.
     if (byPointer.current) leaveField(select);
   };
   return (

@@ -1,4 +1,4 @@
-// Verdicts as a person gives them: shown at once, written one after the other, and undoable.
+// Gives verdicts. Each is shown at once, written after the ones before it, and can be undone.
 
 import { useEffect } from "preact/hooks";
 import { distinctBy } from "../collections";
@@ -35,7 +35,10 @@ addEventListener("beforeunload", (event) => unwritten.size + undoing > 0 && even
 
 export const allWritten = () => queue;
 
-/** All that is on the screen, because a rejection takes along what rested on it. */
+/**
+ * Reloads the state of every triple on the screen, because a rejection also withdraws the facts that rested
+ * on it.
+ */
 async function refresh() {
   const triples = distinctBy([...watched].flat(), keyOf);
   const found = triples.length > 0 ? await loadStandings(triples) : [];
@@ -43,7 +46,7 @@ async function refresh() {
   for (const [key, standing] of found) standings.set(key, standing);
 }
 
-/** Where this fails, the views' own loads fail too, and say why. */
+/** A failure here is not reported, because the views' own requests then fail too and show the cause. */
 const tryRefresh = () => refresh().catch(() => standings.clear());
 
 async function write(triple: Triple, verdict?: Verdict) {
@@ -117,7 +120,7 @@ export function undo() {
   }).finally(() => undoing--);
 }
 
-/** Undefined until the store has said. */
+/** A triple's state, or undefined until it has been loaded. */
 function stateOf(triple: Triple): State | undefined {
   const key = keyOf(triple);
   const standing = standings.get(key);

@@ -8,7 +8,7 @@ import { type Cursor, cursorAfter, hasAnyFact, loadPage } from "../store/list";
 import { allWritten, changes } from "./judging";
 import { cursorOf, cursorParams, filterOf, pageKey } from "./settings";
 
-/** For each page that was turned to, the one before it. The store can only be read forwards. */
+/** For each page that was reached by "next", the page before it. The store can only be paged forwards. */
 const cameFrom = new Map<string, Cursor>();
 
 export function usePaging(params: Params) {

@@ -71,7 +71,8 @@ export function ReviewView({ params }: { params: Params }) {
   const { load, isTurning, next, previous, isFirst, knowsPrevious } = usePaging(params);
   const inline = useObserved(narrow);
   const facts = load.value?.facts ?? [];
-  // From the route itself, because keys can come faster than the page is drawn.
+  // This is read from the URL and not from the component, because keys can come faster than it is
+  // redrawn.
   const position = () =>
     Math.max(
       0,

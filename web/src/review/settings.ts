@@ -28,7 +28,7 @@ function thousandths(text: string | undefined): number | undefined {
 const oneOf = <T extends string>(text: string | undefined, ...choices: T[]) =>
   choices.find((choice) => choice === text);
 
-/** Fails if a setting that must be a term is none. */
+/** Throws if a setting that must be an RDF term is not one. */
 export function filterOf(params: Params): Filter {
   const [relation, document, job] = [params.relation, params.document, params.job].map((text) =>
     text ? iri(text) : undefined,
@@ -60,6 +60,6 @@ export function cursorParams({ from, skip }: Cursor): Params {
   };
 }
 
-/** All that decides which facts a page holds. */
+/** A key made of all the settings that decide which facts a page holds. */
 export const pageKey = (params: Params) =>
   JSON.stringify([...FILTERS, "order", "from", "skip"].map((name) => params[name] ?? ""));

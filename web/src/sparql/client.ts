@@ -8,7 +8,10 @@ export const TABLE = "text/tab-separated-values";
 export type Row<Bound extends string, Optional extends string = never> = Record<Bound, Term> &
   Partial<Record<Optional, Term>>;
 
-/** Beside the page, wherever a proxy has put that, and without a password that its address may hold. */
+/**
+ * The URL of an endpoint. It is relative to the page, which a proxy may have moved, and leaves out any
+ * password in the page's address.
+ */
 export const beside = (name: string) => new URL(name, location.origin + location.pathname).href;
 
 export async function send(

@@ -10,9 +10,9 @@ export const steps = (graph: Sparql, ...patterns: Sparql[]) =>
 export const provenance = (...patterns: Sparql[]) => steps(sparql`rw:provenance`, ...patterns);
 export const review = (...patterns: Sparql[]) => steps(sparql`rw:review`, ...patterns);
 
-/** From a support to its statement, be that a fact or a candidate. */
+/** The path from a support to its statement, for facts and candidates alike. */
 export const BACKS = sparql`rw:supports|rw:proposes`;
-/** Whether `?statement` is a fact, and no mere candidate. */
+/** Whether `?statement` is a fact, and not only a candidate. */
 export const IS_FACT = sparql`EXISTS { ${provenance(sparql`?asserting rw:supports ?statement`)} }`;
 
 /** Matches in `rw:facts`, and in each graph that a job writes its facts to in place of that. */

@@ -33,7 +33,7 @@ function unescaped(text: string): string {
   );
 }
 
-/** Reads a term as N-Triples or a TSV result has it, and spells it anew. */
+/** Parses a term from N-Triples or a TSV result, and returns it in the page's one spelling. */
 export function parseTerm(text: string): Term {
   if (text.startsWith("<") && text.endsWith(">")) return iri(text.slice(1, -1));
   if (/^_:[\p{L}\p{N}_.-]+$/u.test(text)) return text as Term;

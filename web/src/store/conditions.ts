@@ -23,7 +23,7 @@ export type Filter = {
 export type Condition = {
   /** Keeps a bound `?statement` if it meets the condition. */
   test: Sparql;
-  /** Finds all that do through an index, where one leads to them. */
+  /** Binds every `?statement` that meets the condition. It is absent if no index leads to them. */
   find?: Sparql;
 };
 
@@ -43,7 +43,7 @@ function about(graph: Sparql, entities: Term[]): Condition {
   };
 }
 
-/** The terms that a search spells out: an IRI, a date or a number. */
+/** The terms that a search text could be itself: an IRI, a date or a number. */
 function spelledBy(text: string): Term[] {
   if (/^-?\d[\d.-]*$/.test(text))
     return ["gYear", "gYearMonth", "date", "decimal"].map((type) => literal(text, XSD + type));
@@ -106,7 +106,10 @@ function citing(document: Term): Condition {
   };
 }
 
-/** Some support of the statement is at the end of `patterns`, which lead from the outside to `?own`. */
+/**
+ * The condition that the statement has a support `?own` that matches `patterns`. They are given in the
+ * order that leads to `?own`.
+ */
 function supported(...patterns: Sparql[]): Required<Condition> & { exists: Sparql } {
   const supports = sparql`?own ${BACKS} ?statement`;
   const exists = sparql`EXISTS { ${provenance(supports, ...patterns.toReversed())} }`;

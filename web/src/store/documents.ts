@@ -28,7 +28,10 @@ export type Finding = Triple & {
   citations: Omit<Citation, "document">[];
 };
 
-/** Those whose IRI, name or text holds `search`. One more than a page, where there are more. */
+/**
+ * A page of the documents whose IRI, name or text contains `search`. It has one document extra if there
+ * is a next page.
+ */
 export async function findDocuments(search: string, skip: number, signal: AbortSignal) {
   const holds = (value: Sparql) => sparql`CONTAINS(LCASE(STR(${value})), LCASE(${literal(search)}))`;
   const matches = provided(

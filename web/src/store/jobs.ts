@@ -1,4 +1,4 @@
-// Reads `rw:jobs`, and starts and steers the jobs in it.
+// Reads `rw:jobs`, and starts, cancels and undoes the jobs in it.
 
 import { stored } from "shared-files";
 import { select, update } from "../sparql/client";

@@ -17,7 +17,7 @@ const FEW = 3000;
 /** With several filters, the facts that pass the narrowest are tested against the others if they are no more than this. */
 const SIFTED = 20_000;
 
-/** A rejected fact has no confidence left. */
+/** A row of the list. A rejected fact has no provenance, and so no confidence. */
 export type Listed = Triple & { confidence?: number; known?: boolean };
 /** A page starts at a confidence in thousandths, after `skip` facts that have just that one. */
 export type Cursor = { from?: number; skip: number };

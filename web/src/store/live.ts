@@ -1,4 +1,5 @@
-// What provenance does not hold, and `rw:extract` works out when it is asked: mentions and paths.
+// Loads mentions and reasoning paths. Provenance does not hold them, so `rw:extract` works them out on
+// request.
 
 import { select } from "../sparql/client";
 import { literal, numberOf, rw, type Sparql, sparql, type Term, type Triple, textOf } from "../sparql/terms";
@@ -54,7 +55,7 @@ export function loadMentions(document: Term, text: Text, signal: AbortSignal): P
     const key = document + text.whole;
     let mentions = remembered.get(key);
     mentions ??= (await mentionsIn(sparql`rw:document ${document}`)).filter((mention) => text.has(mention));
-    // The server does not know a text that only a job's selection leads to.
+    // The server cannot find a text that only a job's selection leads to, so the text itself is sent.
     if (mentions.length === 0 && bytesOf(text.whole) <= MOST_TEXT_BYTES) {
       mentions = await mentionsIn(sparql`rw:document ${document} ; rw:text ${literal(text.whole)}`);
     }
@@ -74,7 +75,8 @@ export function forgetPathFailure() {
 export function loadPaths({ s, o }: Triple, signal: AbortSignal): Promise<PathPart[]> {
   return pathLane(signal, async () => {
     if (pathFailure) throw pathFailure;
-    // Planning a large store takes all cores for a while, and the marks matter more.
+    // Mentions go first: they matter more, and planning the paths of a large store takes all cores for a
+    // while.
     await mentionLane(signal, async () => undefined);
     const rows = await select<
       "path" | "document" | "start" | "end",

@@ -42,7 +42,10 @@ export class Text {
   }
 }
 
-/** Those under the usual properties, and those that a job's own selection found. The longest first. */
+/**
+ * A document's texts, the longest first: those under the usual properties, and those that a job's
+ * selection found.
+ */
 export async function loadTexts(document: Term, signal: AbortSignal): Promise<Text[]> {
   const version = sparql`?version rw:document ${document}`;
   const under = anywhere(sparql`${document} ?property ?text`);

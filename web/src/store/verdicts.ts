@@ -34,7 +34,10 @@ export async function loadStandings(triples: Triple[]): Promise<Map<string, Stan
   return new Map(triples.map(keyOf).map(standing));
 }
 
-/** The jobs that support a fact, or that did when it was rejected, as far as they can be run again. */
+/**
+ * The jobs that support a fact, or did when it was rejected. Those that failed, were cancelled or were
+ * undone are left out.
+ */
 async function jobsOf(triple: Triple): Promise<Term[]> {
   const supporting = provenance(
     ...reifying(triple),
