@@ -128,11 +128,8 @@ pub fn attached(exchange: &Exchange, stored: &QuadsByNode) -> Visits {
                 let mut documents = Vec::from_iter(links.map(|quad| &quad.object));
                 documents.extend(documents.is_empty().then_some(node));
                 let owner = |document| exchange.scope.owner(hashed(document));
-                visits.extend(
-                    documents
-                        .into_iter()
-                        .map(|d| (node.clone(), role, owner(d))),
-                );
+                let askers = documents.into_iter().map(owner);
+                visits.extend(askers.map(|asker| (node.clone(), role, asker)));
             }
         }
     }
@@ -181,7 +178,8 @@ pub fn declared(
     kept
 }
 
-/// Answers `visits` to this part's nodes. Then sends those that follow from them, and the `next`.
+/// Answers `visits` to this part's nodes. Then sends the visits in `next`, and those that the
+/// answered ones lead to.
 pub fn answer(
     task: &Task,
     exchange: &Exchange,

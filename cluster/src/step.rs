@@ -47,3 +47,27 @@ impl fmt::Display for Step {
         write!(formatter, "{:?}-{}", self.kind(), self.round() + 1)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::messages::{AskEntity, Message, Postings};
+
+    fn receivers<M: Message>(sender: &str) -> Vec<String> {
+        let sender = Step::after_input().find(|step| step.to_string() == sender);
+        let reached = |&step: &Step| sender.unwrap().reaches(step, &ROUTES[M::TOPIC]);
+        Vec::from_iter(
+            Step::after_input()
+                .filter(reached)
+                .map(|step| step.to_string()),
+        )
+    }
+
+    #[test]
+    fn a_request_reaches_only_the_next_receiver_and_an_answer_all_later_ones() {
+        assert_eq!(receivers::<AskEntity>("Link-1"), ["LookUp-1"]);
+        assert_eq!(receivers::<AskEntity>("Widen-1"), ["LookUp-2"]);
+        let later = ["Plan-1", "PlanPremises-1", "Score-1"];
+        assert_eq!(receivers::<Postings>("LookUp-2"), later);
+    }
+}

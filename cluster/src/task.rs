@@ -1,3 +1,5 @@
+//! What a task is given to work with.
+
 use anyhow::Result;
 use oxigraph::model::Quad;
 use oxigraph::store::Store;

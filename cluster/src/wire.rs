@@ -58,8 +58,8 @@ pub trait Field: Sized {
     fn unpack(wire: Self::Wire, ids: &mut impl Numbering) -> Result<Self>;
 }
 
-/// Implements [`Field`] for types that convert to their wire type and back with `into` and `try_into`.
-/// `$renumber` translates the ids in that wire value.
+/// Implements [`Field`] for types that are their own wire type, or convert to the one after `=>` and
+/// back. `$renumber` translates the ids in a wire value.
 macro_rules! fields {
     ($renumber:expr; $($type:ty => $wire:ty),+) => {$(
         impl Field for $type {

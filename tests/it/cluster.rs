@@ -6,7 +6,7 @@ use crate::library::{CORPUS, Graph, prefixed};
 use crate::variant::Variant;
 use anyhow::Result;
 use oxigraph::model::{NamedNode, Quad};
-use relweave_cluster::{Frame, Step, Task, frames};
+use relweave_cluster::{Frame, Step, Tally, Task, frames};
 use relweave_plugin::terms::{rw, wdt};
 use relweave_plugin::{Device, Job, Model, Vocabulary};
 use std::collections::HashMap;
@@ -17,6 +17,7 @@ struct Divided {
     lines: Vec<String>,
     /// For each step, the bytes that each part was sent.
     loads: Vec<Vec<usize>>,
+    summary: String,
 }
 
 fn divided(quads: &[Quad], job: &Job, parts: usize, split_above: usize) -> Result<Divided> {
@@ -39,9 +40,15 @@ fn divided_with(
         parts,
         split_above,
     };
-    let for_parts = |output: Vec<u8>| {
+    let mut tallies = Vec::new();
+    let mut for_parts = |output: Vec<u8>| {
         let frames = frames(&output[..]).map(Result::unwrap);
-        Vec::from_iter(frames.filter(|frame| frame.address != Frame::DRIVER))
+        let (for_driver, others): (Vec<_>, Vec<_>) =
+            frames.partition(|frame| frame.address == Frame::DRIVER);
+        for frame in for_driver {
+            frame.write(&mut tallies).unwrap();
+        }
+        others
     };
     task(0).check()?;
     let mut output = Vec::new();
@@ -81,6 +88,7 @@ fn divided_with(
     Ok(Divided {
         lines,
         loads: loads.collect(),
+        summary: Tally::read(&tallies[..])?.to_string(),
     })
 }
 
@@ -260,6 +268,39 @@ fn parts_link_the_names_that_people_write() {
     has_all(
         &agrees(trig, Job::default(), &[(5, 1000)]),
         &["/Mira>", "/Skarvik>", "/Orlex>", "/US>"],
+    );
+}
+
+#[test]
+fn parts_follow_links_and_annotations_as_one_process_does() {
+    let trig = "
+        ex:Ida rdfs:label 'Ida Voss' ; wdt:P551 ex:Near . ex:Near rdfs:label 'Skarvik' . ex:Far rdfs:label 'Skarvik' .
+        ex:Listed owl:sameAs ex:Far . ex:Karl rdfs:label 'Karl Lind' .
+        ex:one schema:text 'Ida Voss was born in Skarvik.' .
+        ex:two schema:text 'Karl Lind died in Skarvik.' ; schema:mentions ex:Listed .
+        ex:three nif:isString 'Eva was born in Oslo.' . ex:four nif:isString 'Eva died in Bergen.' .
+        [] nif:referenceContext ex:three, ex:four ; nif:anchorOf 'Eva' ; its:taIdentRef ex:Eva .
+        [] oa:hasBody ex:Oslo, ex:remark ; oa:hasTarget [ oa:hasSource ex:three ; oa:hasSelector [ oa:exact 'Oslo' ] ] .
+        ex:remark rdf:value 'Check this' .
+        [] oa:hasBody ex:Bergen ; oa:hasTarget [ oa:hasSource ex:four ; oa:hasSelector [ nif:anchorOf 'Bergen' ] ] .
+        ex:orphan nif:referenceContext ex:gone ; nif:anchorOf 'Eva' ; its:taIdentRef ex:Eva .
+        <urn:gone#char=0,3> its:taIdentRef ex:Eva .
+        [] oa:hasBody ex:Eva ; oa:hasTarget [ oa:hasSource ex:gone ; oa:hasSelector [ oa:exact 'Eva' ] ] .";
+    let job = Job {
+        min_confidence: Some(0.1),
+        ..Job::default()
+    };
+    let lines = agrees(trig, job.clone(), &[(7, 1000)]);
+    has_all(
+        &lines,
+        &["org/Near>", "org/Far>", "org/Oslo>", "org/Bergen>"],
+    );
+    let summary = divided(&quads(&Graph::new(trig)), &job, 7, 1000)
+        .unwrap()
+        .summary;
+    assert!(
+        summary.contains("their document has no text: 3,"),
+        "{summary}"
     );
 }
 

@@ -5,6 +5,9 @@
 //! look at more triples adds a [`Need`] to the `NEEDS` in its own file, and the cluster code stays
 //! as it is. It is harmless to declare too much.
 //!
+//! The job follows at most three triples in a row from a document, and none from a [`Role::Entity`].
+//! To follow more it needs another `Fetch` step, without which it fails.
+//!
 //! The readers of texts and of known triples declare nothing. They look at one subject at a time,
 //! so the cluster job runs them where that subject's triples are.
 
