@@ -21,11 +21,11 @@ mod prepared;
 #[doc(hidden)]
 pub mod prose;
 mod read;
-mod review;
 mod run;
 mod schema;
 #[doc(hidden)]
 pub mod scratch;
+mod shared;
 mod sparql;
 #[doc(hidden)]
 pub mod stages;
@@ -35,6 +35,7 @@ pub mod terms;
 #[doc(hidden)]
 pub mod training;
 mod watchdog;
+mod worker;
 mod write;
 
 pub use additions::Additions;
@@ -44,7 +45,7 @@ pub use error::{Error, Result};
 pub use explain::{Explanation, explain};
 pub use graph::entities::value_literal;
 pub use job::{Argument, Job, JobOption};
-pub use jobs::{Ended, Worker};
+pub use jobs::Ended;
 #[doc(hidden)]
 pub use notices::counted;
 pub use notices::{Notice, Notices};
@@ -53,3 +54,4 @@ pub use relweave_engine::{Device, Model, Progress, Stage};
 pub use schema::Vocabulary;
 pub use sparql::SparqlOptions;
 pub use summary::Summary;
+pub use worker::Worker;

@@ -1,24 +1,24 @@
 //! The entry point: [`Relweave`].
 
 use crate::additions::Additions;
+use crate::algebra::update_scope::UpdateScope;
 use crate::caches::Caches;
+use crate::caches::corpus::CorpusCache;
 use crate::change::Change;
 use crate::error::{Error, Result};
 use crate::graph::output_graphs::OutputGraphs;
 use crate::job::Job;
-use crate::jobs::{self, Record, Wakeup};
+use crate::jobs::{self, Record};
 use crate::models::Models;
-use crate::review;
 use crate::run::Run;
-use crate::sparql::corpus_cache::CorpusCache;
-use crate::sparql::update_scope::UpdateScope;
+use crate::shared::{Shared, Wakeup};
 use crate::store_writer::StoreWriter;
 use crate::summary::Summary;
 use crate::terms::rw;
 use crate::write::Mode;
-use crate::write::job_matcher::JobMatcher;
 use crate::write::ownership::release_unused_graphs;
 use crate::write::placement::{all_candidates, prefer_facts};
+use crate::write::review;
 use oxigraph::model::NamedNode;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::{Store, Transaction};
@@ -46,46 +46,6 @@ pub struct Settings {
 #[derive(Clone)]
 pub struct Relweave {
     pub(crate) shared: Arc<Shared>,
-}
-
-/// The state that the clones of a [`Relweave`] share.
-pub(crate) struct Shared {
-    pub store_writer: StoreWriter,
-    pub models: Models,
-    pub caches: Caches,
-    /// Held for the length of a run, so that jobs run one at a time.
-    pub running: Mutex<()>,
-    pub wakeup: Wakeup,
-    pub sole_writer: bool,
-    pub corpus_cache: CorpusCache,
-}
-
-impl Shared {
-    /// The job that a run belongs to if it has no name. `unnamed` is the IRI that its options give
-    /// it, and `model` the name of its model.
-    pub fn job_for(
-        &self,
-        snapshot: &Transaction,
-        unnamed: &NamedNode,
-        model: Option<&str>,
-    ) -> Result<NamedNode> {
-        let engine = self.models.engine(model)?;
-        let reserved = jobs::waiting_with_other_model(snapshot, model)?;
-        JobMatcher::new(snapshot, engine.model())?.job_for(unnamed, &reserved)
-    }
-
-    /// The job with its own name, or else with that of [`Self::job_for`].
-    pub fn with_name(&self, job: &Job) -> Result<Job> {
-        let mut named = job.clone();
-        if job.name.is_none() {
-            job.check()?;
-            // Started first, because in memory a snapshot holds up all writers.
-            self.models.engine(job.model.as_deref())?;
-            let snapshot = self.store_writer.snapshot()?;
-            named.name = Some(self.job_for(&snapshot, &job.iri(), job.model.as_deref())?);
-        }
-        Ok(named)
-    }
 }
 
 impl Relweave {

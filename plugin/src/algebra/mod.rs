@@ -11,3 +11,4 @@ pub mod rewrite;
 pub mod size;
 pub mod syntax;
 pub mod transfers;
+pub mod update_scope;

@@ -1,6 +1,7 @@
 //! Keeps the scores of each job's last run, in memory and, given a folder, between processes. A
 //! cache only saves time, so a failure to read or write one is ignored.
 
+pub mod corpus;
 mod encodings;
 mod file;
 

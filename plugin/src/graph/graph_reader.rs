@@ -1,7 +1,6 @@
 //! Looks things up in one of relweave's own graphs.
 
 use crate::error::Result;
-use crate::graph::view::as_iri;
 use crate::terms::{STEPS, prov, rw};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{
@@ -73,7 +72,7 @@ impl<'a> GraphReader<'a> {
     ) -> Result<Vec<NamedNode>> {
         let quads = self.quads(None, Some(property), value)?.into_iter();
         Ok(quads
-            .filter_map(|quad| as_iri(quad.subject.into()))
+            .filter_map(|quad| Term::from(quad.subject).try_into().ok())
             .collect())
     }
 
@@ -114,7 +113,8 @@ impl<'a> GraphReader<'a> {
         let mut found = Vec::new();
         for node in nodes {
             for &property in properties {
-                found.extend(step(node, property)?.into_iter().filter_map(as_iri));
+                let terms = step(node, property)?.into_iter();
+                found.extend(terms.filter_map(|term| NamedNode::try_from(term).ok()));
             }
         }
         found.sort_unstable();
@@ -138,7 +138,7 @@ impl<'a> GraphReader<'a> {
         Ok((|| {
             Some(Triple::new(
                 NamedOrBlankNode::try_from(subject?).ok()?,
-                as_iri(predicate?)?,
+                NamedNode::try_from(predicate?).ok()?,
                 object?,
             ))
         })())

@@ -3,7 +3,9 @@
 mod constraints;
 mod properties;
 mod public;
+mod skipped;
 
 pub use constraints::Constraints;
 pub use properties::{Form, Properties, Vocabulary};
-pub use public::{has_public_subject, note_public_statements};
+pub use public::has_public_subject;
+pub use skipped::note_public_statements;

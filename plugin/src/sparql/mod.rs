@@ -5,20 +5,19 @@
 //! `crate::algebra`.
 
 mod call;
-pub mod corpus_cache;
 mod extract;
 mod mentions;
 mod options;
 mod paths;
 mod service;
 mod templates;
-pub mod update_scope;
 
 pub use options::SparqlOptions;
 
 use crate::algebra::evaluation::{Evaluation, Parts};
 use crate::algebra::syntax::{parse_query, parse_update};
 use crate::algebra::transfers;
+use crate::algebra::update_scope::UpdateScope;
 use crate::change::Change;
 use crate::error::{Error, Result};
 use crate::limits::INLINE_PAIRS;
@@ -33,7 +32,6 @@ use service::Service;
 use spargebra::{GraphUpdateOperation, Query, Update};
 use std::cell::Cell;
 use templates::Edits;
-use update_scope::UpdateScope;
 
 impl Relweave {
     /// Runs a query, which may use `SERVICE rw:extract`.

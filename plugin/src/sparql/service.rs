@@ -2,19 +2,19 @@
 //! to answer from.
 
 use super::call::{Call, QUESTION, Row, RowKind};
-use super::corpus_cache::{Dependency, Generations};
 use super::extract::{Asked, InlineExtraction, too_many};
 use super::{Request, mentions, paths};
 use crate::algebra::expressions::is_random;
 use crate::algebra::rewrite::{Outer, refuse_in_exists, rewrite};
+use crate::caches::corpus::{Dependency, Generations};
 use crate::error::{Error, Result};
 use crate::graph::view::{View, as_iri};
 use crate::job::Job;
-use crate::plugin::Shared;
 use crate::prepared::Prepared;
 use crate::read::texts::{Text, TextLocation};
 use crate::read::{Input, Selection};
 use crate::schema::{Properties, Vocabulary};
+use crate::shared::Shared;
 use crate::store_writer::StoreWriter;
 use crate::terms::rw;
 use oxigraph::model::vocab::rdfs;

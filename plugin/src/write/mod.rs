@@ -23,6 +23,7 @@ pub mod ownership;
 pub mod passages;
 pub mod placement;
 pub mod quotes;
+pub mod review;
 pub mod support;
 mod text_query;
 mod upkeep;

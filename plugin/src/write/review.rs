@@ -2,15 +2,15 @@
 //! equivalent property. An accepted one gets a support of its own, which makes it a fact. A triple
 //! that has both verdicts is rejected.
 
+use super::node::Node;
+use super::placement::place;
+use super::support::acceptance;
+use super::withdraw::{Retraction, withdraw};
 use crate::error::Result;
 use crate::graph::graph_reader::GraphReader;
 use crate::graph::output_graphs::OutputGraphs;
 use crate::read::verdicts::Verdicts;
 use crate::terms::{prov, rw};
-use crate::write::node::Node;
-use crate::write::placement::place;
-use crate::write::support::acceptance;
-use crate::write::withdraw::{Retraction, withdraw};
 use oxigraph::store::Transaction;
 use relweave_engine::model::Relation;
 use rustc_hash::FxHashSet;

@@ -1,12 +1,13 @@
-//! Runs queued jobs in the background.
+//! Runs queued jobs, on the caller's thread or in the background.
 
-use super::Ended;
 use crate::error::{Error, Result};
+use crate::jobs::Ended;
 use crate::limits::SPARQL_STACK_BYTES;
 use crate::plugin::Relweave;
+use crate::terms::rw;
+use oxigraph::model::NamedNodeRef;
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::StorageError;
-use parking_lot::{Condvar, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -14,27 +15,6 @@ use std::time::Duration;
 const RETRY: Duration = Duration::from_secs(5);
 /// The longest that an idle worker sleeps without a signal.
 const IDLE: Duration = Duration::from_secs(3600);
-
-/// Wakes the worker after a write. A signal that comes while it is busy is kept for its next wait.
-#[derive(Default)]
-pub struct Wakeup {
-    is_signalled: Mutex<bool>,
-    waiters: Condvar,
-}
-
-impl Wakeup {
-    pub fn signal(&self) {
-        *self.is_signalled.lock() = true;
-        self.waiters.notify_all();
-    }
-
-    fn wait(&self, longest: Duration) {
-        let mut is_signalled = self.is_signalled.lock();
-        self.waiters
-            .wait_while_for(&mut is_signalled, |is_signalled| !*is_signalled, longest);
-        *is_signalled = false;
-    }
-}
 
 /// The thread that runs queued jobs. Dropping it interrupts the running job, which stays in the
 /// queue, and waits for the thread to end.
@@ -46,6 +26,27 @@ pub struct Worker {
 }
 
 impl Relweave {
+    /// Runs the queued jobs, and those that a crash interrupted, until none is left. A job that
+    /// fails has the cause in its record and in its [`Ended`]. This function itself fails only if
+    /// the store does.
+    pub fn run_jobs(&self) -> Result<Vec<Ended>> {
+        let mut all = Vec::new();
+        self.shared
+            .drain(&CancellationToken::new(), &mut |ended| all.push(ended))?;
+        Ok(all)
+    }
+
+    /// The number of jobs that are queued or running.
+    pub fn waiting_jobs(&self) -> usize {
+        let count = |status: NamedNodeRef| {
+            let status = Some(status.into());
+            self.store()
+                .quads_for_pattern(None, Some(rw::STATUS), status, Some(rw::JOBS.into()))
+                .count()
+        };
+        count(rw::QUEUED) + count(rw::RUNNING)
+    }
+
     /// Calls [`Self::catch_up`], and then runs jobs as they are queued. `report` is called with
     /// each fault that `catch_up` found, each job that ends, and each failure of the store.
     pub fn start_worker(
@@ -76,7 +77,7 @@ impl Relweave {
 
     fn work(&self, stopping: &CancellationToken, mut report: impl FnMut(Result<Ended>)) {
         while !stopping.is_cancelled() {
-            let pause = match self.drain(stopping, &mut |ended| report(Ok(ended))) {
+            let pause = match self.shared.drain(stopping, &mut |ended| report(Ok(ended))) {
                 Ok(()) => IDLE,
                 Err(error) => {
                     report(Err(error));
