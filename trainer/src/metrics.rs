@@ -111,6 +111,10 @@ impl Marks {
         }
     }
 
+    pub fn answers(&self) -> &[Answer] {
+        &self.answers
+    }
+
     fn down_to(&self, threshold: f32) -> &[Answer] {
         let count = self
             .answers

@@ -33,22 +33,35 @@ impl Splits {
         &self.unlabelled[..self.unlabelled.len().min(DISTRACTORS * self.dev.len())]
     }
 
-    /// The evaluations on dev: within each article, across its halves, and joined to others. The written
-    /// passages follow, if there are any.
-    pub fn evaluations(&self, cutter: &Cutter) -> Result<Vec<Evaluation>> {
+    pub fn evaluations(&self, cutter: &Cutter) -> Result<DevEvaluations> {
         let articles = &self.dev;
-        let evaluations = [
-            Evaluation::within(articles, cutter),
-            Evaluation::across(articles, self.distractors(), cutter),
-            Evaluation::joined(articles, Variation::whole, self.implications(), cutter),
-        ];
-        let evaluations =
-            evaluations.map(|evaluation| Ok(evaluation?.covered_by(self.coverage.clone())));
-        let written = self
-            .written
-            .iter()
-            .map(|written| Evaluation::written(written, cutter));
-        evaluations.into_iter().chain(written).collect()
+        let covered = |evaluation: Evaluation| evaluation.covered_by(self.coverage.clone());
+        let written = |written| Evaluation::written(written, cutter);
+        Ok(DevEvaluations {
+            articles: [
+                Evaluation::within(articles, cutter)?,
+                Evaluation::across(articles, self.distractors(), cutter)?,
+                Evaluation::joined(articles, Variation::whole, self.implications(), cutter)?,
+            ]
+            .map(covered),
+            written: self.written.as_ref().map(written).transpose()?,
+        })
+    }
+}
+
+pub struct DevEvaluations {
+    /// Within each article, across its halves, and joined to others.
+    pub articles: [Evaluation; 3],
+    pub written: Option<Evaluation>,
+}
+
+impl DevEvaluations {
+    pub fn within(&self) -> &Evaluation {
+        &self.articles[0]
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Evaluation> {
+        self.articles.iter().chain(&self.written)
     }
 }
 

@@ -8,7 +8,7 @@ pub mod em;
 mod generator;
 mod implications;
 pub mod known_weights;
-mod logistic;
+pub mod logistic;
 pub mod mining;
 mod relation_fit;
 pub mod standalone;

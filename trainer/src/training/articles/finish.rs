@@ -1,9 +1,9 @@
 //! After the last stage: the rules, the calibration and the thresholds.
 
-use super::Run;
+use super::{Run, described};
 use crate::data::{Sample, Variation};
 use crate::draft::Draft;
-use crate::evaluation::Evaluation;
+use crate::evaluation::{DevEvaluations, Evaluation};
 use crate::metrics::Marks;
 use crate::random;
 use crate::rules::mining::TrueFacts;
@@ -11,27 +11,59 @@ use crate::rules::text_weights::{self, EvaluationReading};
 use crate::rules::{em, known_weights, standalone};
 use crate::training::decision;
 use anyhow::Result;
+use relweave_engine::corpus::RelationId;
 use relweave_engine::rules::{LONGEST_BODY, Setting};
 
-/// The first evaluations are on articles: within each, across its halves, and joined to others.
-const ON_ARTICLES: usize = 3;
+/// A relation needs this many right facts on dev to show its precision.
+const FEWEST_RIGHT: usize = 2;
+/// The precision on dev that a relation needs to be written by default, unless the articles have it.
+const DEFAULT_PRECISION: f32 = 85.0;
 
 impl Run {
     /// The last stage's model, and its marks on dev.
-    pub(super) fn finish(&self) -> Result<(Draft, Vec<Marks>)> {
-        let Self { splits, own, .. } = self;
-        let dev = splits.evaluations(&own.cutter)?;
+    pub(super) fn finish(&self, dev: &DevEvaluations) -> Result<(Draft, Vec<Marks>)> {
         let mut draft = self.draft(self.last())?;
         eprintln!("learning rules");
-        self.add_rules(&mut draft, &dev)?;
+        self.add_rules(&mut draft, dev)?;
         eprintln!("choosing thresholds on dev");
-        let mut marks = decision::choose(&mut draft, &dev[..ON_ARTICLES])?;
-        let engine = draft.engine()?;
-        for evaluation in &dev[ON_ARTICLES..] {
-            marks.push(evaluation.marks(&engine, false)?);
+        let mut marks = decision::choose(&mut draft, &dev.articles)?;
+        if let Some(written) = &dev.written {
+            let written = written.marks(&draft.engine()?, false)?;
+            self.hold_back_imprecise(&mut draft, &written, dev.within())?;
+            marks.push(written);
         }
-        marks.push(self.in_float(&draft, &dev[0])?);
+        if self.descriptions.is_some() {
+            marks.extend(described::calibrate(&mut draft, &self.splits)?);
+        }
+        marks.push(self.in_float(&draft, dev.within())?);
         Ok((draft, marks))
+    }
+
+    /// Of the relations that only the written passages have, those whose sure facts are too often wrong are
+    /// written only on request. Any such fact in an article counts as wrong, since no label can confirm it.
+    fn hold_back_imprecise(
+        &self,
+        draft: &mut Draft,
+        written: &Marks,
+        within: &Evaluation,
+    ) -> Result<()> {
+        let Some(coverage) = &self.splits.coverage else {
+            return Ok(());
+        };
+        let articles = Evaluation::new("", within.window_index.clone(), within.gold.clone());
+        let articles = articles.marks(&draft.engine()?, false)?;
+        let decision = draft.manifest.decision;
+        let sure = decision.sure_threshold.unwrap_or(decision.threshold);
+        for (id, relation) in (0..)
+            .map(RelationId::new)
+            .zip(&mut draft.manifest.relations)
+        {
+            let mut tally = written.tally_at(sure, |other| other == id);
+            tally.add(articles.tally_at(sure, |other| other == id));
+            let is_precise = tally.right >= FEWEST_RIGHT && tally.precision() >= DEFAULT_PRECISION;
+            relation.on_request = !coverage.checks(id) && !is_precise;
+        }
+        Ok(())
     }
 
     fn last(&self) -> usize {
@@ -39,7 +71,7 @@ impl Run {
     }
 
     /// The rules are learned from the complete articles. What they weigh beside a text is fitted on dev.
-    fn add_rules(&self, draft: &mut Draft, dev: &[Evaluation]) -> Result<()> {
+    fn add_rules(&self, draft: &mut Draft, dev: &DevEvaluations) -> Result<()> {
         let seed = self.trainer.seed;
         let graph = Sample::apart(&self.splits.complete, Variation::whole).facts();
         let facts = TrueFacts::new(graph, &self.own.relations, seed);
@@ -60,14 +92,14 @@ impl Run {
 
         let engine = draft.engine()?;
         let reads = dev
-            .iter()
+            .all()
             .map(|evaluation| EvaluationReading::new(evaluation, &engine, true));
         let reads = reads.collect::<Result<Vec<_>>>()?;
         let (within, others) = (&reads[0], &reads[1..]);
         decision::calibrate(draft, within, Setting::Within);
         text_weights::fit(
             &mut rules,
-            [within].into_iter().chain(reads.get(ON_ARTICLES)),
+            [within].into_iter().chain(reads.get(dev.articles.len())),
             Setting::Within,
         );
         text_weights::fit(&mut rules, others, Setting::Across);

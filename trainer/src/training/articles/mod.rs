@@ -1,5 +1,6 @@
 //! The training run on labelled articles: the recipe's stages, then the rules and the thresholds.
 
+mod described;
 mod finish;
 mod labels;
 pub mod recipe;
@@ -9,7 +10,6 @@ mod stages;
 use super::{Finished, Settings, TrainingRun};
 use crate::data::{ArticleFiles, Sample, Splits, Variation};
 use crate::draft::Draft;
-use crate::evaluation::Evaluation;
 use crate::fit::{Descriptions, Trainer};
 use crate::learner::{Learner, Start};
 use crate::parameters::Weights;
@@ -34,11 +34,10 @@ struct Run {
 
 pub fn fit(training: &TrainingRun, files: &ArticleFiles) -> Result<Finished> {
     let run = Run::new(training, files)?;
-    let dev = Evaluation::within(&run.splits.dev, &run.own.cutter)?
-        .covered_by(run.splits.coverage.clone());
+    let dev = run.splits.evaluations(&run.own.cutter)?;
     run.train(training, &dev)?;
-    let (draft, marks) = run.finish()?;
-    let (about, before) = (run.about(), training.before(&dev)?);
+    let (draft, marks) = run.finish(&dev)?;
+    let (about, before) = (run.about(), training.before(dev.within())?);
     training.finished(draft, about, marks, before, run.trainer.checkpoints)
 }
 
@@ -141,9 +140,16 @@ impl Run {
         let written = self.splits.written.as_ref();
         let written = written
             .map(|written| format!(" It also saw {} written passages.", written.passages.len()));
+        let sentences = match self.splits.sentences.all().count() {
+            0 => String::new(),
+            count => format!(
+                " It learned to read descriptions from {count} single sentences, and {} relations in all.",
+                self.splits.catalogue.wordings.len()
+            ),
+        };
         format!(
             "It was trained with seed {} on {} completely labelled articles, {} sparsely labelled ones and {} without labels. \
-             The last two kinds are also model-labelled in training.{} The scores are on the {} dev articles that set the thresholds and the rules' weights.",
+             The last two kinds are also model-labelled in training.{}{sentences} The scores are on the {} dev articles that set the thresholds and the rules' weights.",
             self.trainer.seed,
             self.splits.complete.len(),
             self.splits.sparse.len(),

@@ -5,7 +5,7 @@ use super::labels::{Opinions, closed, opinions, relabel};
 use super::recipe::{Diet, Round};
 use super::samples::Sampler;
 use crate::data::{Article, Splits};
-use crate::evaluation::{DescribedEvaluation, Evaluation};
+use crate::evaluation::{DescribedEvaluation, DevEvaluations};
 use crate::fit::Stage;
 use crate::metrics::Marks;
 use crate::parameters::Weights;
@@ -27,8 +27,8 @@ fn is_low(name: &str) -> bool {
 
 impl Run {
     /// Shares the budget out among the stages that have not finished, and trains them.
-    pub(super) fn train(&self, training: &TrainingRun, dev: &Evaluation) -> Result<()> {
-        let pass = training.time_pass(&self.trainer, &self.own, dev)?;
+    pub(super) fn train(&self, training: &TrainingRun, dev: &DevEvaluations) -> Result<()> {
+        let pass = training.time_pass(&self.trainer, &self.own, dev.within())?;
         let first = (0..self.rounds.len())
             .take_while(|&index| self.trainer.checkpoints.is_finished(index))
             .count();
@@ -109,7 +109,7 @@ impl Run {
                 Marks::best([&marks]).1
             );
         };
-        for evaluation in self.splits.evaluations(&learner.cutter)? {
+        for evaluation in self.splits.evaluations(&learner.cutter)?.all() {
             show(&evaluation.name, evaluation.marks(&engine, true)?);
         }
         for dev in self
