@@ -4,8 +4,11 @@
 use super::loss::judge;
 use crate::data::Catalogue;
 use crate::example::{Example, Hint, Question, Truth};
+use crate::network::{BASIS, CENTRE, WORD_LAYER};
+use crate::parameters::Weights;
 use crate::random::Random;
 use anyhow::Result;
+use candle_core::{Device, Tensor};
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 use relweave_engine::Model;
@@ -29,6 +32,8 @@ const FEW_CHECKED: usize = 16;
 const SYNONYMOUS: f32 = 0.6;
 /// Most described relations are rare, so their absence from the labels is doubted no more than this.
 const MOST_DOUBT: f32 = 0.05;
+/// The weight of a whole article's pairs. They are many, and hold the same few relations again and again.
+const ARTICLE_WEIGHT: f32 = 0.3;
 
 /// The frozen encoder's embeddings of all descriptions that training knows.
 pub struct Descriptions {
@@ -66,6 +71,24 @@ impl Descriptions {
             embeddings,
             graph,
         })
+    }
+
+    /// The parameters that narrow an embedding to `width`, with the least loss over these descriptions.
+    pub fn basis(&self, width: usize) -> Result<Weights> {
+        let rows: Vec<&[f32]> = self
+            .embeddings
+            .iter()
+            .flatten()
+            .map(Vec::as_slice)
+            .collect();
+        let all = Tensor::from_vec(rows.concat(), (rows.len(), ()), &Device::Cpu)?;
+        let centre = all.mean_keepdim(0)?;
+        let basis = principal_directions(&all.broadcast_sub(&centre)?, width)?;
+        Ok(vec![
+            (CENTRE.into(), centre),
+            (format!("{WORD_LAYER}.weight"), basis.clone()),
+            (BASIS.into(), basis),
+        ])
     }
 
     /// What the frozen encoder makes of each of a window's tokens, row by row.
@@ -139,7 +162,12 @@ impl Draw {
             truth => truth,
         };
         let truths = Vec::from_iter(self.relations.iter().enumerate().map(truth));
-        judge(scores, &truths, question.weight, gradient)
+        let weight = if question.weight > 1.0 {
+            question.weight
+        } else {
+            ARTICLE_WEIGHT
+        };
+        judge(scores, &truths, weight, gradient)
     }
 }
 
@@ -147,9 +175,34 @@ fn ends(Question { pair, .. }: &Question) -> [EntityId; 2] {
     [pair.head.min(pair.tail), pair.head.max(pair.tail)]
 }
 
+/// The direction of the vectors' sum, at length 1.
 fn centre(vectors: &[Vec<f32>]) -> Vec<f32> {
     let width = vectors.first().map_or(0, Vec::len);
     let sum = Vec::from_iter((0..width).map(|at| vectors.iter().map(|vector| vector[at]).sum()));
     let length = dot(&sum, &sum).sqrt();
     sum.into_iter().map(|x| x / length).collect()
+}
+
+/// Orthonormal columns that span the `count` directions in which the rows vary most, by subspace iteration.
+fn principal_directions(rows: &Tensor, count: usize) -> Result<Tensor> {
+    const ROUNDS: usize = 30;
+    let identity = Tensor::eye(rows.dim(1)?, rows.dtype(), rows.device())?;
+    // The small diagonal keeps the directions independent where there are fewer rows than `count`.
+    let covariance = (rows.t()?.matmul(rows)? + (&identity * 0.01)?)?;
+    let mut directions = identity.narrow(0, 0, count)?;
+    for _ in 0..ROUNDS {
+        let mut done: Vec<Vec<f32>> = Vec::new();
+        for mut direction in directions.matmul(&covariance)?.to_vec2::<f32>()? {
+            for earlier in &done {
+                let overlap = dot(&direction, earlier);
+                direction
+                    .iter_mut()
+                    .zip(earlier)
+                    .for_each(|(x, y)| *x -= overlap * y);
+            }
+            done.push(centre(&[direction]));
+        }
+        directions = Tensor::new(done, rows.device())?;
+    }
+    Ok(directions.t()?.contiguous()?)
 }

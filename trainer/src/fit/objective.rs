@@ -27,9 +27,9 @@ use std::cell::RefCell;
 const EVIDENCE_WEIGHT: f32 = 2.0;
 const CLASS_WEIGHT: f32 = 0.5;
 /// The weight of the squared distance between a word's vector and the frozen encoder's.
-const WORD_WEIGHT: f32 = 0.015;
+const WORD_WEIGHT: f32 = 0.04;
 /// Only windows up to this many tokens get that target, since it costs a pass of the frozen encoder.
-const MOST_ANCHORED_TOKENS: usize = 128;
+const MOST_ANCHORED_TOKENS: usize = 160;
 /// Brings an example's summed losses to about 1, where the optimizer clips.
 const LOSS_SCALE: f64 = 1.0 / 1000.0;
 /// The gate in training, and the most pairs of an example that pass it.
@@ -233,9 +233,10 @@ impl Pass<'_> {
         let Some((descriptions, words)) = self.objective.descriptions.zip(short) else {
             return Ok(());
         };
-        let wanted = descriptions.token_states(tokens)?;
-        let widened = self.on(Vec::new(), None, |network| network.widened(words))?;
-        self.judge(&widened, |values, gradient| {
+        let states = descriptions.token_states(tokens)?;
+        let states = Tensor::from_vec(states, (tokens.len(), ()), words.device())?;
+        let wanted = values(&self.on(Vec::new(), None, |network| network.narrowed(&states))?)?;
+        self.judge(words, |values, gradient| {
             for ((slope, value), wanted) in gradient.iter_mut().zip(values).zip(wanted) {
                 *slope = 2.0 * WORD_WEIGHT * (value - wanted);
             }

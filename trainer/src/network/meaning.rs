@@ -1,19 +1,26 @@
 //! The part of the network that reads described relations.
 //!
-//! A frozen, pretrained encoder embeds a description, and a learned *basis* narrows that embedding to the
-//! relation's vector. A path gets a *meaning* vector in the same space, mostly from the words that its pair
-//! attends to and from the two names. Training keeps each word's vector near what the frozen encoder makes of
-//! the word, so that meanings can match descriptions that training never saw.
+//! A frozen, pretrained encoder embeds a description, and a fixed *basis* narrows that embedding to the
+//! relation's vector. A path gets a *meaning* vector in the same space, mostly from its sentences, the words
+//! that its pair attends to, and the two names. Training keeps each word's vector near what the frozen encoder
+//! makes of the word, so that meanings can match descriptions that training never saw.
 
 use super::Dim::{Is, Of, Rest};
-use super::{Network, Ops, Unary};
+use super::{Binary, Network, Ops, Unary};
 use crate::parameters::{Init, Spec};
 use anyhow::Result;
 use relweave_engine::network::Port;
 use relweave_engine::reason::described::COSINE_SCALE;
 
+/// The mean of the training descriptions' embeddings, and their principal directions. Neither is trained.
+pub const CENTRE: &str = "describer.centre";
+pub const BASIS: &str = "describer.basis";
+/// The layer that makes a word's vector of its token. It starts as the basis.
+pub const WORD_LAYER: &str = "meaning.token";
 /// Where the offset starts, since nearly every path states no given relation.
 const FIRST_OFFSET: f32 = -8.0;
+/// The weight of a pair's whole sentences in its meaning, against 1 for the words that it attends to.
+const SENTENCE_WEIGHT: f32 = 2.0;
 
 pub(super) struct MeaningRows<T> {
     /// The table's last rows, in the order of the engine's `Cell`.
@@ -55,20 +62,21 @@ impl<O: Ops> Network<'_, O> {
     /// `[relations, width]`, from the embeddings of their descriptions.
     pub fn relation_vectors(&self, embeddings: &O::Tensor) -> Result<O::Tensor> {
         let ops = self.ops;
-        let centre = Spec::new(
-            "meaning.centre".into(),
-            &[1, self.shape.width],
-            Init::Constant(0.0),
-        );
-        let centre = ops.affine(&ops.parameter(&centre)?, 0.1, 0.0)?;
-        self.unit(&ops.add(&ops.matmul(embeddings, &self.basis()?)?, &centre)?)
+        let shape = [self.shape.encoder.hidden_size, self.shape.width];
+        let centre = Spec::new(CENTRE.into(), &[1, shape[0]], Init::Constant(0.0));
+        let centred = ops.binary(Binary::Sub, embeddings, &ops.parameter(&centre)?)?;
+        let correction = Spec::new("meaning.correction".into(), &shape, Init::Constant(0.0));
+        let correction = ops.matmul(&centred, &ops.parameter(&correction)?)?;
+        // At the head's full learning rate, the correction would soon drown the description.
+        let correction = ops.affine(&correction, 0.2, 0.0)?;
+        self.unit(&ops.add(&self.narrowed(&centred)?, &correction)?)
     }
 
-    /// `[tokens, hidden]`: the window's `words`, widened again to be compared with the frozen encoder's tokens.
-    pub fn widened(&self, words: &O::Tensor) -> Result<O::Tensor> {
-        let ops = self.ops;
-        let words = ops.reshape(words, &[Rest, Is(self.shape.width)])?;
-        ops.matmul(&words, &ops.permute(&self.basis()?, &[1, 0])?)
+    /// Rows of the frozen encoder's vectors, in the basis.
+    pub fn narrowed(&self, vectors: &O::Tensor) -> Result<O::Tensor> {
+        let shape = [self.shape.encoder.hidden_size, self.shape.width];
+        let basis = Spec::new(BASIS.into(), &shape, Init::Constant(0.0));
+        self.ops.matmul(vectors, &self.ops.parameter(&basis)?)
     }
 
     /// The meaning graph, for path vectors and relation vectors.
@@ -93,17 +101,17 @@ impl<O: Ops> Network<'_, O> {
         Ok(MeaningOutputs { scores, vectors })
     }
 
-    /// `weights` are each pair's attention to the `tokens`.
+    /// `weights` are each pair's attention to the `tokens`, and `attention` is its sum for each sentence.
     pub(super) fn meaning_rows(
         &self,
         tokens: &O::Tensor,
         entities: &O::Tensor,
-        weights: &O::Tensor,
+        [weights, attention]: [&O::Tensor; 2],
     ) -> Result<MeaningRows<O::Tensor>> {
         let ops = self.ops;
         let width = self.shape.width;
         let narrowing = [self.shape.encoder.hidden_size, width];
-        let words = self.linear("meaning.token", tokens, narrowing)?;
+        let words = self.linear(WORD_LAYER, tokens, narrowing)?;
         let names = ops.matmul(&ops.input(Port::Names, 3)?, &words)?;
         let share = |side: &str, first: f32| {
             let gate = Spec::new(
@@ -118,8 +126,14 @@ impl<O: Ops> Network<'_, O> {
         };
         // A description says more about the object than about the subject.
         let (head, tail) = (share("head", 0.2)?, share("tail", 0.7)?);
+        let sentences = ops.permute(&ops.input(Port::Sentences, 3)?, &[0, 2, 1])?;
+        let sentences = ops.matmul(&self.shares(&sentences, 2)?, &words)?;
+        let sentences = ops.affine(&sentences, SENTENCE_WEIGHT, 0.0)?;
         let contexts = ops.reshape(
-            &ops.matmul(weights, &words)?,
+            &ops.add(
+                &ops.matmul(weights, &words)?,
+                &ops.matmul(attention, &sentences)?,
+            )?,
             &[Of(entities, 0), Of(entities, 1), Rest, Is(width)],
         )?;
         let pairs = ops.add(
@@ -131,11 +145,6 @@ impl<O: Ops> Network<'_, O> {
             blocks: [pairs, head, tail],
             words,
         })
-    }
-
-    fn basis(&self) -> Result<O::Tensor> {
-        let shape = [self.shape.encoder.hidden_size, self.shape.width];
-        self.ops.parameter(&Spec::weight("meaning.basis", shape))
     }
 
     /// A linear layer that starts near zero, so that it only corrects what it is added to.

@@ -8,6 +8,7 @@ mod ops;
 mod window;
 
 pub use encoder::EncoderShape;
+pub use meaning::{BASIS, CENTRE, WORD_LAYER};
 pub use ops::{Binary, Dim, Ops, Unary, plain_attention, plain_compose};
 pub use window::WindowOutputs;
 

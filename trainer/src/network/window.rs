@@ -68,7 +68,7 @@ impl<O: Ops> Network<'_, O> {
         ];
         let attention = ops.matmul(&weights, &ops.input(Port::Sentences, 3)?)?;
         let meanings = (self.shape.describes)
-            .then(|| self.meaning_rows(&encoded.tokens, &entities, &weights))
+            .then(|| self.meaning_rows(&encoded.tokens, &entities, [&weights, &attention]))
             .transpose()?;
         let more = meanings.iter().flat_map(|meanings| &meanings.blocks);
         Ok(WindowOutputs {

@@ -100,8 +100,14 @@ impl Run {
             let model = trainer.draft(&own, Weights::new())?.model()?;
             Descriptions::new(&splits.catalogue, &model, &own.cutter)
         });
+        let descriptions = descriptions.transpose()?;
+        if let Some(descriptions) = descriptions.as_ref().filter(|_| !started_with.describes) {
+            own.encoder
+                .weights
+                .extend(descriptions.basis(own.shape.width)?);
+        }
         Ok(Self {
-            descriptions: descriptions.transpose()?,
+            descriptions,
             rounds: rounds(&splits, settings, origin),
             trainer,
             splits,

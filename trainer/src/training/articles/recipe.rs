@@ -85,7 +85,7 @@ pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool, origin: Orig
         .map(|round| Round { teacher, ..round });
     if origin == Origin::NarrowerModel {
         // Its old weights know nothing of what is new, and its own labels would drift downward.
-        let own = [(0.6, 1.5e-4), (0.7, 1.3e-4), (0.7, 9e-5)].map(|(epochs, rate)| Round {
+        let own = [(0.6, 1.5e-4), (0.55, 1.5e-4), (0.55, 1e-4)].map(|(epochs, rate)| Round {
             self_taught: false,
             ..round(Diet::Relabelled, epochs, rate, Varied)
         });

@@ -22,9 +22,9 @@ const ADJACENT: f64 = 0.1;
 /// The most excerpts that stand side by side.
 const MOST_EXCERPTS: usize = 4;
 /// The draws from the written passages that each sample gets.
-const WRITTEN: usize = 4;
+const WRITTEN: usize = 7;
 /// The documents of single sentences that each sample gets.
-const SENTENCE_DOCUMENTS: usize = 5;
+const SENTENCE_DOCUMENTS: usize = 8;
 
 pub struct Sampler<'a> {
     learner: &'a Learner,
