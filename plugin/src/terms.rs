@@ -47,6 +47,7 @@ vocabulary!(
     PAGE = "page",
     EFFECT = "effect",
     BRIDGE = "bridge",
+    UNIT = "unit",
     DERIVATION = "derivation",
     RULE = "rule",
     GIVEN = "Given",

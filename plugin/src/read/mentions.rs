@@ -258,22 +258,32 @@ impl Draft {
         self.document.mentions = linker.mentions(&self.document.text, &hints, &values);
     }
 
-    /// Finishes the document, by adding the dates and numbers that overlap no other mention.
+    /// Finishes the document, by adding the dates and numbers that overlap no other mention. If a
+    /// mention covers only an amount's currency or unit, the rest of the amount is added.
     fn with_values(self, entities: &mut Entities) -> Document {
         let mut document = self.document;
         document.mentions.sort_unstable();
         let (mut found, mut names_end) = (Vec::new(), 0);
         let mut names = document.mentions.iter().peekable();
+        let mut add = |span, value| {
+            let entity = entities.add(&literal(value).into());
+            found.extend(entity.map(|entity| Mention { span, entity }));
+        };
         for (span, value) in self.values {
+            let mut uncovered = Vec::new();
             while let Some(name) = names.next_if(|name| name.span.start < span.end) {
+                uncovered.push(names_end.max(span.start)..name.span.start);
                 names_end = names_end.max(name.span.end);
             }
+            uncovered.push(names_end..span.end);
             if names_end <= span.start {
-                found.extend(
-                    entities
-                        .add(&literal(value).into())
-                        .map(|entity| Mention { span, entity }),
-                );
+                add(span, value);
+            } else if matches!(value, Value::Amount(..)) {
+                for part in uncovered.into_iter().filter(|part| !part.is_empty()) {
+                    for (own, value) in values(&document.text[part.clone()]) {
+                        add((part.start + own.start..part.start + own.end).into(), value);
+                    }
+                }
             }
         }
         document.mentions.extend(found);
@@ -316,6 +326,19 @@ mod tests {
         assert_eq!(mentioned(plain), ["Ida Voss", "1967", "1970"]);
         let expo = "[] nif:referenceContext ex:note ; nif:anchorOf 'Expo 1967' ; itsrdf:taIdentRef ex:Expo .";
         assert_eq!(mentioned(&format!("{plain} {expo}")), ["Expo 1967", "1970"]);
+    }
+
+    #[test]
+    fn an_amount_stays_if_a_mention_covers_its_currency() {
+        let plain = "ex:note schema:text 'It cost US$5 million, or 4 million euros.' .";
+        assert_eq!(mentioned(plain), ["US$5 million", "4 million euros"]);
+        let currencies =
+            "[] nif:referenceContext ex:note ; nif:anchorOf 'US' ; itsrdf:taIdentRef ex:US .
+            [] nif:referenceContext ex:note ; nif:anchorOf 'euros' ; itsrdf:taIdentRef ex:Euro .";
+        assert_eq!(
+            mentioned(&format!("{plain} {currencies}")),
+            ["US", "euros", "$5 million", "4 million"]
+        );
     }
 
     #[test]

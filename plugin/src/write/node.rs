@@ -108,6 +108,17 @@ impl Node {
         })
     }
 
+    /// The first value of a property, on this node or on one below it.
+    pub fn find(&self, property: NamedNodeRef) -> Option<&Term> {
+        let Content {
+            properties,
+            children,
+        } = &self.content;
+        let own = properties.iter().find(|(own, _)| *own == property);
+        own.map(|(_, value)| value)
+            .or_else(|| children.iter().find_map(|child| child.find(property)))
+    }
+
     /// Adds the quads of this node and those below it, except the ones in `seen`.
     pub fn quads<'a>(&'a self, seen: &mut FxHashSet<&'a NamedNode>, quads: &mut Vec<Quad>) {
         if seen.insert(&self.iri) {

@@ -8,11 +8,13 @@ use crate::prose::{PAGE_MARK, has_pages};
 use crate::read::Input;
 use crate::read::texts::{Text, TextLocation};
 use crate::terms::{oa, rw};
-use oxigraph::model::vocab::rdf;
+use oxigraph::model::vocab::{rdf, xsd};
 use oxigraph::model::{Literal, LiteralRef, NamedNode, Term};
 use rayon::prelude::*;
 use relweave_engine::corpus::{ByteSpan, Document, DocumentId};
+use relweave_engine::link::{Value, values};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A passage as users see it. The offsets count code points, and the end is exclusive.
@@ -79,6 +81,22 @@ pub fn passage(quote: &Quote, version: Arc<Node>) -> Arc<Node> {
         .values(rw::PAGE, quote.page.map(Literal::from))
         .child(rw::VERSION, version)
         .named("passage")
+}
+
+/// The units or currencies with which a passage gives the number `object`.
+pub fn units(passage: &Node, object: &Term) -> BTreeSet<&'static str> {
+    match (object, passage.find(oa::EXACT)) {
+        (Term::Literal(number), Some(Term::Literal(quote)))
+            if number.datatype() == xsd::DECIMAL =>
+        {
+            let unit = |(_, value)| match value {
+                Value::Amount(own, unit) if own == number.value() => Some(unit),
+                _ => None,
+            };
+            values(quote.value()).into_iter().filter_map(unit).collect()
+        }
+        _ => BTreeSet::new(),
+    }
 }
 
 pub fn text_hash<'a>(text: impl Into<LiteralRef<'a>>) -> Literal {
@@ -155,4 +173,32 @@ pub fn versions(input: &Input, job: &Job) -> Vec<Arc<Node>> {
         .par_iter()
         .zip(&input.documents.corpus.documents);
     documents.map(version).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_has_the_units_that_its_sentence_gives_it() {
+        let text = "Its 40 shops, 5 km apart, took €1.2bn in 1999, up 5 per cent.";
+        let document = NamedNode::new_unchecked("urn:note");
+        let quote = Quote {
+            document: document.clone(),
+            start: 0,
+            end: 61,
+            page: None,
+            text,
+        };
+        let passage = passage(&quote, Node::bare(document));
+        for (number, wanted) in [
+            ("1200000000", &["EUR"][..]),
+            ("5", &["%", "km"]),
+            ("40", &[]),
+            ("7", &[]),
+        ] {
+            let object = Literal::new_typed_literal(number, xsd::DECIMAL).into();
+            assert_eq!(Vec::from_iter(units(&passage, &object)), wanted, "{number}");
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::claims::{Claim, in_form};
 use super::node::{Content, Node, decimal};
-use super::passages::DocumentSpan;
+use super::passages::{DocumentSpan, units};
 use super::placement::SupportKind;
 use crate::job::Job;
 use crate::read::GraphContext;
@@ -159,11 +159,14 @@ impl<'a> SupportBuilder<'a> {
     }
 
     fn reading(&self, statement: &ScoredTriple) -> Arc<Node> {
+        let object = self.context.entities.term(statement.triple.tail);
         let evidence = |citation: &Citation| {
+            let passage = &self.passages[&(citation.document, citation.span)];
             Content::default()
-                .child(
-                    rw::PASSAGE,
-                    self.passages[&(citation.document, citation.span)].clone(),
+                .child(rw::PASSAGE, passage.clone())
+                .values(
+                    rw::UNIT,
+                    units(passage, object).into_iter().map(Literal::from),
                 )
                 .value(rw::EFFECT, decimal(citation.effect))
                 .values(
