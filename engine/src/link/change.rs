@@ -32,7 +32,7 @@ impl Change {
     pub fn is_guess(&self) -> bool {
         match self {
             Self::None => false,
-            Self::NoLegalForm(form) => form.is_part_of_name,
+            Self::NoLegalForm(form) => form.is_part_of_name || form.is_ambiguous,
             _ => true,
         }
     }

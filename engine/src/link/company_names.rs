@@ -2,8 +2,11 @@
 
 use super::change::Change;
 use super::legal_forms::LegalForm;
-use super::lexicon::{COMPANY_DESCRIPTORS, FUNCTION_WORDS, MODIFIERS, TITLES};
+use super::lexicon::{COMPANY_DESCRIPTORS, FUNCTION_WORDS, MODIFIERS, TITLES, is_nationality};
 use super::words::{Case, Word};
+
+/// Words that start a company's name and are not its founder's given name.
+const NOT_GIVEN_NAMES: &str = "federal first imperial international national royal standard united";
 
 /// `words` are those of `name`. The result is empty if the name has no legal form.
 pub fn company_names(name: &str, words: &[Word]) -> Vec<(String, Change)> {
@@ -46,6 +49,8 @@ pub fn company_names(name: &str, words: &[Word]) -> Vec<(String, Change)> {
     if let [given, surname] = short
         && form.is_company()
         && can_stand_alone(given)
+        && !(given.is_in(NOT_GIVEN_NAMES) || is_nationality(given))
+        && name[given.span.end..surname.span.start].trim().is_empty()
         && can_stand_alone(surname)
     {
         names.push((text(&short[1..]), Change::ShortCompany(form)));

@@ -37,6 +37,8 @@ const FORMS: [&str; 26] = [
 const COMPANY: u32 = 1;
 /// Forms that are also words or personal names. They count only in capitals or with full stops.
 const NEED_CAPITALS: &str = "ab ag as asa bv kg lp nv sa sas se";
+/// Forms that also end the names of products, records and places.
+const AMBIGUOUS: &str = "ab as lp sa se";
 /// Forms that are understood even in lower case.
 const ANY_CASE: &str = "gmbh inc llc ltd plc";
 /// Forms that another may follow after a full stop, as in "Co. Ltd.".
@@ -50,6 +52,8 @@ pub struct LegalForm {
     /// Whether it is "Company" or "& Co.". The words before those are often the name of something
     /// else, as in "Hudson's Bay Company" or "Ida Voss & Co.".
     pub is_part_of_name: bool,
+    /// Whether it may be no legal form at all, as in the name of a car or an album.
+    pub is_ambiguous: bool,
 }
 
 impl LegalForm {
@@ -86,6 +90,7 @@ impl LegalForm {
         }
         (end > start).then(|| {
             form.is_part_of_name = form.is_company() && words[start].folded != "co";
+            form.is_ambiguous = end == start + 1 && words[start].is_in(AMBIGUOUS);
             (form, end)
         })
     }

@@ -120,6 +120,12 @@ fn a_company_gives_way_to_anything_else_that_fits() {
     );
     check("They asked Orlen.", &["Orlen Instruments Inc."], &[]);
     check("They asked Tolvan.", &["Orlex Tolvan Corp."], &[]);
+    check("They asked Tolvan.", &["Royal Tolvan Company"], &[]);
+    check(
+        "She drove an Orlex.",
+        &["Orlex SE", "Orlex"],
+        &["Orlex=Orlex"],
+    );
     check("They asked a Norwegian.", &["Norwegian Group ASA"], &[]);
     check("They asked the Garden.", &["Garden Systems Inc."], &[]);
 }
