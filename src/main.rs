@@ -19,7 +19,8 @@ mod stored;
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser};
 use commands::{
-    backup, cluster, completions, dump, enrich, explain, load, query, rules, setup, update,
+    backup, cluster, completions, dump, enrich, explain, load, query, relations, rules, setup,
+    update,
 };
 use relweave_logging::{Format, LogOptions};
 use relweave_plugin::limits::SPARQL_STACK_BYTES;
@@ -47,6 +48,8 @@ enum Command {
     Update(update::Options),
     /// Show why a fact is there
     Explain(explain::Options),
+    /// List the properties that a job would write, and those of your ontology that it cannot
+    Relations(relations::Options),
     /// Print a model's rules, or export them as SPARQL
     Rules(rules::Options),
     /// Write a store, or one of its graphs, as RDF
@@ -74,6 +77,7 @@ fn run(command: Command) -> Result<()> {
         Command::Query(options) => query::run(&options),
         Command::Update(options) => update::run(&options),
         Command::Explain(options) => explain::run(&options),
+        Command::Relations(options) => relations::run(&options),
         Command::Rules(options) => rules::run(&options),
         Command::Dump(options) => dump::run(&options),
         Command::Backup(options) => backup::run(&options),

@@ -12,6 +12,7 @@
 //! declared beside each reader in the plugin, and `needs.rs` routes triples by those declarations.
 
 mod documents;
+mod examples;
 mod exchange;
 mod messages;
 mod needs;

@@ -8,11 +8,12 @@ use oxigraph::model::{Quad, Term};
 use relweave_engine::ReadPair;
 use relweave_engine::corpus::{ByteSpan, DocumentId, EntityId, Triple, WindowId};
 use relweave_engine::plan::Pair;
+use relweave_engine::reason::described::Meaning;
 use relweave_engine::reason::encoding::Encoding;
 use relweave_engine::reason::{RowRequest, ScoredTriple};
 use relweave_engine::renumber::Numbering;
 use relweave_engine::rules::{Atom, Fact, LONGEST_BODY};
-use relweave_plugin::stages::{CompetingValue, Role, SupportKind};
+use relweave_plugin::stages::{CompetingValue, Occurrence, Role, SupportKind};
 
 /// What a step does. `Task::run` names the function for each kind.
 #[rustfmt::skip]
@@ -20,16 +21,18 @@ use relweave_plugin::stages::{CompetingValue, Role, SupportKind};
 pub enum Kind {
     Input, FetchSchema, Schema, Survey, Select, Fetch,
     Link, LookUp, Widen, Plan, PlanPremises,
+    FindExamples, ChooseExamples, ReadExamples,
     Assign, Encode, Score,
     FindHeads, ShareHeads, Extend, Supply, Trace, Conclude,
     Quote, Describe, Output,
 }
 
-/// One line each for reading, linking and planning, reasoning, applying rules, and writing.
+/// One line each for reading, linking and planning, examples, reasoning, applying rules, and writing.
 #[rustfmt::skip]
 pub const SEQUENCE: &[Kind] = &[
     Input, FetchSchema, Schema, Survey, Select, Fetch, Fetch, Fetch,
     Link, LookUp, Widen, LookUp, Plan, PlanPremises,
+    FindExamples, ChooseExamples, ReadExamples,
     Assign, Encode, Score,
     FindHeads, FindHeads, ShareHeads, Extend, Supply, Extend, Supply, Extend, Supply, Trace, Conclude,
     Quote, Describe, Output,
@@ -101,7 +104,7 @@ messages! {
     /// Tells the first part that the input has one of the graphs that the job names.
     GraphSeen(name: Term): Input => Schema;
     /// A quad that every task gets.
-    Shared(quad: Quad): Schema => Survey, Select, Fetch, Link, Score, Conclude, Describe;
+    Shared(quad: Quad): Schema => Survey, Select, Fetch, Link, Widen, FindExamples, Encode, Score, Conclude, Describe;
     /// Asks the owner of a node for the quads that readers need of it in a role.
     Visit(node: Term, role: Role, asker: usize): Input, Select, Fetch => FetchSchema, Fetch [once];
     /// Answers [`Visit`].
@@ -141,6 +144,19 @@ messages! {
     OnPath(window: WindowId): Plan => PlanPremises;
     /// A pair with some of its paths, or an asked pair with all of them, for its owner.
     Planned(pair: Pair, is_asked: bool): Plan, PlanPremises => Assign;
+
+    /// A known triple of a described relation, for the part that would search its pair's paths.
+    KnownExample(triple: Triple, quad: Quad): Survey => FindExamples;
+    /// A pair that may be an example, with the hash and the part of a window that names it, for the same part.
+    Together(head: EntityId, tail: EntityId, window_hash: String, part: usize): Widen => FindExamples;
+    /// A window that has such a pair, for its own part.
+    ExampleWindow(window: WindowId): Widen => ReadExamples [with_tokens];
+    /// One part's choice of an example and its window, for the part that chooses for its relation.
+    Nominated(occurrence: Occurrence, head: EntityId, tail: EntityId, part: usize): FindExamples => ChooseExamples;
+    /// Asks a window's part to read a chosen example.
+    AskMeaning(occurrence: Occurrence, head: EntityId, tail: EntityId): ChooseExamples => ReadExamples;
+    /// Answers [`AskMeaning`], for every part.
+    ExampleMeaning(occurrence: Occurrence, meaning: Meaning): ReadExamples => Encode, Score, Conclude;
 
     /// A pair whose only path is one window, for that window's part.
     SingleWindow(pair: Pair): Assign => Encode;

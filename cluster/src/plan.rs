@@ -1,6 +1,7 @@
 //! Finds the pairs and their paths, in an index of a part's own windows and those that it fetched.
 //! A *hub* is an entity with more windows than a search for paths looks at.
 
+use crate::examples;
 use crate::exchange::Exchange;
 use crate::messages::*;
 use crate::needs::grouped;
@@ -12,7 +13,7 @@ use relweave_plugin::stages::questions;
 use rustc_hash::FxHashSet;
 
 /// Asks for the profiles of the entities in the fetched windows, and for the windows of those that may
-/// be a bridge to a hub.
+/// be a bridge to a hub. Also starts the search for examples.
 pub fn widen(task: &Task, exchange: &mut Exchange) -> Result<()> {
     let (scope, index) = (&exchange.scope, &exchange.scope.index);
     let mut rarer_ends = FxHashSet::default();
@@ -34,6 +35,7 @@ pub fn widen(task: &Task, exchange: &mut Exchange) -> Result<()> {
             exchange.send(entity, AskEntity(entity, 0, task.part))?;
         }
     }
+    examples::offer(task, exchange)?;
     match task.job.pairs {
         Some(_) => send_windows_for_questions(exchange),
         None => Ok(()),

@@ -38,7 +38,12 @@ pub fn survey(task: &Task, exchange: &mut Exchange) -> Result<()> {
         let head = profiles.entry(triple.head).or_default();
         head.triples += 1;
         head.relations.insert(triple.relation);
-        exchange.keep(Unrouted(triple, stated.in_graph(GraphName::DefaultGraph)))?;
+        let quad = stated.in_graph(GraphName::DefaultGraph);
+        if context.properties.is_described(triple.relation) {
+            let part = exchange.scope.searcher(triple.head, triple.tail);
+            exchange.send(part, KnownExample(triple, quad.clone()))?;
+        }
+        exchange.keep(Unrouted(triple, quad))?;
     }
     for (entity, profile) in profiles {
         if profile.triples > 0 {

@@ -5,10 +5,10 @@ use crate::exchange::Exchange;
 use crate::messages::*;
 use crate::needs::grouped;
 use crate::task::Task;
-use crate::{premises, schema};
+use crate::{examples, premises, schema};
 use anyhow::Result;
+use relweave_engine::ReadPair;
 use relweave_engine::reason::RowRequest;
-use relweave_engine::{Engine, ReadPair};
 
 /// The owner of a pair keeps its best paths, and chooses the part that scores it.
 pub fn assign(task: &Task, exchange: &mut Exchange) -> Result<()> {
@@ -51,7 +51,9 @@ pub fn assign(task: &Task, exchange: &mut Exchange) -> Result<()> {
 
 /// Encodes the part's windows, scores the pairs that have only one, and answers [`AskRows`].
 pub fn encode(task: &Task, exchange: &mut Exchange) -> Result<()> {
-    let engine = Engine::new((task.model)()?, task.device)?;
+    let model = (task.model)()?;
+    let properties = schema::properties(task, exchange, &model)?;
+    let engine = examples::engine(task, exchange, model, &properties)?;
     let request = task.job.request().for_reading(engine.model());
     let pairs = exchange.receive_as(|SingleWindow(pair)| pair)?;
     let asks = grouped(exchange.receive_as(|AskRows(rows, asker)| (asker, rows))?);
@@ -74,9 +76,10 @@ pub fn encode(task: &Task, exchange: &mut Exchange) -> Result<()> {
 
 /// Scores the pairs with several windows, drops what the graph rules out, and sends out the premises.
 pub fn score(task: &Task, exchange: &mut Exchange) -> Result<()> {
-    let engine = Engine::new((task.model)()?, task.device)?;
+    let model = (task.model)()?;
+    let context = schema::context(task, exchange, &model, Vec::new())?;
+    let engine = examples::engine(task, exchange, model, &context.properties)?;
     let (model, index) = (engine.model(), &exchange.scope.index);
-    let context = schema::context(task, exchange, model, Vec::new())?;
     let admits = |triple| context.admits(triple);
     let mut request = task.job.request().for_reading(model);
     request.admits = Some(&admits);

@@ -9,7 +9,7 @@ use crate::messages::*;
 use crate::premises::{self, Premises};
 use crate::scope::Scope;
 use crate::task::Task;
-use crate::{schema, write};
+use crate::{examples, schema, write};
 use anyhow::Result;
 use rayon::prelude::*;
 use relweave_engine::Model;
@@ -154,6 +154,7 @@ pub fn conclude(task: &Task, exchange: &mut Exchange) -> Result<()> {
         })
     });
     let own = hypotheses.filter(|found| scope.owns((found.triple.head, found.triple.tail)));
-    let facts = request.facts(&search.model, &scope.index, &finder, own);
+    let model = examples::model(exchange, &search.model, &context.properties)?;
+    let facts = request.facts(&model, &scope.index, &finder, own);
     write::prepare(task, exchange, &context, &search.premises, facts)
 }

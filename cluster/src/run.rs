@@ -4,7 +4,7 @@ use crate::exchange::Exchange;
 use crate::messages::Kind;
 use crate::step::Step;
 use crate::task::Task;
-use crate::{documents, needs, output, plan, postings, premises};
+use crate::{documents, examples, needs, output, plan, postings, premises};
 use crate::{reason, rules, schema, selection, write};
 use anyhow::{Result, bail};
 use oxigraph::model::Quad;
@@ -37,6 +37,9 @@ impl Task<'_> {
             Kind::Widen => plan::widen,
             Kind::Plan => plan::plan,
             Kind::PlanPremises => plan::plan_premises,
+            Kind::FindExamples => examples::find,
+            Kind::ChooseExamples => examples::select,
+            Kind::ReadExamples => examples::read,
             Kind::Assign => reason::assign,
             Kind::Encode => reason::encode,
             Kind::Score => reason::score,

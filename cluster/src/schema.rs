@@ -11,7 +11,9 @@ use oxigraph::model::Quad;
 use relweave_engine::Model;
 use relweave_engine::corpus::Triple;
 use relweave_plugin::stages::{Aliases, Constraints, Entities, GraphContext, Properties, Verdicts};
-use relweave_plugin::stages::{SupportKind, acceptance, faults, needs, note_public_statements};
+use relweave_plugin::stages::{
+    SupportKind, acceptance, faults, needs, note_public_statements, note_unwritten,
+};
 
 /// The first part checks the schema and sends it to all, and runs the queries that join subjects.
 pub fn share(task: &Task, exchange: &mut Exchange) -> Result<()> {
@@ -43,7 +45,9 @@ pub fn share(task: &Task, exchange: &mut Exchange) -> Result<()> {
                 &mut Default::default(),
             )?;
         }
-        let properties = Properties::read(view, relations)?;
+        let only = &task.job.properties;
+        let properties = Properties::of_model(view, &model, only)?;
+        note_unwritten(view, &properties, only, &mut exchange.tally.notices)?;
         task.job.check_properties(&properties)?;
         task.job
             .note_unwritable_properties(&properties, &mut exchange.tally.notices);
@@ -56,6 +60,13 @@ pub fn share(task: &Task, exchange: &mut Exchange) -> Result<()> {
     }
     task.view(exchange.receive_as(|Joined(quad)| quad)?, |view| {
         selection::run(task, exchange, view, aliases, Reach::Joined)
+    })
+}
+
+/// The model's relations and the described ones, in the user's terms.
+pub fn properties(task: &Task, exchange: &Exchange, model: &Model) -> Result<Properties> {
+    task.view(exchange.receive_as(|Shared(quad)| quad)?, |view| {
+        Ok(Properties::of_model(view, model, &task.job.properties)?)
     })
 }
 
@@ -76,7 +87,7 @@ pub fn context(
     }
     task.view(quads, |view| {
         let relations = &model.manifest().relations;
-        let properties = Properties::read(view, relations)?;
+        let properties = Properties::of_model(view, model, &task.job.properties)?;
         let entities = Entities::listed(Aliases::read(view)?, exchange.scope.terms.clone());
         let known = known.into_iter().map(|(ids, quad)| (ids, quad.into()));
         Ok(GraphContext::read(

@@ -5,11 +5,12 @@ use oxigraph::model::{BlankNode, GraphName, Literal, NamedNode, NamedOrBlankNode
 use relweave_engine::ReadPair;
 use relweave_engine::corpus::{ByteSpan, DocumentId, EntityId, Triple, WindowId};
 use relweave_engine::plan::Pair;
+use relweave_engine::reason::described::Meaning;
 use relweave_engine::reason::encoding::Encoding;
 use relweave_engine::reason::{RowRequest, ScoredTriple};
 use relweave_engine::renumber::{Numbering, Renumber};
 use relweave_engine::rules::{Atom, Fact};
-use relweave_plugin::stages::{CompetingValue, Role, SupportKind};
+use relweave_plugin::stages::{CompetingValue, Occurrence, Role, SupportKind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -81,7 +82,7 @@ macro_rules! fields {
 }
 
 fields!(Renumber::renumber; EntityId, DocumentId, WindowId, Triple, Pair, ReadPair, RowRequest, ScoredTriple, Fact, CompetingValue);
-fields!(|_, _| (); bool, usize, u64, String, ByteSpan, Atom, Role, SupportKind, Encoding, crate::scope::Profile);
+fields!(|_, _| (); bool, usize, u64, String, ByteSpan, Atom, Role, SupportKind, Encoding, Occurrence, Meaning, crate::scope::Profile);
 fields!(|_, _| (); Term => WireTerm, Quad => WireQuad);
 
 impl<T: Field> Field for Vec<T> {

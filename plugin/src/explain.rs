@@ -2,9 +2,9 @@
 //! works on an endpoint too. `explain.rq` walks the provenance, and this file arranges its rows.
 
 use crate::error::{Error, Result};
+use crate::graph::language::is_english;
 use crate::graph::names::{NAMES, TITLES};
 use crate::plugin::Relweave;
-use crate::read::texts::is_english;
 use crate::terms::{PREFIXES, rw};
 use crate::write::node::Node;
 use oxigraph::model::{NamedNodeRef, Term, Triple};

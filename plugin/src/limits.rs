@@ -9,6 +9,8 @@ pub const INLINE_TEXT_BYTES: usize = 64 << 10;
 /// How long a write may spend on evaluating jobs' selections again, to see which of their computed
 /// texts it has removed. Other writers wait meanwhile.
 pub const RECOMPUTE_TIME: std::time::Duration = std::time::Duration::from_secs(60);
+/// The properties marked `rw:Relation` that one job, or one use of `rw:extract`, reads.
+pub const DESCRIBED_RELATIONS: usize = 1000;
 /// The jobs that may wait at once.
 pub const QUEUED_JOBS: usize = 1000;
 /// How deep the brackets of a query or update may nest.

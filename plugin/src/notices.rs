@@ -22,6 +22,9 @@ pub enum Notice {
     OversizedText,
     PublicStatement,
     UnwritableProperty,
+    UnlabelledRelation,
+    UnreadDescription,
+    UnwrittenOntology,
 }
 
 impl fmt::Display for Notice {
@@ -36,6 +39,15 @@ impl fmt::Display for Notice {
             Self::OrphanMention => "mentions skipped because their document has no text",
             Self::UnwritableProperty => {
                 "properties not written because the model has no relation for them"
+            }
+            Self::UnlabelledRelation => {
+                "relations skipped because they have no English label, or no IRI"
+            }
+            Self::UnreadDescription => {
+                "relations skipped because this model cannot read descriptions"
+            }
+            Self::UnwrittenOntology => {
+                "properties of your ontology not written (`relweave relations` says why)"
             }
             Self::BlankEntity => "entities skipped because they are blank nodes",
             Self::RuledOut => "facts not written because a stated domain or range rules them out",

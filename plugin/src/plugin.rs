@@ -5,10 +5,12 @@ use crate::algebra::update_scope::UpdateScope;
 use crate::caches::Caches;
 use crate::caches::corpus::CorpusCache;
 use crate::change::Change;
+use crate::described::VectorCache;
 use crate::error::{Error, Result};
 use crate::graph::output_graphs::OutputGraphs;
 use crate::job::Job;
 use crate::jobs::{self, Record};
+use crate::listing::{self, ListedProperty};
 use crate::models::Models;
 use crate::run::Run;
 use crate::shared::{Shared, Wakeup};
@@ -63,6 +65,7 @@ impl Relweave {
             wakeup: Wakeup::default(),
             sole_writer: settings.sole_writer,
             corpus_cache: CorpusCache::default(),
+            vector_cache: VectorCache::default(),
         };
         Self {
             shared: Arc::new(shared),
@@ -122,6 +125,15 @@ impl Relweave {
             token: &CancellationToken::new(),
         }
         .whole(Mode::Dry)
+    }
+
+    /// The properties that a job would write, with how each is understood, and then those of the
+    /// user's ontology that it cannot write, with the reasons.
+    pub fn relations(&self, job: &Job) -> Result<Vec<ListedProperty>> {
+        job.check()?;
+        let engine = self.shared.models.engine(job.model.as_deref())?;
+        let snapshot = self.shared.store_writer.snapshot()?;
+        listing::list(&snapshot, job, &engine, &(), &CancellationToken::new())
     }
 
     /// Changes the store in one transaction, as an update would: the quotes of removed texts are

@@ -1,6 +1,7 @@
 //! The step between reading a job's input and extracting from it, which jobs and `rw:extract`
 //! share.
 
+use crate::described::{RelationEncoder, VectorCache};
 use crate::error::Result;
 use crate::job::Job;
 use crate::read::Input;
@@ -8,6 +9,7 @@ use relweave_engine::corpus::Triple;
 use relweave_engine::plan::{Question, WindowIndex};
 use relweave_engine::reason::{EncodingCache, ScoreCache};
 use relweave_engine::{Engine, Extraction, Progress, Request};
+use std::sync::{Arc, OnceLock};
 
 /// The caches that earlier runs of a job filled.
 #[derive(Clone, Copy, Default)]
@@ -21,6 +23,8 @@ pub struct Prepared {
     pub input: Input,
     pub window_index: WindowIndex,
     known: Vec<Triple>,
+    /// What [`Self::engine`] has made.
+    with_described: OnceLock<Arc<Engine>>,
 }
 
 impl Prepared {
@@ -28,10 +32,37 @@ impl Prepared {
         Ok(Self {
             window_index: engine.window_index(&input.documents.corpus, progress)?,
             known: input.context.known.keys().copied().collect(),
+            with_described: OnceLock::new(),
             input,
         })
     }
 
+    /// The engine to extract with: `base`, which read the input, and the input's described relations.
+    pub fn engine(
+        &self,
+        base: &Arc<Engine>,
+        cache: &VectorCache,
+        progress: &dyn Progress,
+    ) -> Result<Arc<Engine>> {
+        let (context, index) = (&self.input.context, &self.window_index);
+        let descriptions = &context.properties.descriptions().readable;
+        if descriptions.is_empty() {
+            return Ok(base.clone());
+        }
+        if let Some(engine) = self.with_described.get() {
+            return Ok(engine.clone());
+        }
+        let encoder = RelationEncoder {
+            engine: base,
+            cache,
+            progress,
+        };
+        let engine =
+            encoder.engine_for(descriptions, index, &context.entities, context.examples())?;
+        Ok(self.with_described.get_or_init(|| Arc::new(engine)).clone())
+    }
+
+    /// `engine` is from [`Self::engine`].
     pub fn extract(
         &self,
         engine: &Engine,

@@ -3,10 +3,12 @@
 use crate::caches::JobCache;
 use crate::error::Result;
 use crate::graph::graph_reader::GraphReader;
+use crate::graph::view::View;
 use crate::job::Job;
 use crate::prepared::{EarlierCaches, Prepared};
 use crate::read::texts::Text;
 use crate::read::{Input, Selection};
+use crate::schema::unwritten::note_unwritten;
 use crate::shared::Shared;
 use crate::summary::Summary;
 use crate::terms::rw;
@@ -122,11 +124,16 @@ impl Run<'_> {
         if !(1..=MOST_LOOKED_AHEAD).contains(&selection.texts.len()) {
             return Ok(Moves::default());
         }
-        let (input, extraction) = self.extract(
+        let (input, mut extraction) = self.extract(
             &engine,
             self.read(&engine, selection, snapshot)?,
             EarlierCaches::default(),
         )?;
+        // A described relation's examples may be in any text, so its facts wait for the whole run.
+        let properties = &input.context.properties;
+        extraction
+            .facts
+            .retain(|fact| !properties.is_described(fact.triple.relation));
         Ok(self
             .writer(&engine, &input, generation, Mode::Add)
             .write(&extraction)?
@@ -140,13 +147,24 @@ impl Run<'_> {
 
     fn read(&self, engine: &Engine, selection: Selection, snapshot: Transaction) -> Result<Input> {
         ownership::check_graphs(&snapshot, self.job)?;
-        let input = Input::read(
+        let mut input = Input::read(
             &snapshot,
             self.job,
             selection,
             engine.model(),
             self.progress,
             self.token,
+        )?;
+        let view = View {
+            snapshot: &snapshot,
+            graphs: &input.context.graphs,
+        };
+        let notices = &mut input.diagnostics.notices;
+        note_unwritten(
+            view,
+            &input.context.properties,
+            &self.job.properties,
+            notices,
         )?;
         // A job that has facts must still run when its properties lose their mappings, to withdraw them.
         if !GraphReader::provenance(&snapshot).is_used(Some(rw::JOB), self.job.iri().as_ref())? {
@@ -157,7 +175,7 @@ impl Run<'_> {
 
     fn extract(
         &self,
-        engine: &Engine,
+        engine: &Arc<Engine>,
         input: Input,
         earlier: EarlierCaches,
     ) -> Result<(Input, Extraction)> {
@@ -170,8 +188,9 @@ impl Run<'_> {
             .install(|| {
                 let _span = span.enter();
                 let prepared = Prepared::new(input, engine, self.progress)?;
+                let engine = prepared.engine(engine, &self.shared.vector_cache, self.progress)?;
                 let extraction = prepared.extract(
-                    engine,
+                    &engine,
                     self.job,
                     prepared.input.questions.as_deref(),
                     earlier,

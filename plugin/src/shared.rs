@@ -2,6 +2,7 @@
 
 use crate::caches::Caches;
 use crate::caches::corpus::CorpusCache;
+use crate::described::VectorCache;
 use crate::models::Models;
 use crate::store_writer::StoreWriter;
 use parking_lot::{Condvar, Mutex};
@@ -17,6 +18,7 @@ pub struct Shared {
     pub wakeup: Wakeup,
     pub sole_writer: bool,
     pub corpus_cache: CorpusCache,
+    pub vector_cache: VectorCache,
 }
 
 /// Wakes the worker after a write. A signal that comes while it is busy is kept for its next wait.

@@ -2,17 +2,21 @@
 //! They are not a stable interface.
 
 pub use crate::algebra::footprint::Footprint;
+pub use crate::described::examples::{Occurrence, choose, locations, window_hash};
+pub use crate::described::{RelationEncoder, VectorCache, described_relations};
 pub use crate::graph::aliases::Aliases;
 pub use crate::graph::entities::{Entities, kind};
+pub use crate::graph::language::is_english;
 pub use crate::graph::needs::{Need, Objects, Role};
 pub use crate::graph::output_graphs::output_mark;
 pub use crate::graph::view::View;
 pub use crate::notices::counted;
 pub use crate::read::known::known_triples;
 pub use crate::read::questions::{asked_pairs, questions};
-pub use crate::read::texts::{Text, TextLocation, is_english};
+pub use crate::read::texts::{Text, TextLocation};
 pub use crate::read::verdicts::{Verdicts, faults};
 pub use crate::read::{GraphContext, Input, Selection, needs};
+pub use crate::schema::unwritten::note_unwritten;
 pub use crate::schema::{Constraints, Properties, note_public_statements};
 pub use crate::write::claims::all_claims;
 pub use crate::write::functional::{BestValues, CompetingValue};

@@ -33,6 +33,7 @@ vocabulary!(
     PROVENANCE = "provenance",
     JOBS = "jobs",
     REVIEW = "review",
+    RELATION_CLASS = "Relation",
     // Provenance.
     SUPPORTS = "supports",
     PROPOSES = "proposes",
@@ -40,6 +41,7 @@ vocabulary!(
     CONFIDENCE_ALONE = "confidenceAlone",
     KNOWN = "known",
     READING = "reading",
+    DESCRIBED = "described",
     NEEDS_CHAIN = "needsChain",
     STATEMENT = "statement",
     EVIDENCE = "evidence",
@@ -119,6 +121,7 @@ vocabulary!(
     PATH = "path",
     SIDE = "side",
     UNNAMED_JOB = "unnamedJob",
+    UNDERSTOOD = "understood",
 );
 vocabulary!(
     dbo,
@@ -208,6 +211,7 @@ vocabulary!(
     "http://www.w3.org/2004/02/skos/core#",
     PREF_LABEL = "prefLabel",
     ALT_LABEL = "altLabel",
+    DEFINITION = "definition",
     CONCEPT = "Concept",
 );
 vocabulary!(

@@ -1,24 +1,29 @@
 //! What a trainer can learn from a store: its texts, its own triples and people's verdicts.
 //! Nothing that a job wrote is among it.
 
+pub use crate::schema::Description;
+
+use crate::described::{RelationEncoder, VectorCache};
 use crate::error::Result;
 use crate::graph::entities::normal_form;
 use crate::graph::names::NAMES;
 use crate::graph::output_graphs::OutputGraphs;
-use crate::graph::view::View;
+use crate::graph::view::{View, as_iri};
 use crate::job::Job;
-use crate::read::texts::is_english;
-use crate::read::verdicts::Verdicts;
 use crate::read::{Input, ModelInfo, Selection};
 use crate::schema::Properties;
+use crate::schema::descriptions::labels;
+use crate::schema::marks::marked;
 use crate::terms::{foaf, itsrdf, nif, oa, owl, prov, rw, schema};
 use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{NamedNode, Term};
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Store;
+use relweave_engine::Engine;
 use relweave_engine::corpus::{Corpus, RelationId, Triple};
 use relweave_engine::link::Lexicon;
 use relweave_engine::model::Relation;
+use relweave_engine::plan::WindowIndex;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A property that joins entities, or gives them dates or numbers.
@@ -79,7 +84,7 @@ pub fn properties(store: &Store, job: &Job) -> Result<Vec<Property>> {
         .filter_map(|(iri, count)| Some((iri, count.filter(|&count| count > 0)?)));
     used.map(|(iri, triples)| {
         Ok(Property {
-            label: label(View::whole(&snapshot), &iri)?,
+            label: labels(View::whole(&snapshot), &iri)?.into_iter().next(),
             iri: iri.into_string(),
             triples,
         })
@@ -87,13 +92,33 @@ pub fn properties(store: &Store, job: &Job) -> Result<Vec<Property>> {
     .collect()
 }
 
-fn label(view: View, property: &NamedNode) -> Result<Option<String>> {
-    let english = |label| match label {
-        Term::Literal(label) if is_english(&label) => Some(label.value().to_owned()),
-        _ => None,
-    };
-    let labels = view.objects(property, &NAMES)?.into_iter();
-    Ok(labels.filter_map(english).min())
+/// The properties that are marked `rw:Relation` in the graphs that `job` reads. Their triples are not counted.
+pub fn marked_properties(store: &Store, job: &Job) -> Result<Vec<Property>> {
+    let (snapshot, graphs) = (&store.start_transaction()?, &job.from_graphs);
+    let view = View { snapshot, graphs };
+    let iris = marked(view)?
+        .into_iter()
+        .filter_map(|node| as_iri(node.into()));
+    iris.map(|iri| {
+        Ok(Property {
+            label: labels(view, &iri)?.into_iter().next(),
+            iri: iri.into_string(),
+            triples: 0,
+        })
+    })
+    .collect()
+}
+
+/// What the graphs that `job` reads say about a relation. Where they give it no label, its own stands in.
+pub fn description(store: &Store, job: &Job, relation: &Relation) -> Result<Description> {
+    let (snapshot, graphs) = (&store.start_transaction()?, &job.from_graphs);
+    let (view, property) = (
+        View { snapshot, graphs },
+        &NamedNode::new_unchecked(&relation.iri),
+    );
+    let mut labels = labels(view, property)?;
+    labels.extend(labels.is_empty().then(|| relation.label.clone()));
+    Description::with_labels(view, property, &labels)
 }
 
 /// The properties that say the same as one of `relations`, in any vocabulary or by the graph's own word.
@@ -154,21 +179,15 @@ impl Examples {
                 partial: true,
                 ..Selection::default()
             }),
-            ModelInfo { relations, lexicon },
+            ModelInfo {
+                relations,
+                lexicon,
+                reads_descriptions: false,
+            },
             &(),
             &token,
         )?;
-        let mut accepted = BTreeSet::new();
-        for triple in Verdicts::read(&snapshot, relations)?.accepted {
-            let ends = input.context.entities.ends(&triple);
-            let forms = input
-                .context
-                .properties
-                .readable()
-                .filter(|(_, form)| form.property == triple.predicate);
-            accepted
-                .extend(forms.filter_map(|(relation, form)| Some(form.numbered(relation, ends?))));
-        }
+        let accepted = input.context.accepted.drain().collect();
         let rejected = input.context.rejected.drain().collect();
         Ok(Self {
             input,
@@ -184,6 +203,23 @@ impl Examples {
     /// The user's own triples, in order.
     pub fn known(&self) -> impl Iterator<Item = Triple> {
         self.input.context.known.keys().copied()
+    }
+
+    /// `base` with described relations after its own, as a job would make it if `triples` were all
+    /// that the store said of them. Each comes with whether it holds.
+    pub fn engine(
+        &self,
+        base: &Engine,
+        descriptions: &[Description],
+        index: &WindowIndex,
+        triples: impl Iterator<Item = (Triple, bool)>,
+    ) -> Result<Engine> {
+        let encoder = RelationEncoder {
+            engine: base,
+            cache: &VectorCache::default(),
+            progress: &(),
+        };
+        encoder.engine_for(descriptions, index, &self.input.context.entities, triples)
     }
 
     /// Whether the graph's domains and ranges allow a triple.

@@ -8,6 +8,7 @@ pub mod enrich;
 pub mod explain;
 pub mod load;
 pub mod query;
+pub mod relations;
 pub mod rules;
 pub mod setup;
 mod sparql_input;

@@ -22,6 +22,7 @@ mod outputs;
 mod program;
 mod quotes;
 mod reading;
+mod relations;
 mod server;
 mod service;
 mod setup;

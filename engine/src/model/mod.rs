@@ -72,7 +72,7 @@ impl Model {
     }
 
     /// The same model, with more relations after its own. They have no rules.
-    pub(crate) fn with_relations(&self, relations: Vec<Relation>) -> Self {
+    pub fn with_relations(&self, relations: Vec<Relation>) -> Self {
         let mut model = self.clone();
         let Decision { scale, shift, .. } = self.manifest.decision;
         model

@@ -3,6 +3,7 @@
 pub mod aliases;
 pub mod entities;
 pub mod graph_reader;
+pub mod language;
 pub mod names;
 pub mod needs;
 pub mod output_graphs;

@@ -30,6 +30,8 @@ pub enum Role {
     FactEntity,
     /// The subject or object of an `owl:sameAs` statement.
     Alias,
+    /// A property that is marked `rw:Relation`.
+    Relation,
     /// A NIF mention.
     Mention,
     /// A Web Annotation.

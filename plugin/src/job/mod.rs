@@ -162,7 +162,7 @@ impl Job {
             return Ok(());
         }
         Err(Error::Invalid(format!(
-            "the model has no relation for {}; check the spelling, or tie the property to one of the model's with owl:equivalentProperty",
+            "the model has no relation for {}; check the spelling, mark the property `a rw:Relation` and give it a label, or see `relweave relations`",
             Vec::from_iter(unwritable.iter().map(NamedNode::to_string)).join(" or ")
         )))
     }

@@ -23,14 +23,14 @@ pub struct GraphContext {
     pub known: BTreeMap<Triple, RdfTriple>,
     /// The triples that a verdict rules out.
     pub rejected: FxHashSet<Triple>,
-    /// For each relation, whether its tail may be any named entity and not only a date or number.
-    named_tails: Vec<bool>,
+    /// The triples that a verdict confirms.
+    pub accepted: FxHashSet<Triple>,
     /// The entities whose mentions have digits: dates and numbers that an annotation gave an IRI.
     pub numeric: FxHashSet<EntityId>,
 }
 
 impl GraphContext {
-    /// `entities` must be sorted. `known` is what [`known::known_triples`] found.
+    /// `relations` are the model's own, and `entities` must be sorted. `known` is what [`known::known_triples`] found.
     pub fn read(
         view: View,
         relations: &[Relation],
@@ -39,19 +39,19 @@ impl GraphContext {
         known: impl IntoIterator<Item = (Triple, RdfTriple)>,
         numeric: FxHashSet<EntityId>,
     ) -> Result<Self> {
-        let rejected = Verdicts::read(view.snapshot, relations)?.rejected;
+        let Verdicts { rejected, accepted } = Verdicts::read(view.snapshot, relations)?;
         let rejected = rejected
             .iter()
             .flat_map(|triple| properties.ruled_out_by(triple, &entities));
-        let takes_names = |relation: &Relation| {
-            relation.tails.is_empty() || relation.tails.contains(&EntityKind::Named)
-        };
+        let accepted = accepted
+            .iter()
+            .flat_map(|triple| properties.stated_by(triple, &entities));
         Ok(Self {
             graphs: view.graphs.to_vec(),
             constraints: Constraints::read(view, &properties, &entities)?,
             known: known::without_duplicates(known),
             rejected: rejected.collect(),
-            named_tails: relations.iter().map(takes_names).collect(),
+            accepted: accepted.collect(),
             entities,
             properties,
             numeric,
@@ -72,9 +72,21 @@ impl GraphContext {
         }
     }
 
+    /// The triples that the graph or a verdict has of the described relations, each with whether it
+    /// holds. A rejection outweighs the graph. A triple may come twice.
+    pub fn examples(&self) -> impl Iterator<Item = (Triple, bool)> {
+        let all = self
+            .known
+            .keys()
+            .chain(&self.accepted)
+            .chain(&self.rejected);
+        all.filter(|triple| self.properties.is_described(triple.relation))
+            .map(|triple| (*triple, !self.rejected.contains(triple)))
+    }
+
     /// Whether a triple may be a fact or a premise.
     pub fn admits(&self, triple: Triple) -> bool {
-        let fitting_tail = self.named_tails[triple.relation.index()]
+        let fitting_tail = self.properties.takes(triple.relation, EntityKind::Named)
             || self.entities.term(triple.tail).is_literal()
             || self.numeric.contains(&triple.tail);
         fitting_tail && !self.rejected.contains(&triple) && self.constraints.allow(triple)

@@ -13,7 +13,8 @@ use crate::graph::needs::Need;
 use crate::graph::view::View;
 use crate::job::Job;
 use crate::notices::counted;
-use crate::schema::{Constraints, Properties};
+use crate::schema::descriptions::{self, Descriptions};
+use crate::schema::{Constraints, Properties, unwritten};
 use oxigraph::sparql::CancellationToken;
 use oxigraph::store::Transaction;
 use relweave_engine::corpus::Corpus;
@@ -36,6 +37,7 @@ pub struct Input {
 pub struct ModelInfo<'a> {
     pub relations: &'a [Relation],
     pub lexicon: &'a Lexicon,
+    pub reads_descriptions: bool,
 }
 
 impl<'a> From<&'a Model> for ModelInfo<'a> {
@@ -43,6 +45,7 @@ impl<'a> From<&'a Model> for ModelInfo<'a> {
         Self {
             relations: &model.manifest().relations,
             lexicon: model.lexicon(),
+            reads_descriptions: model.manifest().described.is_some(),
         }
     }
 }
@@ -54,6 +57,8 @@ pub fn needs(with_classes: bool) -> Vec<Need> {
         Aliases::NEEDS,
         Properties::NEEDS,
         Constraints::NEEDS,
+        descriptions::NEEDS,
+        unwritten::NEEDS,
         verdicts::NEEDS,
         annotations::NEEDS,
         labels::NEEDS,
@@ -81,13 +86,19 @@ impl Input {
             partial,
             mut notices,
         } = selection;
-        let ModelInfo { relations, lexicon } = model.into();
+        let ModelInfo {
+            relations,
+            lexicon,
+            reads_descriptions,
+        } = model.into();
         let view = View {
             snapshot,
             graphs: &job.graphs(),
         };
         let mut entities = Entities::new(Aliases::read(view)?);
-        let properties = Properties::read(view, relations)?;
+        let descriptions =
+            Descriptions::read(view, relations, reads_descriptions, &job.properties)?;
+        let properties = Properties::with_descriptions(view, relations, descriptions)?;
         // The user's query stays on this thread, whose stack is deep enough for it.
         let mut annotated = Ok(Default::default());
         let (asked, mut known) = rayon::in_place_scope(|scope| {

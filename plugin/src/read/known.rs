@@ -4,8 +4,9 @@ use crate::error::Result;
 use crate::graph::entities::Entities;
 use crate::graph::view::View;
 use crate::schema::{Properties, has_public_subject};
-use oxigraph::model::Triple as RdfTriple;
-use relweave_engine::corpus::Triple;
+use oxigraph::model::vocab::xsd;
+use oxigraph::model::{Literal, Term, Triple as RdfTriple};
+use relweave_engine::corpus::{EntityKind, Triple};
 use std::collections::BTreeMap;
 
 /// Each triple both in ids and as the graph has it, which may be by an equivalent or inverse property.
@@ -24,7 +25,17 @@ pub fn known_triples(
             }
             let given = RdfTriple::from(quad);
             let subject = entities.add(&given.subject.clone().into());
-            let ends = subject.zip(entities.add(&given.object));
+            let object = match &given.object {
+                // Otherwise 1200 employees would be taken for a year.
+                Term::Literal(count)
+                    if count.datatype() == xsd::INTEGER
+                        && !properties.takes(relation, EntityKind::Date) =>
+                {
+                    &Literal::new_typed_literal(count.value(), xsd::DECIMAL).into()
+                }
+                object => object,
+            };
+            let ends = subject.zip(entities.add(object));
             found.extend(ends.map(|ends| (form.numbered(relation, ends), given)));
         }
     }
@@ -49,6 +60,19 @@ mod tests {
     use super::*;
     use crate::graph::aliases::Aliases;
     use crate::graph::samples::{iri, relations, viewing};
+
+    #[test]
+    fn an_integer_is_a_year_only_for_a_relation_that_takes_dates() {
+        for kind in [EntityKind::Date, EntityKind::Number] {
+            let (mut relations, mut entities) =
+                (relations(&["P571"]), Entities::new(Aliases::default()));
+            relations[0].tails = vec![kind];
+            let found = viewing("ex:Firm wdt:P571 '1900'^^xsd:int .", |view| {
+                known_triples(view, &Properties::read(view, &relations)?, &mut entities)
+            });
+            assert_eq!(entities.kinds()[found[0].0.tail.index()], kind);
+        }
+    }
 
     #[test]
     fn statements_by_inverse_properties_and_about_aliases_are_one_triple() {

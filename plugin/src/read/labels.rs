@@ -1,14 +1,15 @@
 //! Reads the names of the graph's entities, for the linker to find in texts.
 
-use super::texts::{ABOUT, BODIES, is_english};
+use super::texts::{ABOUT, BODIES};
 use crate::error::Result;
 use crate::graph::entities::Entities;
+use crate::graph::language::is_english;
 use crate::graph::names::NAMES;
 use crate::graph::needs::{Need, Objects, Role};
 use crate::graph::view::View;
 use crate::notices::{Notice, Notices};
 use crate::schema::has_public_subject;
-use crate::terms::{owl, schema, wikibase};
+use crate::terms::{owl, rw, schema, wikibase};
 use oxigraph::model::vocab::{rdf, rdfs};
 use oxigraph::model::{NamedNodeRef, NamedOrBlankNode, Quad, Term};
 use rayon::prelude::*;
@@ -17,7 +18,8 @@ use relweave_engine::link::{Names, Sieve, split_label};
 use rustc_hash::FxHashSet;
 
 /// The terms of a schema have labels too, but a text that says "person" does not mention the class.
-const SCHEMA_TYPES: [NamedNodeRef; 13] = [
+const SCHEMA_TYPES: [NamedNodeRef; 14] = [
+    rw::RELATION_CLASS,
     rdfs::CLASS,
     rdfs::DATATYPE,
     owl::CLASS,

@@ -1,6 +1,7 @@
 //! Finds the documents and their texts.
 
 use crate::error::Result;
+use crate::graph::language::is_english_tag;
 use crate::graph::view::{View, as_subject};
 use crate::hash::content_iri;
 use crate::limits::DOCUMENT_BYTES;
@@ -95,18 +96,6 @@ impl Text {
 /// Whether a document's IRI is one that [`Text::document`] made for a blank node.
 pub fn is_minted(document: &NamedNode) -> bool {
     document.as_str().starts_with(rw::NAMESPACE.as_str())
-}
-
-/// A literal without a language is taken as English.
-pub fn is_english(literal: &Literal) -> bool {
-    literal.language().is_none_or(is_english_tag)
-}
-
-fn is_english_tag(tag: &str) -> bool {
-    let language = tag.split(['-', '_', ' ']).next().unwrap_or(tag);
-    ["en", "eng", "english", "und", "mul"]
-        .iter()
-        .any(|known| language.eq_ignore_ascii_case(known))
 }
 
 /// The texts of the selected documents, ordered by their content. Those that are not in English or

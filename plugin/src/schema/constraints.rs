@@ -1,5 +1,6 @@
 //! What the graph states about its properties: domains, ranges, and having one value only.
 
+use super::marks::is_marked;
 use super::properties::{Form, Properties};
 use super::public::is_public;
 use crate::error::Result;
@@ -8,7 +9,7 @@ use crate::graph::needs::{Need, Objects, Pattern, Role};
 use crate::graph::view::{View, as_iri, as_subject};
 use crate::terms::{owl, schema, skos, wdt, wikibase};
 use oxigraph::model::vocab::{rdf, rdfs, xsd};
-use oxigraph::model::{NamedNode, NamedNodeRef, Term};
+use oxigraph::model::{Literal, NamedNode, NamedNodeRef, Term};
 use relweave_engine::corpus::{EntityId, EntityKind, Triple};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -62,7 +63,9 @@ fn is_datatype(iri: &NamedNode) -> bool {
         || iri
             .as_str()
             .starts_with(xsd::DATE.as_str().trim_end_matches("date"))
-        || local.is_some_and(|local| ["Date", "DateTime", "Number", "Text"].contains(&local))
+        || local.is_some_and(|local| {
+            ["Date", "DateTime", "Number", "Integer", "Float", "Text"].contains(&local)
+        })
 }
 
 impl Constraints {
@@ -219,27 +222,62 @@ impl Constraints {
 
     /// Whether a property that takes only literals, only some datatypes or only IRIs can have this object.
     pub fn takes(&self, property: &NamedNode, object: &Term) -> bool {
-        let fits = |range: &NamedNode| {
-            let Term::Literal(value) = object else {
-                return *range == owl::THING;
-            };
-            let is_number = value.datatype() == xsd::DECIMAL;
-            match local_name(range) {
-                "Literal" => true,
-                "Date" => !is_number,
-                "Number" | "float" | "double" => is_number,
-                "integer" | "int" | "long" | "nonNegativeInteger" | "positiveInteger" => {
-                    is_number && !value.value().contains('.')
-                }
-                _ => value.datatype() == *range,
-            }
-        };
         self.datatypes
             .get(property)
             .into_iter()
             .flatten()
-            .all(|choice| choice.iter().any(fits))
+            .all(|choice| choice.iter().any(|range| is_in_range(object, range)))
     }
+}
+
+/// `range` is a datatype, or `owl:Thing` for any IRI.
+fn is_in_range(object: &Term, range: &NamedNode) -> bool {
+    let Term::Literal(value) = object else {
+        return *range == owl::THING;
+    };
+    let is_number = value.datatype() == xsd::DECIMAL;
+    match local_name(range) {
+        "Literal" => true,
+        "Date" => !is_number,
+        "Number" | "Float" | "float" | "double" => is_number,
+        "Integer" | "integer" | "int" | "long" | "short" | "nonNegativeInteger"
+        | "positiveInteger" | "unsignedInt" | "unsignedLong" => {
+            is_number && !value.value().contains('.')
+        }
+        _ => value.datatype() == *range,
+    }
+}
+
+/// The kinds of object that a property's ranges and its class allow. None if the graph states neither.
+pub(super) fn object_kinds(view: View, property: &NamedNode) -> Result<Option<Vec<EntityKind>>> {
+    let mut ranges = choices(view, property, rdfs::RANGE)?;
+    let classes = view.objects(property, &[rdf::TYPE])?;
+    for (class, range) in [
+        (owl::DATATYPE_PROPERTY, rdfs::LITERAL),
+        (owl::OBJECT_PROPERTY, owl::THING),
+    ] {
+        ranges.extend(classes.contains(&class.into()).then(|| vec![range.into()]));
+    }
+    let all_take =
+        |takes: &dyn Fn(&NamedNode) -> bool| ranges.iter().all(|choice| choice.iter().any(takes));
+    let takes_datatype = |datatype| {
+        let value = Literal::new_typed_literal("", datatype).into();
+        all_take(&|range| is_datatype(range) && is_in_range(&value, range))
+    };
+    let kinds = [
+        (EntityKind::Named, all_take(&|range| !is_datatype(range))),
+        (
+            EntityKind::Date,
+            [xsd::DATE, xsd::G_YEAR_MONTH, xsd::G_YEAR]
+                .into_iter()
+                .any(takes_datatype),
+        ),
+        (EntityKind::Number, takes_datatype(xsd::DECIMAL)),
+    ];
+    let kinds = kinds
+        .into_iter()
+        .filter_map(|(kind, is_taken)| is_taken.then_some(kind));
+    Ok((!ranges.is_empty()).then(|| kinds.collect()))
 }
 
 /// A property's domains or ranges, all of which must hold. Those that say nothing, or only of
@@ -256,9 +294,10 @@ fn choices(view: View, property: &NamedNode, side: NamedNodeRef) -> Result<Vec<C
             |list| members(view, list),
         )?);
     }
+    let is_published = !choices.is_empty() && is_public(property) && !is_marked(view, property)?;
     choices.retain(|choice| {
         let is_vague = choice.iter().any(|class| VAGUE.contains(&class.as_ref()));
-        let is_all_public = is_public(property) && choice.iter().all(is_public);
+        let is_all_public = is_published && choice.iter().all(is_public);
         !choice.is_empty() && !is_vague && !is_all_public
     });
     Ok(choices)
@@ -312,7 +351,6 @@ mod tests {
     use super::*;
     use crate::graph::aliases::Aliases;
     use crate::graph::samples::{iri, relations, viewing};
-    use oxigraph::model::Literal;
     use relweave_engine::corpus::RelationId;
 
     /// For the place of birth, and a person and a ship.

@@ -1,16 +1,19 @@
 //! Maps each relation of a model to the RDF properties that it is read from and written as.
 
+use super::descriptions::Descriptions;
+use super::marks::is_marked;
 use super::public::is_all_public;
 use crate::error::Result;
 use crate::graph::entities::Entities;
 use crate::graph::needs::{Need, Pattern};
 use crate::graph::view::{View, as_iri};
-use crate::terms::{dbo, owl, schema, wdt};
+use crate::terms::{dbo, owl, rw, schema, wdt};
 use oxigraph::model::vocab::rdfs;
 use oxigraph::model::{NamedNode, NamedNodeRef, Triple as RdfTriple};
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, IntoNeighbors, Reversed, Visitable, Walker};
-use relweave_engine::corpus::{EntityId, RelationId, Triple};
+use relweave_engine::Model;
+use relweave_engine::corpus::{EntityId, EntityKind, RelationId, Triple};
 use relweave_engine::model::Relation;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -90,10 +93,25 @@ pub struct Forms {
     restricted: BTreeSet<Form>,
     /// The broader ones outside the three vocabularies, which are the user's own properties.
     own: BTreeSet<Form>,
+    /// Whether a job that lists no properties writes it.
+    is_wanted: bool,
+    /// As in [`Relation::tails`].
+    tails: Vec<EntityKind>,
 }
 
-/// The [`Forms`] of each relation of a model.
-pub struct Properties(Vec<Forms>);
+/// The [`Forms`] of each relation of a model, and then of each described relation.
+pub struct Properties {
+    forms: Vec<Forms>,
+    descriptions: Descriptions,
+}
+
+/// Whether a property is in the namespace of a built-in relation or of its equivalents.
+pub(super) fn is_in_a_vocabulary(property: &NamedNode) -> bool {
+    let namespaces = [wdt::NAMESPACE, rw::NAMESPACE, dbo::NAMESPACE].into_iter();
+    namespaces
+        .chain(schema::NAMESPACE)
+        .any(|namespace| property.as_str().starts_with(namespace.as_str()))
+}
 
 /// A [`Form`] that can be copied: a property, and whether it is inverse.
 type FormRef<'a> = (NamedNodeRef<'a>, bool);
@@ -125,7 +143,24 @@ impl Properties {
 
     pub const NEEDS: &[Need] = &[Need::Schema(Pattern::Properties(&Self::TIES))];
 
+    /// Of these relations alone.
     pub fn read(view: View, relations: &[Relation]) -> Result<Self> {
+        Self::with_descriptions(view, relations, Descriptions::default())
+    }
+
+    /// Of a model's relations and the described ones. If `only` lists any properties, the other
+    /// described relations are left out.
+    pub fn of_model(view: View, model: &Model, only: &[NamedNode]) -> Result<Self> {
+        let (relations, described) = (&model.manifest().relations, model.manifest().described);
+        let descriptions = Descriptions::read(view, relations, described.is_some(), only)?;
+        Self::with_descriptions(view, relations, descriptions)
+    }
+
+    pub fn with_descriptions(
+        view: View,
+        relations: &[Relation],
+        descriptions: Descriptions,
+    ) -> Result<Self> {
         let mut statements = Vec::new();
         for quad in view.with(&Self::TIES) {
             let quad = quad?;
@@ -146,12 +181,37 @@ impl Properties {
                 }
             }
         }
-        let forms = |relation| Forms::new(relation, &implications);
-        Ok(Self(relations.iter().map(forms).collect()))
+        let mut all = Vec::new();
+        for relation in relations {
+            let mut forms = Forms::new(relation, &implications);
+            forms.is_wanted = forms.is_wanted || is_marked(view, &forms.standard[0].property)?;
+            all.push(forms);
+        }
+        for description in &descriptions.readable {
+            all.push(Forms::described(&description.relation([]), &implications));
+        }
+        Ok(Self {
+            forms: all,
+            descriptions,
+        })
+    }
+
+    pub fn descriptions(&self) -> &Descriptions {
+        &self.descriptions
+    }
+
+    pub fn is_described(&self, relation: RelationId) -> bool {
+        relation.index() + self.descriptions.readable.len() >= self.forms.len()
+    }
+
+    /// Whether a relation's tail may be of a kind. Its examples may give a described relation more.
+    pub fn takes(&self, relation: RelationId, tail: EntityKind) -> bool {
+        let tails = &self.forms[relation.index()].tails;
+        tails.is_empty() || tails.contains(&tail)
     }
 
     pub fn all(&self) -> impl Iterator<Item = (RelationId, &Forms)> {
-        self.0
+        self.forms
             .iter()
             .enumerate()
             .map(|(index, forms)| (RelationId::new(index), forms))
@@ -164,30 +224,31 @@ impl Properties {
     }
 
     pub fn standard(&self, relation: RelationId, vocabulary: Vocabulary) -> &Form {
-        &self.0[relation.index()].standard[vocabulary as usize]
+        &self.forms[relation.index()].standard[vocabulary as usize]
     }
 
     pub fn says_the_same(&self, relation: RelationId, property: &NamedNode) -> bool {
-        self.0[relation.index()]
+        self.forms[relation.index()]
             .same
             .iter()
             .any(|form| form.property == *property)
     }
 
-    /// The forms that a job writes by default: the vocabulary's, and then the user's own.
+    /// The forms that a job writes by default: the vocabulary's, and then the user's own. A
+    /// relation that is written on request has none, unless the user has mapped or marked it.
     pub fn written(
         &self,
         relation: RelationId,
         vocabulary: Vocabulary,
     ) -> impl Iterator<Item = &Form> {
-        [self.standard(relation, vocabulary)]
-            .into_iter()
-            .chain(&self.0[relation.index()].own)
+        let forms = &self.forms[relation.index()];
+        let standard = forms.is_wanted.then(|| self.standard(relation, vocabulary));
+        standard.into_iter().chain(&forms.own)
     }
 
     /// All forms that follow from a relation, and so may be written for it.
     pub fn implied_by(&self, relation: RelationId) -> impl Iterator<Item = &Form> {
-        self.0[relation.index()].broader.iter()
+        self.forms[relation.index()].broader.iter()
     }
 
     /// The relations that imply a property, each with the form that it takes for them.
@@ -218,6 +279,22 @@ impl Properties {
         self.implying(property).chain(restricted)
     }
 
+    /// Whether a property stands for a relation, or did in 0.1, which wrote the restricted ones.
+    pub fn knows(&self, property: &NamedNode) -> bool {
+        self.denied_with(property).next().is_some()
+    }
+
+    /// The triples that hold if this one does.
+    pub fn stated_by(&self, accepted: &RdfTriple, entities: &Entities) -> Vec<Triple> {
+        let Some(ends) = entities.ends(accepted) else {
+            return Vec::new();
+        };
+        self.readable()
+            .filter(|(_, form)| form.property == accepted.predicate)
+            .map(|(relation, form)| form.numbered(relation, ends))
+            .collect()
+    }
+
     /// The triples that cannot hold if this one does not.
     pub fn ruled_out_by(&self, rejected: &RdfTriple, entities: &Entities) -> Vec<Triple> {
         let ends = entities.ends(rejected);
@@ -234,7 +311,7 @@ impl Properties {
             inverse: false,
         }]);
         for (relation, given) in self.denied_with(property) {
-            let same = self.0[relation.index()].same.iter();
+            let same = self.forms[relation.index()].same.iter();
             found.extend(same.map(|form| Form {
                 property: form.property.clone(),
                 inverse: form.inverse != given.inverse,
@@ -308,25 +385,36 @@ impl Forms {
         let restricted = listed(Fit::Restricted);
         let broader = reachable(implications, &(&same | &listed(Fit::Broader)));
         let narrower = reachable(Reversed(implications), &(&same | &restricted));
-        let namespaces = [
-            wdt::NAMESPACE,
-            dbo::NAMESPACE,
-            schema::NAMESPACE[0],
-            schema::NAMESPACE[1],
-        ];
-        let is_own = |form: &&Form| {
-            **form != standard[0]
-                && !namespaces
-                    .iter()
-                    .any(|known| form.property.as_str().starts_with(known.as_str()))
-        };
+        let is_own = |form: &&Form| **form != standard[0] && !is_in_a_vocabulary(&form.property);
+        let own: BTreeSet<Form> = broader.iter().filter(is_own).cloned().collect();
         Self {
-            own: broader.iter().filter(is_own).cloned().collect(),
+            is_wanted: !relation.on_request || !own.is_empty(),
+            tails: relation.tails.clone(),
+            own,
             same: &broader & &narrower,
             standard,
             broader,
             narrower,
             restricted,
+        }
+    }
+
+    /// A described relation is read through the user's mappings, and written under its own IRI only.
+    fn described(relation: &Relation, implications: &Implications) -> Self {
+        let form = Form {
+            property: NamedNode::new_unchecked(&relation.iri),
+            inverse: false,
+        };
+        let alone = BTreeSet::from([form.clone()]);
+        Self {
+            standard: Vocabulary::ALL.map(|_| form.clone()),
+            narrower: reachable(Reversed(implications), &alone),
+            broader: alone.clone(),
+            same: alone,
+            restricted: BTreeSet::new(),
+            own: BTreeSet::new(),
+            is_wanted: true,
+            tails: relation.tails.clone(),
         }
     }
 }
@@ -418,6 +506,54 @@ mod tests {
             "wdt:P19 false, ex:bornIn false, ex:cradleOf true, ex:homeOf true, ex:hosts true"
         );
         assert!(is_read(&properties, "ex:bornIn") && !is_read(&properties, "ex:hosts"));
+    }
+
+    #[test]
+    fn a_relation_on_request_is_written_once_it_is_mapped_or_marked() {
+        let mut relations = relations(&["P19"]);
+        relations[0].on_request = true;
+        for (turtle, expected) in [
+            ("", &[][..]),
+            ("ex:bornAtHomeIn rdfs:subPropertyOf wdt:P19 .", &[]),
+            ("wdt:P19 a rw:Relation .", &["wdt:P19"]),
+            (
+                "ex:cradleOf owl:inverseOf wdt:P19 .",
+                &["wdt:P19", "ex:cradleOf"],
+            ),
+        ] {
+            let properties = viewing(turtle, |view| Properties::read(view, &relations));
+            assert_eq!(written(&properties, Vocabulary::Wikidata), expected);
+            assert_eq!(properties.implying(&iri("wdt:P19")).count(), 1);
+        }
+    }
+
+    #[test]
+    fn a_described_relation_is_read_through_its_mappings_and_written_alone() {
+        let turtle =
+            "ex:supplies a rw:Relation ; rdfs:label 'supplies' ; rdfs:subPropertyOf ex:knows .
+            ex:buysFrom owl:inverseOf ex:supplies .";
+        let properties = viewing(turtle, |view| {
+            Properties::with_descriptions(view, &[], Descriptions::read(view, &[], true, &[])?)
+        });
+        assert_eq!(written(&properties, Vocabulary::Schema), ["ex:supplies"]);
+        assert!(is_read(&properties, "ex:buysFrom") && !is_read(&properties, "ex:knows"));
+    }
+
+    #[test]
+    fn no_property_of_the_table_means_the_same_as_two_relations() {
+        let mut seen = BTreeSet::new();
+        for line in include_str!("equivalents.tsv")
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+        {
+            let cells = Vec::from_iter(line.split('\t'));
+            assert_eq!(cells.len(), 3, "{line}");
+            for (column, cell) in cells.into_iter().enumerate() {
+                for entry in cell.split(' ').filter(|entry| !entry.ends_with(['+', '-'])) {
+                    assert!(seen.insert((column, entry.trim_end_matches('*'))), "{line}");
+                }
+            }
+        }
     }
 
     #[test]

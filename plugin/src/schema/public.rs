@@ -3,7 +3,7 @@
 //! A published ontology maps its properties to dozens of others, and gives them domains and ranges
 //! that its own data does not respect. Following those would change the facts whenever such an
 //! ontology is loaded. So a statement about a property counts only if it names a term that is not
-//! public.
+//! public, or gives a domain or range to a property that the user has marked `rw:Relation`.
 
 use crate::graph::view::as_iri;
 use oxigraph::model::{NamedNode, NamedOrBlankNode, Quad};

@@ -1,6 +1,7 @@
 //! Reports the statements of a schema that are skipped because they name only public terms.
 
 use super::constraints::Constraints;
+use super::marks::is_marked;
 use super::properties::Properties;
 use super::public::is_all_public;
 use crate::error::Result;
@@ -17,7 +18,8 @@ pub fn note_public_statements(view: View, notices: &mut Notices) -> Result<()> {
         .flat_map(|&mark| view.quads(None, Some(rdf::TYPE), Some(mark.into())));
     for quad in stated.chain(marked) {
         let quad = quad?;
-        if is_all_public(&quad) {
+        let is_side = Constraints::SIDES.contains(&quad.predicate.as_ref());
+        if is_all_public(&quad) && !(is_side && is_marked(view, &quad.subject)?) {
             notices.add(Notice::PublicStatement, Triple::from(quad));
         }
     }

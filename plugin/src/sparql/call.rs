@@ -1,8 +1,8 @@
 //! One use of `rw:extract`: what its patterns ask, and the table that answers them.
 
 use crate::error::{Error, Result};
+use crate::graph::language::is_english;
 use crate::limits::INLINE_TEXT_BYTES;
-use crate::read::texts::is_english;
 use crate::terms::rw;
 use oxigraph::model::vocab::rdfs;
 use oxigraph::model::{Literal, NamedNodeRef, Term, Variable};
@@ -32,13 +32,16 @@ pub enum RowKind {
     Mentions,
     Paths,
     Relations,
+    /// The properties that a job would write or cannot write, with how each is understood.
+    Listing,
     /// The one job that an unnamed run would belong to.
     Job,
 }
 
 impl RowKind {
     /// The property by which a call asks for each kind of row. With none of them it asks for facts.
-    const MARKS: [(NamedNodeRef<'static>, Self); 4] = [
+    const MARKS: [(NamedNodeRef<'static>, Self); 5] = [
+        (rw::UNDERSTOOD, Self::Listing),
         (rw::UNNAMED_JOB, Self::Job),
         (rw::MENTION, Self::Mentions),
         (rw::PATH, Self::Paths),
@@ -55,6 +58,7 @@ impl RowKind {
             ]
             .concat(),
             Self::Relations => vec![rw::RELATION, rdfs::LABEL],
+            Self::Listing => vec![rw::RELATION, rdfs::LABEL, rw::UNDERSTOOD, rw::VOCABULARY],
             Self::Job => vec![rw::UNNAMED_JOB, rw::MODEL, rw::JOB],
         }
     }

@@ -10,9 +10,11 @@ use crate::caches::corpus::{Dependency, Generations};
 use crate::error::{Error, Result};
 use crate::graph::view::{View, as_iri};
 use crate::job::Job;
+use crate::listing::{self, ListedProperty};
 use crate::prepared::Prepared;
 use crate::read::texts::{Text, TextLocation};
 use crate::read::{Input, Selection};
+use crate::schema::marks::marked;
 use crate::schema::{Properties, Vocabulary};
 use crate::shared::Shared;
 use crate::store_writer::StoreWriter;
@@ -61,6 +63,7 @@ impl Service<'_> {
                 )?
             }
             RowKind::Relations => self.relations()?,
+            RowKind::Listing => self.listing(&call)?,
             RowKind::Job => vec![self.job(&call)?],
         };
         Ok(call.table(rows.into_iter()))
@@ -73,11 +76,12 @@ impl Service<'_> {
             Some(literal) => Arc::new(self.prepare(Some(given_text(call, literal)))?),
             None => self.prepared(Dependency::Verdicts)?,
         };
+        let (cache, watchdog) = (&self.shared().vector_cache, &self.request.watchdog);
         let inline = InlineExtraction {
-            engine: &*self.engine()?,
+            engine: &*prepared.engine(&self.engine()?, cache, watchdog)?,
             prepared: &prepared,
             call,
-            progress: &self.request.watchdog,
+            progress: watchdog,
         };
         inline.rows(&asked, &self.request.budget)
     }
@@ -116,10 +120,48 @@ impl Service<'_> {
         Ok(vec![(rw::JOB, job.into())])
     }
 
+    fn listing(&self, call: &Call) -> Result<Vec<Row>> {
+        let vocabulary = match call.constant(rw::VOCABULARY) {
+            Some(Term::Literal(name)) => name.value().parse().map_err(Error::Invalid)?,
+            None if !call.has(rw::VOCABULARY) => Vocabulary::default(),
+            _ => {
+                return Err(Error::Invalid(
+                    "rw:vocabulary needs a name, in quotes".into(),
+                ));
+            }
+        };
+        let job = Job {
+            from_graphs: self.graphs(),
+            vocabulary,
+            ..Job::default()
+        };
+        let (engine, watchdog) = (self.engine()?, &self.request.watchdog);
+        let listed = self
+            .read(|view| listing::list(view.snapshot, &job, &engine, watchdog, watchdog.token()))?;
+        let row = |line: ListedProperty| {
+            let understood = Literal::from(line.understood.to_string());
+            let mut row = vec![
+                (rw::RELATION, line.property.into()),
+                (rw::UNDERSTOOD, understood.into()),
+            ];
+            row.extend(
+                line.label
+                    .map(|label| (rdfs::LABEL, Literal::from(label).into())),
+            );
+            row
+        };
+        Ok(listed.into_iter().map(row).collect())
+    }
+
     /// Every property that a job may write. Only a model's own have a label.
     fn relations(&self) -> Result<Vec<Row>> {
-        let relations = self.shared().models.relations()?;
-        let properties = self.read(|view| Properties::read(view, &relations))?;
+        let mut relations = self.shared().models.relations()?;
+        for relation in &mut relations {
+            relation.on_request = false;
+        }
+        let (properties, marked) =
+            self.read(|view| Ok((Properties::read(view, &relations)?, marked(view)?)))?;
+        let marked = Vec::from_iter(marked.into_iter().filter_map(|node| as_iri(node.into())));
         let written: BTreeSet<_> = properties
             .all()
             .flat_map(|(relation, _)| {
@@ -127,6 +169,7 @@ impl Service<'_> {
             })
             .flatten()
             .map(|form| &form.property)
+            .chain(&marked)
             .collect();
         let row = |property: &NamedNode| {
             let own = relations

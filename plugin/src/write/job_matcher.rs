@@ -9,6 +9,7 @@ use crate::graph::graph_reader::GraphReader;
 use crate::graph::view::View;
 
 use crate::schema::Properties;
+use crate::schema::marks::is_marked;
 use crate::terms::{prov, rw};
 use oxigraph::model::vocab::rdf;
 use oxigraph::model::{Literal, NamedNode, Term};
@@ -19,9 +20,11 @@ use std::slice::from_ref;
 
 /// Compares one model with the supports that a store has.
 pub struct JobMatcher<'a> {
+    view: View<'a>,
     reader: GraphReader<'a>,
     own_runs: Vec<NamedNode>,
     reads_text: bool,
+    reads_descriptions: bool,
     /// The properties of the model's relations, and of those that it was trained to drop.
     properties: Properties,
 }
@@ -47,9 +50,11 @@ impl<'a> JobMatcher<'a> {
         let (reader, manifest) = (GraphReader::provenance(snapshot), model.manifest());
         let relations = [&manifest.relations[..], &manifest.dropped_relations].concat();
         Ok(Self {
+            view: View::whole(snapshot),
             reader,
             own_runs: runs_of(reader, model)?,
             reads_text: manifest.kind != Kind::Rules,
+            reads_descriptions: manifest.described.is_some(),
             properties: Properties::read(View::whole(snapshot), &relations)?,
         })
     }
@@ -64,8 +69,18 @@ impl<'a> JobMatcher<'a> {
         if !self.reads_text && !reader.passages(&reader.grounds(support)?)?.is_empty() {
             return Ok(false);
         }
-        let is_known = |relation: NamedNode| self.properties.implying(&relation).next().is_some();
-        Ok(self.relation_of(support)?.is_none_or(is_known))
+        let Some(relation) = self.relation_of(support)? else {
+            return Ok(true);
+        };
+        let is_known = self.properties.knows(&relation);
+        if is_known || !self.reads_descriptions {
+            return Ok(is_known);
+        }
+        // A description that has been deleted since is still one that this model could have read.
+        let reading = reader.down(from_ref(support), &[rw::READING])?.pop();
+        let was_described =
+            reading.map_or(Ok(false), |reading| reader.has(&reading, rw::DESCRIBED))?;
+        Ok(was_described || is_marked(self.view, &relation)?)
     }
 
     /// The model's own property for a support's relation, from its reading or its rule. The

@@ -179,6 +179,12 @@ impl<'a> SupportBuilder<'a> {
         };
         Content::default()
             .children(rw::STATEMENT, self.reified(statement.triple))
+            .flag(
+                rw::DESCRIBED,
+                self.context
+                    .properties
+                    .is_described(statement.triple.relation),
+            )
             .children(rw::EVIDENCE, statement.evidence.iter().map(evidence))
             .named("reading")
     }
