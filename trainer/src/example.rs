@@ -3,6 +3,7 @@
 use crate::data::Class;
 use relweave_engine::corpus::{ByteSpan, DocumentId, RelationId};
 use relweave_engine::plan::{Pair, WindowIndex};
+use relweave_engine::reason::described::Meaning;
 use relweave_engine::sigmoid;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -36,6 +37,8 @@ pub struct Target {
     pub hints: BTreeMap<RelationId, Hint>,
     pub evidence: Vec<(DocumentId, ByteSpan)>,
     pub coverage: Option<Arc<Coverage>>,
+    /// For a pair with one path: the meaning that it should keep, so that descriptions still match it.
+    pub meaning: Option<Meaning>,
 }
 
 /// Which relations a text was labelled for, where that is not all of them.

@@ -32,7 +32,7 @@ pub struct Options {
     /// Start from a BERT or RoBERTa encoder: its name on Hugging Face, or a folder [default for files: sentence-transformers/all-MiniLM-L6-v2]
     #[arg(long, value_name = "NAME_OR_DIR")]
     encoder: Option<String>,
-    /// A property to learn. May be repeated [default: all that have enough examples]
+    /// A property to learn, from any number of examples. May be repeated [default: all that have 20]
     #[arg(long, value_name = "IRI", value_parser = iri, conflicts_with_all = ["docred", "codred"])]
     property: Vec<NamedNode>,
     /// Keep the built-in model's relations, even where the store uses none of them
@@ -93,6 +93,9 @@ pub fn run(options: &Options) -> Result<()> {
     finished
         .report
         .deliver(&finished.draft, &options.making.output)?;
+    if let Some(advice) = finished.advice {
+        eprintln!("warning: {advice}");
+    }
     if options.checkpoints.is_none() {
         finished.checkpoints.remove()?;
     }

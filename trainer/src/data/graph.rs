@@ -8,7 +8,9 @@ use relweave_engine::corpus::{Corpus, RelationId, Triple};
 use relweave_engine::link::Lexicon;
 use relweave_engine::model::Relation;
 use relweave_plugin::Job;
-use relweave_plugin::training::{Examples, Property, equivalents, properties};
+use relweave_plugin::training::{
+    Description, Examples, Property, description, equivalents, marked_properties, properties,
+};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,8 +18,10 @@ use std::collections::{BTreeMap, BTreeSet};
 const MOST_PROPERTIES: usize = 500;
 
 pub struct Graph {
-    examples: Examples,
+    pub examples: Examples,
     pub relations: Vec<Relation>,
+    /// From [`Self::with_texts`]: the description of each new relation, by its IRI.
+    pub descriptions: BTreeMap<String, Description>,
     /// For each relation, its number in `examples`.
     read_as: Vec<RelationId>,
     /// The relations that the user asked for, if any.
@@ -39,6 +43,7 @@ impl Graph {
         let mut graph = Self {
             read_as: (0..relations.len()).map(RelationId::new).collect(),
             asked: BTreeSet::new(),
+            descriptions: BTreeMap::new(),
             known: examples.known().collect(),
             accepted: std::mem::take(&mut examples.accepted),
             rejected: std::mem::take(&mut examples.rejected),
@@ -46,13 +51,11 @@ impl Graph {
             examples,
         };
         let kinds = &graph.examples.corpus().entities;
-        relations::set_tails(
-            &mut graph.relations,
-            graph
-                .known
-                .iter()
-                .map(|triple| (triple.relation, kinds[triple.tail.index()])),
-        );
+        let tails = graph
+            .facts()
+            .map(|fact| (fact.relation, kinds[fact.tail.index()]));
+        let tails = Vec::from_iter(tails);
+        relations::set_tails(&mut graph.relations, tails.into_iter());
         Ok(graph)
     }
 
@@ -66,13 +69,24 @@ impl Graph {
     ) -> Result<Self> {
         let mut found = properties(store, job)?;
         found.retain(|property| asked.is_empty() || is_among(property, asked));
-        let (relations, meanings) = extended(store, old, most_used(found, asked))?;
+        let mut found = most_used(found, asked);
+        // These may have verdicts and no triple.
+        let marked = marked_properties(store, job)?.into_iter();
+        found.extend(marked.filter(|property| asked.is_empty() || is_among(property, asked)));
+        let (mut relations, meanings) = extended(store, old, found)?;
+        let mut descriptions = BTreeMap::new();
+        for relation in &mut relations[old.len()..] {
+            let description = description(store, job, relation)?;
+            relation.tails = description.range.clone().unwrap_or_default();
+            descriptions.insert(relation.iri.clone(), description);
+        }
         let relation = |iri: &NamedNode| {
             let found = meanings.get(iri.as_str()).copied();
             found.with_context(|| format!("the store has no triple of {iri} between entities, or with a date or number; check the IRI"))
         };
         Ok(Self {
             asked: asked.iter().map(relation).collect::<Result<_>>()?,
+            descriptions,
             ..Self::read(store, job, true, relations, lexicon)?
         })
     }

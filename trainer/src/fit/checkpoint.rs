@@ -12,6 +12,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+/// Starts the name of each file that holds work.
+const STAGE: &str = "stage-";
 const MOMENTS: &str = "moments:";
 const STEP: &str = "step:";
 const DONE: &str = "done:";
@@ -32,8 +34,23 @@ pub struct State {
     pub done: f32,
 }
 
+/// Whether a folder holds anything that a run could resume from.
+fn has_work(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().to_string_lossy().starts_with(STAGE))
+}
+
+/// A run that fails before it has saved anything leaves no folder.
+impl Drop for Checkpoints {
+    fn drop(&mut self) {
+        if !has_work(&self.folder) {
+            _ = self.remove();
+        }
+    }
+}
+
 impl Checkpoints {
-    /// `run` stands for the data and settings. A folder from another run is refused.
+    /// `run` is a hash of the data and settings, in hex. A folder with the work of another run is refused.
     pub fn open(folder: &Path, run: &str) -> Result<Self> {
         let place = folder.display();
         fs::create_dir_all(folder).with_context(|| format!("cannot create {place}"))?;
@@ -44,27 +61,29 @@ impl Checkpoints {
             "another run is using {place}; wait for it, or give another --checkpoints"
         );
         let name = folder.join("run");
+        let is_free = |earlier: &[u8]| {
+            let is_hash = earlier.len() == run.len() && hex::decode(earlier).is_ok();
+            earlier == run.as_bytes() || (is_hash && !has_work(folder))
+        };
+        ensure!(
+            !name.exists() || is_free(&fs::read(&name)?),
+            "{place} holds checkpoints of a run with other data or settings; delete it, or give another --checkpoints"
+        );
         let checkpoints = Self {
             interval: Duration::from_secs(60),
             folder: folder.into(),
             _lock: lock,
         };
-        if !name.exists() {
-            checkpoints.write(&name, |draft| Ok(fs::write(draft, run)?))?;
-        }
-        ensure!(
-            fs::read_to_string(name)? == run,
-            "{place} holds checkpoints of a run with other data or settings; delete it, or give another --checkpoints"
-        );
+        checkpoints.write(&name, |draft| Ok(fs::write(draft, run)?))?;
         Ok(checkpoints)
     }
 
     /// Removes the checkpoints, and their folder unless it holds something else.
-    pub fn remove(self) -> Result<()> {
+    pub fn remove(&self) -> Result<()> {
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
-            if ["lock", "run", "draft"].contains(&&*name) || name.starts_with("stage-") {
+            if ["lock", "run", "draft"].contains(&&*name) || name.starts_with(STAGE) {
                 fs::remove_file(entry.path())?;
             }
         }
@@ -74,7 +93,7 @@ impl Checkpoints {
 
     fn path(&self, stage: usize, finished: bool) -> PathBuf {
         self.folder.join(format!(
-            "stage-{}{}.safetensors",
+            "{STAGE}{}{}.safetensors",
             stage + 1,
             if finished { "" } else { ".running" }
         ))

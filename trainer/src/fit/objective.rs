@@ -17,7 +17,7 @@ use rand::seq::SliceRandom;
 use relweave_engine::corpus::{RelationId, WindowId};
 use relweave_engine::encode::window_inputs;
 use relweave_engine::model::Kind;
-use relweave_engine::network::{Input, Inputs, Port};
+use relweave_engine::network::{Array, Input, Inputs, Port};
 use relweave_engine::reason::graph::{PairGraph, batches, global_inputs};
 use relweave_engine::reason::joint::joint_inputs;
 use relweave_engine::reason::route::{Route, local_inputs, meaning_input};
@@ -30,6 +30,9 @@ const CLASS_WEIGHT: f32 = 0.5;
 const WORD_WEIGHT: f32 = 0.04;
 /// Only windows up to this many tokens get that target, since it costs a pass of the frozen encoder.
 const MOST_ANCHORED_TOKENS: usize = 160;
+/// The weights of the squared distances from a meaning that is to be kept: of its vector, and of its offset.
+const KEPT_VECTOR_WEIGHT: f32 = 10.0;
+const KEPT_OFFSET_WEIGHT: f32 = 0.1;
 /// Brings an example's summed losses to about 1, where the optimizer clips.
 const LOSS_SCALE: f64 = 1.0 / 1000.0;
 /// The gate in training, and the most pairs of an example that pass it.
@@ -98,6 +101,7 @@ impl Objective<'_> {
         if let Some(descriptions) = self.descriptions {
             loss += pass.described(descriptions, &routed, &paths, &tables)?;
         }
+        pass.keep_meanings(&routed, &paths, &tables)?;
         if self.global {
             pass.global(scored, &tables)?;
         }
@@ -272,6 +276,49 @@ impl Pass<'_> {
             }
         })?;
         Ok(loss)
+    }
+
+    /// Holds the meanings of paths near those that their targets give. `paths` are the routes' path vectors.
+    fn keep_meanings(
+        &self,
+        routed: &[Routed],
+        paths: &Tensor,
+        tables: &StackedTables,
+    ) -> Result<()> {
+        let (routes, kept): (Vec<&Route>, Vec<_>) = routed
+            .iter()
+            .flat_map(|(question, routes)| {
+                routes.iter().map(|route| (route, &question.target.meaning))
+            })
+            .unzip();
+        if kept.iter().all(|meaning| meaning.is_none()) {
+            return Ok(());
+        }
+        // The score against a relation whose vector is zero is the offset.
+        let width = self.objective.learner.shape.width;
+        let origin = Array {
+            shape: vec![1, width],
+            values: vec![0.0; width],
+        };
+        let origin = (Port::Relations, Input::Values(origin));
+        let outputs = self.on(
+            vec![meaning_input(&routes), origin],
+            Some(tables),
+            |network| network.meaning(paths, &network.ops.input(Port::Relations, 2)?),
+        )?;
+        let kept = || (kept.iter().enumerate()).filter_map(|(row, own)| Some((row, own.as_ref()?)));
+        self.judge(&outputs.vectors, |vectors, gradient| {
+            for (row, meaning) in kept() {
+                for (at, wanted) in (row * width..).zip(&meaning.vector) {
+                    gradient[at] = 2.0 * KEPT_VECTOR_WEIGHT * (vectors[at] - wanted);
+                }
+            }
+        })?;
+        self.judge(&outputs.scores, |offsets, gradient| {
+            for (row, meaning) in kept() {
+                gradient[row] = 2.0 * KEPT_OFFSET_WEIGHT * (offsets[row] - meaning.offset);
+            }
+        })
     }
 
     /// The loss, the tally of right answers, each route's best score, and the path vectors.

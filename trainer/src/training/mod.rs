@@ -56,6 +56,8 @@ pub struct Finished {
     pub draft: Draft,
     pub report: Report,
     pub checkpoints: Checkpoints,
+    /// Why the user may not want this model, and what to do instead.
+    pub advice: Option<String>,
 }
 
 impl TrainingRun {
@@ -86,6 +88,7 @@ impl TrainingRun {
             report: Report::new(&draft.model()?, about, marks, before),
             draft,
             checkpoints,
+            advice: None,
         })
     }
 

@@ -25,7 +25,7 @@ fn a_store_that_cannot_teach_says_why() {
     let desk = desk_with(SUPPLIERS);
     desk.refuses(
         &format!("{fit} --property http://example.org/basedIn"),
-        "<http://example.org/basedIn> has 0. A property needs 20",
+        "<http://example.org/basedIn> has 0. An example is",
     );
     desk.refuses(
         &format!("{fit} --property http://example.org/suplies"),
@@ -36,7 +36,37 @@ fn a_store_that_cannot_teach_says_why() {
         "relweave-train fit --location nowhere --output model",
         "relweave load",
     );
-    assert!(!desk.path("model").exists());
+    assert!(!desk.path("model").exists() && !desk.path("model.checkpoints").exists());
+}
+
+/// The suppliers, with only the first of their triples.
+fn with_examples(count: usize) -> String {
+    let mut examples = 0;
+    let lines = SUPPLIERS.lines().filter(|line| {
+        let is_example = line.contains("ex:supplies");
+        examples += usize::from(is_example);
+        !is_example || examples <= count
+    });
+    Vec::from_iter(lines).join("\n")
+}
+
+#[test]
+fn a_few_examples_give_a_model_and_plain_advice() {
+    let fit =
+        "relweave-train fit --location db --encoder encoder --epoch-scale 0.01 --output model";
+    desk_with(&with_examples(1)).refuses(fit, "already uses these examples");
+
+    let desk = desk_with(&with_examples(10));
+    std::fs::create_dir(desk.path("model.checkpoints")).unwrap();
+    desk.write("model.checkpoints/run", &"0".repeat(64));
+    let report = desk.run(fit);
+    assert!(
+        report.contains("<http://example.org/supplies> has 10"),
+        "{report}"
+    );
+    let advice = report.split_once("warning: ").unwrap().1;
+    assert!(advice.contains("than the one it began with"), "{advice}");
+    assert!(desk.read("model/README.md").contains("several hundred"));
 }
 
 #[test]

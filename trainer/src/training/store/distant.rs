@@ -1,18 +1,20 @@
-//! Distant supervision: examples whose labels are a store's triples and verdicts, and, for the
-//! relations that the store says little about, what the starting model reads.
+//! Distant supervision: examples whose labels are a store's triples and verdicts, and, where the
+//! store says little, what the [`Baseline`] reads.
 
 use super::Survey;
+use super::baseline::Baseline;
 use super::held_out::{Dev, Readable, with_pairs};
 use crate::data::Graph;
 use crate::example::{Example, Hint, Question, Target, soft_label};
 use crate::random::Random;
 use anyhow::Result;
 use rand::Rng;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use relweave_engine::corpus::{EntityId, RelationId, Triple, WindowId};
 use relweave_engine::model::Kind;
-use relweave_engine::plan::{self, Pair, Path, WindowIndex};
-use relweave_engine::{Engine, Request};
+use relweave_engine::plan::{Pair, Path, WindowIndex};
+use relweave_engine::reason::LOWEST_SCORE;
+use relweave_engine::sigmoid;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -33,8 +35,10 @@ const WITH_OTHER_PATH: f64 = 0.3;
 /// Beside its examples, a joint example has this many pairs, since each costs an encoder pass.
 const JOINT_PAIRS: usize = 4;
 
-/// The starting model's scores for a pair.
-type Opinions = Vec<(RelationId, f32)>;
+/// For a new relation with this many examples, the baseline's scores count half. With more they count less.
+const HALF_TRUST: f32 = 50.0;
+/// The most pairs of an example that are taught to keep the meanings that the starting model gives them.
+const KEPT_MEANINGS: usize = 48;
 
 pub struct Supervisor<'a> {
     graph: &'a Graph,
@@ -42,8 +46,11 @@ pub struct Supervisor<'a> {
     dev: &'a Dev,
     /// The relations whose labels are the graph's triples.
     surveyed: &'a BTreeSet<RelationId>,
-    /// The starting model. Its relations are the first.
-    old: Option<&'a Engine>,
+    baseline: Option<&'a Baseline>,
+    /// How many of the first relations are the starting model's.
+    old: usize,
+    /// For each relation, how many examples it has.
+    counts: Vec<usize>,
     kind: Kind,
     reviewed: BTreeSet<RelationId>,
     /// The heads, and the tails, that have a triple of a relation.
@@ -53,14 +60,20 @@ pub struct Supervisor<'a> {
 }
 
 impl<'a> Supervisor<'a> {
-    pub fn new(survey: &'a Survey, dev: &'a Dev) -> Self {
+    pub fn new(survey: &'a Survey, dev: &'a Dev, baseline: Option<&'a Baseline>) -> Self {
         let graph = &*survey.graph;
+        let mut counts = vec![0; graph.relations.len()];
+        for example in &survey.examples {
+            counts[example.relation.index()] += 1;
+        }
         let mut supervisor = Self {
             graph,
             readable: &survey.readable,
             dev,
             surveyed: &survey.surveyed,
-            old: survey.old.as_ref(),
+            baseline,
+            old: survey.old,
+            counts,
             kind: survey.learner.shape.kind,
             reviewed: graph.verdicts().map(|verdict| verdict.relation).collect(),
             covered: [
@@ -156,16 +169,22 @@ impl<'a> Supervisor<'a> {
     pub fn example(&self, windows: &[WindowId], gaps: f32, random: &mut Random) -> Result<Example> {
         let (window_index, entities) = self.readable.window_index.part(windows);
         let pairs = self.pairs(windows, &window_index, &entities, random);
-        let mut opinions = self.opinions(&window_index, &pairs)?;
+        let (mut opinions, mut meanings) = (FxHashMap::default(), FxHashMap::default());
+        if let Some(baseline) = self.baseline {
+            let alone = pairs.iter().filter(|pair| pair.sole_window().is_some());
+            let alone = alone.map(|pair| (pair.head, pair.tail));
+            let kept = alone.choose_multiple(random, KEPT_MEANINGS);
+            meanings = baseline.meanings(&window_index, &kept, self.kind)?;
+            opinions = baseline.opinions(&window_index, &pairs)?;
+        }
         let gaps = gaps >= 1.0 || random.random_bool(gaps.into());
         let question = |pair: Pair| {
-            let opinions = opinions.remove(&(pair.head, pair.tail)).unwrap_or_default();
-            self.question(
-                [pair.head, pair.tail].map(|entity| entities[entity.index()]),
-                pair,
-                &opinions,
-                gaps,
-            )
+            let ends = (pair.head, pair.tail);
+            let opinions = opinions.remove(&ends).unwrap_or_default();
+            let in_store = [pair.head, pair.tail].map(|entity| entities[entity.index()]);
+            let mut question = self.question(in_store, pair, &opinions, gaps)?;
+            question.target.meaning = meanings.remove(&ends);
+            Some(question)
         };
         let questions = pairs.into_iter().filter_map(question).collect();
         Ok(Example {
@@ -199,34 +218,6 @@ impl<'a> Supervisor<'a> {
             .flatten();
         let ends = examples.filter_map(|example| local(example.head).zip(local(example.tail)));
         with_pairs(pairs, window_index, ends)
-    }
-
-    fn opinions(
-        &self,
-        window_index: &WindowIndex,
-        pairs: &[Pair],
-    ) -> Result<FxHashMap<(EntityId, EntityId), Opinions>> {
-        let mut opinions = FxHashMap::<_, Opinions>::default();
-        let Some(old) = self.old else {
-            return Ok(opinions);
-        };
-        let asked = pairs.iter().map(|&Pair { head, tail, .. }| plan::Question {
-            head,
-            tail,
-            documents: [None; 2],
-        });
-        let request = Request {
-            questions: Some(&asked.collect::<Vec<_>>()),
-            no_rules: true,
-            min_confidence: Some(0.0),
-            ..Request::default()
-        };
-        for statement in old.read(window_index, &request, &())?.0.scored_triples {
-            let triple = statement.triple;
-            let own = opinions.entry((triple.head, triple.tail)).or_default();
-            own.push((triple.relation, statement.score));
-        }
-        Ok(opinions)
     }
 
     fn question(
@@ -264,7 +255,8 @@ impl<'a> Supervisor<'a> {
             } else if self.graph.accepted.contains(&triple) || self.graph.known.contains(&triple) {
                 Some(known)
             } else {
-                self.missing(triple, gaps)
+                let hint = self.missing(triple, gaps);
+                hint.map(|hint| self.with_description(hint, relation, opinions))
             };
             target.hints.extend(hint.map(|hint| (relation, hint)));
         }
@@ -277,7 +269,7 @@ impl<'a> Supervisor<'a> {
 
     fn taught_by(&self, opinions: &[(RelationId, f32)]) -> Target {
         let mut target = Target::default();
-        for &(relation, score) in opinions {
+        for &(relation, score) in opinions.iter().filter(|(own, _)| own.index() < self.old) {
             if let Some(label) = soft_label(score) {
                 target.labels.insert(relation, label);
             }
@@ -286,6 +278,27 @@ impl<'a> Supervisor<'a> {
             }
         }
         target
+    }
+
+    /// Adds to a hint about a new relation what the baseline reads from its description.
+    fn with_description(
+        &self,
+        hint: Hint,
+        relation: RelationId,
+        opinions: &[(RelationId, f32)],
+    ) -> Hint {
+        if relation.index() < self.old || !self.baseline.is_some_and(|baseline| baseline.describes)
+        {
+            return hint;
+        }
+        let own = opinions.iter().find(|(own, _)| *own == relation);
+        let score = own.map_or(LOWEST_SCORE, |(_, score)| score.min(-LOWEST_SCORE));
+        let trust = HALF_TRUST / (HALF_TRUST + self.counts[relation.index()] as f32);
+        let stated = sigmoid(trust * score);
+        Hint {
+            if_stated: hint.if_stated * stated,
+            if_not: hint.if_not * (1.0 - stated),
+        }
     }
 
     /// What the lack of a triple says. For an old relation it outweighs the starting model only
@@ -298,9 +311,7 @@ impl<'a> Supervisor<'a> {
         } = triple;
         let [has_head, has_tail] = [(0, head), (1, tail)]
             .map(|(end, entity)| self.covered[end].contains(&(entity, relation)));
-        let is_old = self
-            .old
-            .is_some_and(|old| relation.index() < old.model().manifest().relations.len());
+        let is_old = relation.index() < self.old;
         let unknown = !(has_head || has_tail);
         let if_stated = if unknown && !gaps {
             1.0

@@ -1,5 +1,7 @@
 //! The training run on a user's store: which relations to learn, one stage of distant supervision, and the threshold.
 
+mod advice;
+mod baseline;
 mod distant;
 mod held_out;
 mod relations;
@@ -16,7 +18,9 @@ use crate::learner::Learner;
 use crate::parameters::Weights;
 use crate::random;
 use crate::rules::standalone;
+use advice::{Comparison, WITHOUT_TRAINING};
 use anyhow::{Result, ensure};
+use baseline::Baseline;
 use distant::Supervisor;
 use held_out::Dev;
 use oxigraph::store::Store;
@@ -48,8 +52,10 @@ struct Survey {
     surveyed: BTreeSet<RelationId>,
     /// Their triples and all verdicts, as far as the texts could state them.
     examples: Vec<Triple>,
-    /// The starting model, if its relations stay. They are the first.
-    old: Option<Engine>,
+    /// The starting model.
+    start: Option<Engine>,
+    /// How many of the relations are the starting model's, which come first: all of its own, or none.
+    old: usize,
     learner: Learner,
 }
 
@@ -68,22 +74,30 @@ pub fn fit(training: &TrainingRun, store: Store, job: &Job) -> Result<Finished> 
         &|relation| survey.is_new(relation),
         seed,
     );
-    let trainer = survey.train(training, &dev, &evaluation)?;
+    let baseline = Baseline::new(&survey, &dev)?;
+    let trainer = survey.train(training, &dev, baseline.as_ref(), &evaluation)?;
     let (mut draft, marks) = match survey.continued() {
         Some(old) => threshold::beside_old(&trainer, learner, old, &evaluation, &rules)?,
         None => threshold::alone(&trainer, learner, &evaluation, &rules)?,
     };
-    if survey.old.is_none() && matches!(training.settings.old_relations, OldRelations::IfTaught) {
+    if survey.old == 0 && matches!(training.settings.old_relations, OldRelations::IfTaught) {
         draft.manifest.dropped_relations = training.start.relations().to_vec();
     }
-    let before = survey.old.as_ref().map(|old| evaluation.marks(old, false));
-    training.finished(
-        draft,
-        survey.about(training),
-        marks,
-        before.transpose()?,
-        trainer.checkpoints,
-    )
+    let before = baseline.map(|baseline| baseline.marks(&evaluation));
+    let before = before.transpose()?;
+    let comparison = Comparison {
+        relations: &graph.relations,
+        first_new: survey.old,
+        after: &marks[0],
+        before: before.as_ref(),
+    };
+    let advice = comparison.advice();
+    let about = [Some(survey.about(training)), advice.clone()];
+    let about = Vec::from_iter(about.into_iter().flatten()).join(" ");
+    Ok(Finished {
+        advice,
+        ..training.finished(draft, about, marks, before, trainer.checkpoints)?
+    })
 }
 
 impl Survey {
@@ -111,7 +125,13 @@ impl Survey {
         let old = start.relations().len();
         let surveyed = relations::surveyed(&graph, &readable, old)?;
         let keeps_old = settings.old_relations.stay(&graph, old, has_old_facts);
-        let surveyed = relations::narrow(&mut graph, &surveyed, if keeps_old { old } else { 0 });
+        let old = if keeps_old { old } else { 0 };
+        let surveyed = relations::narrow(&mut graph, &surveyed, old);
+        let accepted = readable.among(graph.accepted.iter().copied());
+        let confirmed = BTreeSet::from_iter(accepted.map(|triple| triple.relation));
+        for taught in surveyed.union(&confirmed) {
+            graph.relations[taught.index()].on_request = false;
+        }
 
         let stated = graph
             .facts()
@@ -119,11 +139,8 @@ impl Survey {
         let examples: BTreeSet<Triple> = readable.among(stated.chain(graph.verdicts())).collect();
         Ok(Self {
             learner: Learner::new(start, settings.kind, graph.relations.clone(), lexicon)?,
-            old: if keeps_old {
-                training.starting_engine()?
-            } else {
-                None
-            },
+            start: training.starting_engine()?,
+            old,
             examples: Vec::from_iter(examples),
             graph: Arc::new(graph),
             readable,
@@ -133,7 +150,7 @@ impl Survey {
 
     /// The starting model, if its head is trained on. One of another kind gives only its labels.
     fn continued(&self) -> Option<&Engine> {
-        let old = self.old.as_ref();
+        let old = self.start.as_ref().filter(|_| self.old > 0);
         old.filter(|old| old.model().manifest().kind == self.learner.shape.kind)
     }
 
@@ -153,17 +170,23 @@ impl Survey {
         self.readable.hold_out(spare, most_windows, seed)
     }
 
-    fn train(&self, training: &TrainingRun, dev: &Dev, evaluation: &Evaluation) -> Result<Trainer> {
+    fn train(
+        &self,
+        training: &TrainingRun,
+        dev: &Dev,
+        baseline: Option<&Baseline>,
+        evaluation: &Evaluation,
+    ) -> Result<Trainer> {
         let Self { graph, learner, .. } = self;
         let only_corrects = self.continued().is_some()
             && !self.surveyed.iter().any(|&relation| self.is_new(relation));
         let (epochs, rate) = if only_corrects { CORRECTING } else { LEARNING };
-        let supervisor = Supervisor::new(self, dev);
+        let supervisor = Supervisor::new(self, dev, baseline);
         let mut order = random::stream(training.settings.seed, "order");
         let examples = supervisor.epoch(&mut order).len();
         ensure!(
             examples > 0 && (only_corrects || !evaluation.gold.is_empty()),
-            "the examples lie in too few documents to hold some out; add documents that state them"
+            "the examples lie in too few documents to train on some and hold others out. {WITHOUT_TRAINING}"
         );
         let data = [
             (graph.corpus(), self.examples.clone()),
@@ -199,8 +222,16 @@ impl Survey {
             .filter(|fact| self.surveyed.contains(&fact.relation))
             .count();
         let verdicts = readable.among(graph.verdicts()).count();
-        let dropped = if training.start.model.is_some() && self.old.is_none() {
+        let dropped = if self.start.is_some() && self.old == 0 {
             " It has none of the starting model's relations."
+        } else {
+            ""
+        };
+        let describes = |start: &Engine| start.model().manifest().described.is_some();
+        let baseline = if self.start.as_ref().is_some_and(describes)
+            && self.old < graph.relations.len()
+        {
+            " The starting model's scores are with the new relations' descriptions and examples."
         } else {
             ""
         };
@@ -211,7 +242,7 @@ impl Survey {
         };
         format!(
             "It was trained with seed {} on {} documents of a store, with {triples} of its triples and {verdicts} of its verdicts as labels.{dropped} \
-             The scores are on held-out texts, for pairs that training left out. {calibration}",
+             The scores are on held-out texts, for pairs that training left out.{baseline} {calibration}",
             training.settings.seed,
             graph.corpus().documents.len(),
         )

@@ -3,10 +3,10 @@
 use super::Readable;
 use crate::data::Graph;
 use anyhow::{Result, bail};
-use relweave_engine::corpus::RelationId;
+use relweave_engine::corpus::{RelationId, Triple};
 use std::collections::BTreeSet;
 
-/// A relation is learned from the graph once the texts could state this many of its triples.
+/// A relation that nobody asked for is learned once the texts could state this many of its triples.
 pub const FEWEST_EXAMPLES: usize = 20;
 
 /// When the starting model's relations stay. In texts of another field they would be noise, but a
@@ -44,10 +44,12 @@ impl OldRelations {
     }
 }
 
-/// The relations that the graph's triples will teach. The first `old` can also learn from verdicts alone.
+/// The relations that the graph's triples will teach: those that the user asked for, or else those with
+/// enough examples, or else the new one that has the most. The first `old` can also learn from verdicts alone.
 pub fn surveyed(graph: &Graph, readable: &Readable, old: usize) -> Result<BTreeSet<RelationId>> {
     let mut counts = vec![0; graph.relations.len()];
-    for fact in readable.among(graph.known.iter().copied()) {
+    let is_counted = |fact: &Triple| fact.relation.index() >= old || graph.known.contains(fact);
+    for fact in readable.among(graph.facts().filter(is_counted)) {
         counts[fact.relation.index()] += 1;
     }
     let reviewed: BTreeSet<RelationId> = readable
@@ -60,33 +62,43 @@ pub fn surveyed(graph: &Graph, readable: &Readable, old: usize) -> Result<BTreeS
         let iri = &graph.relations[relation.index()].iri;
         format!("<{iri}> has {}", count(relation))
     };
-    let (mut enough, few): (BTreeSet<_>, BTreeSet<_>) = (0..counts.len())
-        .map(RelationId::new)
-        .filter(|relation| count(relation) > 0)
-        .partition(|relation| count(relation) >= FEWEST_EXAMPLES);
-    enough.retain(|relation| graph.asked.is_empty() || graph.asked.contains(relation));
+    let all = (0..counts.len()).map(RelationId::new);
+    let stated = BTreeSet::from_iter(all.filter(|relation| count(relation) > 0));
+    let mut learned = stated.clone();
+    learned.retain(|relation| match graph.asked.is_empty() {
+        true => count(relation) >= FEWEST_EXAMPLES,
+        false => graph.asked.contains(relation),
+    });
+    if learned.is_empty() && reviewed.is_empty() && graph.asked.is_empty() {
+        let by_rank = |relation: &&RelationId| (relation.index() >= old, count(relation));
+        learned.extend(stated.iter().max_by_key(by_rank));
+    }
 
     let refuse = |why: String| {
         bail!(
-            "too few examples: {why}. A property needs {FEWEST_EXAMPLES} triples whose two ends a text names; add triples, texts, or labels that the texts use"
+            "too few examples: {why}. An example is a triple or an accepted fact whose two ends a text names; add triples, texts, or labels that the texts use. \
+             To do without examples, mark the property `a rw:Relation`, give it a label, and run `relweave enrich`"
         )
     };
-    let mut unmet = graph.asked.difference(&enough);
+    let mut unmet = graph.asked.difference(&learned);
     if let Some(relation) = unmet.find(|relation| !reviewed.contains(relation)) {
         return refuse(counted(relation));
     }
-    if enough.is_empty() && reviewed.is_empty() {
-        let nearest = few.iter().max_by_key(|relation| count(relation));
-        let none = || "no text names both ends of any triple or verdict".into();
-        return refuse(nearest.map_or_else(none, counted));
+    if learned.is_empty() && reviewed.is_empty() {
+        return refuse("no text names both ends of any triple or verdict".into());
     }
-    for relation in few.range(RelationId::new(old)..) {
-        eprintln!("not learned, for too few examples: {}", counted(relation));
+    for relation in stated.difference(&learned) {
+        if relation.index() >= old {
+            eprintln!(
+                "not learned unless --property names it: {}",
+                counted(relation)
+            );
+        }
     }
-    for relation in &enough {
+    for relation in &learned {
         eprintln!("learning from examples: {}", counted(relation));
     }
-    Ok(enough)
+    Ok(learned)
 }
 
 /// Leaves the graph with its `first` relations and the `surveyed` ones. Returns the new numbers of those.
