@@ -13,17 +13,18 @@ mod reading;
 mod results;
 mod server;
 mod snapshot;
+mod stack;
 mod store_options;
 mod stored;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use commands::{
     backup, cluster, completions, dump, enrich, explain, load, query, relations, rules, setup,
     update,
 };
 use relweave_logging::{Format, LogOptions};
-use relweave_plugin::limits::SPARQL_STACK_BYTES;
+use stack::on_deep_stack;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
@@ -87,18 +88,6 @@ fn run(command: Command) -> Result<()> {
         Command::Setup(options) => setup::run(&options),
         Command::Completions(options) => completions::run(&options, Arguments::command()),
     }
-}
-
-/// Runs `work` on a thread whose stack is deep enough for any SPARQL within the limits.
-fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(SPARQL_STACK_BYTES)
-            .spawn_scoped(scope, work)?;
-        thread
-            .join()
-            .map_err(|_| anyhow!("relweave has a bug, which is described above"))
-    })
 }
 
 fn main() -> ExitCode {

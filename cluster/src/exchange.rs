@@ -9,7 +9,7 @@ use crate::tally::Tally;
 use crate::task::Task;
 use crate::wire::{BROKEN, Frame, frames};
 use anyhow::{Context, Result, ensure};
-use relweave_engine::renumber::Listed;
+use relweave_engine::renumber::IdLists;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
@@ -27,7 +27,7 @@ pub struct Exchange<'a> {
     /// Sent to the driver when the task ends.
     pub tally: Tally,
     /// For each frame: its topic and messages, and the ids in `scope` of its table's contents.
-    inbox: Vec<((usize, Vec<u8>), Listed)>,
+    inbox: Vec<((usize, Vec<u8>), IdLists)>,
     /// By part and topic.
     outbox: RefCell<BTreeMap<(usize, usize), Batch>>,
     output: RefCell<&'a mut dyn Write>,

@@ -62,7 +62,9 @@ pub fn encode(task: &Task, exchange: &mut Exchange) -> Result<()> {
     for (asker, requests) in asks {
         for RowRequest { window, rows } in RowRequest::merged(&requests) {
             match spool.get(window).transpose()? {
-                Some(encoding) => exchange.send(asker, Rows(window, encoding.keeping(&rows)))?,
+                Some(encoding) => {
+                    exchange.send(asker, Rows(window, encoding.with_only_rows(&rows)))?
+                }
                 None => exchange.send(asker, Tokens(window))?,
             }
         }
@@ -88,7 +90,7 @@ pub fn score(task: &Task, exchange: &mut Exchange) -> Result<()> {
     let rows = exchange.receive_as(|Rows(window, rows)| (window, rows))?;
     let mut scored = exchange.receive_as(|Unfiltered(triple)| triple)?;
     scored.extend(engine.score(index, &request, &pairs, rows)?);
-    let refused = request.sift(model, index, &mut scored);
+    let refused = request.remove_inadmissible(model, index, &mut scored);
     context.note_ruled_out(&refused, &mut exchange.tally.notices);
     for Assigned(pair) in exchange.receive()? {
         exchange.keep(WasRead(pair))?;

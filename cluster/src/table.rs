@@ -10,7 +10,7 @@ use crate::wire::WireTerm;
 use oxigraph::model::Term;
 use relweave_engine::corpus::{DocumentId, EntityId, WindowId};
 use relweave_engine::plan::{Window, WindowIndex};
-use relweave_engine::renumber::{Listed, Numbering, Renumber};
+use relweave_engine::renumber::{IdLists, Numbering, Renumber};
 use relweave_plugin::stages::kind;
 use serde::{Deserialize, Serialize};
 
@@ -68,7 +68,7 @@ impl Table {
     }
 
     /// One scope for the contents of all tables, and for each table the new ids of its contents.
-    pub fn merge(task: &Task, tables: &[Self]) -> (Scope, Vec<Listed>) {
+    pub fn merge(task: &Task, tables: &[Self]) -> (Scope, Vec<IdLists>) {
         let entities = tables.iter().flat_map(|table| &table.entities);
         let mut terms = IndexSet::from_iter(entities.map(|(term, _)| term));
         let mut texts = IndexSet::from_iter(tables.iter().flat_map(|table| &table.texts));
@@ -81,7 +81,7 @@ impl Table {
         let mut windows: Vec<Option<Window>> = vec![None; keys.len()];
         let mut all_ids = Vec::new();
         for table in tables {
-            let mut ids = Listed::default();
+            let mut ids = IdLists::default();
             // Everything is in its set already, so `insert_full` only finds its position.
             for (term, profile) in &table.entities {
                 let at = terms.insert_full(term).0;

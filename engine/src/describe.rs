@@ -2,6 +2,7 @@
 //! toward the meanings of their pairs. Neither takes any training.
 
 use crate::model::Decision;
+pub use crate::model::DescribedDecision;
 use crate::network::Array;
 use crate::reason::described::{DescribedScorer, Meaning, dot};
 use crate::relation::Relation;
@@ -35,28 +36,6 @@ pub struct DescribedRelation {
     pub examples: Vec<Vec<Meaning>>,
     /// The same for each pair that does not have it.
     pub counterexamples: Vec<Vec<Meaning>>,
-}
-
-/// How the scores of described relations become confidences. The trainer chooses it on relations that
-/// it did not train on.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DescribedDecision {
-    /// Without examples, the confidence is sigmoid(scale × score + shift).
-    pub alone: [f32; 2],
-    /// The scale and the shift where the examples have their full effect.
-    pub with_examples: [f32; 2],
-    /// Added to the shift for a path through two windows.
-    pub across: f32,
-}
-
-impl Default for DescribedDecision {
-    fn default() -> Self {
-        Self {
-            alone: [1.0, 0.0],
-            with_examples: [1.0, 0.0],
-            across: 0.0,
-        }
-    }
 }
 
 impl DescribedRelation {

@@ -20,6 +20,7 @@ pub mod renumber;
 mod request;
 pub mod rules;
 pub mod runtime;
+mod scored_triple;
 
 pub use error::{Error, ModelError};
 pub use model::Model;

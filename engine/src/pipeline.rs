@@ -50,7 +50,7 @@ impl Engine {
             Some(framing) => {
                 let cutter = Cutter::new(model.tokenizer()?, framing)?;
                 let graphs = Graphs::new(&model, device, |graph| {
-                    try_out(graph, &cutter, model.manifest().kind)
+                    smoke_test(graph, &cutter, model.manifest().kind)
                 })?;
                 Some(Arc::new((cutter, graphs)))
             }
@@ -176,28 +176,28 @@ impl Engine {
             Some(questions) => window_index.asked_pairs(questions, !request.no_rules),
             None => window_index.chosen_pairs(),
         };
-        let (mut statements, score_cache) = reasoner.statements(
+        let (mut scored_triples, score_cache) = reasoner.score_pairs(
             &pairs,
             request.score_cache.unwrap_or(&ScoreCache::default()),
         )?;
-        let refused = request.sift(&self.model, window_index, &mut statements);
+        let refused = request.remove_inadmissible(&self.model, window_index, &mut scored_triples);
         let pairs = pairs.par_iter().map(ReadPair::new);
-        let mut reading = Reading::new(window_index, pairs.collect(), statements);
+        let mut reading = Reading::new(window_index, pairs.collect(), scored_triples);
         reading.refused = refused;
         Ok((reading, score_cache))
     }
 
     /// The first half of LGCR, where a corpus is divided. It scores the `pairs` that have one window
-    /// as their only path, and keeps the rows that `orders` ask for.
+    /// as their only path, and keeps the rows that `row_requests` ask for.
     pub fn encode(
         &self,
         window_index: &WindowIndex,
         request: &Request,
         pairs: &[Pair],
-        orders: &[RowRequest],
+        row_requests: &[RowRequest],
     ) -> Result<(Vec<ScoredTriple>, EncodingSpool), Error> {
         match self.reasoner(window_index, request, &()) {
-            Some(reasoner) => reasoner.encode(&Vec::from_iter(pairs), orders),
+            Some(reasoner) => reasoner.encode(&Vec::from_iter(pairs), row_requests),
             None => Ok((Vec::new(), EncodingSpool::new(0, 0))),
         }
     }
@@ -256,7 +256,7 @@ impl Engine {
 }
 
 /// Encodes two names.
-fn try_out(graph: &Graph, cutter: &Cutter, kind: Kind) -> Result<(), Error> {
+fn smoke_test(graph: &Graph, cutter: &Cutter, kind: Kind) -> Result<(), Error> {
     let mentions = [0, 1].map(|index| Mention {
         span: (2 * index..2 * index + 1).into(),
         entity: EntityId::new(index),

@@ -1,6 +1,6 @@
 use crate::corpus::{EntityId, EntityKind, Triple};
 use crate::plan::{Pair, Setting, WindowIndex};
-use crate::reason::ScoredTriple;
+use crate::scored_triple::ScoredTriple;
 use serde::{Deserialize, Serialize};
 
 /// What LGCR made of a corpus, which is all that the rules need to know of it.
@@ -46,9 +46,9 @@ pub(crate) enum Junction {
 
 /// The pairs with one head.
 #[derive(Clone, Copy)]
-pub struct Settings<'a>(&'a [ReadPair]);
+pub struct PairsOfHead<'a>(&'a [ReadPair]);
 
-impl Settings<'_> {
+impl PairsOfHead<'_> {
     pub fn of(self, tail: EntityId) -> Setting {
         self.pair(tail).map_or(Setting::Unread, |pair| pair.setting)
     }
@@ -86,9 +86,9 @@ impl Reading {
         &self.pairs
     }
 
-    pub fn settings_from(&self, head: EntityId) -> Settings<'_> {
+    pub fn settings_from(&self, head: EntityId) -> PairsOfHead<'_> {
         let rest = &self.pairs[self.pairs.partition_point(|pair| pair.head < head)..];
-        Settings(&rest[..rest.partition_point(|pair| pair.head == head)])
+        PairsOfHead(&rest[..rest.partition_point(|pair| pair.head == head)])
     }
 
     pub(crate) fn junction(&self, entity: EntityId) -> Junction {

@@ -3,8 +3,8 @@
 use crate::corpus::{Document, DocumentId, EntityId, Mention, Topic, Triple, WindowId};
 use crate::plan::{Pair, Path, Window};
 use crate::reading::ReadPair;
-use crate::reason::{Citation, RowRequest, ScoredTriple};
 use crate::rules::{Derivation, Fact, PremiseSource};
+use crate::scored_triple::{Citation, ScoredTriple};
 
 /// The new id for each old one.
 pub trait Numbering {
@@ -44,7 +44,6 @@ renumber_fields! {
     Pair { head, tail, paths }
     ReadPair { head, tail }
     Window { document, topic, entities }
-    RowRequest { window }
     Citation { document, bridge }
     ScoredTriple { triple, evidence }
     Derivation { premises }
@@ -104,13 +103,13 @@ impl Numbering for Ranks<'_> {
 
 /// From positions in lists to the ids that stand there.
 #[derive(Default)]
-pub struct Listed {
+pub struct IdLists {
     pub entities: Vec<EntityId>,
     pub documents: Vec<DocumentId>,
     pub windows: Vec<WindowId>,
 }
 
-impl Numbering for &Listed {
+impl Numbering for &IdLists {
     fn entity(&mut self, entity: EntityId) -> EntityId {
         self.entities[entity.index()]
     }

@@ -78,18 +78,18 @@ impl Request<'_> {
     }
 
     /// Takes out the statements that are not admitted, and returns those that the text seemed to state.
-    pub fn sift(
+    pub fn remove_inadmissible(
         &self,
         model: &Model,
         window_index: &WindowIndex,
-        statements: &mut Vec<ScoredTriple>,
+        scored_triples: &mut Vec<ScoredTriple>,
     ) -> Vec<Triple> {
-        statements
-            .extract_if(.., |statement| {
-                !self.admits(model, window_index, statement.triple)
+        scored_triples
+            .extract_if(.., |scored_triple| {
+                !self.admits(model, window_index, scored_triple.triple)
             })
-            .filter(|statement| statement.score > 0.0)
-            .map(|statement| statement.triple)
+            .filter(|scored_triple| scored_triple.score > 0.0)
+            .map(|scored_triple| scored_triple.triple)
             .collect()
     }
 

@@ -12,7 +12,7 @@
 //! Receiving a request and sending a response take no slot, so a slow client delays nobody else.
 
 use super::error::{HttpError, HttpResult};
-use crate::on_deep_stack;
+use crate::stack::on_deep_stack;
 use hyper::StatusCode;
 use oxigraph::sparql::CancellationToken;
 use std::pin::pin;

@@ -1,6 +1,6 @@
 //! An example is what one pass of training sees: a few windows, and pairs with their right answers.
 
-use crate::data::Class;
+use crate::class::Class;
 use relweave_engine::corpus::{ByteSpan, DocumentId, RelationId};
 use relweave_engine::plan::{Pair, WindowIndex};
 use relweave_engine::reason::described::Meaning;

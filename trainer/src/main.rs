@@ -1,6 +1,7 @@
 //! `relweave-train`: makes and scores the models that relweave runs.
 
 mod ablate;
+mod class;
 mod commands;
 mod data;
 mod draft;
@@ -9,6 +10,7 @@ mod example;
 mod fit;
 mod learner;
 mod metrics;
+mod mining;
 mod network;
 mod onnx;
 mod parameters;

@@ -86,7 +86,7 @@ pub struct Answer {
 }
 
 /// A model's ranked answers to an evaluation.
-pub struct Marks {
+pub struct Predictions {
     pub name: String,
     pub threshold: f32,
     /// The most confident first.
@@ -95,7 +95,7 @@ pub struct Marks {
     wanted: Vec<RelationId>,
 }
 
-impl Marks {
+impl Predictions {
     pub fn new(
         name: String,
         threshold: f32,
@@ -150,14 +150,14 @@ impl Marks {
     /// The answers of several evaluations as scores, and the number of their labelled facts.
     fn pooled<'a>(all: impl IntoIterator<Item = &'a Self>) -> (Vec<(f32, bool)>, usize) {
         let (mut scored, mut wanted) = (Vec::new(), 0);
-        for marks in all {
+        for predictions in all {
             scored.extend(
-                marks
+                predictions
                     .answers
                     .iter()
                     .map(|answer| (answer.confidence, answer.right)),
             );
-            wanted += marks.wanted.len();
+            wanted += predictions.wanted.len();
         }
         (scored, wanted)
     }
@@ -267,13 +267,13 @@ mod tests {
                     right,
                 }
             });
-        let marks = Marks::new(String::new(), 0.5, answers.into(), vec![relation; 4]);
+        let predictions = Predictions::new(String::new(), 0.5, answers.into(), vec![relation; 4]);
         let found = [
-            marks.auc(),
-            marks.precision_at(2),
-            marks.precision_at(6),
-            marks.calibration_error(),
-            marks.tally(|_| true).recall(),
+            predictions.auc(),
+            predictions.precision_at(2),
+            predictions.precision_at(6),
+            predictions.calibration_error(),
+            predictions.tally(|_| true).recall(),
         ];
         crate::assert_close(
             &found,

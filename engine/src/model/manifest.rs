@@ -1,5 +1,4 @@
 use super::files::{self, MANIFEST};
-use crate::describe::DescribedDecision;
 use crate::error::ModelError;
 use crate::plan::Framing;
 pub use crate::relation::Relation;
@@ -68,6 +67,28 @@ pub struct Decision {
     /// Without rules, the confidence is sigmoid(`scale` × LGCR's score + `shift`).
     pub scale: f32,
     pub shift: f32,
+}
+
+/// How the scores of described relations become confidences. The trainer chooses it on relations that
+/// it did not train on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DescribedDecision {
+    /// Without examples, the confidence is sigmoid(scale × score + shift).
+    pub alone: [f32; 2],
+    /// The scale and the shift where the examples have their full effect.
+    pub with_examples: [f32; 2],
+    /// Added to the shift for a path through two windows.
+    pub across: f32,
+}
+
+impl Default for DescribedDecision {
+    fn default() -> Self {
+        Self {
+            alone: [1.0, 0.0],
+            with_examples: [1.0, 0.0],
+            across: 0.0,
+        }
+    }
 }
 
 impl Manifest {

@@ -4,7 +4,7 @@ mod built_in;
 pub mod files;
 mod manifest;
 
-pub use manifest::{Decision, FORMAT, Kind, Manifest, Relation};
+pub use manifest::{Decision, DescribedDecision, FORMAT, Kind, Manifest, Relation};
 
 use crate::error::ModelError;
 use crate::link::Lexicon;

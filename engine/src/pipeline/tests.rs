@@ -20,7 +20,7 @@ const TEXTS: [&str; 4] = [
     "Karl Lind is an actor from Norway.",
 ];
 
-fn statements(engine: &Engine, request: &Request) -> Vec<crate::reason::ScoredTriple> {
+fn scored_triples(engine: &Engine, request: &Request) -> Vec<crate::reason::ScoredTriple> {
     let document = |text: &str| {
         let mention = |(entity, name): (usize, &&str)| {
             text.find(name).map(|start| Mention {
@@ -51,16 +51,16 @@ fn on_cpu() -> Engine {
 
 #[test]
 fn vectors_that_wait_in_a_file_give_the_same_statements() {
-    let plain = statements(&on_cpu(), &Request::default());
-    assert!(plain.iter().any(|statement| {
-        statement
+    let plain = scored_triples(&on_cpu(), &Request::default());
+    assert!(plain.iter().any(|scored_triple| {
+        scored_triple
             .evidence
             .iter()
             .any(|citation| citation.bridge.is_some())
     }));
     for budget in [0, 20_000] {
         assert_eq!(
-            statements(
+            scored_triples(
                 &on_cpu(),
                 &Request {
                     vector_budget: Some(budget),
@@ -75,10 +75,10 @@ fn vectors_that_wait_in_a_file_give_the_same_statements() {
 #[test]
 fn the_graph_for_a_gpu_agrees_with_int8_and_is_blind_to_padding() {
     let scores = |engine: &Engine| {
-        let statements = statements(engine, &Request::default());
-        statements
+        let scored_triples = scored_triples(engine, &Request::default());
+        scored_triples
             .iter()
-            .map(|statement| (statement.triple, statement.score))
+            .map(|scored_triple| (scored_triple.triple, scored_triple.score))
             .collect::<std::collections::BTreeMap<_, _>>()
     };
     let as_on_gpu = |in_batches| {
@@ -88,7 +88,7 @@ fn the_graph_for_a_gpu_agrees_with_int8_and_is_blind_to_padding() {
             Graph::new(&engine.model, files::WINDOW_FLOAT, false).unwrap(),
             Batching::new(in_batches),
         );
-        try_out(&graphs.window, on_cpu().cutter().unwrap(), Kind::Shared).unwrap();
+        smoke_test(&graphs.window, on_cpu().cutter().unwrap(), Kind::Shared).unwrap();
         scores(&engine)
     };
     let batched = as_on_gpu(true);

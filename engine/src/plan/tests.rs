@@ -1,10 +1,10 @@
 use super::*;
 use crate::corpus::{Document, DocumentId, EntityId, EntityKind, Mention, Topic, WindowId};
 use crate::model::{Model, files};
+use crate::network::table::{Cell, Row, Tables};
 use crate::network::{Input, Port};
 use crate::reason::graph::{PairGraph, global_inputs};
 use crate::reason::route::{Route, local_inputs};
-use crate::reason::table::{Cell, Row, Tables};
 use proptest::prelude::*;
 use std::sync::LazyLock;
 
@@ -226,7 +226,7 @@ impl Tables for Numbered {
 
 fn mixed(inputs: &crate::network::Inputs, port: Port) -> Vec<f32> {
     match &inputs.iter().find(|(own, _)| *own == port).unwrap().1 {
-        Input::Mixed(recipe) => recipe.mix(&numbered()).values,
+        Input::RowSums(row_sums) => row_sums.compute(&numbered()).values,
         Input::Values(array) => array.values.clone(),
         Input::Indices(_) => unreachable!(),
     }

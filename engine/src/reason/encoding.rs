@@ -2,11 +2,11 @@
 
 use super::joint;
 use super::route::Route;
-use super::table::{Cell, Row, Tables};
 use crate::corpus::WindowId;
 use crate::encode::{masks, most, window_inputs};
 use crate::error::Error;
 use crate::network::Inputs;
+use crate::network::table::{Cell, Row, Tables};
 use crate::plan::{Slot, Window, WindowIndex};
 use crate::runtime::Graph;
 use rustc_hash::FxHashMap;
@@ -27,8 +27,8 @@ const DROPPED: u16 = u16::MAX;
 pub struct Encoding {
     width: usize,
     rows: Vec<f32>,
-    /// After [`Self::keeping`], where each row of the full table is in `rows`.
-    places: Option<Vec<u16>>,
+    /// After [`Self::with_only_rows`], where each row of the full table is in `rows`.
+    row_positions: Option<Vec<u16>>,
     entities: usize,
     sentences: usize,
     attention: Vec<f32>,
@@ -86,7 +86,7 @@ impl Encoding {
                 Ok(Self {
                     width,
                     rows: table.values,
-                    places: None,
+                    row_positions: None,
                     entities,
                     sentences,
                     attention: attention.values,
@@ -111,7 +111,7 @@ impl Encoding {
                 .map(row)
                 .collect::<Vec<_>>()
                 .concat(),
-            places: None,
+            row_positions: None,
             entities,
             sentences,
             attention: pairs
@@ -124,15 +124,15 @@ impl Encoding {
     pub(super) fn bytes(&self) -> usize {
         size_of_val(&self.rows[..])
             + size_of_val(&self.attention[..])
-            + self.places.as_deref().map_or(0, size_of_val)
+            + self.row_positions.as_deref().map_or(0, size_of_val)
     }
 
     /// Drops every row that is not `wanted`. A model without meanings lacks the last ones.
-    pub fn keeping(&self, wanted: &[bool]) -> Self {
-        let (mut rows, mut places) = (Vec::new(), Vec::new());
-        let count = (self.places.as_ref()).map_or(self.rows.len() / self.width, Vec::len);
+    pub fn with_only_rows(&self, wanted: &[bool]) -> Self {
+        let (mut rows, mut row_positions) = (Vec::new(), Vec::new());
+        let count = (self.row_positions.as_ref()).map_or(self.rows.len() / self.width, Vec::len);
         for (index, &wanted) in wanted.iter().enumerate().take(count) {
-            places.push(if wanted {
+            row_positions.push(if wanted {
                 (rows.len() / self.width) as u16
             } else {
                 DROPPED
@@ -144,18 +144,18 @@ impl Encoding {
         rows.shrink_to_fit();
         Self {
             rows,
-            places: Some(places),
+            row_positions: Some(row_positions),
             attention: self.attention.clone(),
             ..*self
         }
     }
 
-    pub(super) fn has_kept(&self, wanted: &[bool]) -> bool {
-        self.places.as_ref().is_some_and(|places| {
-            places
+    pub(super) fn has_rows(&self, wanted: &[bool]) -> bool {
+        self.row_positions.as_ref().is_some_and(|row_positions| {
+            row_positions
                 .iter()
                 .zip(wanted)
-                .all(|(&place, wanted)| place != DROPPED || !wanted)
+                .all(|(&position, wanted)| position != DROPPED || !wanted)
         })
     }
 
@@ -164,11 +164,11 @@ impl Encoding {
     }
 
     fn row(&self, index: usize) -> &[f32] {
-        let place = self
-            .places
+        let position = self
+            .row_positions
             .as_ref()
-            .map_or(index, |places| places[index].into());
-        &self.rows[place * self.width..][..self.width]
+            .map_or(index, |row_positions| row_positions[index].into());
+        &self.rows[position * self.width..][..self.width]
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::encoding::Encodings;
 use super::route::Route;
-use crate::corpus::{ByteSpan, DocumentId, EntityId, WindowId};
+use crate::corpus::{EntityId, WindowId};
 use crate::plan::{Bridge, Slot, Window, WindowIndex};
+use crate::scored_triple::Citation;
 use crate::sigmoid;
-use serde::{Deserialize, Serialize};
 
 /// The paths that are cited for one statement.
 const MOST_CITED_PATHS: usize = 3;
@@ -13,18 +13,6 @@ const MOST_CITED_PATHS: usize = 3;
 const MOST_SHARED: usize = 3;
 /// A sentence comes near the weightiest if it has this much of its weight.
 const NEAR_SHARE: f32 = 0.4;
-
-/// A sentence that is evidence for a statement.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Citation {
-    pub document: DocumentId,
-    pub span: ByteSpan,
-    /// How far the relation's local probability falls without the unit that the sentence
-    /// stands for, times the sentence's share of that context.
-    pub effect: f32,
-    /// On a path through two windows, the entity that joins them.
-    pub bridge: Option<EntityId>,
-}
 
 /// One relation's scores on one path.
 pub(super) struct PathScores<'a> {
@@ -55,7 +43,7 @@ pub(super) fn citations(
         let mut cite = |id: WindowId, ends: [Slot; 2], treated: f32, bridge: Option<EntityId>| {
             let window = window_index.window(id);
             let effect = (sigmoid(path.local) - sigmoid(treated)).max(0.0);
-            let chosen = telling(
+            let chosen = evidence_sentences(
                 window,
                 ends,
                 encodings.weights(path.route, id, window, ends),
@@ -96,7 +84,7 @@ pub(super) fn citations(
 
 /// The sentences that name both ends or, where none does, the first that names each; and the one with
 /// the most weight, unless one that names both comes near it. Each has its share of the weight.
-fn telling(window: &Window, ends: [Slot; 2], weights: &[f32]) -> Vec<(usize, f32)> {
+fn evidence_sentences(window: &Window, ends: [Slot; 2], weights: &[f32]) -> Vec<(usize, f32)> {
     let mut ranked: Vec<usize> = (0..weights.len()).collect();
     ranked.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
     let names = |sentence: usize, end: Slot| {

@@ -1,9 +1,9 @@
 //! LGCR's global graph (section III-C): a node for each unit of each path, an aggregate node, and
 //! six kinds of edge.
 
-use super::route::{Place, Route, path_inputs};
-use super::table::{Recipe, Tables};
+use super::route::{Route, WindowEntity, path_inputs};
 use crate::corpus::EntityId;
+use crate::network::table::{RowSums, Tables};
 use crate::network::{Array, BRIDGE_NODES, EDGE_KINDS, Input, Inputs, Port, UNITS};
 use crate::plan::Bridge;
 use std::collections::BTreeSet;
@@ -83,7 +83,7 @@ impl<'a> PairGraph<'a> {
 
     /// Paths that share an end err together, as those from one document to a hub's many do.
     fn independent_paths(&self) -> usize {
-        let distinct = |end: fn(&Route) -> Place| {
+        let distinct = |end: fn(&Route) -> WindowEntity| {
             let places = self
                 .routes
                 .iter()
@@ -138,11 +138,11 @@ pub fn global_inputs(graphs: &[PairGraph]) -> Inputs {
     inputs.extend([
         (
             Port::Bridges,
-            Input::Mixed(Recipe::new(&[pairs, BRIDGE_NODES, paths], nodes)),
+            Input::RowSums(RowSums::new(&[pairs, BRIDGE_NODES, paths], nodes)),
         ),
         (
             Port::Terms,
-            Input::Mixed(Recipe::new(&[pairs, BRIDGE_NODES, paths], terms)),
+            Input::RowSums(RowSums::new(&[pairs, BRIDGE_NODES, paths], terms)),
         ),
         (
             Port::Present,

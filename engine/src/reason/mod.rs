@@ -13,57 +13,29 @@ mod row_request;
 mod score;
 mod score_cache;
 mod spool;
-pub mod table;
 
+pub use crate::scored_triple::{Citation, LOWEST_SCORE, ScoredTriple};
 pub use encoding::EncodingCache;
-pub use evidence::Citation;
 pub use row_request::RowRequest;
 pub use score::GatedPair;
 pub use score_cache::ScoreCache;
 pub use spool::EncodingSpool;
 
-use crate::corpus::{Triple, WindowId};
+use crate::corpus::WindowId;
 use crate::error::Error;
 use crate::model::sha256;
-use crate::plan::{Pair, Setting, Window, WindowIndex};
+use crate::plan::{Pair, Window, WindowIndex};
 use crate::progress::{Progress, Stage};
 use crate::runtime::Graphs;
 use described::DescribedScorer;
 use encoding::{Encoding, Encodings};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use serde::{Deserialize, Serialize};
 use std::hash::BuildHasher;
 
-/// Scores at or below this are not kept, and count as this.
-pub const LOWEST_SCORE: f32 = -4.0;
 /// The pairs that go through the local graph together.
 const BATCH: usize = 512;
 const JOINT_BATCH: usize = 8;
-
-/// What LGCR read in the text: a triple with its score, which is a logit, and its evidence.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ScoredTriple {
-    pub triple: Triple,
-    pub score: f32,
-    /// The pair's best local score for any relation, which the gate is compared with.
-    pub best_local: f32,
-    pub evidence: Vec<Citation>,
-}
-
-impl ScoredTriple {
-    /// Only a path through two windows has a bridge to cite.
-    pub fn setting(&self) -> Setting {
-        match self
-            .evidence
-            .iter()
-            .any(|citation| citation.bridge.is_some())
-        {
-            true => Setting::Across,
-            false => Setting::Within,
-        }
-    }
-}
 
 /// Runs LGCR on the pairs of one window index.
 pub struct Reasoner<'a> {
@@ -83,10 +55,10 @@ pub struct Reasoner<'a> {
 }
 
 /// What is wanted of one window.
-struct Work<'a> {
+struct WindowTask<'a> {
     window: WindowId,
     pairs: Vec<&'a Pair>,
-    order: Option<&'a RowRequest>,
+    row_request: Option<&'a RowRequest>,
 }
 
 /// An order in which pairs with the same paths are together.
@@ -98,7 +70,7 @@ pub(crate) fn by_paths(pairs: &[Pair]) -> Vec<&Pair> {
 
 impl Reasoner<'_> {
     /// The statements about `pairs`, ordered by triple, and the score cache for the next run.
-    pub fn statements(
+    pub fn score_pairs(
         &self,
         pairs: &[Pair],
         score_cache: &ScoreCache,
@@ -125,54 +97,54 @@ impl Reasoner<'_> {
             );
         }
         let rows = RowRequest::all(self.window_index, &waiting);
-        let (mut statements, spool) = self.encode(&alone, &rows)?;
-        statements.extend(self.score_waiting(&waiting, &spool)?);
-        statements.par_extend(
+        let (mut scored_triples, spool) = self.encode(&alone, &rows)?;
+        scored_triples.extend(self.score_waiting(&waiting, &spool)?);
+        scored_triples.par_extend(
             groups
                 .par_iter()
-                .flat_map_iter(|group| group.recall(score_cache)),
+                .flat_map_iter(|group| group.cached_triples(score_cache)),
         );
-        statements.par_sort_unstable_by_key(|statement| statement.triple);
-        let score_cache = score_cache::remember(&groups, &statements);
-        Ok((statements, score_cache))
+        scored_triples.par_sort_unstable_by_key(|scored_triple| scored_triple.triple);
+        let score_cache = score_cache::build(&groups, &scored_triples);
+        Ok((scored_triples, score_cache))
     }
 
-    /// The statements about `pairs`, which have one window each, and the rows of `orders`.
+    /// The statements about `pairs`, which have one window each, and the rows of `row_requests`.
     #[tracing::instrument(name = "encode", skip_all, fields(pairs = pairs.len()))]
     pub fn encode(
         &self,
         pairs: &[&Pair],
-        orders: &[RowRequest],
+        row_requests: &[RowRequest],
     ) -> Result<(Vec<ScoredTriple>, EncodingSpool), Error> {
         let windows = self.window_index.windows().len();
         let spool = EncodingSpool::new(windows, self.vector_budget);
         if self.joint.is_some() {
             return Ok((self.score_waiting(pairs, &spool)?, spool));
         }
-        let mut work: Vec<Work> = (0..windows)
-            .map(|index| Work {
+        let mut work: Vec<WindowTask> = (0..windows)
+            .map(|index| WindowTask {
                 window: WindowId::new(index),
                 pairs: Vec::new(),
-                order: None,
+                row_request: None,
             })
             .collect();
         for &pair in pairs {
             work[pair.paths[0].head.index()].pairs.push(pair);
         }
-        for order in orders {
-            work[order.window.index()].order = Some(order);
+        for row_request in row_requests {
+            work[row_request.window.index()].row_request = Some(row_request);
         }
-        work.retain(|work| !work.pairs.is_empty() || work.order.is_some());
+        work.retain(|work| !work.pairs.is_empty() || work.row_request.is_some());
         self.progress.begin(Stage::Encode, work.len());
         let batches = self.graphs.batching.divide(&mut work, |work| {
             self.window_index.window(work.window).tokens.len()
         });
         let read = batches.into_par_iter().with_max_len(1).map(|batch| {
             self.progress.advance(batch.len())?;
-            self.visit(batch, &spool)
+            self.encode_batch(batch, &spool)
         });
-        let statements = read.collect::<Result<Vec<_>, Error>>()?;
-        Ok((statements.into_iter().flatten().collect(), spool))
+        let scored_triples = read.collect::<Result<Vec<_>, Error>>()?;
+        Ok((scored_triples.into_iter().flatten().collect(), spool))
     }
 
     /// A joint model has nothing in the spool, and encodes each path now.
@@ -217,41 +189,49 @@ impl Reasoner<'_> {
     }
 
     /// The statements about the windows' own pairs. What the waiting pairs need goes to the spool.
-    fn visit(&self, batch: &[Work], spool: &EncodingSpool) -> Result<Vec<ScoredTriple>, Error> {
-        let window = |work: &Work| self.window_index.window(work.window);
-        let key = |work: &Work| score_cache::cache_key(window(work), &self.setup);
-        let shelved = |work: &Work| {
-            let order = work.order.filter(|_| work.pairs.is_empty())?;
+    fn encode_batch(
+        &self,
+        batch: &[WindowTask],
+        spool: &EncodingSpool,
+    ) -> Result<Vec<ScoredTriple>, Error> {
+        let window = |work: &WindowTask| self.window_index.window(work.window);
+        let key = |work: &WindowTask| score_cache::cache_key(window(work), &self.setup);
+        let cached = |work: &WindowTask| {
+            let row_request = work.row_request.filter(|_| work.pairs.is_empty())?;
             let encoding = self.encoding_cache?.get(&key(work))?;
-            encoding.has_kept(&order.rows).then_some(encoding)
+            encoding.has_rows(&row_request.rows).then_some(encoding)
         };
-        let mut fresh = Vec::new();
+        let mut uncached = Vec::new();
         for work in batch {
-            match shelved(work) {
+            match cached(work) {
                 Some(encoding) => spool.put(work.window, encoding)?,
-                None => fresh.push(work),
+                None => uncached.push(work),
             }
         }
-        let windows: Vec<&Window> = fresh.iter().map(|work| window(work)).collect();
+        let windows: Vec<&Window> = uncached.iter().map(|work| window(work)).collect();
         let encode = |windows: &[&Window]| Encoding::batch(&self.graphs.window, windows);
         let encoded = self
             .graphs
             .batching
             .run(&windows, |window| window.tokens.len(), encode)?;
-        let encodings = Encodings::new(fresh.iter().map(|work| work.window).zip(&encoded));
-        let pairs: Vec<&Pair> = fresh.iter().flat_map(|work| &work.pairs).copied().collect();
-        let mut statements = Vec::new();
+        let encodings = Encodings::new(uncached.iter().map(|work| work.window).zip(&encoded));
+        let pairs: Vec<&Pair> = uncached
+            .iter()
+            .flat_map(|work| &work.pairs)
+            .copied()
+            .collect();
+        let mut scored_triples = Vec::new();
         for pairs in pairs.chunks(BATCH) {
-            statements.extend(self.score(pairs, &encodings)?);
+            scored_triples.extend(self.score(pairs, &encodings)?);
         }
-        for (work, encoding) in fresh.iter().zip(&encoded) {
-            if let Some(order) = work.order {
-                let kept = encoding.keeping(&order.rows);
+        for (work, encoding) in uncached.iter().zip(&encoded) {
+            if let Some(row_request) = work.row_request {
+                let kept = encoding.with_only_rows(&row_request.rows);
                 self.encoding_cache
                     .inspect(|encoding_cache| encoding_cache.put(&key(work), &kept));
                 spool.put(work.window, kept)?;
             }
         }
-        Ok(statements)
+        Ok(scored_triples)
     }
 }

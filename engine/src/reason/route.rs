@@ -1,21 +1,21 @@
 //! A route is a path laid over its windows' tables: which rows make each of its vectors.
 
 use super::joint;
-use super::table::{Cell, Recipe, Row, Tables, Term};
 use crate::corpus::{EntityId, WindowId};
+use crate::network::table::{Cell, Row, RowSums, Tables, Term};
 use crate::network::{BRIDGE_NODES, Input, Inputs, Port};
 use crate::plan::{Bridge, Pair, Path, Slot, WindowIndex};
 
 /// An entity in a window.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct WindowEntity {
     pub entity: EntityId,
     pub window: WindowId,
     pub slot: Slot,
     entities: usize,
 }
 
-impl Place {
+impl WindowEntity {
     fn new(window_index: &WindowIndex, window: WindowId, entity: EntityId) -> Option<Self> {
         let slot = window_index.window(window).slot(entity)?;
         Some(Self {
@@ -67,8 +67,8 @@ impl Place {
 
 #[derive(Clone)]
 pub struct Route {
-    pub head: Place,
-    pub tail: Place,
+    pub head: WindowEntity,
+    pub tail: WindowEntity,
     pub bridges: Vec<Bridge>,
     /// In a joint model a route has a table of its own, with this number.
     pub table: Option<WindowId>,
@@ -79,8 +79,8 @@ impl Route {
     pub fn all(window_index: &WindowIndex, pair: &Pair) -> Vec<Self> {
         let route = |&path: &Path| {
             Some(Self {
-                head: Place::new(window_index, path.head, pair.head)?,
-                tail: Place::new(window_index, path.tail, pair.tail)?,
+                head: WindowEntity::new(window_index, path.head, pair.head)?,
+                tail: WindowEntity::new(window_index, path.tail, pair.tail)?,
                 bridges: window_index.bridges(pair.head, pair.tail, path).collect(),
                 table: None,
             })
@@ -162,7 +162,7 @@ pub fn meaning_input(routes: &[&Route]) -> (Port, Input) {
         .map(|route| route.head.meaning_with(route.tail));
     (
         Port::Meaning,
-        Input::Mixed(Recipe::new(&[routes.len()], terms)),
+        Input::RowSums(RowSums::new(&[routes.len()], terms)),
     )
 }
 
@@ -174,7 +174,7 @@ fn joint_row(window: WindowId, index: usize) -> Term {
 }
 
 pub(super) fn path_inputs(routes: &[&Route], shape: &[usize]) -> Inputs {
-    let recipes = if routes.iter().any(|route| route.table.is_some()) {
+    let all_sums = if routes.iter().any(|route| route.table.is_some()) {
         let rows = |index| {
             routes
                 .iter()
@@ -186,33 +186,33 @@ pub(super) fn path_inputs(routes: &[&Route], shape: &[usize]) -> Inputs {
             (Port::Tail, joint::TAIL),
         ];
         units
-            .map(|(port, index)| (port, Recipe::new(shape, rows(index))))
+            .map(|(port, index)| (port, RowSums::new(shape, rows(index))))
             .into()
     } else {
-        shared_recipes(routes, shape)
+        shared_row_sums(routes, shape)
     };
-    recipes
+    all_sums
         .into_iter()
-        .map(|(port, recipe)| (port, Input::Mixed(recipe)))
+        .map(|(port, row_sums)| (port, Input::RowSums(row_sums)))
         .collect()
 }
 
-fn shared_recipes(routes: &[&Route], shape: &[usize]) -> Vec<(Port, Recipe)> {
+fn shared_row_sums(routes: &[&Route], shape: &[usize]) -> Vec<(Port, RowSums)> {
     let routes = || routes.iter();
     let bridged = routes().map(|route| route.bridges.iter().map(|&bridge| route.term(bridge)));
     let forward = routes().map(|route| route.head.pair_with(route.tail));
     let backward = routes().map(|route| route.tail.pair_with(route.head));
     vec![
-        (Port::Bridged, Recipe::new(shape, bridged)),
-        (Port::Forward, Recipe::new(shape, forward)),
-        (Port::Backward, Recipe::new(shape, backward)),
+        (Port::Bridged, RowSums::new(shape, bridged)),
+        (Port::Forward, RowSums::new(shape, forward)),
+        (Port::Backward, RowSums::new(shape, backward)),
         (
             Port::Head,
-            Recipe::new(shape, routes().map(|route| [route.head.node()])),
+            RowSums::new(shape, routes().map(|route| [route.head.node()])),
         ),
         (
             Port::Tail,
-            Recipe::new(shape, routes().map(|route| [route.tail.node()])),
+            RowSums::new(shape, routes().map(|route| [route.tail.node()])),
         ),
     ]
 }

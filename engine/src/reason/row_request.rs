@@ -1,8 +1,8 @@
 //! Which rows of a window's table the waiting pairs will read.
 
 use super::route::Route;
-use super::table::Cell;
 use crate::corpus::WindowId;
+use crate::network::table::Cell;
 use crate::plan::{Pair, WindowIndex};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,8 @@ pub struct RowRequest {
     /// For each row, whether it is wanted.
     pub rows: Vec<bool>,
 }
+
+crate::renumber_fields! { RowRequest { window } }
 
 impl RowRequest {
     /// One for each window on the paths of `pairs`.
@@ -30,19 +32,21 @@ impl RowRequest {
                 wanted[&row.window][row.index as usize].store(true, Relaxed);
             }
         });
-        let order = |(window, rows): (WindowId, Vec<AtomicBool>)| Self {
+        let row_request = |(window, rows): (WindowId, Vec<AtomicBool>)| Self {
             window,
             rows: rows.into_iter().map(AtomicBool::into_inner).collect(),
         };
-        wanted.into_iter().map(order).collect()
+        wanted.into_iter().map(row_request).collect()
     }
 
     /// Makes one order of all that are for the same window.
-    pub fn merged<'a>(orders: impl IntoIterator<Item = &'a Self>) -> Vec<Self> {
+    pub fn merged<'a>(row_requests: impl IntoIterator<Item = &'a Self>) -> Vec<Self> {
         let mut merged = BTreeMap::new();
-        for order in orders {
-            let all = merged.entry(order.window).or_insert_with(|| order.clone());
-            for (row, wanted) in all.rows.iter_mut().zip(&order.rows) {
+        for row_request in row_requests {
+            let all = merged
+                .entry(row_request.window)
+                .or_insert_with(|| row_request.clone());
+            for (row, wanted) in all.rows.iter_mut().zip(&row_request.rows) {
                 *row |= wanted;
             }
         }

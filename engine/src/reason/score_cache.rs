@@ -6,7 +6,7 @@
 use super::ScoredTriple;
 use crate::corpus::{RelationId, Triple, WindowId};
 use crate::plan::{Pair, Window, WindowIndex};
-use crate::renumber::{Listed, Numbering, Ranks, Renumber};
+use crate::renumber::{IdLists, Numbering, Ranks, Renumber};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -28,10 +28,10 @@ impl ScoreCache {
 pub(super) struct Group<'a> {
     pub pairs: &'a [&'a Pair],
     key: Key,
-    ids: Listed,
+    ids: IdLists,
 }
 
-fn feed(hash: &mut Sha256, numbers: impl IntoIterator<Item = usize>) {
+fn hash_numbers(hash: &mut Sha256, numbers: impl IntoIterator<Item = usize>) {
     let bytes: Vec<u8> = numbers
         .into_iter()
         .flat_map(|number| (number as u32).to_le_bytes())
@@ -42,7 +42,7 @@ fn feed(hash: &mut Sha256, numbers: impl IntoIterator<Item = usize>) {
 
 fn digest(window: &Window) -> [u8; 32] {
     let mut hash = Sha256::new();
-    feed(
+    hash_numbers(
         &mut hash,
         window
             .tokens
@@ -50,14 +50,14 @@ fn digest(window: &Window) -> [u8; 32] {
             .zip(&window.roles)
             .flat_map(|(&token, &role)| [token as usize, role as usize]),
     );
-    feed(
+    hash_numbers(
         &mut hash,
         window
             .markers
             .iter()
             .flat_map(|marker| [marker.token, marker.slot.0]),
     );
-    feed(
+    hash_numbers(
         &mut hash,
         window.sentences.iter().flat_map(|one| {
             [
@@ -115,13 +115,13 @@ pub(super) fn groups<'a>(
                 .entities
                 .iter()
                 .flat_map(|&entity| [rank(&entities, entity), window_index.kind(entity) as usize]);
-            feed(
+            hash_numbers(
                 &mut hash,
                 entities.chain([rank(&documents, window.document)]),
             );
         }
-        feed(&mut hash, ends().map(|id| rank(&windows, id)));
-        feed(
+        hash_numbers(&mut hash, ends().map(|id| rank(&windows, id)));
+        hash_numbers(
             &mut hash,
             pairs
                 .iter()
@@ -132,7 +132,7 @@ pub(super) fn groups<'a>(
         Group {
             pairs,
             key: std::array::from_fn(|index| hash[index]),
-            ids: Listed {
+            ids: IdLists {
                 entities,
                 documents,
                 windows,
@@ -150,46 +150,51 @@ impl Group<'_> {
         score_cache.0.contains_key(&self.key)
     }
 
-    pub fn recall(&self, score_cache: &ScoreCache) -> impl Iterator<Item = ScoredTriple> {
-        let remembered = score_cache.0.get(&self.key).into_iter().flatten();
-        remembered.map(|statement| renumbered(statement, &self.ids))
+    pub fn cached_triples(&self, score_cache: &ScoreCache) -> impl Iterator<Item = ScoredTriple> {
+        let cached = score_cache.0.get(&self.key).into_iter().flatten();
+        cached.map(|scored_triple| renumbered(scored_triple, &self.ids))
     }
 
-    /// Those of `statements`, which are ordered by triple, that are about this group's pairs.
-    fn own(&self, statements: &[ScoredTriple]) -> Vec<ScoredTriple> {
+    /// Those of `scored_triples`, which are ordered by triple, that are about this group's pairs.
+    fn triples_to_cache(&self, scored_triples: &[ScoredTriple]) -> Vec<ScoredTriple> {
         let about = |pair: &&Pair| {
             let first = Triple {
                 head: pair.head,
                 tail: pair.tail,
                 relation: RelationId::new(0),
             };
-            let rest = statements
-                [statements.partition_point(|statement| statement.triple < first)..]
+            let rest = scored_triples
+                [scored_triples.partition_point(|scored_triple| scored_triple.triple < first)..]
                 .iter();
-            rest.take_while(move |statement| {
-                (statement.triple.head, statement.triple.tail) == (first.head, first.tail)
+            rest.take_while(move |scored_triple| {
+                (scored_triple.triple.head, scored_triple.triple.tail) == (first.head, first.tail)
             })
         };
         self.pairs
             .iter()
             .flat_map(about)
-            .map(|statement| renumbered(statement, Ranks(&self.ids.entities, &self.ids.documents)))
+            .map(|scored_triple| {
+                renumbered(
+                    scored_triple,
+                    Ranks(&self.ids.entities, &self.ids.documents),
+                )
+            })
             .collect()
     }
 }
 
 /// The score cache of these groups and no others.
-pub(super) fn remember(groups: &[Group], statements: &[ScoredTriple]) -> ScoreCache {
+pub(super) fn build(groups: &[Group], scored_triples: &[ScoredTriple]) -> ScoreCache {
     ScoreCache(
         groups
             .par_iter()
-            .map(|group| (group.key, group.own(statements)))
+            .map(|group| (group.key, group.triples_to_cache(scored_triples)))
             .collect(),
     )
 }
 
-fn renumbered(statement: &ScoredTriple, mut new: impl Numbering) -> ScoredTriple {
-    let mut statement = statement.clone();
-    statement.renumber(&mut new);
-    statement
+fn renumbered(scored_triple: &ScoredTriple, mut new: impl Numbering) -> ScoredTriple {
+    let mut scored_triple = scored_triple.clone();
+    scored_triple.renumber(&mut new);
+    scored_triple
 }

@@ -11,15 +11,15 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-enum Held {
+enum Stored {
     InMemory(Box<Encoding>),
     InFile { start: u64, length: usize },
 }
 
 pub struct EncodingSpool {
-    windows: Vec<OnceLock<Held>>,
+    windows: Vec<OnceLock<Stored>>,
     /// The bytes that are left of the budget.
-    room: AtomicUsize,
+    bytes_left: AtomicUsize,
     /// It has no name, so it goes with the process.
     file: Mutex<Option<File>>,
 }
@@ -28,17 +28,16 @@ impl EncodingSpool {
     pub(crate) fn new(windows: usize, budget: usize) -> Self {
         Self {
             windows: (0..windows).map(|_| OnceLock::new()).collect(),
-            room: budget.into(),
+            bytes_left: budget.into(),
             file: Mutex::default(),
         }
     }
 
     pub(crate) fn put(&self, window: WindowId, encoding: Encoding) -> Result<(), Error> {
-        let held = match self
-            .room
-            .try_update(Relaxed, Relaxed, |room| room.checked_sub(encoding.bytes()))
-        {
-            Ok(_) => Held::InMemory(encoding.into()),
+        let stored = match self.bytes_left.try_update(Relaxed, Relaxed, |bytes_left| {
+            bytes_left.checked_sub(encoding.bytes())
+        }) {
+            Ok(_) => Stored::InMemory(encoding.into()),
             Err(_) => {
                 let bytes = postcard::to_stdvec(&encoding)
                     .map_err(|error| Error::Spill(io::Error::other(error)))?;
@@ -46,20 +45,20 @@ impl EncodingSpool {
                     let start = file.seek(SeekFrom::End(0))?;
                     file.write_all(&bytes).map(|()| start)
                 })?;
-                Held::InFile {
+                Stored::InFile {
                     start,
                     length: bytes.len(),
                 }
             }
         };
-        _ = self.windows[window.index()].set(held);
+        _ = self.windows[window.index()].set(stored);
         Ok(())
     }
 
     pub fn get(&self, window: WindowId) -> Option<Result<Cow<'_, Encoding>, Error>> {
         Some(match self.windows.get(window.index())?.get()? {
-            Held::InMemory(encoding) => Ok(Cow::Borrowed(encoding)),
-            &Held::InFile { start, length } => self.read(start, length).map(Cow::Owned),
+            Stored::InMemory(encoding) => Ok(Cow::Borrowed(encoding)),
+            &Stored::InFile { start, length } => self.read(start, length).map(Cow::Owned),
         })
     }
 

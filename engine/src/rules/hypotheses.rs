@@ -7,7 +7,7 @@ use super::table::Rule;
 use crate::corpus::{EntityId, RelationId, Triple};
 use crate::plan::Setting;
 use crate::reading::{Junction, Reading};
-use crate::reason::{LOWEST_SCORE, ScoredTriple};
+use crate::scored_triple::{LOWEST_SCORE, ScoredTriple};
 use crate::sigmoid;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};

@@ -12,8 +12,8 @@ pub use library::{RUNTIME_VERSION, cached_library, file_name as library_name, lo
 
 use crate::error::Error;
 use crate::model::files::WEIGHTS;
+use crate::network::table::Tables;
 use crate::network::{Array, Input, Inputs};
-use crate::reason::table::Tables;
 pub(crate) use batches::Batching;
 use ort::environment::Environment;
 use ort::ep::CUDA;
@@ -84,7 +84,7 @@ impl Graph {
     }
 
     /// Runs the graph, and returns its first `N` outputs in the order in which it declares them. An
-    /// input that the graph lacks is left out. `tables` holds the vectors that any [`Input::Mixed`]
+    /// input that the graph lacks is left out. `tables` holds the vectors that any [`Input::RowSums`]
     /// is computed from.
     pub fn run<const N: usize>(
         &self,
@@ -120,7 +120,7 @@ fn value(input: Input, tables: &impl Tables) -> Result<DynValue, Error> {
     Ok(match input {
         Input::Indices(Array { shape, values }) => Tensor::from_array((shape, values))?.into_dyn(),
         Input::Values(array) => floats(array)?.into_dyn(),
-        Input::Mixed(recipe) => floats(recipe.mix(tables))?.into_dyn(),
+        Input::RowSums(row_sums) => floats(row_sums.compute(tables))?.into_dyn(),
     })
 }
 

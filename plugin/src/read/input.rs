@@ -21,7 +21,7 @@ use relweave_engine::corpus::Corpus;
 use relweave_engine::link::Lexicon;
 use relweave_engine::model::{Kind, Relation};
 use relweave_engine::plan::Question;
-use relweave_engine::renumber::{Listed, Numbering, Renumber};
+use relweave_engine::renumber::{IdLists, Numbering, Renumber};
 use relweave_engine::{Model, Progress, Stage};
 
 /// All that a job reads from the store.
@@ -120,9 +120,9 @@ impl Input {
         let (mut linked, name_count) = linking.documents(&texts, annotated?)?;
 
         // Entities were numbered as they were met. Sorting makes ids independent of the store's order.
-        let mut sorted_ids = &Listed {
+        let mut sorted_ids = &IdLists {
             entities: entities.sort(),
-            ..Listed::default()
+            ..IdLists::default()
         };
         linked.renumber(&mut sorted_ids);
         for (triple, _) in &mut known {

@@ -2,7 +2,7 @@
 
 use super::masking::Masking;
 use crate::evaluation::Evaluation;
-use crate::metrics::{Answer, Marks};
+use crate::metrics::{Answer, Predictions};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use relweave_engine::corpus::{RelationId, Triple};
@@ -83,9 +83,9 @@ impl<'a> EncodedPairs<'a> {
         self.gold.iter().map(|fact| fact.relation)
     }
 
-    pub fn marks(&self, condition: Condition) -> Result<Marks> {
+    pub fn predictions(&self, condition: Condition) -> Result<Predictions> {
         let gold = self.gold_relations().collect();
-        Ok(Marks::new(
+        Ok(Predictions::new(
             String::new(),
             0.5,
             self.answers(condition)?,

@@ -8,7 +8,7 @@
 use super::encoded::{Condition, EncodedPairs};
 use crate::data::{Article, Sample, Variation};
 use crate::evaluation::Evaluation;
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
 use crate::random::{self, Random};
 use anyhow::Result;
 use rand::seq::SliceRandom;
@@ -28,13 +28,13 @@ const MIN_SHARE_SERVED: f32 = 0.25;
 /// For each of the global `graphs`, the results with each number of `added` paths, all at the
 /// threshold that is best for the first number. Graphs after the first two are scored only with the
 /// first and the last number.
-pub fn marks(
+pub fn predictions(
     dev: &[Article],
     engine: &Engine,
     cutter: &Cutter,
     graphs: &[Option<&Engine>],
     added: &[usize],
-) -> Result<Vec<Vec<Marks>>> {
+) -> Result<Vec<Vec<Predictions>>> {
     let max_paths = added[added.len() - 1];
     let ends = [added[0], added[added.len() - 1]];
     let levels = |graph: usize| if graph < 2 { added } else { &ends };
@@ -64,18 +64,18 @@ pub fn marks(
         "{pairs} pairs across halves got {:.1} of {max_paths} irrelevant paths on average.\n",
         paths as f32 / pairs.max(1) as f32
     )?;
-    let marked = |levels: Vec<Vec<_>>| {
-        let mut marks: Vec<Marks> = levels
+    let with_threshold = |levels: Vec<Vec<_>>| {
+        let mut predictions: Vec<Predictions> = levels
             .into_iter()
-            .map(|answers| Marks::new(String::new(), 0.0, answers, wanted.clone()))
+            .map(|answers| Predictions::new(String::new(), 0.0, answers, wanted.clone()))
             .collect();
-        let threshold = Marks::best(&marks[..1]).0;
-        marks
+        let threshold = Predictions::best(&predictions[..1]).0;
+        predictions
             .iter_mut()
-            .for_each(|marks| marks.threshold = threshold);
-        marks
+            .for_each(|predictions| predictions.threshold = threshold);
+        predictions
     };
-    Ok(answers.into_iter().map(marked).collect())
+    Ok(answers.into_iter().map(with_threshold).collect())
 }
 
 /// The entities that only the first half of an article mentions, and those that only the second

@@ -8,7 +8,7 @@ mod variants;
 
 use crate::data::{Article, Splits, Variation};
 use crate::evaluation::Evaluation;
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
 use crate::report::Table;
 use anyhow::{Context, Result};
 use deletion::Survivors;
@@ -69,7 +69,7 @@ impl<'a> Ablations<'a> {
         let cutter = cutter(self.engine)?;
         let globals = Vec::from_iter(self.global_graphs().map(|(_, global)| global));
         let with_irrelevant =
-            irrelevant::marks(self.dev, self.engine, cutter, &globals, &ADDED_PATHS)?;
+            irrelevant::predictions(self.dev, self.engine, cutter, &globals, &ADDED_PATHS)?;
         print("The parts of LGCR", &self.parts(&with_irrelevant)?)?;
         print(
             "F1 across, as irrelevant paths are added",
@@ -97,8 +97,8 @@ impl<'a> Ablations<'a> {
         .chain(variants)
     }
 
-    /// The score of each global graph. `with_irrelevant` is the result of [`irrelevant::marks`].
-    fn parts(&self, with_irrelevant: &[Vec<Marks>]) -> Result<Table> {
+    /// The score of each global graph. `with_irrelevant` is the result of [`irrelevant::predictions`].
+    fn parts(&self, with_irrelevant: &[Vec<Predictions>]) -> Result<Table> {
         let mut rows = Vec::new();
         for ((name, global), with_irrelevant) in self.global_graphs().zip(with_irrelevant) {
             let condition = Condition {
@@ -108,7 +108,7 @@ impl<'a> Ablations<'a> {
             let figures = self
                 .encoded
                 .iter()
-                .map(|pairs| Ok(best_f1(&pairs.marks(condition)?)));
+                .map(|pairs| Ok(best_f1(&pairs.predictions(condition)?)));
             let mut figures = figures.collect::<Result<Vec<_>>>()?;
             let last = &with_irrelevant[with_irrelevant.len() - 1];
             figures.extend([best_f1(last), f1(last)]);
@@ -125,12 +125,12 @@ impl<'a> Ablations<'a> {
         Ok(Table::new(&headers, rows))
     }
 
-    fn irrelevant_paths(&self, with_irrelevant: &[Vec<Marks>]) -> Table {
+    fn irrelevant_paths(&self, with_irrelevant: &[Vec<Predictions>]) -> Table {
         let mut rows = Vec::new();
-        for ((name, _), marks) in self.global_graphs().zip(with_irrelevant).take(2) {
+        for ((name, _), predictions) in self.global_graphs().zip(with_irrelevant).take(2) {
             let at = |threshold| format!("{name}, at the {threshold}");
-            rows.push(row(&at("threshold for none"), marks.iter().map(f1)));
-            rows.push(row(&at("best threshold"), marks.iter().map(best_f1)));
+            rows.push(row(&at("threshold for none"), predictions.iter().map(f1)));
+            rows.push(row(&at("best threshold"), predictions.iter().map(best_f1)));
         }
         Table::new(
             &row("paths added", ADDED_PATHS.map(|added| added as f32)),
@@ -148,7 +148,7 @@ impl<'a> Ablations<'a> {
                         masking: Some(Masking { share, at_random }),
                         added_paths: 0,
                     };
-                    Ok(best_f1(&pairs.marks(condition)?))
+                    Ok(best_f1(&pairs.predictions(condition)?))
                 };
                 let figures: Vec<f32> = MASKED_SHARES
                     .into_iter()
@@ -164,11 +164,14 @@ impl<'a> Ablations<'a> {
     fn rules(&self) -> Result<Table> {
         let mut rows = Vec::new();
         for (name, no_rules) in [("with rules", false), ("without rules", true)] {
-            let marks = self
+            let predictions = self
                 .evaluations
                 .iter()
-                .map(|evaluation| evaluation.marks(self.engine, no_rules));
-            rows.push(row(name, marks.collect::<Result<Vec<_>>>()?.iter().map(f1)));
+                .map(|evaluation| evaluation.predictions(self.engine, no_rules));
+            rows.push(row(
+                name,
+                predictions.collect::<Result<Vec<_>>>()?.iter().map(f1),
+            ));
         }
         Ok(Table::new(
             &["", "within", "across", "among joined articles"],
@@ -190,7 +193,7 @@ pub fn compare_encoders(shared: &Engine, joint: &Engine, dev: &[Article]) -> Res
             Evaluation::across(dev, &[], cutter)?,
         ] {
             let began = Instant::now();
-            figures.push(best_f1(&evaluation.marks(engine, true)?));
+            figures.push(best_f1(&evaluation.predictions(engine, true)?));
             figures.push(began.elapsed().as_secs_f32());
         }
         rows.push(row(name, figures));
@@ -242,10 +245,10 @@ fn print(title: &str, table: &Table) -> Result<()> {
     )?)
 }
 
-fn f1(marks: &Marks) -> f32 {
-    marks.tally(|_| true).f1()
+fn f1(predictions: &Predictions) -> f32 {
+    predictions.tally(|_| true).f1()
 }
 
-fn best_f1(marks: &Marks) -> f32 {
-    Marks::best([marks]).1.f1()
+fn best_f1(predictions: &Predictions) -> f32 {
+    Predictions::best([predictions]).1.f1()
 }

@@ -8,8 +8,8 @@ use crate::learner::{Learner, Start};
 use crate::network::Variant;
 use crate::parameters::Weights;
 use crate::random;
-use crate::training::articles::recipe::{Diet, Hardship, Round};
 use crate::training::articles::samples::Sampler;
+use crate::training::articles::schedule::{Augmentation, StageData, StagePlan};
 use anyhow::Result;
 use relweave_engine::{Device, Engine, Model};
 
@@ -60,22 +60,22 @@ fn retrained(learner: &Learner, splits: &Splits, epochs: f32, title: String) -> 
         seed: 0,
         device: candle_core::Device::Cpu,
     };
-    let round = Round {
-        diet: Diet::Complete,
+    let plan = StagePlan {
+        data: StageData::Complete,
         epochs,
         rate: 1.5e-4,
-        hardship: Hardship::Cut,
+        augmentation: Augmentation::Cut,
         teacher: false,
         kept: 0.0,
-        self_taught: true,
+        self_training: true,
     };
     let articles: Vec<&Article> = splits.complete.iter().collect();
-    let sampler = Sampler::new(learner, round, splits, &articles);
+    let sampler = Sampler::new(learner, plan, splits, &articles);
     let stage = Stage {
         frozen: |name| !is_global_weight(name),
-        ..Stage::whole(title, learner, round.rate)
+        ..Stage::whole(title, learner, plan.rate)
     };
-    let steps = round.steps(&articles, &mut random::stream(0, "order"));
+    let steps = plan.steps(&articles, &mut random::stream(0, "order"));
     trainer.train(&stage, Weights::new(), &steps, |group, random| {
         sampler.example(group, random)
     })?;

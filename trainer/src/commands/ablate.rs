@@ -1,7 +1,7 @@
 //! `relweave-train ablate`: the papers' experiments, on a model.
 
-use super::source::Companions;
-use super::{model_or_built_in, positive};
+use super::options::{model_or_built_in, positive};
+use super::source::ArticleOptions;
 use crate::ablate::{Ablations, compare_encoders};
 use anyhow::{Result, ensure};
 use relweave_engine::model::Kind;
@@ -14,7 +14,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
     docred: Vec<PathBuf>,
     #[command(flatten)]
-    companions: Companions,
+    articles: ArticleOptions,
     /// A shared model's folder [default: the built-in model]
     #[arg(long, value_name = "DIR")]
     model: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub fn run(options: &Options) -> Result<()> {
     );
     let relations = &model.manifest().relations;
     let splits = options
-        .companions
+        .articles
         .beside(&options.docred)
         .read(relations, 0)?;
     ensure!(

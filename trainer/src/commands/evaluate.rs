@@ -1,6 +1,6 @@
 //! `relweave-train evaluate`: a model's scores on a source.
 
-use super::model_or_built_in;
+use super::options::model_or_built_in;
 use super::source::{self, Source};
 use crate::data::codred::Paths;
 use crate::data::{Graph, labelled_articles};
@@ -27,17 +27,17 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let engine = Engine::new(model_or_built_in(options.model.as_deref())?, Device::Auto)?;
     let (about, evaluations) = evaluations(options.source.open()?, &engine)?;
-    let sit = |no_rules| {
-        let marks = evaluations
+    let evaluate = |no_rules| {
+        let predictions = evaluations
             .iter()
-            .map(|evaluation| evaluation.marks(&engine, no_rules));
-        marks.collect::<Result<Vec<_>>>()
+            .map(|evaluation| evaluation.predictions(&engine, no_rules));
+        predictions.collect::<Result<Vec<_>>>()
     };
-    let mut marks = sit(false)?;
+    let mut predictions = evaluate(false)?;
     if engine.model().rules().affects_read_pairs() && engine.cutter().is_some() {
-        marks.extend(sit(true)?);
+        predictions.extend(evaluate(true)?);
     }
-    let report = Report::new(engine.model(), about, marks, None);
+    let report = Report::new(engine.model(), about, predictions, None);
     Ok(std::io::stdout().write_all(report.markdown().as_bytes())?)
 }
 

@@ -1,7 +1,7 @@
 //! `relweave-train fit`: from a source to a model's folder.
 
-use super::source::{Companions, Source};
-use super::{Making, model_or_built_in, positive};
+use super::options::{CommonOptions, model_or_built_in, positive};
+use super::source::{ArticleOptions, Source};
 use crate::learner::Start;
 use crate::pretrained::Pretrained;
 use crate::training::{Budget, Settings, TrainingRun, articles, codred, store};
@@ -25,7 +25,7 @@ enum Device {
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    making: Making,
+    common: CommonOptions,
     /// The model to start from [default for a store: the built-in model]
     #[arg(long, value_name = "MODEL", conflicts_with = "encoder")]
     from: Option<PathBuf>,
@@ -63,17 +63,17 @@ pub struct Options {
     #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = positive)]
     rate_scale: f32,
     #[command(flatten, next_help_heading = "With --docred")]
-    companions: Companions,
+    articles: ArticleOptions,
     /// A larger encoder, to be trained on the way and to label the sparse and unlabelled articles
     #[arg(long, value_name = "NAME_OR_DIR", conflicts_with_all = ["location", "codred"])]
     teacher: Option<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    options.making.check_output()?;
+    options.common.check_output()?;
     let checkpoints = options.checkpoint_folder()?;
     let device = options.device.open()?;
-    let source = options.making.source.open()?;
+    let source = options.common.source.open()?;
     let is_store = matches!(source, Source::Store(..));
     let budget = Budget::new(options.minutes.or(is_store.then_some(MINUTES_FOR_STORE)));
     // Finds a missing ONNX Runtime now, and not after the first stage.
@@ -87,12 +87,12 @@ pub fn run(options: &Options) -> Result<()> {
     };
     let finished = match source {
         Source::Store(store, job) => store::fit(&training, store, &job),
-        Source::Docred(files) => articles::fit(&training, &options.companions.beside(files)),
+        Source::Docred(files) => articles::fit(&training, &options.articles.beside(files)),
         Source::Codred(folder) => codred::fit(&training, folder),
     }?;
     finished
         .report
-        .deliver(&finished.draft, &options.making.output)?;
+        .deliver(&finished.draft, &options.common.output)?;
     if let Some(advice) = finished.advice {
         eprintln!("warning: {advice}");
     }
@@ -104,7 +104,7 @@ pub fn run(options: &Options) -> Result<()> {
 
 impl Options {
     fn checkpoint_folder(&self) -> Result<PathBuf> {
-        let output = &self.making.output;
+        let output = &self.common.output;
         let beside = || output.with_added_extension("checkpoints");
         let folder = self.checkpoints.clone().unwrap_or_else(beside);
         ensure!(
@@ -133,7 +133,7 @@ impl Options {
             store::OldRelations::IfUsed
         };
         Settings {
-            seed: self.making.seed,
+            seed: self.common.seed,
             epoch_scale: self.epoch_scale,
             rate_scale: self.rate_scale,
             kind: self.joint.then_some(Kind::Joint),

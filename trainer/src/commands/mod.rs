@@ -3,15 +3,14 @@
 mod ablate;
 mod evaluate;
 mod fit;
+mod options;
 mod rules;
 mod source;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::CommandFactory;
-use relweave_engine::Model;
 use relweave_logging::{Format, LogOptions};
 use std::io::Write;
-use std::path::{Path, PathBuf};
 
 #[derive(clap::Parser)]
 #[command(version, about)]
@@ -59,40 +58,4 @@ impl Command {
             }
         }
     }
-}
-
-/// The options of every command that makes a model.
-#[derive(clap::Args)]
-struct Making {
-    #[command(flatten)]
-    source: source::Options,
-    /// The folder for the model. It must not hold anything yet
-    #[arg(short, long, value_name = "DIR")]
-    output: PathBuf,
-    /// The same seed and data give the same model on the same machine, unless the time runs short
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
-}
-
-impl Making {
-    fn check_output(&self) -> Result<()> {
-        let entries = self.output.read_dir();
-        ensure!(
-            !self.output.exists() || entries.is_ok_and(|mut entries| entries.next().is_none()),
-            "{} is in use; move it away, or give another --output",
-            self.output.display()
-        );
-        Ok(())
-    }
-}
-
-fn model_or_built_in(folder: Option<&Path>) -> Result<Model> {
-    Ok(folder.map_or_else(Model::built_in, Model::open)?)
-}
-
-fn positive(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|x: &f32| *x > 0.0 && *x <= 1e5)
-        .ok_or("give a number above 0 and up to 100000")
 }

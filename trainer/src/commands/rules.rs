@@ -1,6 +1,6 @@
 //! `relweave-train rules`: from a graph to a model that has only rules, or to a model with more rules.
 
-use super::Making;
+use super::options::CommonOptions;
 use super::source::Source;
 use crate::data::{Graph, Sample, Variation, labelled_articles, relations};
 use crate::training::graph::{self, Triples};
@@ -16,7 +16,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    making: Making,
+    common: CommonOptions,
     /// A model to add the rules to [default: make one that has only rules]
     #[arg(long, value_name = "MODEL")]
     from: Option<PathBuf>,
@@ -26,7 +26,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    options.making.check_output()?;
+    options.common.check_output()?;
     let from = options.from.as_deref().map(Model::open).transpose()?;
     let triples = match &from {
         Some(model) => options.read_for(model)?,
@@ -42,14 +42,14 @@ pub fn run(options: &Options) -> Result<()> {
         }
     );
     let wanted = options.wanted(&triples.relations)?;
-    let (draft, report) = graph::fit(triples, &wanted, from.as_ref(), options.making.seed)?;
-    report.deliver(&draft, &options.making.output)
+    let (draft, report) = graph::fit(triples, &wanted, from.as_ref(), options.common.seed)?;
+    report.deliver(&draft, &options.common.output)
 }
 
 impl Options {
     /// The source's relations come after `old`.
     fn read(&self, old: &[Relation]) -> Result<Triples> {
-        Ok(match self.making.source.open()? {
+        Ok(match self.common.source.open()? {
             Source::Store(store, job) => {
                 let graph = Graph::without_texts(&store, &job, old, &self.property)?;
                 Triples {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[group(id = "source", required = true, multiple = false)]
-struct Place {
+struct SourcePaths {
     /// A store. Its own triples and the verdicts in it are the labels
     #[arg(short, long, value_name = "DB")]
     location: Option<PathBuf>,
@@ -25,7 +25,7 @@ struct Place {
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    place: Place,
+    paths: SourcePaths,
     /// A SELECT that binds ?document, and ?text where the text is under a property of your own
     #[arg(long, value_name = "FILE.rq", conflicts_with_all = ["docred", "codred"])]
     documents: Option<PathBuf>,
@@ -43,12 +43,12 @@ pub enum Source<'a> {
 
 impl Options {
     pub fn open(&self) -> Result<Source<'_>> {
-        let Some(location) = &self.place.location else {
+        let Some(location) = &self.paths.location else {
             return Ok(self
-                .place
+                .paths
                 .codred
                 .as_deref()
-                .map_or(Source::Docred(&self.place.docred), Source::Codred));
+                .map_or(Source::Docred(&self.paths.docred), Source::Codred));
         };
         let store = open_store(location, false, "train on a copy from `relweave backup`")?;
         let read = |path: &PathBuf| read_text(Some(path), usize::MAX);
@@ -64,7 +64,7 @@ impl Options {
 /// The files of articles that go with `--docred`.
 #[derive(clap::Args)]
 #[group(requires = "docred", multiple = true)]
-pub struct Companions {
+pub struct ArticleOptions {
     /// DocRED files in which many true facts have no label
     #[arg(long, value_name = "FILE", num_args = 1..)]
     sparse: Vec<PathBuf>,
@@ -91,7 +91,7 @@ pub struct Companions {
     described_dev: Option<PathBuf>,
 }
 
-impl Companions {
+impl ArticleOptions {
     pub fn beside<'a>(&'a self, complete: &'a [PathBuf]) -> ArticleFiles<'a> {
         ArticleFiles {
             complete,

@@ -1,5 +1,6 @@
 //! A labelled text, and changes to its words.
 
+use crate::class::Class;
 use crate::example::Coverage;
 use crate::random::Random;
 use rand::Rng;
@@ -48,29 +49,6 @@ impl Entity {
 
     pub fn kind(&self) -> EntityKind {
         self.class.map_or(EntityKind::Named, Class::kind)
-    }
-}
-
-/// An entity's type. It is a target in training and never an input, since users' graphs lack it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Class {
-    Person,
-    Organisation,
-    Place,
-    Time,
-    Number,
-    Other,
-}
-
-impl Class {
-    pub const COUNT: usize = Self::Other as usize + 1;
-
-    pub fn kind(self) -> EntityKind {
-        match self {
-            Self::Time => EntityKind::Date,
-            Self::Number => EntityKind::Number,
-            _ => EntityKind::Named,
-        }
     }
 }
 

@@ -15,17 +15,17 @@ const ARBITRARY: f64 = 0.15;
 const SILENCED: f64 = 0.08;
 const REWRITTEN: f64 = 0.55;
 /// The share of a sentence's other named entities that stay.
-const BYSTANDERS: f64 = 0.25;
+const OTHER_ENTITIES: f64 = 0.25;
 
 /// An article, one of its sentences, and a pair that it states something about.
-type Place<'a> = (&'a Article, usize, [EntityId; 2]);
+type Occurrence<'a> = (&'a Article, usize, [EntityId; 2]);
 
 /// For each relation, the places that state it.
-pub struct Excerpts<'a>(Vec<Vec<Place<'a>>>);
+pub struct Excerpts<'a>(Vec<Vec<Occurrence<'a>>>);
 
 impl<'a> Excerpts<'a> {
     pub fn new(articles: &[&'a Article]) -> Self {
-        let mut places = BTreeMap::<RelationId, Vec<Place>>::new();
+        let mut places = BTreeMap::<RelationId, Vec<Occurrence>>::new();
         for &article in articles {
             let named: Vec<_> = (0..article.sentences.len())
                 .map(|sentence| entities_in(article, sentence))
@@ -54,7 +54,7 @@ impl<'a> Excerpts<'a> {
 
     /// Some excerpts that were chosen for one relation.
     pub fn draw(&self, count: usize, random: &mut Random) -> Vec<Article> {
-        let weight = |places: &Vec<Place>| (places.len() as f32).powf(0.25);
+        let weight = |places: &Vec<Occurrence>| (places.len() as f32).powf(0.25);
         let places = self.0.choose_weighted(random, weight).into_iter().flatten();
         let places = places.choose_multiple(random, count).into_iter();
         places
@@ -62,7 +62,7 @@ impl<'a> Excerpts<'a> {
             .collect()
     }
 
-    fn varied((article, sentence, pair): Place, random: &mut Random) -> Option<Article> {
+    fn varied((article, sentence, pair): Occurrence, random: &mut Random) -> Option<Article> {
         if random.random_bool(SILENCED) {
             return silent(article, pair, random);
         }
@@ -74,7 +74,7 @@ impl<'a> Excerpts<'a> {
         let stays = |entity: &EntityId| {
             core.contains(entity)
                 || article.entities[entity.index()].kind() != EntityKind::Named
-                || random.random_bool(BYSTANDERS)
+                || random.random_bool(OTHER_ENTITIES)
         };
         let excerpt = excerpt(
             article,

@@ -22,7 +22,8 @@ mod variation;
 mod wordings;
 mod written;
 
-pub use article::{Article, Class, Edit, Entity, Label};
+pub use crate::class::Class;
+pub use article::{Article, Edit, Entity, Label};
 pub use catalogue::Catalogue;
 pub use described_dev::DescribedDev;
 pub use excerpt::Excerpts;

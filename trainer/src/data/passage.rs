@@ -4,7 +4,7 @@ use super::relations::{find, relation_iri};
 use super::slots::{Form, Kind, Name};
 use super::{Article, Entity, Label, Variation};
 use crate::example::Coverage;
-use crate::rules::Implications;
+use crate::mining::Implications;
 use anyhow::{Context, Result, bail};
 use relweave_engine::corpus::{EntityId, Mention, Triple};
 use relweave_engine::link::sentences;

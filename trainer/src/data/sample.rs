@@ -2,7 +2,7 @@
 
 use super::{Article, Entity, Variation};
 use crate::example::{Coverage, Example, Hint, Question, Target, Truth};
-use crate::rules::Implications;
+use crate::mining::Implications;
 use anyhow::Result;
 use relweave_engine::corpus::{
     ByteSpan, Corpus, Document, DocumentId, EntityId, EntityKind, Mention, Topic, Triple,
@@ -160,11 +160,11 @@ impl Sample {
             .into_iter()
             .map(|fact| (fact, probability(&fact)));
         let mut implied = implications.consequences(facts, ROUNDS);
-        implied.retain(|triple, _| self.are_strangers(triple.head, triple.tail));
+        implied.retain(|triple, _| self.share_no_article(triple.head, triple.tail));
         implied
     }
 
-    pub fn label_strangers(&mut self, implications: &Implications) {
+    pub fn label_across_articles(&mut self, implications: &Implications) {
         for (triple, probability) in self.implied(implications) {
             self.label(triple, probability);
         }
@@ -204,7 +204,7 @@ impl Sample {
     }
 
     /// Whether no article has both entities.
-    pub fn are_strangers(&self, a: EntityId, b: EntityId) -> bool {
+    pub fn share_no_article(&self, a: EntityId, b: EntityId) -> bool {
         self.shared_article(a, b).is_none()
     }
 
@@ -222,7 +222,7 @@ impl Sample {
             let target = self.targets.remove(&(head, tail));
             // No job asks about a date or a number as the head, so few such pairs are enough.
             let spared = self.entities[head.index()].kind() != EntityKind::Named
-                && self.are_strangers(head, tail);
+                && self.share_no_article(head, tail);
             let paths = window_index.retrieve(head, tail);
             if !spared && !paths.is_empty() && !self.unjudged.contains(&[head, tail]) {
                 questions.push(Question {

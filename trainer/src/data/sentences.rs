@@ -4,8 +4,8 @@
 use super::files::{read_json, read_lines, text_files};
 use super::{Article, BETWEEN_ITEMS, Catalogue, Entity, Label, Sample, Variation};
 use crate::example::Coverage;
+use crate::mining::Implications;
 use crate::random::Random;
-use crate::rules::Implications;
 use anyhow::{Context, Result, ensure};
 use rand::Rng;
 use rand::seq::IndexedRandom;

@@ -129,7 +129,7 @@ fn a_filled_passage_has_its_documents_and_what_follows_from_its_facts() {
     let mut passage = passage::Passage::parse(block, &relations).unwrap();
     passage.close(
         &written.implications,
-        &crate::rules::Implications::companions(&[]),
+        &crate::mining::Implications::companions(&[]),
     );
     let (article, variation) =
         passage.filled(&written.names(&passage, &mut random::stream(0, "names")));

@@ -82,8 +82,8 @@ impl DescribedEvaluation {
     }
 
     /// `engine` has no described relations yet.
-    pub fn marks(&self, engine: &Engine) -> Result<crate::metrics::Marks> {
+    pub fn predictions(&self, engine: &Engine) -> Result<crate::metrics::Predictions> {
         self.evaluation
-            .marks(&engine.with_relations(&self.relations)?, false)
+            .predictions(&engine.with_relations(&self.relations)?, false)
     }
 }

@@ -7,9 +7,9 @@ pub use described::DescribedEvaluation;
 use crate::data::codred::Paths;
 use crate::data::{Article, Sample, Splits, Variation, Written};
 use crate::example::Coverage;
-use crate::metrics::{Answer, Marks};
+use crate::metrics::{Answer, Predictions};
+use crate::mining::Implications;
 use crate::random;
-use crate::rules::Implications;
 use anyhow::Result;
 use rand::Rng;
 use relweave_engine::corpus::{EntityId, EntityKind, Triple};
@@ -150,7 +150,7 @@ impl Evaluation {
             window_index
                 .postings(head)
                 .iter()
-                .all(|&home| window_index.window(home).slot(tail).is_none())
+                .all(|&window| window_index.window(window).slot(tail).is_none())
         });
         let gold = facts
             .into_iter()
@@ -303,16 +303,21 @@ impl Evaluation {
         Ok(extraction)
     }
 
-    pub fn marks(&self, engine: &Engine, no_rules: bool) -> Result<Marks> {
+    pub fn predictions(&self, engine: &Engine, no_rules: bool) -> Result<Predictions> {
         let threshold = Request {
             no_rules,
             ..Request::default()
         }
         .threshold(engine.model());
-        Ok(self.marked(&self.extract(engine, no_rules)?, no_rules, threshold))
+        Ok(self.predictions_from(&self.extract(engine, no_rules)?, no_rules, threshold))
     }
 
-    pub fn marked(&self, extraction: &Extraction, no_rules: bool, threshold: f32) -> Marks {
+    pub fn predictions_from(
+        &self,
+        extraction: &Extraction,
+        no_rules: bool,
+        threshold: f32,
+    ) -> Predictions {
         let name = format!(
             "{}{}",
             self.name,
@@ -323,7 +328,7 @@ impl Evaluation {
             relation: fact.triple.relation,
             right: self.gold.contains(&fact.triple),
         });
-        Marks::new(
+        Predictions::new(
             name,
             threshold,
             answers.collect(),

@@ -8,7 +8,7 @@ use relweave_engine::sigmoid;
 const NEGLIGIBLE: f32 = -12.0;
 
 /// The loss of a pair on the model's own relations. `scores` has a row for each path.
-pub fn judge_pair(
+pub fn pair_loss(
     scores: &[f32],
     relations: usize,
     question: &Question,
@@ -24,7 +24,7 @@ pub fn judge(scores: &[f32], truths: &[Truth], weight: f32, gradient: &mut [f32]
     let best = best_paths(scores, truths.len());
     let mut slope = |relation: usize, slope: f32| gradient[best[relation]] += weight * slope;
     let scores: Vec<f32> = best.iter().map(|&at| scores[at]).collect();
-    let mut loss = circle(&scores, truths, &mut slope);
+    let mut loss = circle_loss(&scores, truths, &mut slope);
     for (relation, &truth) in truths.iter().enumerate() {
         let (if_stated, if_not) = match truth {
             Truth::Hint(Hint { if_stated, if_not }) => (if_stated, if_not),
@@ -43,7 +43,7 @@ pub fn judge(scores: &[f32], truths: &[Truth], weight: f32, gradient: &mut [f32]
 }
 
 /// Equation 18 at threshold 0. A label between 0 and 1 counts on both sides, and is best met by half its logit.
-fn circle(scores: &[f32], truths: &[Truth], slope: &mut impl FnMut(usize, f32)) -> f32 {
+fn circle_loss(scores: &[f32], truths: &[Truth], slope: &mut impl FnMut(usize, f32)) -> f32 {
     // How far each relation counts as false, and as true.
     let weights = Vec::from_iter(truths.iter().map(|truth| match *truth {
         Truth::Label(label) => [1.0 - label, label],
@@ -80,7 +80,7 @@ pub fn best_paths(scores: &[f32], relations: usize) -> Vec<usize> {
 }
 
 /// The gradient of the cross-entropy between `shares` and an even spread over `wanted`.
-pub fn spread(shares: &[f32], wanted: &[usize], weight: f32, gradient: &mut [f32]) {
+pub fn cross_entropy_gradient(shares: &[f32], wanted: &[usize], weight: f32, gradient: &mut [f32]) {
     for &index in wanted {
         gradient[index] -= weight / (wanted.len() as f32 * (shares[index] + 1e-4));
     }
@@ -101,7 +101,7 @@ mod tests {
         };
         let mut gradient = vec![0.0; scores.len()];
         (
-            judge_pair(
+            pair_loss(
                 scores,
                 relations,
                 &Question {

@@ -1,14 +1,14 @@
 //! Gradient descent on examples, a stage at a time, from wherever the checkpoints left off.
 
+mod borrowed_paths;
 mod checkpoint;
-mod crowd;
 mod descriptions;
 mod loss;
 pub mod objective;
 mod optimizer;
+mod progress;
 #[cfg(test)]
 mod tests;
-mod watch;
 
 pub use checkpoint::Checkpoints;
 pub use descriptions::Descriptions;
@@ -22,10 +22,10 @@ use anyhow::{Context, Result};
 use candle_core::Device;
 use checkpoint::State;
 use objective::{Objective, Outcome};
+use progress::ProgressDisplay;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use std::time::Instant;
-use watch::Watch;
 
 const WARM_UP: f32 = 0.06;
 /// The head has more to learn, so its rate is this many times the encoder's.
@@ -111,15 +111,15 @@ impl Trainer {
         let began = Instant::now();
         let behind = state.done;
         let mut saved = began;
-        let mut watch = Watch::new(&stage.title, behind);
+        let mut progress = ProgressDisplay::new(&stage.title, behind);
         while let Some(plans) = steps.get(state.step).filter(|_| state.done < 1.0) {
-            let outcomes = self.side_by_side(stage, state.step, plans, |plan, mut random| {
+            let outcomes = self.in_parallel(stage, state.step, plans, |plan, mut random| {
                 objective.run(&example(plan, &mut random)?, random)
             })?;
             let done = ((state.step + 1) as f32 / steps.len() as f32)
                 .max(stage.done_by_time(began, behind))
                 .max(state.done);
-            watch.step(&outcomes, done);
+            progress.step(&outcomes, done);
             let gradients = outcomes.into_iter().map(|outcome| outcome.gradients);
             let rates = stage.rates(state.done.midpoint(done));
             state
@@ -133,13 +133,13 @@ impl Trainer {
                 saved = Instant::now();
             }
         }
-        watch.end(state.step, steps.len());
+        progress.end(state.step, steps.len());
         self.checkpoints.save_finished(stage.index, &parameters)
     }
 
     /// Runs the examples of a step. Each draws from a stream of its own, so neither threads nor a
     /// restart change what it sees.
-    fn side_by_side<T: Sync>(
+    fn in_parallel<T: Sync>(
         &self,
         stage: &Stage,
         step: usize,

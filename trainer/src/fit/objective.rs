@@ -1,8 +1,8 @@
 //! One example's forward and backward pass, on the engine's own windows, paths and graphs.
 
 use super::Descriptions;
-use super::crowd::{Scored, crowds};
-use super::loss::{best_paths, judge_pair, spread};
+use super::borrowed_paths::{Scored, with_borrowed_paths};
+use super::loss::{best_paths, cross_entropy_gradient, pair_loss};
 use crate::data::Class;
 use crate::example::{Example, Question};
 use crate::learner::Learner;
@@ -197,7 +197,7 @@ impl Pass<'_> {
                 .zip(gradient.chunks_mut(Class::COUNT));
             for (entity, (shares, gradient)) in window.entities.iter().zip(rows) {
                 let class = self.example.classes.get(entity.index()).copied().flatten();
-                spread(
+                cross_entropy_gradient(
                     shares,
                     class.map(|class| class as usize).as_slice(),
                     CLASS_WEIGHT,
@@ -219,7 +219,7 @@ impl Pass<'_> {
                     let wanted: Vec<usize> = (0..window.sentences.len()).filter(cited).collect();
                     let start = (route.head.slot.0 * window.entities.len() + route.tail.slot.0)
                         * window.sentences.len();
-                    spread(
+                    cross_entropy_gradient(
                         &shares[start..],
                         &wanted,
                         EVIDENCE_WEIGHT,
@@ -354,7 +354,7 @@ impl Pass<'_> {
                 let rows = next..next + routes.len() * relations;
                 next = rows.end;
                 let scores = &scores[rows.clone()];
-                loss += judge_pair(scores, relations, question, &mut gradient[rows]);
+                loss += pair_loss(scores, relations, question, &mut gradient[rows]);
                 let best = scores
                     .chunks(relations)
                     .map(|path| path.iter().copied().fold(f32::MIN, f32::max));
@@ -377,9 +377,9 @@ impl Pass<'_> {
 
     fn global(&self, mut scored: Vec<Scored>, tables: &StackedTables) -> Result<()> {
         let shape = self.objective.learner.shape;
-        let crowds = match shape.kind {
+        let extended = match shape.kind {
             Kind::Joint => Vec::new(),
-            _ => crowds(&scored, &mut self.tape.noise.borrow_mut()),
+            _ => with_borrowed_paths(&scored, &mut self.tape.noise.borrow_mut()),
         };
         scored.retain(|one| one.best() >= GATE);
         scored.sort_by(|a, b| b.best().total_cmp(&a.best()));
@@ -388,7 +388,7 @@ impl Pass<'_> {
             .take(MOST_GRAPHS)
             .map(|one| (one.question, one.routes));
         let all = own.chain(
-            crowds
+            extended
                 .iter()
                 .map(|(question, routes)| (*question, &routes[..])),
         );
@@ -410,7 +410,7 @@ impl Pass<'_> {
                     .zip(gradient.chunks_mut(size))
                     .zip(questions)
                 {
-                    judge_pair(scores, shape.relations, question, gradient);
+                    pair_loss(scores, shape.relations, question, gradient);
                 }
             })?;
         }

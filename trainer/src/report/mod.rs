@@ -7,7 +7,7 @@ mod table;
 pub use table::Table;
 
 use crate::draft::Draft;
-use crate::metrics::{Marks, Tally};
+use crate::metrics::{Predictions, Tally};
 use anyhow::Result;
 use relweave_engine::Model;
 use relweave_engine::corpus::RelationId;
@@ -23,15 +23,20 @@ const RULES_SHOWN: usize = 15;
 pub struct Report {
     about: String,
     /// The results of each evaluation. The table of relations and `before` are for the first.
-    marks: Vec<Marks>,
+    predictions: Vec<Predictions>,
     /// The results of the model that training started from.
-    before: Option<Marks>,
+    before: Option<Predictions>,
     tables: Vec<(&'static str, Table)>,
 }
 
 impl Report {
     /// `about` is a sentence or two on how the model was made or evaluated.
-    pub fn new(model: &Model, about: String, marks: Vec<Marks>, mut before: Option<Marks>) -> Self {
+    pub fn new(
+        model: &Model,
+        about: String,
+        predictions: Vec<Predictions>,
+        mut before: Option<Predictions>,
+    ) -> Self {
         let manifest = model.manifest();
         let network = match manifest.kind {
             Kind::Shared => format!(
@@ -44,7 +49,9 @@ impl Report {
             ),
             Kind::Rules => String::new(),
         };
-        let is_scored = marks.iter().any(|marks| marks.tally(|_| true).wanted > 0);
+        let is_scored = predictions
+            .iter()
+            .any(|predictions| predictions.tally(|_| true).wanted > 0);
         let scores = if is_scored {
             "All scores are percentages."
         } else {
@@ -69,18 +76,18 @@ impl Report {
             .iter_mut()
             .for_each(|before| before.name = format!("{}, by the starting model", before.name));
         let mut tables = vec![
-            ("Scores", totals(marks.iter().chain(&before))),
-            ("Sure facts alone", sure_facts(&marks, sure_threshold)),
+            ("Scores", totals(predictions.iter().chain(&before))),
+            ("Sure facts alone", sure_facts(&predictions, sure_threshold)),
             (
                 "Each relation",
-                by_relation(&manifest.relations, &marks[0], before.as_ref()),
+                by_relation(&manifest.relations, &predictions[0], before.as_ref()),
             ),
-            ("The surest rules", best_rules(model, &marks[0])),
+            ("The surest rules", best_rules(model, &predictions[0])),
         ];
         tables.retain(|(_, table)| is_scored && !table.rows.is_empty());
         Self {
             about,
-            marks,
+            predictions,
             before,
             tables,
         }
@@ -130,16 +137,20 @@ fn cells(name: String, tally: Tally, more: impl IntoIterator<Item = f32>) -> Vec
         .collect()
 }
 
-fn totals<'a>(all: impl Iterator<Item = &'a Marks>) -> Table {
-    let row = |marks: &Marks| {
+fn totals<'a>(all: impl Iterator<Item = &'a Predictions>) -> Table {
+    let row = |predictions: &Predictions| {
         let ranked = [
-            Marks::best([marks]).1.f1(),
-            marks.auc(),
-            marks.precision_at(500),
-            marks.precision_at(1000),
-            marks.calibration_error(),
+            Predictions::best([predictions]).1.f1(),
+            predictions.auc(),
+            predictions.precision_at(500),
+            predictions.precision_at(1000),
+            predictions.calibration_error(),
         ];
-        cells(marks.name.clone(), marks.tally(|_| true), ranked)
+        cells(
+            predictions.name.clone(),
+            predictions.tally(|_| true),
+            ranked,
+        )
     };
     Table::new(
         &[
@@ -159,11 +170,11 @@ fn totals<'a>(all: impl Iterator<Item = &'a Marks>) -> Table {
 }
 
 /// The scores of the facts that reach the sure threshold. The other tables count candidates too.
-fn sure_facts(all: &[Marks], threshold: Option<f32>) -> Table {
-    let row = |marks: &Marks| {
+fn sure_facts(all: &[Predictions], threshold: Option<f32>) -> Table {
+    let row = |predictions: &Predictions| {
         Some(cells(
-            marks.name.clone(),
-            marks.tally_at(threshold?, |_| true),
+            predictions.name.clone(),
+            predictions.tally_at(threshold?, |_| true),
             [],
         ))
     };
@@ -173,10 +184,16 @@ fn sure_facts(all: &[Marks], threshold: Option<f32>) -> Table {
     )
 }
 
-fn by_relation(relations: &[Relation], marks: &Marks, before: Option<&Marks>) -> Table {
-    let tally = |marks: &Marks, index: usize| marks.tally(|relation| relation.index() == index);
+fn by_relation(
+    relations: &[Relation],
+    predictions: &Predictions,
+    before: Option<&Predictions>,
+) -> Table {
+    let tally = |predictions: &Predictions, index: usize| {
+        predictions.tally(|relation| relation.index() == index)
+    };
     let mut tallies: Vec<(usize, Tally)> = (0..relations.len())
-        .map(|index| (index, tally(marks, index)))
+        .map(|index| (index, tally(predictions, index)))
         .collect();
     tallies.retain(|(_, tally)| tally.wanted + tally.found > 0);
     tallies.sort_by_key(|(_, tally)| Reverse(tally.wanted));
@@ -204,7 +221,7 @@ fn by_relation(relations: &[Relation], marks: &Marks, before: Option<&Marks>) ->
 }
 
 /// For each of the most frequent relations, the rule that gives the highest confidence on its own.
-fn best_rules(model: &Model, marks: &Marks) -> Table {
+fn best_rules(model: &Model, predictions: &Predictions) -> Table {
     let table = model.rules();
     let label = |relation: RelationId| model.manifest().relations[relation.index()].label.clone();
     let confidence = |rule: &Rule| table.confidence_alone(rule);
@@ -216,7 +233,7 @@ fn best_rules(model: &Model, marks: &Marks) -> Table {
     rules.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
     rules.sort_by_cached_key(|rule| {
         (
-            Reverse(marks.tally(|relation| relation == rule.head).wanted),
+            Reverse(predictions.tally(|relation| relation == rule.head).wanted),
             rule.head,
         )
     });

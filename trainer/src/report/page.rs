@@ -1,7 +1,7 @@
 //! The report as one HTML file, which loads nothing and runs no script.
 
 use super::Report;
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 const COLOURS: [&str; 5] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#888"];
@@ -16,17 +16,17 @@ svg { width: min(100%, 26rem); font-size: 4px; fill: currentColor; text-anchor: 
 ul { list-style: none; padding: 0 }";
 
 pub(super) fn page(report: &Report) -> Markup {
-    let all: Vec<&Marks> = report.marks.iter().chain(&report.before).collect();
-    let curves = all.iter().map(|marks| {
-        let every = marks.curve().count().div_ceil(MAX_POINTS).max(1);
-        marks
+    let all: Vec<&Predictions> = report.predictions.iter().chain(&report.before).collect();
+    let curves = all.iter().map(|predictions| {
+        let every = predictions.curve().count().div_ceil(MAX_POINTS).max(1);
+        predictions
             .curve()
             .step_by(every)
             .map(|tally| (tally.recall(), tally.precision()))
             .collect()
     });
-    let bins = all.iter().map(|marks| {
-        marks
+    let bins = all.iter().map(|predictions| {
+        predictions
             .bins()
             .map(|(_, confidence, precision)| (confidence, precision))
             .collect()
@@ -43,8 +43,8 @@ pub(super) fn page(report: &Report) -> Markup {
             (plot(["recall", "precision"], curves.collect(), false))
             (plot(["confidence", "precision"], bins.collect(), true))
             ul {
-                @for (marks, colour) in all.iter().zip(COLOURS.iter().cycle()) {
-                    li { span style={ "color:" (colour) } { "● " } (marks.name) }
+                @for (predictions, colour) in all.iter().zip(COLOURS.iter().cycle()) {
+                    li { span style={ "color:" (colour) } { "● " } (predictions.name) }
                 }
             }
             @for (title, table) in &report.tables {

@@ -4,8 +4,8 @@
 
 use super::generator::Generator;
 use super::logistic::Feature;
-use super::mining::{BodyCounts, TrueFacts, certain_graph};
 use super::relation_fit::{BASE_SCORE, RelationFit};
+use crate::mining::{BodyCounts, TrueFacts, certain_graph};
 use crate::random::{self, Random};
 use rand::Rng;
 use rayon::prelude::*;

@@ -5,8 +5,8 @@
 //! fitted on articles with half of their facts treated as known.
 
 use super::logistic::{self, Feature};
-use super::mining::{BodyCounts, precision};
 use super::text_weights::{EvaluationReading, dense_feature, labels};
+use crate::mining::{BodyCounts, precision};
 use crate::random::Random;
 use rand::Rng;
 use relweave_engine::corpus::Triple;

@@ -1,17 +1,13 @@
 //! Learns LogiRE's rules and their weights. [`relweave_engine::rules`] defines the terms.
 //!
-//! `mining` counts how often each body predicts each relation, and `em` chooses rules from those
+//! [`crate::mining`] counts how often each body predicts each relation, and `em` chooses rules from those
 //! counts. A rule then gets three kinds of weight: for pairs that were not read (`standalone`), for
 //! pairs that were (`text_weights`), and for chains of the user's own triples (`known_weights`).
 
 pub mod em;
 mod generator;
-mod implications;
 pub mod known_weights;
 pub mod logistic;
-pub mod mining;
 mod relation_fit;
 pub mod standalone;
 pub mod text_weights;
-
-pub use implications::Implications;

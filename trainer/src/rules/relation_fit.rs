@@ -1,7 +1,7 @@
 //! The weights of one relation's rules, and the posterior that they give each rule.
 
 use super::logistic::{self, Feature};
-use super::mining::precision;
+use crate::mining::precision;
 use std::collections::BTreeMap;
 
 /// Logistic regression divides weight among rules that mostly fire together, so that none derives a

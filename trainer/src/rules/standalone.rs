@@ -6,7 +6,7 @@
 //! the time, which derive wrong facts. So each rule is weighted by its own precision.
 
 use super::em;
-use super::mining::{BodyCounts, Counts, TrueFacts, precision};
+use crate::mining::{BodyCounts, Counts, TrueFacts, precision};
 use relweave_engine::corpus::{RelationId, Triple};
 use relweave_engine::model::{Decision, Relation};
 use relweave_engine::rules::{LONGEST_BODY, Rule, RuleTable, Setting};

@@ -37,16 +37,16 @@ impl<'a> Tensors<'a> {
                 Input::Values(array) => {
                     Tensor::from_vec(array.values, array.shape, &parameters.device)?
                 }
-                Input::Mixed(recipe) => {
+                Input::RowSums(row_sums) => {
                     let StackedTables { values, stacking } =
                         tables.context("a recipe needs tables")?;
                     if parameters.stock {
-                        return Ok(stock::mix(values, &recipe, stacking)?);
+                        return Ok(stock::mix(values, &row_sums, stacking)?);
                     }
-                    let shape = recipe.shape(stacking.width);
+                    let shape = row_sums.shape(stacking.width);
                     values.contiguous()?.apply_op1(Operator::new(
                         Mix {
-                            recipe,
+                            row_sums,
                             stacking: stacking.clone(),
                         },
                         &shape,

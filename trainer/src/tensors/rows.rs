@@ -2,7 +2,7 @@
 
 use super::kernel::{Kernel, add_to, sum_by, vectorised};
 use super::stacked::Stacking;
-use relweave_engine::reason::table::{Recipe, Term};
+use relweave_engine::network::table::{RowSums, Term};
 
 #[inline(always)]
 fn add_product(sum: &mut [f32], a: &[f32], b: &[f32]) {
@@ -125,16 +125,16 @@ impl Kernel<2> for Compose {
     }
 }
 
-/// The engine's [`Recipe::mix`], which builds a path's vectors from rows of the windows' tables,
+/// The engine's [`RowSums::compute`], which builds a path's vectors from rows of the windows' tables,
 /// with its derivative.
 pub struct Mix {
-    pub recipe: Recipe,
+    pub row_sums: RowSums,
     pub stacking: Stacking,
 }
 
 impl Kernel<1> for Mix {
     fn forward(&self, [tables]: [&[f32]; 1], output: &mut [f32]) {
-        output.copy_from_slice(&self.recipe.mix(&self.stacking.over(tables)).values);
+        output.copy_from_slice(&self.row_sums.compute(&self.stacking.over(tables)).values);
     }
 
     fn backward(
@@ -146,7 +146,7 @@ impl Kernel<1> for Mix {
     ) {
         let range = |row| self.stacking.range(row);
         vectorised!(for (terms, upstream) in self
-            .recipe
+            .row_sums
             .vectors()
             .zip(upstream.chunks(self.stacking.width))
         {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use candle_core::Tensor;
-use relweave_engine::reason::table::{Row, Tables};
+use relweave_engine::network::table::{Row, Tables};
 
 /// The tables of vectors that the encoder gave for a sample's windows, concatenated by rows.
 pub struct StackedTables {

@@ -5,7 +5,7 @@ use super::slices::with_size;
 use super::stacked::Stacking;
 use crate::network::Unary;
 use candle_core::{D, Result, Tensor};
-use relweave_engine::reason::table::{Recipe, Term};
+use relweave_engine::network::table::{RowSums, Term};
 
 pub fn linear(x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
     let (inner, columns) = weight.dims2()?;
@@ -41,11 +41,11 @@ pub fn softmax(x: &Tensor) -> Result<Tensor> {
     raised.broadcast_div(&raised.sum_keepdim(D::Minus1)?)
 }
 
-pub fn mix(tables: &Tensor, recipe: &Recipe, stacking: &Stacking) -> Result<Tensor> {
+pub fn mix(tables: &Tensor, row_sums: &RowSums, stacking: &Stacking) -> Result<Tensor> {
     // With a row of ones appended, a single row is a product too, so all terms are computed alike.
     let ones = tables.dim(0)?;
     let tables = Tensor::cat(&[tables, &tables.narrow(0, 0, 1)?.ones_like()?], 0)?;
-    let terms = recipe.vectors().enumerate().flat_map(|(vector, terms)| {
+    let terms = row_sums.vectors().enumerate().flat_map(|(vector, terms)| {
         terms.iter().map(move |&term| match term {
             Term::Row(row) => [vector, stacking.index(row), ones],
             Term::Product(a, b) => [vector, stacking.index(a), stacking.index(b)],
@@ -56,7 +56,7 @@ pub fn mix(tables: &Tensor, recipe: &Recipe, stacking: &Stacking) -> Result<Tens
         Tensor::from_iter(terms.iter().map(|term| term[index] as u32), tables.device())
     };
     let mut sums = Tensor::zeros(
-        (recipe.vectors().len(), stacking.width),
+        (row_sums.vectors().len(), stacking.width),
         tables.dtype(),
         tables.device(),
     )?;
@@ -65,5 +65,5 @@ pub fn mix(tables: &Tensor, recipe: &Recipe, stacking: &Stacking) -> Result<Tens
             (tables.index_select(&column(1)?, 0)? * tables.index_select(&column(2)?, 0)?)?;
         sums = sums.index_add(&column(0)?, &products, 0)?;
     }
-    sums.reshape(recipe.shape(stacking.width))
+    sums.reshape(row_sums.shape(stacking.width))
 }

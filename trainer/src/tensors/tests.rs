@@ -84,7 +84,7 @@ fn gradients_match_finite_differences() {
 #[test]
 fn a_recipes_gradient_matches_finite_differences() {
     use relweave_engine::corpus::WindowId;
-    use relweave_engine::reason::table::{Recipe, Row, Term};
+    use relweave_engine::network::table::{Row, RowSums, Term};
     let row = |window, index| Row {
         window: WindowId::new(window),
         index,
@@ -96,7 +96,7 @@ fn a_recipes_gradient_matches_finite_differences() {
         ];
         let inputs = vec![(
             Port::Bridged,
-            Input::Mixed(Recipe::new(&[2], terms.into_iter())),
+            Input::RowSums(RowSums::new(&[2], terms.into_iter())),
         )];
         let tables = StackedTables::new(&[&x("first", &[1, 2, 3]), &x("second", &[1, 2, 3])])?;
         Tensors::new(

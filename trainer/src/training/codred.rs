@@ -55,8 +55,8 @@ pub fn fit(training: &TrainingRun, folder: &Folder) -> Result<Finished> {
     let mut draft = trainer.draft(&learner, trainer.finished(0)?)?;
     let read = EvaluationReading::new(&closed, &draft.engine()?, false)?;
     decision::calibrate(&mut draft, &read, Setting::Across);
-    let mut marks = decision::choose(&mut draft, std::slice::from_ref(&closed))?;
-    marks.push(open.marks(&draft.engine()?, false)?);
+    let mut predictions = decision::choose(&mut draft, std::slice::from_ref(&closed))?;
+    predictions.push(open.predictions(&draft.engine()?, false)?);
     let about = format!(
         "It was trained with seed {} on the given paths of {} pairs. The scores are on the dev data set, which chose the threshold.",
         settings.seed,
@@ -65,7 +65,7 @@ pub fn fit(training: &TrainingRun, folder: &Folder) -> Result<Finished> {
     training.finished(
         draft,
         about,
-        marks,
+        predictions,
         training.before(&closed)?,
         trainer.checkpoints,
     )

@@ -2,7 +2,7 @@
 
 use crate::draft::Draft;
 use crate::evaluation::Evaluation;
-use crate::metrics::{Marks, Tally};
+use crate::metrics::{Predictions, Tally};
 use crate::rules::text_weights::EvaluationReading;
 use anyhow::Result;
 use relweave_engine::Extraction;
@@ -33,50 +33,54 @@ pub fn calibrate(draft: &mut Draft, read: &EvaluationReading, setting: Setting) 
 
 /// Sets the thresholds with the best F1, the sure threshold if the evaluations show one, and the gate that nearly
 /// all right facts pass. Returns each evaluation's marks with rules and, if they have a part in what is read, without.
-pub fn choose(draft: &mut Draft, evaluations: &[Evaluation]) -> Result<Vec<Marks>> {
+pub fn choose(draft: &mut Draft, evaluations: &[Evaluation]) -> Result<Vec<Predictions>> {
     let engine = draft.engine()?;
     let has_rules = draft.rules.affects_read_pairs();
-    let sit = |no_rules| {
+    let evaluate = |no_rules| {
         let extractions = evaluations
             .iter()
             .map(|evaluation| evaluation.extract(&engine, no_rules))
             .collect::<Result<Vec<_>>>()?;
-        let mut marks: Vec<Marks> = evaluations
+        let mut predictions: Vec<Predictions> = evaluations
             .iter()
             .zip(&extractions)
-            .map(|(evaluation, extraction)| evaluation.marked(extraction, no_rules, 0.0))
+            .map(|(evaluation, extraction)| evaluation.predictions_from(extraction, no_rules, 0.0))
             .collect();
-        let threshold = steady_threshold(&mut marks);
-        marks
+        let threshold = steady_threshold(&mut predictions);
+        predictions
             .iter_mut()
-            .for_each(|marks| marks.threshold = threshold);
-        anyhow::Ok((marks, threshold, gate(evaluations, &extractions, threshold)))
+            .for_each(|predictions| predictions.threshold = threshold);
+        anyhow::Ok((
+            predictions,
+            threshold,
+            gate(evaluations, &extractions, threshold),
+        ))
     };
-    let (mut marks, threshold, gate) = sit(false)?;
+    let (mut predictions, threshold, gate) = evaluate(false)?;
     let decision = &mut draft.manifest.decision;
     decision.threshold = threshold;
     decision.threshold_without_rules = threshold;
     decision.gate = gate;
-    let sure =
-        Marks::reaching(&marks, SURE_PRECISION).filter(|(_, tally)| tally.found >= FEWEST_SURE);
+    let sure = Predictions::reaching(&predictions, SURE_PRECISION)
+        .filter(|(_, tally)| tally.found >= FEWEST_SURE);
     decision.sure_threshold = sure.map(|(sure, _)| sure.max(threshold));
     if has_rules {
-        let (plain, threshold, _) = sit(true)?;
+        let (plain, threshold, _) = evaluate(true)?;
         decision.threshold_without_rules = threshold;
-        marks.extend(plain);
+        predictions.extend(plain);
     }
-    Ok(marks)
+    Ok(predictions)
 }
 
 /// F1 is flat near its peak, so where dev has it is mostly chance. For true probabilities it is at half
 /// the best F1 (Lipton et al. 2014), and that is taken unless dev speaks against it.
-fn steady_threshold(marks: &mut [Marks]) -> f32 {
-    let (peak, best) = Marks::best(&*marks);
+fn steady_threshold(predictions: &mut [Predictions]) -> f32 {
+    let (peak, best) = Predictions::best(&*predictions);
     let half = best.f1() / 200.0;
     let mut tally = Tally::default();
-    for marks in marks {
-        marks.threshold = half;
-        tally.add(marks.tally(|_| true));
+    for predictions in predictions {
+        predictions.threshold = half;
+        tally.add(predictions.tally(|_| true));
     }
     if best.right > 0 && tally.f1() >= best.f1() - CHANCE {
         half

@@ -2,9 +2,9 @@
 
 use crate::draft::Draft;
 use crate::evaluation::Evaluation;
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
+use crate::mining::TrueFacts;
 use crate::report::Report;
-use crate::rules::mining::TrueFacts;
 use crate::rules::{em, standalone};
 use anyhow::{Result, ensure};
 use relweave_engine::Model;
@@ -52,25 +52,34 @@ pub fn fit(
         !rules.rules.is_empty(),
         "no chain of up to {LONGEST_BODY} triples predicts another in this graph; it may be too small, or its entities not linked"
     );
-    let (draft, marks) = match from {
+    let (draft, predictions) = match from {
         Some(model) => added_to(model, &rules, &evaluation),
         None => alone(&triples.relations, rules, &evaluation),
     }?;
-    let before = from.map(|model| evaluation.marks(&Draft::copy_of(model).engine()?, false));
+    let before = from.map(|model| evaluation.predictions(&Draft::copy_of(model).engine()?, false));
     let about = format!(
         "Its rules were learned with seed {seed} from {} triples. For the scores, a fifth of the triples were hidden, and those of held-out subjects asked for. \
          It is not calibrated: a right fact that the graph lacks counts as wrong.",
         facts.all.len()
     );
-    let report = Report::new(&draft.model()?, about, vec![marks], before.transpose()?);
+    let report = Report::new(
+        &draft.model()?,
+        about,
+        vec![predictions],
+        before.transpose()?,
+    );
     Ok((draft, report))
 }
 
-fn added_to(model: &Model, rules: &RuleTable, evaluation: &Evaluation) -> Result<(Draft, Marks)> {
+fn added_to(
+    model: &Model,
+    rules: &RuleTable,
+    evaluation: &Evaluation,
+) -> Result<(Draft, Predictions)> {
     let mut draft = Draft::copy_of(model);
     standalone::merge(&mut draft.rules, rules);
-    let marks = evaluation.marks(&draft.engine()?, false)?;
-    Ok((draft, marks))
+    let predictions = evaluation.predictions(&draft.engine()?, false)?;
+    Ok((draft, predictions))
 }
 
 /// A model without a network, whose threshold is the evaluation's best.
@@ -78,11 +87,11 @@ fn alone(
     relations: &[Relation],
     rules: RuleTable,
     evaluation: &Evaluation,
-) -> Result<(Draft, Marks)> {
+) -> Result<(Draft, Predictions)> {
     let mut draft = Draft::without_network(relations, Model::built_in()?.lexicon());
     draft.rules = rules;
-    let mut marks = evaluation.marks(&draft.engine()?, false)?;
-    marks.threshold = Marks::best([&marks]).0;
-    draft.manifest.decision.threshold = marks.threshold;
-    Ok((draft, marks))
+    let mut predictions = evaluation.predictions(&draft.engine()?, false)?;
+    predictions.threshold = Predictions::best([&predictions]).0;
+    draft.manifest.decision.threshold = predictions.threshold;
+    Ok((draft, predictions))
 }

@@ -14,7 +14,7 @@ use crate::draft::Draft;
 use crate::evaluation::Evaluation;
 use crate::fit::{Checkpoints, Stage, Trainer};
 use crate::learner::{Learner, Start};
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
 use crate::report::Report;
 use anyhow::Result;
 use oxigraph::model::NamedNode;
@@ -66,8 +66,8 @@ impl TrainingRun {
         &self,
         mut draft: Draft,
         mut about: String,
-        marks: Vec<Marks>,
-        before: Option<Marks>,
+        predictions: Vec<Predictions>,
+        before: Option<Predictions>,
         checkpoints: Checkpoints,
     ) -> Result<Finished> {
         let decision = &mut draft.manifest.decision;
@@ -85,7 +85,7 @@ impl TrainingRun {
             );
         }
         Ok(Finished {
-            report: Report::new(&draft.model()?, about, marks, before),
+            report: Report::new(&draft.model()?, about, predictions, before),
             draft,
             checkpoints,
             advice: None,
@@ -113,10 +113,10 @@ impl TrainingRun {
     }
 
     /// The starting model's marks, for an evaluation in relations that start with its own.
-    fn before(&self, evaluation: &Evaluation) -> Result<Option<Marks>> {
+    fn before(&self, evaluation: &Evaluation) -> Result<Option<Predictions>> {
         let engine = self.starting_engine()?;
         engine
-            .map(|engine| evaluation.marks(&engine, false))
+            .map(|engine| evaluation.predictions(&engine, false))
             .transpose()
     }
 
@@ -172,7 +172,7 @@ impl TrainingRun {
         evaluation: &Evaluation,
     ) -> Result<Duration> {
         self.budget
-            .time(|| evaluation.marks(&trainer.draft(learner, Vec::new())?.engine()?, true))
+            .time(|| evaluation.predictions(&trainer.draft(learner, Vec::new())?.engine()?, true))
     }
 
     /// A training run's only stage. It trains the whole network, and leaves `reserve` for the work after it.

@@ -3,14 +3,14 @@
 use crate::data::Splits;
 use crate::draft::Draft;
 use crate::evaluation::DescribedEvaluation;
-use crate::metrics::{Answer, Marks};
+use crate::metrics::{Answer, Predictions};
 use crate::rules::logistic::{self, Feature};
 use anyhow::Result;
 use relweave_engine::describe::DescribedDecision;
 
 /// Sets the draft's calibration, and returns its marks on the relations of dev. Whole articles stand
 /// beside dev's sentences, because in real documents nearly no pair has a given relation.
-pub(super) fn calibrate(draft: &mut Draft, splits: &Splits) -> Result<Vec<Marks>> {
+pub(super) fn calibrate(draft: &mut Draft, splits: &Splits) -> Result<Vec<Predictions>> {
     draft.manifest.described = Some(DescribedDecision::default());
     let engine = draft.engine()?;
     let both = |dev| DescribedEvaluation::both(dev, &splits.dev, &engine);
@@ -19,20 +19,27 @@ pub(super) fn calibrate(draft: &mut Draft, splits: &Splits) -> Result<Vec<Marks>
         .iter()
         .map(both)
         .collect::<Result<Vec<_>>>()?;
-    let marks = |engine| {
+    let predictions = |engine| {
         let evaluations = all.iter().flatten();
         evaluations
-            .map(|evaluation| evaluation.marks(engine))
+            .map(|evaluation| evaluation.predictions(engine))
             .collect::<Result<Vec<_>>>()
     };
-    let raw = marks(&engine)?;
-    let fitted = |kind: usize| platt(raw.iter().skip(kind).step_by(2).flat_map(Marks::answers));
+    let raw = predictions(&engine)?;
+    let fitted = |kind: usize| {
+        platt(
+            raw.iter()
+                .skip(kind)
+                .step_by(2)
+                .flat_map(Predictions::answers),
+        )
+    };
     draft.manifest.described = Some(DescribedDecision {
         alone: fitted(0),
         with_examples: fitted(1),
         across: 0.0,
     });
-    marks(&draft.engine()?)
+    predictions(&draft.engine()?)
 }
 
 /// The scale and the shift that turn the logits of the answers into probabilities.

@@ -4,9 +4,9 @@ use super::{Run, described};
 use crate::data::{Sample, Variation};
 use crate::draft::Draft;
 use crate::evaluation::{DevEvaluations, Evaluation};
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
+use crate::mining::TrueFacts;
 use crate::random;
-use crate::rules::mining::TrueFacts;
 use crate::rules::text_weights::{self, EvaluationReading};
 use crate::rules::{em, known_weights, standalone};
 use crate::training::decision;
@@ -21,22 +21,22 @@ const DEFAULT_PRECISION: f32 = 85.0;
 
 impl Run {
     /// The last stage's model, and its marks on dev.
-    pub(super) fn finish(&self, dev: &DevEvaluations) -> Result<(Draft, Vec<Marks>)> {
+    pub(super) fn finish(&self, dev: &DevEvaluations) -> Result<(Draft, Vec<Predictions>)> {
         let mut draft = self.draft(self.last())?;
         eprintln!("learning rules");
         self.add_rules(&mut draft, dev)?;
         eprintln!("choosing thresholds on dev");
-        let mut marks = decision::choose(&mut draft, &dev.articles)?;
+        let mut predictions = decision::choose(&mut draft, &dev.articles)?;
         if let Some(written) = &dev.written {
-            let written = written.marks(&draft.engine()?, false)?;
+            let written = written.predictions(&draft.engine()?, false)?;
             self.hold_back_imprecise(&mut draft, &written, dev.within())?;
-            marks.push(written);
+            predictions.push(written);
         }
         if self.descriptions.is_some() {
-            marks.extend(described::calibrate(&mut draft, &self.splits)?);
+            predictions.extend(described::calibrate(&mut draft, &self.splits)?);
         }
-        marks.push(self.in_float(&draft, dev.within())?);
-        Ok((draft, marks))
+        predictions.push(self.in_float(&draft, dev.within())?);
+        Ok((draft, predictions))
     }
 
     /// Of the relations that only the written passages have, those whose sure facts are too often wrong are
@@ -44,14 +44,14 @@ impl Run {
     fn hold_back_imprecise(
         &self,
         draft: &mut Draft,
-        written: &Marks,
+        written: &Predictions,
         within: &Evaluation,
     ) -> Result<()> {
         let Some(coverage) = &self.splits.coverage else {
             return Ok(());
         };
         let articles = Evaluation::new("", within.window_index.clone(), within.gold.clone());
-        let articles = articles.marks(&draft.engine()?, false)?;
+        let articles = articles.predictions(&draft.engine()?, false)?;
         let decision = draft.manifest.decision;
         let sure = decision.sure_threshold.unwrap_or(decision.threshold);
         for (id, relation) in (0..)
@@ -67,7 +67,7 @@ impl Run {
     }
 
     fn last(&self) -> usize {
-        self.rounds.len() - 1
+        self.plans.len() - 1
     }
 
     /// The rules are learned from the complete articles. What they weigh beside a text is fitted on dev.
@@ -115,15 +115,15 @@ impl Run {
     }
 
     /// The draft's marks with its weights as they were trained, which shows what int8 costs.
-    fn in_float(&self, draft: &Draft, evaluation: &Evaluation) -> Result<Marks> {
+    fn in_float(&self, draft: &Draft, evaluation: &Evaluation) -> Result<Predictions> {
         let weights = self.weights(self.last())?;
         let cpu = candle_core::Device::Cpu;
         let parameters = self.own.parameters(self.trainer.seed, weights, &cpu)?;
         let mut exact = Draft::exact(&self.own, &parameters)?;
         exact.manifest.decision = draft.manifest.decision;
         exact.rules = draft.rules.clone();
-        let mut marks = evaluation.marks(&exact.engine()?, false)?;
-        marks.name += ", in float";
-        Ok(marks)
+        let mut predictions = evaluation.predictions(&exact.engine()?, false)?;
+        predictions.name += ", in float";
+        Ok(predictions)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::data::{Article, Label, Sample, Variation};
 use crate::example::soft_label;
-use crate::rules::Implications;
+use crate::mining::Implications;
 use anyhow::Result;
 use relweave_engine::corpus::{EntityId, Triple};
 use relweave_engine::reason::{LOWEST_SCORE, ScoredTriple};
@@ -21,21 +21,22 @@ pub fn closed(article: &Article, implications: &Implications) -> Article {
 }
 
 /// For each article, a teacher's scores.
-pub type Opinions = Vec<Vec<(Triple, f32)>>;
+pub type TeacherScores = Vec<Vec<(Triple, f32)>>;
 
-pub fn opinions(articles: &[Article], teacher: &Engine) -> Result<Opinions> {
+pub fn teacher_scores(articles: &[Article], teacher: &Engine) -> Result<TeacherScores> {
     let window_index =
         teacher.window_index(&Sample::apart(articles, Variation::whole).corpus, &())?;
     let (reading, _) = teacher.read(&window_index, &Request::default(), &())?;
     let mut rest = &reading.scored_triples[..];
     let mut first = 0;
-    let mut opinions = Opinions::new();
+    let mut teacher_scores = TeacherScores::new();
     for article in articles {
         let end = first + article.entities.len();
-        let (own, later) =
-            rest.split_at(rest.partition_point(|statement| statement.triple.head.index() < end));
+        let (own, later) = rest.split_at(
+            rest.partition_point(|scored_triple| scored_triple.triple.head.index() < end),
+        );
         let local = |entity: EntityId| EntityId::new(entity.index() - first);
-        let opinion = |&ScoredTriple { triple, score, .. }: &ScoredTriple| {
+        let local_score = |&ScoredTriple { triple, score, .. }: &ScoredTriple| {
             let triple = Triple {
                 head: local(triple.head),
                 tail: local(triple.tail),
@@ -43,18 +44,21 @@ pub fn opinions(articles: &[Article], teacher: &Engine) -> Result<Opinions> {
             };
             (triple, score)
         };
-        opinions.push(own.iter().map(opinion).collect());
+        teacher_scores.push(own.iter().map(local_score).collect());
         rest = later;
         first = end;
     }
-    Ok(opinions)
+    Ok(teacher_scores)
 }
 
 /// Adds soft labels, from the mean of the teachers' scores.
-pub fn relabel(articles: &mut [Article], teachers: &[Opinions]) {
+pub fn relabel(articles: &mut [Article], teachers: &[TeacherScores]) {
     for (index, article) in articles.iter_mut().enumerate() {
         let mut scores = BTreeMap::new();
-        for &(triple, score) in teachers.iter().flat_map(|opinions| &opinions[index]) {
+        for &(triple, score) in teachers
+            .iter()
+            .flat_map(|teacher_scores| &teacher_scores[index])
+        {
             *scores.entry(triple).or_insert(LOWEST_SCORE) +=
                 (score - LOWEST_SCORE) / teachers.len() as f32;
         }

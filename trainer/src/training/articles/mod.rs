@@ -3,8 +3,8 @@
 mod described;
 mod finish;
 mod labels;
-pub mod recipe;
 pub mod samples;
+pub mod schedule;
 mod stages;
 
 use super::{Finished, Settings, TrainingRun};
@@ -15,9 +15,9 @@ use crate::learner::{Learner, Start};
 use crate::parameters::Weights;
 use crate::pretrained::Pretrained;
 use anyhow::Result;
-use recipe::{Origin, Round};
 use relweave_engine::corpus::{Corpus, Document};
 use relweave_engine::model::Kind;
+use schedule::{Origin, StagePlan};
 
 /// A joint model is scored on this many articles, since each pair costs it an encoder pass.
 const JOINT_EVALUATION: usize = 4;
@@ -26,7 +26,7 @@ struct Run {
     splits: Splits,
     own: Learner,
     teacher: Option<Learner>,
-    rounds: Vec<Round>,
+    plans: Vec<StagePlan>,
     trainer: Trainer,
     /// If the network learns to read described relations.
     descriptions: Option<Descriptions>,
@@ -36,9 +36,9 @@ pub fn fit(training: &TrainingRun, files: &ArticleFiles) -> Result<Finished> {
     let run = Run::new(training, files)?;
     let dev = run.splits.evaluations(&run.own.cutter)?;
     run.train(training, &dev)?;
-    let (draft, marks) = run.finish(&dev)?;
+    let (draft, predictions) = run.finish(&dev)?;
     let (about, before) = (run.about(), training.before(dev.within())?);
-    training.finished(draft, about, marks, before, run.trainer.checkpoints)
+    training.finished(draft, about, predictions, before, run.trainer.checkpoints)
 }
 
 impl Run {
@@ -92,7 +92,7 @@ impl Run {
         data.push((&written, Vec::new()));
         let origin = match training.start.model {
             None => Origin::Encoder,
-            Some(_) if own.shape != started_with => Origin::NarrowerModel,
+            Some(_) if own.shape != started_with => Origin::ModelWithoutDescriber,
             Some(_) => Origin::Model,
         };
         let trainer = training.trainer(&own, &data)?;
@@ -108,7 +108,7 @@ impl Run {
         }
         Ok(Self {
             descriptions,
-            rounds: rounds(&splits, settings, origin),
+            plans: plans(&splits, settings, origin),
             trainer,
             splits,
             own,
@@ -120,13 +120,13 @@ impl Run {
     fn learner(&self, stage: usize) -> &Learner {
         self.teacher
             .as_ref()
-            .filter(|_| self.rounds[stage].teacher)
+            .filter(|_| self.plans[stage].teacher)
             .unwrap_or(&self.own)
     }
 
     /// The weights after a stage, with its share of the starting ones.
     fn weights(&self, stage: usize) -> Result<Weights> {
-        let kept = f64::from(self.rounds[stage].kept);
+        let kept = f64::from(self.plans[stage].kept);
         let mut weights = self.trainer.finished(stage)?;
         for (name, tensor) in weights.iter_mut().filter(|_| kept > 0.0) {
             if let Some((_, start)) = self.own.encoder.weights.iter().find(|(own, _)| own == name) {
@@ -166,16 +166,16 @@ impl Run {
     }
 }
 
-fn rounds(splits: &Splits, settings: &Settings, origin: Origin) -> Vec<Round> {
-    let mut rounds = recipe::rounds(
+fn plans(splits: &Splits, settings: &Settings, origin: Origin) -> Vec<StagePlan> {
+    let mut plans = schedule::plans(
         !splits.sparse.is_empty(),
         !splits.unlabelled.is_empty(),
         settings.teacher.is_some(),
         origin,
     );
-    for round in &mut rounds {
-        round.epochs *= settings.epoch_scale;
-        round.rate *= settings.rate_scale;
+    for plan in &mut plans {
+        plan.epochs *= settings.epoch_scale;
+        plan.rate *= settings.rate_scale;
     }
-    rounds
+    plans
 }

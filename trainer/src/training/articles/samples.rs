@@ -1,6 +1,6 @@
 //! Makes the examples of a stage from its articles.
 
-use super::recipe::{Group, Hardship, Round};
+use super::schedule::{Augmentation, Group, StagePlan};
 use crate::data::{Article, BETWEEN_ITEMS, Excerpts, RareNames, Sample, Splits, Variation, denial};
 use crate::example::Example;
 use crate::learner::Learner;
@@ -28,7 +28,7 @@ const SENTENCE_DOCUMENTS: usize = 8;
 
 pub struct Sampler<'a> {
     learner: &'a Learner,
-    round: Round,
+    plan: StagePlan,
     splits: &'a Splits,
     varied: Option<(RareNames, Excerpts<'a>)>,
 }
@@ -36,7 +36,7 @@ pub struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     pub fn new(
         learner: &'a Learner,
-        round: Round,
+        plan: StagePlan,
         splits: &'a Splits,
         articles: &[&'a Article],
     ) -> Self {
@@ -48,9 +48,9 @@ impl<'a> Sampler<'a> {
         };
         Self {
             learner,
-            round,
+            plan,
             splits,
-            varied: (round.hardship >= Hardship::Varied).then(varied),
+            varied: (plan.augmentation >= Augmentation::Varied).then(varied),
         }
     }
 
@@ -67,14 +67,14 @@ impl<'a> Sampler<'a> {
                 self.splits.sentences.add_to(&mut sample, random);
             }
         }
-        if self.round.trains_graph() {
-            sample.label_strangers(self.splits.implications());
+        if self.plan.trains_graph() {
+            sample.label_across_articles(self.splits.implications());
         }
         sample.example(&self.learner.cutter)
     }
 
     fn add_articles(&self, sample: &mut Sample, group: &Group, random: &mut Random) {
-        let (hardship, together) = (self.round.hardship, self.round.trains_graph());
+        let (augmentation, together) = (self.plan.augmentation, self.plan.trains_graph());
         let mut articles =
             Vec::from_iter(group.iter().map(|article| self.rewritten(article, random)));
         self.swap_names(&mut articles, random);
@@ -85,14 +85,14 @@ impl<'a> Sampler<'a> {
         {
             *second = joined;
         }
-        let bare = hardship >= Hardship::Bare && random.random_bool(BARE);
+        let bare = augmentation >= Augmentation::Bare && random.random_bool(BARE);
         for article in &articles {
-            let mut variation = match hardship {
-                Hardship::None => Variation::whole(article),
+            let mut variation = match augmentation {
+                Augmentation::None => Variation::whole(article),
                 _ if bare => Variation::bare(article, random),
                 _ => Variation::random(article, random),
             };
-            if hardship >= Hardship::Rewritten && random.random_bool(RELINKED) {
+            if augmentation >= Augmentation::Rewritten && random.random_bool(RELINKED) {
                 variation.relink(article, &self.learner.lexicon, random.random());
             }
             if together && random.random_bool(ADJACENT) {
@@ -111,12 +111,12 @@ impl<'a> Sampler<'a> {
                 follows: between.filter(|_| index > 0),
                 ..Variation::small(excerpt)
             };
-            sample.add(excerpt, &variation, self.round.trains_graph());
+            sample.add(excerpt, &variation, self.plan.trains_graph());
         }
     }
 
     fn rewritten(&self, article: &Article, random: &mut Random) -> Article {
-        if self.round.hardship < Hardship::Rewritten {
+        if self.plan.augmentation < Augmentation::Rewritten {
             return article.clone();
         }
         let denied = random

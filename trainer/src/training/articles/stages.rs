@@ -1,13 +1,13 @@
 //! Runs the recipe's stages, each from where the last one of its network ended.
 
 use super::Run;
-use super::labels::{Opinions, closed, opinions, relabel};
-use super::recipe::{Diet, Round};
+use super::labels::{TeacherScores, closed, relabel, teacher_scores};
 use super::samples::Sampler;
+use super::schedule::{StageData, StagePlan};
 use crate::data::{Article, Splits};
 use crate::evaluation::{DescribedEvaluation, DevEvaluations};
 use crate::fit::Stage;
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
 use crate::parameters::Weights;
 use crate::random;
 use crate::training::TrainingRun;
@@ -29,15 +29,15 @@ impl Run {
     /// Shares the budget out among the stages that have not finished, and trains them.
     pub(super) fn train(&self, training: &TrainingRun, dev: &DevEvaluations) -> Result<()> {
         let pass = training.time_pass(&self.trainer, &self.own, dev.within())?;
-        let first = (0..self.rounds.len())
+        let first = (0..self.plans.len())
             .take_while(|&index| self.trainer.checkpoints.is_finished(index))
             .count();
         training.budget.check(pass * self.passes_from(first))?;
-        for index in first..self.rounds.len() {
+        for index in first..self.plans.len() {
             let extra = self.extra_articles(training, index)?;
-            let work = |round| self.work(round);
+            let work = |plan| self.work(plan);
             let share =
-                work(&self.rounds[index]) / self.rounds[index..].iter().map(work).sum::<f32>();
+                work(&self.plans[index]) / self.plans[index..].iter().map(work).sum::<f32>();
             let reserve = pass * (1 + self.passes_from(index + 1));
             self.train_stage(index, &extra, training.budget.deadline(share, reserve))?;
         }
@@ -50,21 +50,23 @@ impl Run {
 
     /// All work but training from a stage on, counted in passes over dev.
     fn passes_from(&self, index: usize) -> u32 {
-        let rounds = &self.rounds[index..];
-        let relabelled = rounds.iter().filter(|round| round.diet == Diet::Relabelled);
+        let plans = &self.plans[index..];
+        let relabelled = plans
+            .iter()
+            .filter(|plan| plan.data == StageData::Relabelled);
         let labelling = relabelled.count() * self.extra_count() / self.splits.dev.len();
-        FINISH + (rounds.len() + labelling) as u32
+        FINISH + (plans.len() + labelling) as u32
     }
 
     /// How many articles a stage reads, over all its epochs.
-    fn work(&self, round: &Round) -> f32 {
+    fn work(&self, plan: &StagePlan) -> f32 {
         let complete = self.splits.complete.len();
-        let articles = if round.is_large() {
+        let articles = if plan.is_large() {
             2 * complete + self.extra_count()
         } else {
             complete
         };
-        round.epochs * articles as f32
+        plan.epochs * articles as f32
     }
 
     fn train_stage(
@@ -73,44 +75,44 @@ impl Run {
         extra: &[Article],
         deadline: Option<Instant>,
     ) -> Result<()> {
-        let round = self.rounds[index];
+        let plan = self.plans[index];
         let learner = self.learner(index);
         let complete = &self.splits.complete;
-        let copies = std::iter::repeat_n(complete, if round.is_large() { 2 } else { 1 });
+        let copies = std::iter::repeat_n(complete, if plan.is_large() { 2 } else { 1 });
         let articles: Vec<&Article> = extra.iter().chain(copies.flatten()).collect();
         let stage = Stage {
             index,
             title: format!(
                 "stage {} of {}, {}{}",
                 index + 1,
-                self.rounds.len(),
-                if round.teacher { "the teacher on " } else { "" },
-                round.diet.name()
+                self.plans.len(),
+                if plan.teacher { "the teacher on " } else { "" },
+                plan.data.name()
             ),
             learner,
-            rate: round.rate,
-            global: round.trains_graph(),
-            descriptions: self.descriptions.as_ref().filter(|_| !round.teacher),
-            frozen: if round.teacher { is_low } else { |_| false },
+            rate: plan.rate,
+            global: plan.trains_graph(),
+            descriptions: self.descriptions.as_ref().filter(|_| !plan.teacher),
+            frozen: if plan.teacher { is_low } else { |_| false },
             deadline,
         };
         let mut order = random::stream(self.trainer.seed, &format!("order {index}"));
-        let steps = round.steps(&articles, &mut order);
-        let sampler = Sampler::new(learner, round, &self.splits, &articles);
+        let steps = plan.steps(&articles, &mut order);
+        let sampler = Sampler::new(learner, plan, &self.splits, &articles);
         self.trainer
             .train(&stage, self.start(index)?, &steps, |group, random| {
                 sampler.example(group, random)
             })?;
         let engine = self.draft(index)?.engine()?;
-        let show = |name: &str, marks: Marks| {
+        let show = |name: &str, predictions: Predictions| {
             eprintln!(
                 "{}: on dev, {name}, {}",
                 stage.title,
-                Marks::best([&marks]).1
+                Predictions::best([&predictions]).1
             );
         };
         for evaluation in self.splits.evaluations(&learner.cutter)?.all() {
-            show(&evaluation.name, evaluation.marks(&engine, true)?);
+            show(&evaluation.name, evaluation.predictions(&engine, true)?);
         }
         for dev in self
             .splits
@@ -119,7 +121,7 @@ impl Run {
             .filter(|_| learner.shape.describes)
         {
             for described in DescribedEvaluation::both(dev, &[], &engine)? {
-                show(&described.evaluation.name, described.marks(&engine)?);
+                show(&described.evaluation.name, described.predictions(&engine)?);
             }
         }
         Ok(())
@@ -127,9 +129,9 @@ impl Run {
 
     /// The last stage before `index` that trained the teacher, or that did not.
     fn latest(&self, index: usize, teacher: bool) -> Option<usize> {
-        self.rounds[..index]
+        self.plans[..index]
             .iter()
-            .rposition(|round| round.teacher == teacher)
+            .rposition(|plan| plan.teacher == teacher)
     }
 
     /// A new teacher takes over those parts of the head that do not touch the encoder or the graph.
@@ -144,9 +146,9 @@ impl Run {
             "global.",
             "convolution.",
         ];
-        match self.latest(index, self.rounds[index].teacher) {
+        match self.latest(index, self.plans[index].teacher) {
             Some(earlier) => self.weights(earlier),
-            None if self.rounds[index].teacher
+            None if self.plans[index].teacher
                 && index > 0
                 && self.learner(index).shape.width == self.own.shape.width =>
             {
@@ -163,27 +165,27 @@ impl Run {
         let Splits {
             sparse, unlabelled, ..
         } = &self.splits;
-        Ok(match self.rounds[index].diet {
-            Diet::Sparse => sparse
+        Ok(match self.plans[index].data {
+            StageData::Sparse => sparse
                 .iter()
                 .map(|article| closed(article, &self.splits.mined))
                 .collect(),
-            Diet::Complete => Vec::new(),
-            Diet::Relabelled => {
+            StageData::Complete => Vec::new(),
+            StageData::Relabelled => {
                 let mut articles = [&sparse[..], unlabelled].concat();
                 let ask = |stage: usize| {
                     let name = format!("stage-{}.labels", stage + 1);
-                    self.trainer
-                        .checkpoints
-                        .kept(&name, || opinions(&articles, &self.draft(stage)?.engine()?))
+                    self.trainer.checkpoints.kept(&name, || {
+                        teacher_scores(&articles, &self.draft(stage)?.engine()?)
+                    })
                 };
                 let teachers = [false, true]
                     .into_iter()
-                    .filter(|&teacher| teacher || self.rounds[index].self_taught)
+                    .filter(|&teacher| teacher || self.plans[index].self_training)
                     .filter_map(|teacher| self.latest(index, teacher));
-                let mut teachers: Vec<Opinions> = teachers.map(ask).collect::<Result<_>>()?;
+                let mut teachers: Vec<TeacherScores> = teachers.map(ask).collect::<Result<_>>()?;
                 if let Some(start) = training.starting_engine()? {
-                    let labels = || opinions(&articles, &start);
+                    let labels = || teacher_scores(&articles, &start);
                     teachers.push(self.trainer.checkpoints.kept("stage-0.labels", labels)?);
                 }
                 relabel(&mut articles, &teachers);

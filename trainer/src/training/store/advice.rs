@@ -1,6 +1,6 @@
 //! Tells the user where training has gained nothing, and what to do instead.
 
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
 use relweave_engine::corpus::RelationId;
 use relweave_engine::model::Relation;
 
@@ -16,16 +16,20 @@ pub struct Comparison<'a> {
     pub relations: &'a [Relation],
     /// The relations from this one on are new.
     pub first_new: usize,
-    pub after: &'a Marks,
-    pub before: Option<&'a Marks>,
+    pub after: &'a Predictions,
+    pub before: Option<&'a Predictions>,
 }
 
 impl Comparison<'_> {
     /// A new relation's threshold was chosen on dev, so both models are taken at their best one.
-    fn f1(&self, marks: &Marks, index: usize) -> f32 {
+    fn f1(&self, predictions: &Predictions, index: usize) -> f32 {
         let counts = |relation: RelationId| relation.index() == index;
-        let best = marks.best_for(counts).filter(|_| index >= self.first_new);
-        marks.tally_at(best.unwrap_or(marks.threshold), counts).f1()
+        let best = predictions
+            .best_for(counts)
+            .filter(|_| index >= self.first_new);
+        predictions
+            .tally_at(best.unwrap_or(predictions.threshold), counts)
+            .f1()
     }
 
     /// None if the new model is better for every relation that dev has enough examples of.
@@ -38,7 +42,9 @@ impl Comparison<'_> {
         let scored = Vec::from_iter((0..self.relations.len()).filter(|&index| held_out(index) > 0));
         let (mut no_better, mut has_new) = (Vec::new(), false);
         for &index in &scored {
-            let before = self.before.map_or(0.0, |marks| self.f1(marks, index));
+            let before = self
+                .before
+                .map_or(0.0, |predictions| self.f1(predictions, index));
             let after = self.f1(self.after, index);
             if after <= before {
                 has_new |= index >= self.first_new;
@@ -80,7 +86,7 @@ mod tests {
     use crate::metrics::Answer;
 
     /// For each of two relations, this many right answers of `wanted`.
-    fn marks(right: [usize; 2], wanted: usize) -> Marks {
+    fn predictions(right: [usize; 2], wanted: usize) -> Predictions {
         let answers = [0, 1].into_iter().flat_map(|index| {
             let answer = Answer {
                 confidence: 0.9,
@@ -90,7 +96,7 @@ mod tests {
             vec![answer; right[index]]
         });
         let wanted = [0, 1].map(RelationId::new).repeat(wanted);
-        Marks::new(String::new(), 0.5, answers.collect(), wanted)
+        Predictions::new(String::new(), 0.5, answers.collect(), wanted)
     }
 
     #[test]
@@ -103,10 +109,10 @@ mod tests {
             let comparison = Comparison {
                 relations: &relations,
                 first_new: 1,
-                after: &marks(after, wanted),
+                after: &predictions(after, wanted),
                 before: None,
             };
-            let before = before.map(|right| marks(right, wanted));
+            let before = before.map(|right| predictions(right, wanted));
             let before = before.as_ref();
             Comparison {
                 before,

@@ -4,7 +4,7 @@
 use super::Survey;
 use super::held_out::Dev;
 use crate::evaluation::Evaluation;
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
 use anyhow::Result;
 use relweave_engine::corpus::{EntityId, RelationId, Triple};
 use relweave_engine::model::Kind;
@@ -66,7 +66,7 @@ impl Baseline {
         index.map(RelationId::new)
     }
 
-    pub fn marks(&self, evaluation: &Evaluation) -> Result<Marks> {
+    pub fn predictions(&self, evaluation: &Evaluation) -> Result<Predictions> {
         let index = evaluation.window_index.clone();
         let unjudged = Evaluation::new("", index, Default::default());
         let mut extraction = unjudged.extract(&self.engine, false)?;
@@ -78,7 +78,7 @@ impl Baseline {
                 })
         });
         let threshold = Request::default().threshold(self.engine.model());
-        Ok(evaluation.marked(&extraction, false, threshold))
+        Ok(evaluation.predictions_from(&extraction, false, threshold))
     }
 
     pub fn opinions(

@@ -76,19 +76,19 @@ pub fn fit(training: &TrainingRun, store: Store, job: &Job) -> Result<Finished> 
     );
     let baseline = Baseline::new(&survey, &dev)?;
     let trainer = survey.train(training, &dev, baseline.as_ref(), &evaluation)?;
-    let (mut draft, marks) = match survey.continued() {
+    let (mut draft, predictions) = match survey.continued() {
         Some(old) => threshold::beside_old(&trainer, learner, old, &evaluation, &rules)?,
         None => threshold::alone(&trainer, learner, &evaluation, &rules)?,
     };
     if survey.old == 0 && matches!(training.settings.old_relations, OldRelations::IfTaught) {
         draft.manifest.dropped_relations = training.start.relations().to_vec();
     }
-    let before = baseline.map(|baseline| baseline.marks(&evaluation));
+    let before = baseline.map(|baseline| baseline.predictions(&evaluation));
     let before = before.transpose()?;
     let comparison = Comparison {
         relations: &graph.relations,
         first_new: survey.old,
-        after: &marks[0],
+        after: &predictions[0],
         before: before.as_ref(),
     };
     let advice = comparison.advice();
@@ -96,7 +96,7 @@ pub fn fit(training: &TrainingRun, store: Store, job: &Job) -> Result<Finished> 
     let about = Vec::from_iter(about.into_iter().flatten()).join(" ");
     Ok(Finished {
         advice,
-        ..training.finished(draft, about, marks, before, trainer.checkpoints)?
+        ..training.finished(draft, about, predictions, before, trainer.checkpoints)?
     })
 }
 

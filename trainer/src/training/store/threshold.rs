@@ -4,7 +4,7 @@ use crate::draft::Draft;
 use crate::evaluation::Evaluation;
 use crate::fit::Trainer;
 use crate::learner::Learner;
-use crate::metrics::Marks;
+use crate::metrics::Predictions;
 use crate::parameters::Weights;
 use crate::rules::standalone;
 use crate::rules::text_weights::EvaluationReading;
@@ -21,13 +21,13 @@ pub fn alone(
     learner: &Learner,
     evaluation: &Evaluation,
     rules: &RuleTable,
-) -> Result<(Draft, Vec<Marks>)> {
+) -> Result<(Draft, Vec<Predictions>)> {
     let mut draft = trainer.draft(learner, trainer.finished(0)?)?;
     let read = EvaluationReading::new(evaluation, &draft.engine()?, false)?;
     decision::calibrate(&mut draft, &read, Setting::Within);
     standalone::merge(&mut draft.rules, rules);
-    let marks = decision::choose(&mut draft, std::slice::from_ref(evaluation))?;
-    Ok((draft, marks))
+    let predictions = decision::choose(&mut draft, std::slice::from_ref(evaluation))?;
+    Ok((draft, predictions))
 }
 
 /// The starting model's threshold and rules stay, because the store's labels are too few to move
@@ -38,7 +38,7 @@ pub fn beside_old(
     old: &Engine,
     evaluation: &Evaluation,
     rules: &RuleTable,
-) -> Result<(Draft, Vec<Marks>)> {
+) -> Result<(Draft, Vec<Predictions>)> {
     let decision = Decision {
         sure_threshold: None,
         ..old.model().manifest().decision
@@ -55,7 +55,7 @@ pub fn beside_old(
     let mut weights = trainer.finished(0)?;
     if known < learner.relations.len() {
         let best = evaluation
-            .marks(&draft(weights.clone())?.engine()?, false)?
+            .predictions(&draft(weights.clone())?.engine()?, false)?
             .best_for(|relation| relation.index() >= known);
         let logit = |p: f32| (p / (1.0 - p)).ln();
         let shift = best.map_or(0.0, |best| {
@@ -67,8 +67,11 @@ pub fn beside_old(
     }
     let draft = draft(weights)?;
     let engine = draft.engine()?;
-    let agreement = agreement(old, evaluation)?.marks(&engine, false)?;
-    Ok((draft, vec![evaluation.marks(&engine, false)?, agreement]))
+    let agreement = agreement(old, evaluation)?.predictions(&engine, false)?;
+    Ok((
+        draft,
+        vec![evaluation.predictions(&engine, false)?, agreement],
+    ))
 }
 
 fn shift_scores(weights: &mut Weights, shifts: &[f32]) -> Result<()> {

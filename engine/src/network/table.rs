@@ -1,9 +1,9 @@
 //! The window graph leaves a *table* of vectors for each window. A path's inputs are sums of its
-//! rows, and of products of two rows; a [`Recipe`] lists them. The trainer differentiates the same
+//! rows, and of products of two rows; a [`RowSums`] lists them. The trainer differentiates the same
 //! recipes, so training and use build a path alike.
 
+use super::Array;
 use crate::corpus::WindowId;
-use crate::network::Array;
 use crate::plan::Slot;
 
 /// A row of a table, in the order in which the window graph stacks them.
@@ -113,7 +113,7 @@ impl Term {
     }
 
     /// The term's squared length.
-    pub(super) fn strength(self, tables: &impl Tables, scratch: &mut [f32]) -> f32 {
+    pub(crate) fn strength(self, tables: &impl Tables, scratch: &mut [f32]) -> f32 {
         const LANES: usize = 8;
         scratch.fill(0.0);
         self.add_to(scratch, tables);
@@ -129,13 +129,13 @@ impl Term {
 
 /// An array of vectors, each the sum of its terms.
 #[derive(Clone, Debug)]
-pub struct Recipe {
+pub struct RowSums {
     shape: Vec<usize>,
     bounds: Vec<usize>,
     terms: Vec<Term>,
 }
 
-impl Recipe {
+impl RowSums {
     /// `shape` leaves out the width, and `vectors` fill it in row-major order.
     pub fn new<T: IntoIterator<Item = Term>>(
         shape: &[usize],
@@ -163,7 +163,7 @@ impl Recipe {
             .map(|bounds| &self.terms[bounds[0]..bounds[1]])
     }
 
-    pub fn mix(&self, tables: &impl Tables) -> Array<f32> {
+    pub fn compute(&self, tables: &impl Tables) -> Array<f32> {
         let width = tables.width();
         let mut values = vec![0.0; self.vectors().len() * width];
         for (sum, terms) in values.chunks_exact_mut(width).zip(self.vectors()) {

@@ -7,7 +7,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Diet {
+pub enum StageData {
     /// The sparse articles, closed under rules, and the complete ones twice.
     Sparse,
     Complete,
@@ -16,23 +16,23 @@ pub enum Diet {
 }
 
 #[derive(Clone, Copy)]
-pub struct Round {
-    pub diet: Diet,
+pub struct StagePlan {
+    pub data: StageData,
     pub epochs: f32,
     pub rate: f32,
-    pub hardship: Hardship,
+    pub augmentation: Augmentation,
     /// It trains the larger model, whose only use is to label articles.
     pub teacher: bool,
     /// The share of the starting model's weights that is mixed back in afterwards, so that less is forgotten.
     pub kept: f32,
     /// Whether the model of the stage before is among those that label the articles.
-    pub self_taught: bool,
+    pub self_training: bool,
 }
 
 /// How unlike DocRED the samples are made. Each level adds to the one before. The early stages
 /// only make teachers, which have little use for it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Hardship {
+pub enum Augmentation {
     None,
     /// Some articles are cut in two, or lose some entities.
     Cut,
@@ -51,75 +51,80 @@ pub(super) enum Origin {
     /// A model can label articles from the start, so it skips the stages that lead up to that.
     Model,
     /// A model that has yet to learn to read descriptions.
-    NarrowerModel,
+    ModelWithoutDescriber,
 }
 
-pub(super) fn rounds(sparse: bool, unlabelled: bool, teacher: bool, origin: Origin) -> Vec<Round> {
-    use Hardship::{Bare, Cut, Rewritten, Varied};
-    let round = |diet, epochs, rate, hardship| Round {
-        diet,
+pub(super) fn plans(
+    sparse: bool,
+    unlabelled: bool,
+    teacher: bool,
+    origin: Origin,
+) -> Vec<StagePlan> {
+    use Augmentation::{Bare, Cut, Rewritten, Varied};
+    let plan = |data, epochs, rate, augmentation| StagePlan {
+        data,
         epochs,
         rate,
-        hardship,
+        augmentation,
         teacher: false,
         kept: 0.0,
-        self_taught: true,
+        self_training: true,
     };
-    let relabelled = |epochs, hardship| {
+    let relabelled = |epochs, augmentation| {
         [
-            round(Diet::Relabelled, epochs, 1.5e-4, hardship),
-            round(Diet::Complete, 1.0, 4e-5, hardship),
+            plan(StageData::Relabelled, epochs, 1.5e-4, augmentation),
+            plan(StageData::Complete, 1.0, 4e-5, augmentation),
         ]
     };
-    let alone = round(Diet::Complete, 24.0, 2e-4, Varied);
+    let alone = plan(StageData::Complete, 24.0, 2e-4, Varied);
     if !sparse && !unlabelled {
         return vec![alone];
     }
     let teaching = [
-        round(Diet::Relabelled, 1.5, 1.4e-4, Hardship::None),
-        round(Diet::Complete, 3.0, 7e-5, Hardship::None),
+        plan(StageData::Relabelled, 1.5, 1.4e-4, Augmentation::None),
+        plan(StageData::Complete, 3.0, 7e-5, Augmentation::None),
     ];
     let teaching = teaching
         .into_iter()
         .filter(|_| teacher)
-        .map(|round| Round { teacher, ..round });
-    if origin == Origin::NarrowerModel {
+        .map(|plan| StagePlan { teacher, ..plan });
+    if origin == Origin::ModelWithoutDescriber {
         // Its old weights know nothing of what is new, and its own labels would drift downward.
-        let own = [(0.6, 1.5e-4), (0.55, 1.5e-4), (0.55, 1e-4)].map(|(epochs, rate)| Round {
-            self_taught: false,
-            ..round(Diet::Relabelled, epochs, rate, Varied)
+        let own = [(0.6, 1.5e-4), (0.55, 1.5e-4), (0.55, 1e-4)].map(|(epochs, rate)| StagePlan {
+            self_training: false,
+            ..plan(StageData::Relabelled, epochs, rate, Varied)
         });
         return teaching.chain(own).collect();
     }
     if origin == Origin::Model {
-        let own = [(1.5, 1.5e-4, 0.3), (3.8, 9e-5, 0.15)].map(|(epochs, rate, kept)| Round {
+        let own = [(1.5, 1.5e-4, 0.3), (3.8, 9e-5, 0.15)].map(|(epochs, rate, kept)| StagePlan {
             kept,
-            ..round(Diet::Relabelled, epochs, rate, Varied)
+            ..plan(StageData::Relabelled, epochs, rate, Varied)
         });
         return teaching.chain(own).collect();
     }
-    let mut rounds = match sparse {
+    let mut plans = match sparse {
         true => vec![
-            round(Diet::Sparse, 2.0, 2e-4, Cut),
-            round(Diet::Complete, 4.0, 1e-4, Cut),
+            plan(StageData::Sparse, 2.0, 2e-4, Cut),
+            plan(StageData::Complete, 4.0, 1e-4, Cut),
         ],
         false => vec![alone],
     };
-    rounds.extend(
+    plans.extend(
         [Cut, Rewritten, Rewritten, Bare]
             .into_iter()
-            .flat_map(|hardship| relabelled(2.0, hardship)),
+            .flat_map(|augmentation| relabelled(2.0, augmentation)),
     );
-    rounds.extend(teaching);
-    rounds.extend(
+    plans.extend(teaching);
+    plans.extend(
         [3.0, 1.5]
             .into_iter()
             .flat_map(|epochs| relabelled(epochs, Varied)),
     );
-    rounds
+    plans
 }
 
-impl Diet {
+impl StageData {
     pub fn name(self) -> &'static str {
         match self {
             Self::Sparse => "sparse labels",
@@ -132,14 +137,14 @@ impl Diet {
 /// The articles of one sample.
 pub type Group<'a> = Vec<&'a Article>;
 
-impl Round {
+impl StagePlan {
     /// Sparse labels cannot tell which paths are irrelevant, and a teacher reads whole articles.
     pub fn trains_graph(self) -> bool {
-        self.diet != Diet::Sparse && !self.teacher
+        self.data != StageData::Sparse && !self.teacher
     }
 
     pub fn is_large(self) -> bool {
-        matches!(self.diet, Diet::Sparse | Diet::Relabelled)
+        matches!(self.data, StageData::Sparse | StageData::Relabelled)
     }
 
     /// The samples of each step.
@@ -149,7 +154,7 @@ impl Round {
             let mut articles = articles.to_vec();
             articles.shuffle(random);
             match self.trains_graph() {
-                true => couples(&articles, random),
+                true => article_pairs(&articles, random),
                 false => articles.chunks(2).map(<[_]>::to_vec).collect(),
             }
         })
@@ -157,19 +162,19 @@ impl Round {
 }
 
 /// Two by two, sharing an entity where they can and more often a rare one, so that there are irrelevant paths to learn from.
-fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> {
+fn article_pairs<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> {
     let distinctive = |index: usize| {
         articles[index]
             .entities
             .iter()
             .filter(|entity| entity.is_distinctive())
     };
-    let mut homes = FxHashMap::<_, Vec<usize>>::default();
+    let mut postings = FxHashMap::<_, Vec<usize>>::default();
     for index in 0..articles.len() {
-        distinctive(index).for_each(|entity| homes.entry(entity).or_default().push(index));
+        distinctive(index).for_each(|entity| postings.entry(entity).or_default().push(index));
     }
     let mut taken = vec![false; articles.len()];
-    let mut couples = Vec::new();
+    let mut article_pairs = Vec::new();
     let mut single = Vec::new();
     for (index, &article) in articles.iter().enumerate() {
         if std::mem::replace(&mut taken[index], true) {
@@ -178,20 +183,20 @@ fn couples<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> 
         let free = |&other: &usize| !taken[other] && !std::ptr::eq(articles[other], article);
         let partner = |entity| {
             Some((
-                homes[entity].iter().copied().find(free)?,
-                homes[entity].len(),
+                postings[entity].iter().copied().find(free)?,
+                postings[entity].len(),
             ))
         };
         let partners: Vec<(usize, usize)> = distinctive(index).filter_map(partner).collect();
-        match partners.choose_weighted(random, |&(_, homes)| (homes as f32).sqrt().recip()) {
+        match partners.choose_weighted(random, |&(_, postings)| (postings as f32).sqrt().recip()) {
             Ok(&(partner, _)) => {
                 taken[partner] = true;
-                couples.push(vec![article, articles[partner]]);
+                article_pairs.push(vec![article, articles[partner]]);
             }
             Err(_) => single.push(article),
         }
     }
-    couples.extend(single.chunks(2).map(<[_]>::to_vec));
-    couples.shuffle(random);
-    couples
+    article_pairs.extend(single.chunks(2).map(<[_]>::to_vec));
+    article_pairs.shuffle(random);
+    article_pairs
 }

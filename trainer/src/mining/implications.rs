@@ -1,6 +1,6 @@
 //! Short rules that training assumes to be true, and uses to add the labels that its data lacks.
 
-use super::mining::{certain_graph, count};
+use super::{certain_graph, count};
 use anyhow::{Context, Result};
 use relweave_engine::corpus::{EntityId, RelationId, Triple};
 use relweave_engine::model::Relation;

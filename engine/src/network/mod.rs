@@ -10,7 +10,9 @@
 //!
 //! Only a model that reads described relations has the last two graphs, and path vectors as an output.
 
-use crate::reason::table::Recipe;
+pub mod table;
+
+use table::RowSums;
 
 /// The bridges of a path that become nodes.
 pub(crate) const BRIDGE_NODES: usize = 4;
@@ -116,7 +118,7 @@ pub enum Input {
     Indices(Array<i64>),
     Values(Array<f32>),
     /// Vectors still to be mixed from the windows' tables.
-    Mixed(Recipe),
+    RowSums(RowSums),
 }
 
 pub type Inputs = Vec<(Port, Input)>;

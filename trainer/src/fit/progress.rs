@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 const BETWEEN_LINES: Duration = Duration::from_secs(30);
 const TICKS: f32 = 1000.0;
 
-pub struct Watch<'a> {
+pub struct ProgressDisplay<'a> {
     title: &'a str,
     bar: ProgressBar,
     /// When the last line was printed, and how much was done by then.
@@ -19,7 +19,7 @@ pub struct Watch<'a> {
     tally: Tally,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> ProgressDisplay<'a> {
     pub fn new(title: &'a str, done: f32) -> Self {
         if done > 0.0 {
             eprintln!("{title}: resuming at {:.0}%", 100.0 * done);

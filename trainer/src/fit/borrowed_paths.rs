@@ -9,8 +9,8 @@ use relweave_engine::plan::MOST_PATHS;
 use relweave_engine::reason::route::Route;
 
 /// The crowds of one example, and the best local score that makes a crowd worth training on.
-const CROWDS: usize = 16;
-const LOUD: f32 = -1.5;
+const MOST_PAIRS: usize = 16;
+const LEAST_BEST_SCORE: f32 = -1.5;
 /// The share of crowds in which some of the lent paths state the same relations.
 const AGREEING: f64 = 0.3;
 
@@ -28,7 +28,10 @@ impl Scored<'_> {
 }
 
 /// Only pairs across windows get crowds. Within windows, each further path makes a relation likelier.
-pub fn crowds<'a>(scored: &[Scored<'a>], random: &mut Random) -> Vec<(&'a Question, Vec<Route>)> {
+pub fn with_borrowed_paths<'a>(
+    scored: &[Scored<'a>],
+    random: &mut Random,
+) -> Vec<(&'a Question, Vec<Route>)> {
     let mut across: Vec<&Scored> = scored
         .iter()
         .filter(|one| !one.routes[0].is_within())
@@ -38,7 +41,7 @@ pub fn crowds<'a>(scored: &[Scored<'a>], random: &mut Random) -> Vec<(&'a Questi
         .iter()
         .partition(|one| one.question.target.likely().next().is_some());
     let size = random.random_range(2..=2 * MOST_PATHS).min(MOST_PATHS);
-    let crowd = |own: &&Scored<'a>| {
+    let extended = |own: &&Scored<'a>| {
         let agreeing = if random.random_bool(AGREEING) {
             random.random_range(0.0..0.6)
         } else {
@@ -67,7 +70,11 @@ pub fn crowds<'a>(scored: &[Scored<'a>], random: &mut Random) -> Vec<(&'a Questi
             routes.push(route);
             best = best.max(lender.best[0]);
         }
-        (best >= LOUD).then_some((own.question, routes))
+        (best >= LEAST_BEST_SCORE).then_some((own.question, routes))
     };
-    across.iter().filter_map(crowd).take(CROWDS).collect()
+    across
+        .iter()
+        .filter_map(extended)
+        .take(MOST_PAIRS)
+        .collect()
 }

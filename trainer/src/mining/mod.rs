@@ -2,6 +2,10 @@
 //! that hold between those pairs. A *hit* of a rule is such a pair that has the rule's head
 //! relation.
 
+mod implications;
+
+pub use implications::Implications;
+
 use crate::random;
 use rand::seq::SliceRandom;
 use relweave_engine::corpus::{EntityId, EntityKind, RelationId, Triple};
@@ -86,7 +90,7 @@ impl TrueFacts {
     }
 }
 
-pub(super) fn count(graph: &PremiseGraph, heads: &[EntityId], longest: usize) -> BodyCounts {
+fn count(graph: &PremiseGraph, heads: &[EntityId], longest: usize) -> BodyCounts {
     let mut counts = BodyCounts::new();
     for &head in heads {
         let mut ends = BTreeSet::new();
