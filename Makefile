@@ -6,11 +6,12 @@ RELEASE = $(or $(CARGO_TARGET_DIR),$(shell $(CARGO) metadata --no-deps --format-
 SHIPPED = README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs examples queries models/default/README.md \
 	cluster/enrich.py
 SPARK = $(abspath $(RELEASE)/../spark)
+PACKER = $(abspath $(RELEASE)/../wheel-packer)
 # Installs the Debian packages in the shell's $$missing.
 INSTALL = [ -z "$$missing" ] || { [ "$$(id -u)" = 0 ] || sudo=sudo; \
 	$$sudo apt-get update && $$sudo apt-get install --yes --no-install-recommends $$missing; }
 
-.PHONY: build demo test lint dist page bench-page gpu-check train-cuda packages page-packages spark-packages
+.PHONY: build demo test lint dist wheel test-wheel page bench-page gpu-check train-cuda packages page-packages spark-packages
 
 build: packages
 	$(CARGO) build --release --locked
@@ -44,6 +45,15 @@ bench-page: build page-packages
 
 dist: build
 	archive/pack.py --built "$(RELEASE)" --cargo "$(CARGO)" $(SHIPPED)
+
+wheel: build
+	python3 -m pip install --quiet --upgrade --target "$(PACKER)" --requirement archive/requirements.txt
+	PYTHONPATH="$(PACKER)" archive/pack_wheel.py --built "$(RELEASE)" --cargo "$(CARGO)"
+
+# The manual's page on other stores needs curl.
+test-wheel: wheel
+	@missing=; command -v curl >/dev/null || missing=curl; $(INSTALL)
+	python3 -B -m unittest discover archive
 
 # Needs an NVIDIA GPU. For a corpus of your own, add CHECK='--file graph.ttl --pairs pairs.rq'.
 gpu-check: build

@@ -12,6 +12,8 @@ LICENCE_FILE = re.compile(r"(un)?licen[cs]e|copying|copyright|notice", re.IGNORE
 # Where a crate's sources hold more than is compiled: here, lz4's programs and RocksDB's range locks.
 # RocksDB is offered under GPL-2.0 or Apache-2.0, and is taken under the second.
 COMPILED = {"oxrocksdb-sys": ["rocksdb/LICENSE.Apache", "rocksdb/LICENSE.leveldb", "lz4/lib/LICENSE"]}
+# Crates that were published without their licence, and the crate of the same repository that has it.
+SIBLINGS = {"alloc-stdlib": "alloc-no-stdlib"}
 NOTICES = {
     "oxrocksdb-sys": "holds RocksDB, Copyright (c) 2011-present, Facebook, Inc., used under Apache-2.0; "
     "and lz4 and xxHash, Copyright (c) Yann Collet, under BSD-2-Clause"
@@ -61,11 +63,13 @@ def texts(package: Package) -> dict[str, str]:
 
 def crates(cargo: str) -> str:
     lines, users = [HEADING], defaultdict(list)
-    for package in linked(cargo):
+    packages = linked(cargo)
+    by_name = {package["name"]: package for package in packages}
+    for package in packages:
         name = f"{package['name']} {package['version']}"
         details = [package["license"], ", ".join(package["authors"]), NOTICES.get(package["name"])]
         lines.append(f"{name}: {'; '.join(filter(None, details))}")
-        for file, text in texts(package).items():
+        for file, text in texts(by_name.get(SIBLINGS.get(package["name"], ""), package)).items():
             users[text.strip("\n")].append(f"== {name} ({file})")
     for text, names in users.items():
         lines += ["", "", *names, "", text]

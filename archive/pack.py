@@ -36,9 +36,12 @@ def copy(path: Path, folder: Path) -> None:
             copy(target, folder)
 
 
-def add_programs(folder: Path, built: Path, runtime: Path) -> None:
+def copy_programs(folder: Path, built: Path, runtime: Path) -> None:
     for file in [*(built / program for program in PROGRAMS), *runtime.glob("lib*")]:
         shutil.copy(file, folder)
+
+
+def add_completions(folder: Path, built: Path) -> None:
     for shell, name in COMPLETIONS.items():
         scripts = folder / "completions" / shell
         scripts.mkdir(parents=True)
@@ -95,7 +98,8 @@ def main() -> None:
         folder = scratch / name
         for path in options.paths:
             copy(path, folder)
-        add_programs(folder, options.built, runtime)
+        copy_programs(folder, options.built, runtime)
+        add_completions(folder, options.built)
         add_licences(folder / "licences", runtime, options.cargo)
         try_out(folder, str(scratch))
         with tarfile.open(scratch / "draft", "w:gz", compresslevel=6) as archive:
