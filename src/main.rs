@@ -68,7 +68,7 @@ enum Command {
     Cluster(Box<cluster::Options>),
     /// What `load` runs for each file that it converts
     #[command(hide = true)]
-    Convert,
+    Convert(reading::converter::Options),
 }
 
 fn run(command: Command) -> Result<()> {
@@ -84,7 +84,7 @@ fn run(command: Command) -> Result<()> {
         Command::Backup(options) => backup::run(&options),
         Command::Serve(options) => server::run(&options),
         Command::Cluster(options) => cluster::run(*options),
-        Command::Convert => reading::converter::run(),
+        Command::Convert(options) => reading::converter::run(&options),
         Command::Setup(options) => setup::run(&options),
         Command::Completions(options) => completions::run(&options, Arguments::command()),
     }

@@ -7,12 +7,14 @@ use super::documents::{self, decode};
 use super::format::Format;
 use super::source::Source;
 use super::tables::{self, Columns, Sheet};
+use crate::files::{decoded, write_output};
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use oxigraph::io::{RdfFormat, RdfParser};
 use relweave_plugin::limits::{DOCUMENT_BYTES, SPARQL_STACK_BYTES};
 use serde::{Deserialize, Serialize};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Output, Stdio};
+use std::process::{ChildStdin, Command, Output, Stdio};
 
 /// The bytes of a document's or table's file, once it is unpacked.
 const FILE_BYTES: u64 = 256 << 20;
@@ -38,6 +40,13 @@ pub enum Converted {
 /// With the warnings about what was left out.
 type Answer = (Converted, Vec<String>);
 
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only parse standard input as RDF/XML, to show that it fits the memory
+    #[arg(long)]
+    try_xml: bool,
+}
+
 pub(super) fn convert(source: Source, format: Format, options: &Reading) -> Result<Answer> {
     let request = Request {
         name: source.name,
@@ -46,62 +55,71 @@ pub(super) fn convert(source: Source, format: Format, options: &Reading) -> Resu
         columns: options.columns.clone(),
         lenient: options.lenient,
     };
-    if !matches!(format, Format::Text | Format::Markdown) {
-        return in_process_of_its_own(&request, source.reader);
-    }
-    // Their text is about as long as the file, so the limit on that is cap enough.
-    let mut bytes = Vec::new();
-    copy(
-        &request,
-        source.reader,
-        &mut bytes,
-        2 * DOCUMENT_BYTES as u64,
-    )?;
-    answer(&request, bytes)
-}
-
-fn copy(request: &Request, file: impl Read, to: &mut impl Write, most_bytes: u64) -> Result<()> {
     let name = &request.name;
-    match io::copy(&mut file.take(most_bytes + 1), to) {
-        Ok(length) if length > most_bytes => Err(too_long(name, request.format, most_bytes)),
-        // The converter has died, and its status will say why.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        other => other
-            .map(drop)
-            .with_context(|| format!("cannot read {name}")),
+    if matches!(format, Format::Text | Format::Markdown) {
+        // Their text is about as long as the file, so the limit on that is cap enough.
+        let mut bytes = Vec::new();
+        let fits = copy(name, source.reader, &mut bytes, 2 * DOCUMENT_BYTES as u64)?;
+        ensure!(fits, too_long(name, DOCUMENT_BYTES as u64));
+        return answer(&request, bytes);
+    }
+    let output = run_child(&[], name, |input| {
+        input.write_all(&postcard::to_stdvec(&request)?)?;
+        ensure!(
+            copy(name, source.reader, input, FILE_BYTES)?,
+            too_long(name, FILE_BYTES)
+        );
+        Ok(())
+    })?;
+    postcard::from_bytes::<Result<Answer, String>>(&output)?.map_err(anyhow::Error::msg)
+}
+
+/// Fails if parsing the file would pass the cap on memory. The parser of RDF/XML, unlike those of
+/// the other RDF formats, takes a literal of any length and expands entities without a limit.
+pub(super) fn try_xml(source: Source) -> Result<()> {
+    let Source { reader, name, .. } = source;
+    run_child(&["--try-xml"], &name, |input| {
+        copy(&name, reader, input, u64::MAX).map(drop)
+    })
+    .map(drop)
+}
+
+/// Returns whether the file is within `most_bytes`.
+fn copy(name: &str, file: impl Read, to: &mut impl Write, most_bytes: u64) -> Result<bool> {
+    match io::copy(&mut file.take(most_bytes.saturating_add(1)), to) {
+        // The child has ended, and its status will say why.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(true),
+        copied => Ok(copied.with_context(|| format!("cannot read {name}"))? <= most_bytes),
     }
 }
 
-fn too_long(name: &str, format: Format, most_bytes: u64) -> anyhow::Error {
-    let most_bytes = match format {
-        Format::Text | Format::Markdown => DOCUMENT_BYTES as u64,
-        _ => most_bytes,
-    };
-    anyhow!("{name} is longer than {} MiB; split it", most_bytes >> 20)
+fn too_long(name: &str, most_bytes: u64) -> String {
+    format!("{name} is longer than {} MiB; split it", most_bytes >> 20)
 }
 
-fn in_process_of_its_own(request: &Request, file: impl Read) -> Result<Answer> {
+/// Returns the child's output. It writes none before it has read all that `send` gives it.
+fn run_child(
+    options: &[&str],
+    name: &str,
+    send: impl FnOnce(&mut ChildStdin) -> Result<()>,
+) -> Result<Vec<u8>> {
     let mut child = Command::new(std::env::current_exe()?)
         .arg("convert")
+        .args(options)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-        .with_context(|| format!("cannot start a process to read {}", request.name))?;
-    let mut input = child.stdin.take().context("the converter has no input")?;
-    let head = io::Cursor::new(postcard::to_stdvec(request)?);
-    let most_bytes = FILE_BYTES + head.get_ref().len() as u64;
-    if let Err(error) = copy(request, head.chain(file), &mut input, most_bytes) {
+        .with_context(|| format!("cannot start a process to read {name}"))?;
+    let input = child.stdin.as_mut().context("the converter has no input")?;
+    if let Err(error) = send(input) {
         child.kill()?;
         child.wait()?;
         return Err(error);
     }
-    drop(input);
     let output = child.wait_with_output()?;
-    if !output.status.success() {
-        return Err(failure(&request.name, &output));
-    }
-    postcard::from_bytes::<Result<Answer, String>>(&output.stdout)?.map_err(anyhow::Error::msg)
+    ensure!(output.status.success(), failure(name, &output));
+    Ok(output.stdout)
 }
 
 fn failure(name: &str, output: &Output) -> anyhow::Error {
@@ -117,25 +135,37 @@ fn failure(name: &str, output: &Output) -> anyhow::Error {
 }
 
 /// The converter's own side: a request and a file come in, and the answer goes out.
-pub fn run() -> Result<()> {
-    set_caps()?;
+pub fn run(options: &Options) -> Result<()> {
+    if options.try_xml {
+        // A dump may take any time, and its errors are reported when it is loaded.
+        set_caps(libc::RLIM_INFINITY)?;
+        let parser = RdfParser::from_format(RdfFormat::RdfXml)
+            .lenient()
+            .with_base_iri("file:///")?;
+        parser
+            .for_reader(decoded(io::stdin()))
+            .map_while(Result::ok)
+            .for_each(drop);
+        return Ok(());
+    }
+    set_caps(PROCESSOR_SECONDS)?;
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
     let (request, file) = postcard::take_from_bytes::<Request>(&bytes)?;
     bytes.drain(..bytes.len() - file.len());
     let answer = answer(&request, bytes).map_err(|error| crate::errors::message(&error));
-    crate::files::write_output(None, |output| {
+    write_output(None, |output| {
         Ok(postcard::to_io(&answer, output).map(drop)?)
     })
 }
 
 #[expect(unsafe_code, reason = "the standard library cannot set these limits")]
-fn set_caps() -> Result<()> {
+fn set_caps(seconds: u64) -> Result<()> {
     // The stack of the thread that runs every command counts as data.
     let memory = MEMORY_BYTES + SPARQL_STACK_BYTES as u64;
     for (resource, cap) in [
         (libc::RLIMIT_DATA, memory),
-        (libc::RLIMIT_CPU, PROCESSOR_SECONDS),
+        (libc::RLIMIT_CPU, seconds),
         (libc::RLIMIT_CORE, 0),
     ] {
         let mut limit = libc::rlimit {

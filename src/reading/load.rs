@@ -2,6 +2,7 @@
 
 use super::addresses::resolved;
 use super::commit::commit;
+use super::converter::try_xml;
 use super::folders::{Input, Listing};
 use super::format::Format;
 use super::reloading::File;
@@ -11,7 +12,7 @@ use crate::errors::message;
 use crate::store_options::Target;
 use anyhow::{Context, Result, ensure};
 use oxigraph::io::RdfFormat;
-use oxigraph::model::BlankNode;
+use oxigraph::model::{BlankNode, Triple};
 use rayon::prelude::*;
 use relweave_plugin::counted;
 use sha2::{Digest, Sha256};
@@ -70,9 +71,15 @@ impl Reading {
             paths[0].display()
         );
 
+        let tables = files.iter().filter_map(|file| match &file.content {
+            Content::Table { columns, .. } => Some(&**columns),
+            Content::Document(_) => None,
+        });
+        self.columns.warn_of_unused(&Vec::from_iter(tables));
+
         let graph = self.graph();
         let changes = reloading.changes(target, &graph, &files, &folders, self.format)?;
-        let in_graph = |triple: oxigraph::model::Triple| triple.in_graph(graph.clone());
+        let in_graph = |triple: Triple| triple.in_graph(graph.clone());
         let removed = Vec::from_iter(changes.removed.into_iter().map(in_graph));
         // Each file is opened when its turn comes.
         let streamed = graphs
@@ -104,6 +111,10 @@ impl Reading {
             let (content, warnings) = self.content(open()?, input.format)?;
             return Ok(Ready::Converted(content, warnings));
         };
+        // A pipe can be read only once.
+        if format == RdfFormat::RdfXml && input.path.as_ref().is_some_and(|path| path.is_file()) {
+            try_xml(open()?)?;
+        }
         let Some(path) = input.path.as_ref().filter(|_| input.is_optional) else {
             let scope = format!("{:0>24}", BlankNode::default().as_str());
             return Ok(Ready::Graph { format, scope });

@@ -1,6 +1,7 @@
 //! Finds the row that names the columns, and picks the wanted cells of the rows under it.
 
 use super::{Cells, Columns, Row, Sheet};
+use crate::reading::warn;
 use anyhow::{Result, anyhow, ensure};
 use unicode_normalization::UnicodeNormalization;
 
@@ -21,11 +22,14 @@ pub struct Header {
 }
 
 pub fn compared(name: &str) -> String {
-    one_line(name).to_lowercase().nfc().collect()
+    one_line(name).to_lowercase()
 }
 
+/// A name becomes part of an IRI, so it must not depend on how a system composes accents.
 fn one_line(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+    words.join(" ").nfc().collect()
 }
 
 impl Columns {
@@ -63,6 +67,16 @@ impl Columns {
             name,
             names,
         })
+    }
+
+    /// Warns of a text or name column that none of these tables was read by. Its name may be misspelled.
+    pub fn warn_of_unused(&self, used: &[&str]) {
+        for name in self.texts.iter().chain(&self.name) {
+            let quoted = listed([compared(name)].iter());
+            if !used.is_empty() && used.iter().all(|columns| !columns.contains(&quoted)) {
+                warn(format_args!("no table was read by the column {name:?}"));
+            }
+        }
     }
 
     /// The error for a table in which [`Self::header`] found none. It lists the likeliest header.

@@ -202,6 +202,12 @@ fn a_bad_file_fails_alone_and_is_skipped_in_a_folder() {
         &[("/Filter[/FlateDecode/FlateDecode]", &zlib(&zeros(4000)))],
         "",
     );
+    let entities =
+        (1..12).map(|n| format!("<!ENTITY e{n} \"{}\">", format!("&e{};", n - 1).repeat(10)));
+    let expanding = format!(
+        "<!DOCTYPE r [<!ENTITY e0 \"lots\">{}]><r/>",
+        String::from_iter(entities)
+    );
     let long = zstd::encode_all(&vec![b'a'; 1 << 20][..], 1).unwrap();
     let files = [
         ("scan.pdf", pdf(&[PICTURE.into()]), "run OCR"),
@@ -230,11 +236,12 @@ fn a_bad_file_fails_alone_and_is_skipped_in_a_folder() {
             b"<urn:a> <urn:b> 'half' . <urn:a>".into(),
             "not valid",
         ),
+        ("bomb.rdf", expanding.into(), "1 GiB of memory"),
         ("old.doc", Vec::new(), "save it as DOCX"),
     ];
     for (name, content, cause) in &files {
         folder.put(&format!("in/{name}"), content);
-        if *name != "bomb.pdf" {
+        if !name.starts_with("bomb") {
             folder.refuses(&[&format!("in/{name}")], &[name, cause]);
         }
     }

@@ -28,7 +28,8 @@ fn a_table_gives_the_same_however_it_was_saved() {
         ("clean.csv", clean.into(), &[]),
         ("excel.csv", "\u{feff}sep=;\r\nID;Name ;Also;\r\n1;Åse\u{a0}Lund;\"Lund; Å. Lund\";\r\n;;;\r\n2; Molde;;\r\n".into(), &[]),
         ("titled.csv", "Name\n\"Made today\" by us, for you\n\nalso,id,name\n\"Lund\nÅ. Lund\",1,Åse Lund\n\nalso,id,name\n,2,Molde".into(), &[]),
-        ("mac.csv", clean.replace('\n', "\r").into(), &[]),
+        ("mac.csv", clean.replace('\n', "\r").replace('Å', "A\u{30a}").into(), &[]),
+        ("padded.csv", clean.replace("Molde", "Molde\0\0").into(), &[]),
         ("unicode.tsv", utf16(&clean.replace(',', "\t")), &[]),
         ("latin.csv", latin.into(), &["--encoding", "windows-1252"]),
         ("lines.jsonl", lines.into(), &[]),
@@ -107,6 +108,8 @@ fn one_load_takes_tables_of_documents_and_of_names() {
         log.contains("skipped 1 row") && log.contains("line 3 of in/news.tsv"),
         "{log}"
     );
+    let misspelled = folder.load(&["in", "--text-column", "text", "--name-column", "nmae"]);
+    assert!(misspelled.contains("no table was read by the column \"nmae\""));
     let values = folder.values();
     assert!(values[0].starts_with("in/news.tsv#") && values[0].ends_with(" text \"Go\", she said"));
     assert_eq!(
