@@ -40,13 +40,16 @@ fn a_page_keeps_its_structure_and_loses_its_boilerplate() {
     );
     let marked = "<div>Offers</div><div id=menu><main><header>Ida</header>sails</main></div>More";
     assert_eq!(page_text(marked), "Ida\n\nsails");
+    let manual = "<section id=navigation hidden=until-found><header>Pilots</header>\
+        <a class='reference external'>Ida</a><sup class=reference>[1]</sup></section>";
+    assert_eq!(page_text(manual), "Pilots\n\nIda");
 }
 
 #[test]
 fn a_text_with_some_tags_keeps_its_lines_and_its_end() {
     assert_eq!(
         prose("Title\n\nIda <i>sails</i>.\nKarl rows.<script>x()</script>\n\nUse <nav> for menus."),
-        "Title\n\nIda sails.\nKarl rows.\n\nUse for menus."
+        "Title\n\nIda sails.\nKarl rows.\n\nUse\n\nfor menus."
     );
 }
 

@@ -10,7 +10,7 @@ const NO_CONTENT: &str =
 const ROLES: &str = "banner contentinfo dialog menu menubar navigation search";
 /// The usual values of `class` and `id` for the same, on pages that have no roles.
 const NAMES: &str = "breadcrumb breadcrumbs cookie-banner footer menu mw-editsection nav navbar navbox \
-    navigation reference sidebar site-footer site-header skip-link toc";
+    navigation sidebar site-footer site-header skip-link toc";
 /// Elements that have no end tag.
 const VOID: &str = "area base br col embed hr img input link meta source track wbr";
 /// Elements that the next of their kind ends.
@@ -76,7 +76,8 @@ impl Finder {
         if is_among(SELF_ENDING, &name) && self.open.last().is_some_and(|last| last.name == name) {
             self.end(tag.span.start);
         }
-        let in_content = self.is_open(b"article") || self.is_open(b"main");
+        let in_content =
+            self.is_open(b"article") || self.is_open(b"main") || self.is_open(b"section");
         *self.counts.entry(name.clone()).or_default() += 1;
         self.open.push(Element {
             start: tag.span.start,
@@ -112,10 +113,12 @@ fn is_marked(tag: &StartTag<usize>) -> bool {
         words.any(|word| is_among(values, word.as_bytes()))
     };
     let style = attribute(tag, "style").unwrap_or_default().replace(' ', "");
-    attribute(tag, "hidden").is_some()
+    // A collapsed section is hidden "until-found". Generators give a section the id of its heading.
+    attribute(tag, "hidden").is_some_and(|value| value != "until-found")
+        || tag.name == b"sup" && has("class", "reference")
         || has("aria-hidden", "true")
         || has("role", ROLES)
         || has("class", NAMES)
-        || has("id", NAMES)
+        || has("id", NAMES) && !is_among("h2 h3 h4 h5 h6 section", &tag.name)
         || style.contains("display:none")
 }

@@ -112,6 +112,7 @@ fn joint(
     let in_row = previous_cell.is_some();
     let (a, b) = (above.line, below.line);
     let down = (b.baseline - a.baseline) / b.size;
+    // A line is full if the next word would not have fitted on it.
     let is_full = a.right + 0.5 * a.size + b.first_word_width > above.edge;
     let is_prose = !in_row && is_full && a.right - a.left > 14.0 * a.size;
     // The cells of a row start level with each other, or are centred on its tallest.
@@ -124,6 +125,7 @@ fn joint(
     {
         return Joint::Cell;
     }
+    // The text turns to the next page or column.
     let turns = above.page != below.page || down < 0.0;
     let is_under = b.left < a.right && a.left < b.right && down < 1.2 * spacing;
     if b.has_bullet || !is_like(a, b) || !(is_under || turns && !in_row) {
@@ -137,6 +139,7 @@ fn joint(
         };
     }
     let is_item = first.line.has_bullet || has_marker(first.line);
+    // A new paragraph is indented, and the text after a list item is outdented.
     let is_shifted = match is_item {
         true => b.left < first.line.left + if first.line.has_bullet { -0.5 } else { 0.5 } * b.size,
         false => b.left > a.left + 0.8 * b.size,
