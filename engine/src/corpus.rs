@@ -1,7 +1,7 @@
-//! What the engine reads: documents, and the mentions of entities in them.
+//! The engine's input: documents, and the mentions of entities in them.
 //!
-//! An entity is a number here. The caller numbers entities and documents in an order that comes
-//! from their content, and results then never depend on the order of loading.
+//! An entity is only a number here. The caller must number entities and documents in an order that
+//! is derived from their content, so that results never depend on the order of loading.
 
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -42,7 +42,7 @@ index!(
     WindowId
 );
 
-/// A stretch of a document's text, in bytes. The end is exclusive.
+/// A range of a document's text, in bytes. The end is exclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ByteSpan {
     pub start: usize,
@@ -65,7 +65,8 @@ impl From<Range<usize>> for ByteSpan {
     }
 }
 
-/// Dates and numbers are values: they are never the head of a fact, nor a bridge between windows.
+/// Dates and numbers are called *values*. A value is never the head of a fact, nor a bridge between
+/// two windows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum EntityKind {
@@ -80,7 +81,8 @@ pub struct Mention {
     pub entity: EntityId,
 }
 
-/// The entity that a document is about. Its name heads each window that does not open with it.
+/// The entity that a document is about. Its name is put at the start of each window that does not
+/// already open with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Topic {
     pub entity: EntityId,

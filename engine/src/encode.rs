@@ -1,12 +1,13 @@
-//! The inputs of the window graph.
+//! Builds the input arrays of the window graph, which encodes windows of text.
 
 use crate::network::{Array, DISTANCES, Input, Inputs, Port};
 use crate::plan::{Role, Window};
 
-/// Added to the attention scores of padding. Half precision holds it.
+/// Added to the attention scores of padding tokens, to mask them. It is small enough to fit in half
+/// precision.
 const UNSEEN: f32 = -1e4;
 
-/// The most of something that any of the windows has.
+/// The largest `count` of any of the windows.
 pub(crate) fn most(windows: &[&Window], count: impl Fn(&Window) -> usize) -> usize {
     windows
         .iter()
@@ -15,7 +16,7 @@ pub(crate) fn most(windows: &[&Window], count: impl Fn(&Window) -> usize) -> usi
         .unwrap_or(0)
 }
 
-/// What the encoder itself takes, for sequences that are padded to the longest.
+/// The token, position and role inputs of the encoder. Sequences are padded to the longest one.
 pub(crate) fn token_inputs(sequences: &[(&[u32], &[Role])]) -> Inputs {
     let shape = [
         sequences.len(),
@@ -45,7 +46,8 @@ pub fn description_inputs(tokens: &[u32]) -> Inputs {
     token_inputs(&[(tokens, &vec![Role::Plain; tokens.len()])])
 }
 
-/// Each window is padded to the largest. Unless they are one, the graph also needs their masks.
+/// The inputs of the window graph, with each window padded to the largest. For more than one window
+/// the graph also needs the padding masks.
 pub fn window_inputs(windows: &[&Window]) -> Inputs {
     let (count, tokens) = (windows.len(), most(windows, |window| window.tokens.len()));
     let entities = most(windows, |window| window.entities.len());
@@ -59,7 +61,8 @@ pub fn window_inputs(windows: &[&Window]) -> Inputs {
             places.push(([row, column], (row * tokens + marker.token) as i64));
             members.push(([row, marker.slot.0, column], 1.0));
         }
-        // An entity with no marker would have the logarithm of zero.
+        // A padding entity gets one marker, because the graph would otherwise take the logarithm of
+        // zero.
         members.extend((window.entities.len()..entities).map(|slot| ([row, slot, 0], 1.0)));
         buckets.extend(distances(window).map(|([from, to], bucket)| ([row, from, to], bucket)));
         for (column, sentence) in window.sentences.iter().enumerate() {
@@ -109,7 +112,7 @@ pub fn window_inputs(windows: &[&Window]) -> Inputs {
     inputs
 }
 
-/// Tells a graph that takes batches what is padding.
+/// The masks that tell a batched graph which tokens and entities are padding.
 pub(crate) fn masks(windows: &[&Window]) -> Inputs {
     let tokens = most(windows, |window| window.tokens.len());
     let entities = most(windows, |window| window.entities.len());
@@ -132,7 +135,7 @@ pub(crate) fn masks(windows: &[&Window]) -> Inputs {
     ]
 }
 
-/// For an entity and a token of one of its mentions, the token's share of all such tokens.
+/// The weights that average the tokens of each entity's mentions, by entity slot and token.
 fn name_shares(window: &Window) -> impl Iterator<Item = ([usize; 2], f32)> {
     let mut tokens = vec![Vec::new(); window.entities.len()];
     for marker in &window.markers {
@@ -146,7 +149,8 @@ fn name_shares(window: &Window) -> impl Iterator<Item = ([usize; 2], f32)> {
     })
 }
 
-/// For two entities, the bucket of the signed log distance between their nearest mentions.
+/// For each two entities, the distance in tokens between their nearest mentions, as a signed
+/// logarithmic bucket.
 fn distances(window: &Window) -> impl Iterator<Item = ([usize; 2], i64)> + use<> {
     let entities = window.entities.len();
     let mut nearest = vec![i64::MAX; entities * entities];

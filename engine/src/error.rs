@@ -40,7 +40,7 @@ pub enum Error {
         "this model cannot read relations from their descriptions. Use the built-in model, or one that was trained from it"
     )]
     CannotDescribe,
-    /// With what is missing, and how to get it.
+    /// The string says what is missing, and how to get it.
     #[error("CUDA does not work here: {0}. To go without it, use --device cpu")]
     Cuda(String),
     #[error("ONNX Runtime failed: {0}")]
@@ -57,7 +57,8 @@ pub enum Error {
 
 impl<R> From<ort::Error<R>> for Error {
     fn from(error: ort::Error<R>) -> Self {
-        // ONNX Runtime has no code for this. These are the words of its arena, of CUDA and of cuBLAS.
+        // ONNX Runtime has no error code for running out of memory, so this looks for the messages
+        // of its allocator, of CUDA and of cuBLAS.
         let signs = [
             "Failed to allocate memory",
             "out of memory",

@@ -1,7 +1,7 @@
-//! Text in, explained facts out. The entry point is [`Engine`].
+//! Extracts facts, each with its evidence, from text. The entry point is [`Engine`].
 //!
-//! The engine knows no store and trains nothing. Its stages are its modules:
-//! [`link`] → [`plan`] → [`encode`] → [`reason`] → [`rules`].
+//! The engine does not depend on a store, and does no training. Each stage is a module: [`link`] →
+//! [`plan`] → [`encode`] → [`reason`] → [`rules`].
 
 pub mod corpus;
 pub mod describe;

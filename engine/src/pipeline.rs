@@ -1,4 +1,4 @@
-//! The stages in order: plan, encode, reason, apply rules.
+//! [`Engine`], which runs the stages in order: plan, encode, reason, apply rules.
 
 use crate::corpus::{Corpus, Document, EntityId, EntityKind, Mention, WindowId};
 use crate::describe::{DescribedRelation, MOST_DESCRIPTION_TOKENS};
@@ -21,29 +21,32 @@ use std::sync::Arc;
 #[cfg(test)]
 mod tests;
 
-/// The bytes of vectors that wait in memory for pairs with several windows.
+/// How many bytes of encodings are kept in memory for the pairs that need several windows. The rest
+/// go to a temporary file.
 const VECTOR_BUDGET: usize = 256 << 20;
 
+/// The result of [`Engine::extract`].
 pub struct Extraction {
     /// Ordered by triple.
     pub facts: Vec<Fact>,
     pub reading: Reading,
-    /// For the next request, to read only what has changed.
+    /// Give this to the next request, which then scores only the pairs that have changed.
     pub score_cache: ScoreCache,
 }
 
-/// A model, ready to run. It works on the rayon pool that it is called from.
+/// A model that is ready to run. Its methods use the rayon thread pool that they are called from.
 pub struct Engine {
     model: Model,
-    /// A model that has only rules has none.
+    /// `None` for a model that has only rules.
     network: Option<Arc<(Cutter, Graphs)>>,
-    /// The last of the model's relations, if they came from [`Self::with_relations`].
+    /// Scores the relations that [`Self::with_relations`] added, if any.
     described: Option<DescribedScorer>,
 }
 
 impl Engine {
-    /// The first engine of a process starts ONNX Runtime, and sets `ORT_DISABLE_TELEMETRY=1` unless
-    /// that is set. A program whose C threads read the environment should set it at its own start.
+    /// The first engine of a process starts ONNX Runtime, and sets `ORT_DISABLE_TELEMETRY=1` if
+    /// that variable is unset. Changing the environment is not safe while C threads read it, so a
+    /// program that has such threads should set the variable itself when it starts.
     #[tracing::instrument(name = "load_model", skip_all)]
     pub fn new(model: Model, device: Device) -> Result<Self, Error> {
         let network = match model.manifest().framing {
@@ -67,12 +70,12 @@ impl Engine {
         &self.model
     }
 
-    /// A model that has only rules has none.
+    /// What cuts documents into windows. `None` for a model that has only rules.
     pub fn cutter(&self) -> Option<&Cutter> {
         self.network.as_deref().map(|(cutter, _)| cutter)
     }
 
-    /// Where the model runs, in words.
+    /// The device that the model runs on, as a phrase for messages.
     pub fn placement(&self) -> &str {
         self.network
             .as_deref()
@@ -87,7 +90,7 @@ impl Engine {
         Ok(vector.values)
     }
 
-    /// For each head and tail, their meaning in each of the best windows that name both.
+    /// For each head and tail, their meaning vector in each of the best windows that mention both.
     pub fn meanings(
         &self,
         window_index: &WindowIndex,
@@ -135,6 +138,7 @@ impl Engine {
         }
     }
 
+    /// Runs the reason and rules stages, and returns the facts with their evidence.
     pub fn extract(
         &self,
         window_index: &WindowIndex,
@@ -159,7 +163,8 @@ impl Engine {
         })
     }
 
-    /// LGCR alone: the statements that [`Self::extract`] hands to the rules.
+    /// Runs LGCR without the rules, and returns the scored triples that [`Self::extract`] gives to
+    /// them.
     pub fn read(
         &self,
         window_index: &WindowIndex,
@@ -187,8 +192,9 @@ impl Engine {
         Ok((reading, score_cache))
     }
 
-    /// The first half of LGCR, where a corpus is divided. It scores the `pairs` that have one window
-    /// as their only path, and keeps the rows that `row_requests` ask for.
+    /// The first half of LGCR, for a corpus that is divided among cluster tasks. It encodes the
+    /// windows, scores the `pairs` whose only path is one window, and keeps the table rows that
+    /// `row_requests` ask for.
     pub fn encode(
         &self,
         window_index: &WindowIndex,
@@ -202,7 +208,8 @@ impl Engine {
         }
     }
 
-    /// The second half: it scores the other pairs, with the rows that they ordered.
+    /// The second half of LGCR for a divided corpus. It scores the other pairs, from the rows that
+    /// were requested for them.
     pub fn score(
         &self,
         window_index: &WindowIndex,
@@ -220,7 +227,7 @@ impl Engine {
         reasoner.score_waiting(&crate::reason::by_paths(pairs), &spool)
     }
 
-    /// The reason stage for one request. A model that has only rules has none.
+    /// The reason stage for one request. `None` for a model that has only rules.
     pub fn reasoner<'a>(
         &'a self,
         window_index: &'a WindowIndex,
@@ -255,7 +262,7 @@ impl Engine {
     }
 }
 
-/// Encodes two names.
+/// Encodes a text of two names, to check that the window graph runs on its device.
 fn smoke_test(graph: &Graph, cutter: &Cutter, kind: Kind) -> Result<(), Error> {
     let mentions = [0, 1].map(|index| Mention {
         span: (2 * index..2 * index + 1).into(),

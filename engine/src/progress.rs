@@ -14,7 +14,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    /// Roughly how much of a whole job is done, when this share of this stage is.
+    /// Roughly what share of the whole job is done, when `share` of this stage is.
     pub fn overall(self, share: f32) -> f32 {
         const STARTS: [f32; 8] = [0.0, 0.03, 0.06, 0.08, 0.7, 0.85, 0.9, 1.0];
         let (start, end) = (STARTS[self as usize], STARTS[self as usize + 1]);
@@ -28,12 +28,12 @@ impl fmt::Display for Stage {
     }
 }
 
-/// Watches a job from any of its threads. `()` watches nothing.
+/// Receives a job's progress, from any of its threads. `()` ignores it.
 pub trait Progress: Sync {
-    /// A stage of this many steps begins.
+    /// Called when a stage begins, with its number of steps.
     fn begin(&self, _stage: Stage, _steps: usize) {}
 
-    /// Returning [`Error::Cancelled`] stops the job.
+    /// Called as steps are worked on. Returning [`Error::Cancelled`] stops the job.
     fn advance(&self, _steps: usize) -> Result<(), Error> {
         Ok(())
     }

@@ -3,18 +3,18 @@ use crate::plan::{Pair, Setting, WindowIndex};
 use crate::scored_triple::ScoredTriple;
 use serde::{Deserialize, Serialize};
 
-/// What LGCR made of a corpus, which is all that the rules need to know of it.
+/// The result of the reason stage. It is all that the rules stage needs to know about the corpus.
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     /// Ordered by triple.
     pub scored_triples: Vec<ScoredTriple>,
-    /// What the text seemed to state, and the request did not admit.
+    /// The triples that had a positive score, but that the request did not admit.
     pub refused: Vec<Triple>,
     pairs: Vec<ReadPair>,
     junctions: Vec<Junction>,
 }
 
-/// A pair that was read, and how.
+/// A pair that the network scored, and whether that was within one window or across two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ReadPair {
     pub head: EntityId,
@@ -36,7 +36,8 @@ impl ReadPair {
     }
 }
 
-/// What an entity is to a chain that goes through it.
+/// The kind of an entity in the middle of a rule chain, which decides whether the chain may
+/// continue through it. Here a hub is any named entity that is not rare.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Junction {
     Rare,
@@ -44,7 +45,7 @@ pub(crate) enum Junction {
     Value,
 }
 
-/// The pairs with one head.
+/// The scored pairs that have the same head, ordered by tail.
 #[derive(Clone, Copy)]
 pub struct PairsOfHead<'a>(&'a [ReadPair]);
 
@@ -60,7 +61,7 @@ impl PairsOfHead<'_> {
 }
 
 impl Reading {
-    /// `pairs` and `scored_triples` are in order.
+    /// `pairs` and `scored_triples` must be sorted.
     pub fn new(
         window_index: &WindowIndex,
         pairs: Vec<ReadPair>,

@@ -1,4 +1,5 @@
-//! Ids are positions in one job's lists. A value that moves to other lists is renumbered.
+//! Translates the ids inside a value. An id is a position in one job's list of entities, documents
+//! or windows, so it must change when the value goes into a cache or to another cluster task.
 
 use crate::corpus::{Document, DocumentId, EntityId, Mention, Topic, Triple, WindowId};
 use crate::plan::{Pair, Path, Window};
@@ -6,7 +7,7 @@ use crate::reading::ReadPair;
 use crate::rules::{Derivation, Fact, PremiseSource};
 use crate::scored_triple::{Citation, ScoredTriple};
 
-/// The new id for each old one.
+/// Maps each old id to a new one.
 pub trait Numbering {
     fn entity(&mut self, entity: EntityId) -> EntityId;
 
@@ -88,7 +89,7 @@ impl<T: Renumber> Renumber for Vec<T> {
     }
 }
 
-/// From ids to their ranks in two ordered lists.
+/// Maps each id to its position in a sorted list of entities, or of documents.
 pub(crate) struct Ranks<'a>(pub &'a [EntityId], pub &'a [DocumentId]);
 
 impl Numbering for Ranks<'_> {
@@ -101,7 +102,7 @@ impl Numbering for Ranks<'_> {
     }
 }
 
-/// From positions in lists to the ids that stand there.
+/// Maps each position in these lists to the id at that position. It is the inverse of `Ranks`.
 #[derive(Default)]
 pub struct IdLists {
     pub entities: Vec<EntityId>,

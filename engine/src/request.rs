@@ -1,4 +1,4 @@
-//! What a caller asks for, and what that makes of a model's statements and rules.
+//! [`Request`]: what a caller asks for, and the thresholds, gate and rules that follow from it.
 
 use crate::corpus::{EntityId, EntityKind, Triple};
 use crate::model::{Kind, Model};
@@ -9,29 +9,31 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
-/// What to extract. The default is every fact that the model is sure enough of.
+/// What to extract. The default is every triple whose confidence reaches the model's threshold.
 #[derive(Clone, Copy, Default)]
 pub struct Request<'a> {
-    /// Only these pairs. Otherwise the engine chooses.
+    /// The pairs to score. With `None`, the engine chooses them.
     pub questions: Option<&'a [Question]>,
     /// The user's own triples, which rules take as certain.
     pub known: &'a [Triple],
-    /// In place of both of the model's thresholds: all from here up is sure, and nothing below is returned.
+    /// Replaces both of the model's thresholds. A triple with at least this confidence is a sure
+    /// fact, and no other is returned.
     pub min_confidence: Option<f32>,
     pub no_rules: bool,
-    /// Also what rules derive from `known` alone.
+    /// Also return the facts that rules derive from `known` alone, with no text.
     pub complete: bool,
-    /// What an earlier request read.
+    /// The scores of an earlier request, to reuse for the pairs that have not changed.
     pub score_cache: Option<&'a ScoreCache>,
     pub encoding_cache: Option<&'a dyn EncodingCache>,
-    /// The bytes of waiting vectors beyond which they go to a temporary file, in place of the default.
+    /// Overrides how many bytes of encodings are kept in memory before the rest go to a temporary
+    /// file.
     pub vector_budget: Option<usize>,
-    /// A triple that this refuses is neither a fact nor a premise.
+    /// A filter. A triple for which it returns false becomes neither a fact nor a premise.
     pub admits: Option<&'a (dyn Fn(Triple) -> bool + Sync)>,
 }
 
 impl Request<'_> {
-    /// The least confidence that the model asks for.
+    /// The model's own threshold: the lowest confidence that it returns by default.
     pub fn threshold(&self, model: &Model) -> f32 {
         let decision = model.manifest().decision;
         if self.no_rules {
@@ -41,7 +43,7 @@ impl Request<'_> {
         }
     }
 
-    /// The least confidence of a sure fact.
+    /// The lowest confidence of a sure fact.
     pub fn sure_threshold(&self, model: &Model) -> f32 {
         let own = model.manifest().decision.sure_threshold;
         self.min_confidence
@@ -49,7 +51,8 @@ impl Request<'_> {
             .unwrap_or_else(|| self.threshold(model))
     }
 
-    /// With no rules to stand on them, premises need not be read.
+    /// The request for the reason stage. If the model has no rules, that stage need not score the
+    /// pairs that would only serve as premises.
     pub fn for_reading(&self, model: &Model) -> Self {
         Self {
             no_rules: self.no_rules || model.rules().rules.is_empty(),
@@ -57,12 +60,13 @@ impl Request<'_> {
         }
     }
 
-    /// Whether facts need no sentence beneath them.
+    /// Whether rules may derive facts from known triples alone, with no text.
     pub fn completes(&self, model: &Model) -> bool {
         self.complete || model.manifest().kind == Kind::Rules
     }
 
-    /// The model's gate is set for its own threshold, and would hide the facts below that.
+    /// The local score that a pair needs to reach the global graph. The model's gate was chosen for
+    /// its own threshold and would lose facts below that, so a lower `min_confidence` opens it.
     pub(crate) fn gate(&self, model: &Model) -> f32 {
         match self.min_confidence {
             Some(least) if least < self.threshold(model) => LOWEST_SCORE,
@@ -77,7 +81,8 @@ impl Request<'_> {
         Cow::Owned(table_without_rules(model))
     }
 
-    /// Takes out the statements that are not admitted, and returns those that the text seemed to state.
+    /// Removes the scored triples that are not admitted, and returns those of them that had a
+    /// positive score.
     pub fn remove_inadmissible(
         &self,
         model: &Model,
@@ -93,7 +98,8 @@ impl Request<'_> {
             .collect()
     }
 
-    /// The hypotheses that are facts. `finder` found them with [`Self::rules`].
+    /// Scores the hypotheses, and returns those that become facts. `finder` must have been made
+    /// with [`Self::rules`].
     pub fn facts(
         &self,
         model: &Model,
@@ -124,8 +130,8 @@ impl Request<'_> {
         self.rules(model).conclude(finder, hypotheses, &criteria)
     }
 
-    /// A value is no head, and is a tail only where the relation takes its kind. An annotation may
-    /// give a date an IRI, so a named tail is the caller's to judge.
+    /// A date or number is never a head, and is a tail only if the relation takes that kind. A
+    /// named tail is left to the caller's filter, because an annotation may give a date an IRI.
     fn admits(&self, model: &Model, window_index: &WindowIndex, triple: Triple) -> bool {
         let [head, tail] = [triple.head, triple.tail].map(|entity| window_index.kind(entity));
         let tails = &model.manifest().relations[triple.relation.index()].tails;
@@ -135,7 +141,7 @@ impl Request<'_> {
     }
 }
 
-/// The table that only calibrates the network's scores.
+/// A rule table with no rules, which only turns the network's scores into confidences.
 fn table_without_rules(model: &Model) -> RuleTable {
     let manifest = model.manifest();
     let decision = manifest.decision;

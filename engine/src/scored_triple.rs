@@ -4,10 +4,10 @@ use crate::corpus::{ByteSpan, DocumentId, EntityId, Triple};
 use crate::plan::Setting;
 use serde::{Deserialize, Serialize};
 
-/// Scores at or below this are not kept, and count as this.
+/// A triple with this score or a lower one is dropped, and then counts as having this score.
 pub const LOWEST_SCORE: f32 = -4.0;
 
-/// What LGCR read in the text: a triple with its score, which is a logit, and its evidence.
+/// A triple that LGCR found in the text, with its score, which is a logit, and its evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ScoredTriple {
     pub triple: Triple,
@@ -18,7 +18,8 @@ pub struct ScoredTriple {
 }
 
 impl ScoredTriple {
-    /// Only a path through two windows has a bridge to cite.
+    /// Whether it was found within one window or across two. Only in the second case is a bridge
+    /// cited.
     pub fn setting(&self) -> Setting {
         match self
             .evidence
@@ -31,13 +32,13 @@ impl ScoredTriple {
     }
 }
 
-/// A sentence that is evidence for a statement.
+/// A sentence that is evidence for a scored triple.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Citation {
     pub document: DocumentId,
     pub span: ByteSpan,
-    /// How far the relation's local probability falls without the unit that the sentence
-    /// stands for, times the sentence's share of that context.
+    /// The causal effect: how far the relation's local probability falls when the path, head, tail
+    /// or bridge is removed, multiplied by this sentence's share of the pair's attention.
     pub effect: f32,
     /// On a path through two windows, the entity that joins them.
     pub bridge: Option<EntityId>,

@@ -2,7 +2,8 @@
 
 use relweave_engine::corpus::EntityKind;
 
-/// An entity's type. It is a target in training and never an input, since users' graphs lack it.
+/// An entity's type. The network learns to predict it as an auxiliary task. It is never an input,
+/// because users' graphs lack it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Class {
     Person,

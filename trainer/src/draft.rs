@@ -1,4 +1,4 @@
-//! A model in the making: its files in memory, which can be run or saved.
+//! A *draft* is a model whose files are still in memory. It can be changed, run or saved.
 
 use crate::learner::Learner;
 use crate::onnx;
@@ -22,12 +22,13 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// The exported network, with no rules, an open gate and LGCR's own threshold.
+    /// Exports the network. The draft has no rules, a gate that every pair passes, and a threshold
+    /// at score 0.
     pub fn new(learner: &Learner, parameters: &Parameters) -> Result<Self> {
         Self::exported(learner, onnx::export(parameters, learner.shape, false)?)
     }
 
-    /// The same, with the weights as they were trained.
+    /// As [`Self::new`], but the weights are not quantised.
     pub fn exact(learner: &Learner, parameters: &Parameters) -> Result<Self> {
         Self::exported(learner, onnx::export(parameters, learner.shape, true)?)
     }
@@ -133,12 +134,13 @@ impl Draft {
         Ok(Model::from_files(|name| Ok(files[name].clone()))?)
     }
 
-    /// Runs as users will run it, so that what is chosen on dev holds for the int8 model.
+    /// An engine that runs the int8 graphs as users do, so that the thresholds chosen on dev are
+    /// right for them.
     pub fn engine(&self) -> Result<Engine> {
         Ok(Engine::new(self.model()?, Device::Cpu)?)
     }
 
-    /// The folder appears whole or not at all.
+    /// Writes the model and its report `pages`. The folder appears whole or not at all.
     pub fn save(&self, folder: &Path, pages: [(&'static str, String); 2]) -> Result<()> {
         let write = move || -> Result<()> {
             let folder = std::path::absolute(folder)?;

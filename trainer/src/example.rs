@@ -1,4 +1,5 @@
-//! An example is what one pass of training sees: a few windows, and pairs with their right answers.
+//! A training *example* is the input of one forward and backward pass: a few windows, and pairs of
+//! their entities with the right answers.
 
 use crate::class::Class;
 use relweave_engine::corpus::{ByteSpan, DocumentId, RelationId};
@@ -8,32 +9,34 @@ use relweave_engine::sigmoid;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-/// The examples of one step run side by side.
+/// The batch size. The examples of one step run in parallel.
 pub const EXAMPLES_IN_STEP: usize = 2;
-/// A model's label is kept from this probability up.
+/// A teacher's soft label is dropped below this probability.
 const FAINTEST: f32 = 0.01;
 
 pub struct Example {
     pub window_index: WindowIndex,
     pub questions: Vec<Question>,
-    /// For each entity. It may be empty.
+    /// The class of each entity. The list is empty if no class is known.
     pub classes: Vec<Option<Class>>,
-    /// Many true facts have no label.
+    /// Whether many true facts have no label.
     pub sparse: bool,
 }
 
+/// A pair with its right answer, and its weight in the loss.
 pub struct Question {
     pub pair: Pair,
     pub target: Target,
     pub weight: f32,
 }
 
-/// A relation that has neither a label nor a hint does not hold, unless the coverage leaves it out.
+/// The right answer for a pair. A relation with neither a label nor a hint is false, unless the
+/// text was not labelled for that relation.
 #[derive(Clone, Default)]
 pub struct Target {
-    /// Probabilities.
+    /// The probability of each labelled relation.
     pub labels: BTreeMap<RelationId, f32>,
-    /// These take the place of labels.
+    /// A hint overrides a label of the same relation.
     pub hints: BTreeMap<RelationId, Hint>,
     pub evidence: Vec<(DocumentId, ByteSpan)>,
     pub coverage: Option<Arc<Coverage>>,
@@ -41,12 +44,12 @@ pub struct Target {
     pub meaning: Option<Meaning>,
 }
 
-/// Which relations a text was labelled for, where that is not all of them.
+/// The relations that a text was labelled for, if it was not labelled for all.
 pub struct Coverage {
     /// In ascending order.
     checked: Vec<RelationId>,
-    /// How likely a fact of another relation is to go unlabelled. The higher this is, the more a
-    /// confident score for such a relation is left alone.
+    /// The probability that a true fact of any other relation has no label. The higher it is, the
+    /// less the loss penalises a high score for such a relation.
     doubt: f32,
 }
 
@@ -71,12 +74,12 @@ pub enum Truth {
     /// A probability.
     Label(f32),
     Hint(Hint),
-    /// Nobody looked for it, with the coverage's doubt.
+    /// The text was not labelled for this relation. The number is the coverage's `doubt`.
     Unchecked(f32),
 }
 
-/// Something that bears on a relation and does not settle it, such as a graph's having or lacking
-/// the triple: how likely it is if the paths state the relation, and if they do not.
+/// Indirect evidence about a relation, such as that a graph has or lacks the triple. It holds the
+/// likelihood of that evidence if the paths state the relation, and if they do not.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hint {
     pub if_stated: f32,
@@ -124,7 +127,8 @@ impl Target {
     }
 }
 
-/// The label that asks a learner for a teacher's score: the loss is least at half a label's logit.
+/// The soft label that trains a student to give a teacher's score. The score is doubled because the
+/// loss is lowest at half the logit of a label.
 pub fn soft_label(score: f32) -> Option<f32> {
     Some(sigmoid(2.0 * score)).filter(|&label| label >= FAINTEST)
 }

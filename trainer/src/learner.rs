@@ -1,4 +1,4 @@
-//! A network to be trained: its shape, the weights that it starts with, and its relations.
+//! A *learner* is a network to be trained: its shape, its initial weights and its relations.
 
 use crate::network::{Shape, Variant};
 use crate::onnx;
@@ -12,9 +12,11 @@ use relweave_engine::link::Lexicon;
 use relweave_engine::model::{Kind, Relation};
 use relweave_engine::plan::{Cutter, Framing};
 
-/// The width of the head's vectors is half the encoder's, up to this.
+/// The *head* is all of the network after the encoder. Its vectors are half as wide as the
+/// encoder's, and at most this wide.
 const WIDEST: usize = 192;
-/// Where a new relation's score starts. A trained head needs no lower start to stay stable.
+/// The initial bias of a relation that is added to a trained model. It is higher than in a new
+/// network, because a trained head stays stable with it.
 const NEW_BIAS: f32 = -4.0;
 /// The parameters with a column for each relation.
 const BY_RELATION: [&str; 6] = [
@@ -28,7 +30,7 @@ const BY_RELATION: [&str; 6] = [
 
 /// What training starts from: an encoder, or a whole model.
 pub struct Start {
-    /// A model's has the weights of its head too.
+    /// When training starts from a model, this also holds the weights of the model's head.
     pub encoder: Pretrained,
     pub model: Option<Model>,
 }
@@ -85,12 +87,13 @@ pub struct Learner {
     pub relations: Vec<Relation>,
     pub lexicon: Lexicon,
     pub cutter: Cutter,
-    /// The start's calibration, if the network reads described relations.
+    /// The starting model's calibration for described relations, if the network reads them.
     pub described: Option<DescribedDecision>,
 }
 
 impl Learner {
-    /// Without a `kind`, it is the start's. A model of another kind gives only its encoder.
+    /// `kind` defaults to the starting model's. If it differs from that, only the starting model's
+    /// encoder is reused.
     pub fn new(
         start: &Start,
         kind: Option<Kind>,
@@ -130,7 +133,8 @@ impl Learner {
         })
     }
 
-    /// Makes the network read described relations, with the pretrained encoder for the descriptions.
+    /// Adds the frozen, pretrained encoder that reads descriptions, so that the network can learn
+    /// described relations.
     pub fn add_describer(&mut self, start: &Start) -> Result<()> {
         if self.shape.describes || self.shape.kind != Kind::Shared {
             return Ok(());
@@ -147,7 +151,7 @@ impl Learner {
         Ok(())
     }
 
-    /// The starting weights, with `trained` in place of their namesakes.
+    /// The initial weights, with each of `trained` replacing the one of the same name.
     pub fn parameters(&self, seed: u64, trained: Weights, device: &Device) -> Result<Parameters> {
         Parameters::new(
             seed,
@@ -157,7 +161,8 @@ impl Learner {
     }
 }
 
-/// Gives each relation its old column, or a blank one.
+/// Reorders the columns for the `new` list of relations. A relation that was in `old` keeps its
+/// weights, and any other gets initial ones.
 fn rearrange(weights: &mut Weights, old: &[Relation], new: &[Relation]) -> Result<()> {
     let column = |relation: &Relation| {
         old.iter()

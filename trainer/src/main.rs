@@ -35,9 +35,11 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     // SAFETY: no other thread has started.
     unsafe {
-        // RuleExamples run in parallel, and candle's own spinning pool would take half of their time.
+        // Examples already run in parallel, and candle's own thread pool would spend half of their
+        // time spinning.
         std::env::set_var("CANDLE_NUM_THREADS", "1");
-        // Each step allocates large buffers, and glibc would map and clear every one anew.
+        // Each step allocates large buffers, and by default glibc would map and zero fresh pages
+        // for every one.
         #[cfg(target_env = "gnu")]
         for (setting, value) in [
             (libc::M_MMAP_MAX, 0),
@@ -48,7 +50,7 @@ fn main() -> ExitCode {
         }
     }
     let arguments = Arguments::parse();
-    // --documents is the user's SPARQL.
+    // The stack must be deep enough for the user's SPARQL in --documents.
     let thread = std::thread::Builder::new()
         .stack_size(SPARQL_STACK_BYTES)
         .spawn(|| arguments.run());

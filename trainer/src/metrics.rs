@@ -3,7 +3,8 @@
 use relweave_engine::corpus::RelationId;
 use std::fmt;
 
-/// Counts of facts, from which precision, recall and F1 follow.
+/// The counts that precision, recall and F1 are computed from. `found` facts were predicted,
+/// `wanted` facts are labelled true, and `right` facts are both.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub right: usize,
@@ -55,7 +56,8 @@ impl fmt::Display for Tally {
     }
 }
 
-/// Each threshold that parts scores which are right or wrong, from the highest down, with its tally.
+/// Every distinct threshold, from the highest down, with its tally. Each score comes with whether
+/// its answer is right.
 fn thresholds(mut scored: Vec<(f32, bool)>, wanted: usize) -> Vec<(f32, Tally)> {
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut tally = Tally {
@@ -65,19 +67,21 @@ fn thresholds(mut scored: Vec<(f32, bool)>, wanted: usize) -> Vec<(f32, Tally)> 
     let cuts = scored.chunk_by(|a, b| a.0 == b.0).map(|tied| {
         tally.found += tied.len();
         tally.right += tied.iter().filter(|(_, right)| *right).count();
-        // Half way to the next score, or a fact a shade below dev's weakest would be lost.
+        // The threshold lies half way to the next score, so that a fact slightly below dev's
+        // weakest one is not lost.
         let next = scored.get(tally.found).map_or(0.0, |next| next.0);
         (tied[0].0.midpoint(next), tally)
     });
     cuts.filter(|(_, tally)| tally.right > 0).collect()
 }
 
-/// The one of those with the best F1.
+/// The threshold with the best F1.
 fn best_threshold(scored: Vec<(f32, bool)>, wanted: usize) -> Option<(f32, Tally)> {
     let all = thresholds(scored, wanted).into_iter();
     all.max_by(|a, b| a.1.f1().total_cmp(&b.1.f1()))
 }
 
+/// One predicted triple, and whether the labels have it.
 #[derive(Clone, Copy)]
 pub struct Answer {
     pub confidence: f32,
@@ -85,7 +89,7 @@ pub struct Answer {
     pub right: bool,
 }
 
-/// A model's ranked answers to an evaluation.
+/// A model's answers in one evaluation, ranked by confidence, with what is needed to measure them.
 pub struct Predictions {
     pub name: String,
     pub threshold: f32,
@@ -126,7 +130,7 @@ impl Predictions {
         self.down_to(self.threshold)
     }
 
-    /// At its threshold, for the relations that `counts`.
+    /// The tally at `self.threshold`, over the relations for which `counts` is true.
     pub fn tally(&self, counts: impl Fn(RelationId) -> bool) -> Tally {
         self.tally_at(self.threshold, counts)
     }
@@ -147,7 +151,8 @@ impl Predictions {
         }
     }
 
-    /// The answers of several evaluations as scores, and the number of their labelled facts.
+    /// The confidence of each answer in several evaluations and whether it is right, and the total
+    /// number of labelled facts.
     fn pooled<'a>(all: impl IntoIterator<Item = &'a Self>) -> (Vec<(f32, bool)>, usize) {
         let (mut scored, mut wanted) = (Vec::new(), 0);
         for predictions in all {
@@ -168,7 +173,7 @@ impl Predictions {
         best_threshold(scored, wanted).unwrap_or((0.5, Tally::default()))
     }
 
-    /// The lowest threshold at which several evaluations together have a precision, and its tally.
+    /// The lowest threshold at which several evaluations together reach `precision`, and its tally.
     pub fn reaching<'a>(
         all: impl IntoIterator<Item = &'a Self>,
         precision: f32,
@@ -178,7 +183,8 @@ impl Predictions {
         all.rfind(|(_, tally)| tally.precision() >= precision)
     }
 
-    /// The threshold with the best F1 for some relations, if any of their answers is right.
+    /// The threshold with the best F1 over the relations for which `counts` is true. `None` if none
+    /// of their answers is right.
     pub fn best_for(&self, counts: impl Fn(RelationId) -> bool) -> Option<f32> {
         let scored = self
             .answers
@@ -188,7 +194,7 @@ impl Predictions {
         best_threshold(scored.collect(), self.tally(&counts).wanted).map(|(threshold, _)| threshold)
     }
 
-    /// The tally down to each right answer.
+    /// The precision-recall curve: the tally at the rank of each right answer.
     pub fn curve(&self) -> impl Iterator<Item = Tally> {
         let ranks = (1..).zip(&self.answers).filter(|(_, answer)| answer.right);
         (1..).zip(ranks).map(|(right, (found, _))| Tally {
@@ -204,7 +210,8 @@ impl Predictions {
             / self.wanted.len().max(1) as f32
     }
 
-    /// Where there are fewer answers, those that are lacking count as wrong.
+    /// The precision of the first `rank` answers. If there are fewer, the missing ones count as
+    /// wrong.
     pub fn precision_at(&self, rank: usize) -> f32 {
         percent(
             self.answers
@@ -216,7 +223,8 @@ impl Predictions {
         )
     }
 
-    /// The written facts in tenths of confidence: their number, mean confidence and precision.
+    /// Bins the answers above the threshold by tenths of confidence. Each bin has its count, mean
+    /// confidence and precision.
     pub fn bins(&self) -> impl Iterator<Item = (usize, f32, f32)> {
         let tenth = |answer: &Answer| ((answer.confidence * 10.0) as usize).min(9);
         self.written()

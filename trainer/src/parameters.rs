@@ -1,4 +1,5 @@
-//! The network's parameters, by name. One that nothing has loaded is drawn when it is first used.
+//! The network's parameters, by name. A parameter that was not loaded is initialised when it is
+//! first used.
 
 use crate::random;
 use anyhow::{Result, ensure};
@@ -9,7 +10,7 @@ use std::collections::BTreeMap;
 
 /// The word embeddings, which all encoders of a model share.
 pub const WORDS: &str = "encoder.words";
-/// Starts the names of the pretrained encoder that reads descriptions.
+/// The prefix of the parameter names of the frozen encoder that reads descriptions.
 pub const DESCRIBER: &str = "describer";
 
 /// Whether a parameter is one that no training changes.
@@ -23,7 +24,7 @@ pub type Weights = Vec<(String, Tensor)>;
 #[derive(Clone, Copy)]
 pub enum Init {
     Constant(f32),
-    /// Between plus and minus this.
+    /// Uniform between minus and plus this bound.
     Uniform(f32),
 }
 
@@ -56,7 +57,8 @@ pub struct Parameters {
     tensors: Mutex<BTreeMap<String, Tensor>>,
     seed: u64,
     pub device: Device,
-    /// Whether the heavy operators are candle's own, as they must be on a GPU.
+    /// Whether the costly operators use candle's implementation and not our CPU kernels. On a GPU
+    /// they must.
     pub stock: bool,
 }
 
@@ -113,7 +115,8 @@ impl Parameters {
         Ok(())
     }
 
-    /// No gradient reaches these any more, nor is one worked out for what lies beneath them.
+    /// Stops training the parameters whose names `frozen` accepts. Backpropagation then skips the
+    /// layers that have only frozen ones.
     pub fn freeze(&self, frozen: impl Fn(&str) -> bool) {
         for (_, tensor) in self.lock().iter_mut().filter(|(name, _)| frozen(name)) {
             *tensor = tensor.detach();

@@ -10,7 +10,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use tokenizers::Tokenizer;
 
-/// Our name for each part of a layer, and the checkpoint's names of what it joins.
+/// Our name for each part of an encoder layer, and the names of the Hugging Face tensors that are
+/// concatenated to make it.
 const LAYER_PARTS: [(&str, &[&str]); 6] = [
     (
         "qkv",
@@ -106,7 +107,7 @@ fn file(name: &str, file: &str) -> Result<PathBuf> {
     if Path::new(name).is_dir() {
         return Ok(Path::new(name).join(file));
     }
-    // A mistyped path should not leave the machine as the name of a model.
+    // A mistyped path must not be sent to Hugging Face as the name of a model.
     let is_path = name.starts_with(['/', '.', '~'])
         || name.contains('\\')
         || name.matches('/').count() > 1
@@ -122,7 +123,8 @@ fn file(name: &str, file: &str) -> Result<PathBuf> {
         .with_context(|| format!("it is not a folder, and Hugging Face did not give its {file}"))
 }
 
-/// Checkpoints with a task head prefix their names, and the oldest call a norm's parts γ and β.
+/// Normalises a tensor's name. Checkpoints with a task head add a prefix, and the oldest call a
+/// LayerNorm's weight and bias `gamma` and `beta`.
 fn plain(name: &str) -> String {
     name.trim_start_matches("bert.")
         .trim_start_matches("roberta.")

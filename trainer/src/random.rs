@@ -1,4 +1,5 @@
-//! Every random draw comes from a stream named by its purpose, so a resumed run draws the same.
+//! Every random number comes from a stream that is seeded by a name for its purpose, so a resumed
+//! run draws the same numbers.
 
 use rand::SeedableRng;
 use sha2::{Digest, Sha256};

@@ -1,4 +1,4 @@
-//! The default model, which is part of the program.
+//! The default model, which is compiled into the program.
 
 use super::{Manifest, Model};
 use crate::error::ModelError;

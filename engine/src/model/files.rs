@@ -4,7 +4,7 @@ pub const MANIFEST: &str = "manifest.json";
 pub const RULES: &str = "rules.txt";
 pub const CARD: &str = "README.md";
 pub const TOKENIZER: &str = "tokenizer.json";
-/// The ordinary words of the training texts, for the linker.
+/// The words that the linker takes for ordinary words and not for names.
 pub const LEXICON: &str = "ordinary-words.txt";
 /// The window graph for a CPU.
 pub const WINDOW_INT8: &str = "window.int8.onnx";
@@ -14,10 +14,11 @@ pub const LOCAL: &str = "local.onnx";
 pub const GLOBAL: &str = "global.onnx";
 pub const DESCRIPTION: &str = "description.onnx";
 pub const MEANING: &str = "meaning.onnx";
-/// The external data of all graphs.
+/// The weights of all graphs, as ONNX external data.
 pub const WEIGHTS: &str = "weights.bin";
 
-/// The files whose hashes the manifest lists, if the model has them. People may edit the others.
+/// The files whose hashes the manifest lists, if the model has them. Users may edit the other
+/// files.
 pub const CHECKED: [&str; 9] = [
     TOKENIZER,
     LEXICON,

@@ -18,17 +18,17 @@ pub struct Manifest {
     pub encoder: String,
     /// The network's sizes, which only the trainer reads.
     pub network: serde_json::Value,
-    /// A model that has only rules has none.
+    /// The window length and the special tokens. `None` for a model that has only rules.
     pub framing: Option<Framing>,
     pub decision: Decision,
-    /// Only a model that reads described relations has this.
+    /// `None` unless the model can read described relations.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub described: Option<DescribedDecision>,
     /// The SHA-256 of each file in [`super::files::CHECKED`].
     pub files: BTreeMap<String, String>,
     pub relations: Vec<Relation>,
-    /// The starting model's relations that `--drop-relations` left out. An unnamed run with this model
-    /// withdraws their facts.
+    /// The relations of the starting model that `--drop-relations` removed. A job without a name
+    /// that runs with this model withdraws their facts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dropped_relations: Vec<Relation>,
 }
@@ -37,12 +37,12 @@ pub struct Manifest {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
-    /// It encodes each window once, and composes paths of the vectors.
+    /// It encodes each window once, and builds all paths from the window's vectors.
     #[default]
     Shared,
-    /// It encodes each path, as the paper does.
+    /// It encodes the text of each path separately, as the LGCR paper does.
     Joint,
-    /// It reads none, and has no network.
+    /// It has only rules: no network, and it reads no text.
     Rules,
 }
 
@@ -52,16 +52,17 @@ impl Kind {
     }
 }
 
-/// How scores become facts. The trainer chooses all of it on held-out documents.
+/// How scores become facts. The trainer chooses these values on held-out documents.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     /// A pair whose best local score is below this skips the global graph.
     pub gate: f32,
-    /// The least confidence that is written at all. It is the one that is best for F1.
+    /// The lowest confidence that is written at all, chosen for the best F1.
     pub threshold: f32,
     pub threshold_without_rules: f32,
-    /// The least confidence of a sure fact, chosen for precision. What lies between the two thresholds is a
-    /// candidate. A model of format 1, or of rules alone, has none, and all that it writes is a fact.
+    /// The lowest confidence of a sure fact, chosen for precision. A triple between the two
+    /// thresholds is a candidate. A model of format 1, or with only rules, has no sure threshold,
+    /// so all that it writes are facts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sure_threshold: Option<f32>,
     /// Without rules, the confidence is sigmoid(`scale` × LGCR's score + `shift`).
@@ -69,8 +70,8 @@ pub struct Decision {
     pub shift: f32,
 }
 
-/// How the scores of described relations become confidences. The trainer chooses it on relations that
-/// it did not train on.
+/// How the scores of described relations become confidences. The trainer chooses these values on
+/// relations that it did not train on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DescribedDecision {
     /// Without examples, the confidence is sigmoid(scale × score + shift).
@@ -116,7 +117,7 @@ impl Manifest {
             .map_or(Ok(manifest), |fault| Err(damaged(fault.into())))
     }
 
-    /// Whether such a model has one of [`files::CHECKED`].
+    /// Whether a model with this manifest must have `file`, which is one of [`files::CHECKED`].
     pub(super) fn needs(&self, file: &str) -> bool {
         match file {
             files::LEXICON => true,

@@ -60,7 +60,7 @@ impl Model {
             }
             files.insert(file, bytes);
         }
-        // Hashing what was parsed makes the identity blind to line ends and comments.
+        // The id is a hash of the parsed files, so line ends and comments do not change it.
         let content = serde_json::json!([manifest, rules.to_text(&manifest.relations)]);
         Ok(Self {
             id: sha256(content.to_string().as_bytes()),
@@ -99,7 +99,7 @@ impl Model {
         &self.lexicon
     }
 
-    /// One of [`files::CHECKED`]. A model that has only rules has only the lexicon.
+    /// The bytes of one of [`files::CHECKED`]. They are empty if the model lacks the file.
     pub fn file(&self, name: &str) -> Arc<[u8]> {
         self.files.get(name).cloned().unwrap_or_default()
     }

@@ -14,41 +14,46 @@ pub mod table;
 
 use table::RowSums;
 
-/// The bridges of a path that become nodes.
+/// How many of a path's bridges, at most, become nodes of the global graph.
 pub(crate) const BRIDGE_NODES: usize = 4;
-/// The units of a path, in this order: the path, its head, its tail and its bridges.
+/// The number of *units* of a path, the parts whose causal effect is measured. In order, they are
+/// the path itself, its head, its tail and its bridges.
 pub const UNITS: usize = 3 + BRIDGE_NODES;
 pub const EDGE_KINDS: usize = 6;
-/// Buckets of the signed log distance between two entities.
+/// The number of buckets for the signed log distance between two entities.
 pub const DISTANCES: usize = 21;
 
-/// An input of a graph. K counts windows, and E, M, T and S the most entities, markers, tokens and
-/// sentences of one. B counts pairs, P the paths of each, N = `UNITS` × P + 1 their nodes, and W is the width.
+/// A named input of a graph. In the shapes below, K is the number of windows, and E, M, T and S are
+/// the largest numbers of entities, markers, tokens and sentences in one of them. B is the number
+/// of pairs, P the number of paths of each, N = `UNITS` × P + 1 the number of their nodes, and W
+/// the width of a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Port {
-    /// `[K, T]`, indices.
+    /// `[K, T]`, token ids.
     Tokens,
-    /// `[K, T]`, indices.
+    /// `[K, T]`, each token's position in its window.
     Positions,
-    /// `[K, T]`, indices.
+    /// `[K, T]`, each token's role, such as being a marker or part of a mention.
     Roles,
-    /// `[K, M]`, indices among all K × T tokens.
+    /// `[K, M]`, the position of each marker among all K × T tokens.
     Markers,
-    /// `[K, E, M]`, 1 where the marker is the entity's. In a joint model, `[1, units, T]`.
+    /// `[K, E, M]`, 1 where the marker belongs to the entity. In a joint model it is
+    /// `[1, units, T]`, 1 where the token belongs to the unit.
     Members,
-    /// `[K, E, T]`, each token's share of the mentions of an entity.
+    /// `[K, E, T]`, the weights that average the tokens of each entity's mentions.
     Names,
-    /// `[K, E, E]`, indices.
+    /// `[K, E, E]`, the distance bucket of each two entities.
     Distances,
     /// `[K, T, S]`, 1 where the token is in the sentence.
     Sentences,
-    /// `[K, 1, 1, T]`, far below 0 for padding. Only a shared model's GPU graph takes this and the
-    /// next; in all others, K is 1.
+    /// `[K, 1, 1, T]`, far below 0 for a padding token. Only a shared model's GPU graph takes this
+    /// mask and the next one. In all other graphs K is 1.
     Unseen,
-    /// `[K, 1, E, 1]`, 0 for padding.
+    /// `[K, 1, E, 1]`, 1 for an entity and 0 for padding.
     Real,
-    /// Σ A(h, b) ⊙ B(b, t). In a joint model it is the path vector, and there is no pair
-    /// vector. This and the next four are `[paths, W]`, or `[B, 1, P, W]`.
+    /// Σ A(h, b) ⊙ B(b, t) over the bridges b between head h and tail t. In a joint model it is the
+    /// path vector, and there is no pair vector. This input and the next four are `[paths, W]` for
+    /// the local graph, and `[B, 1, P, W]` for the global one.
     Bridged,
     /// The pair vector z(h, t).
     Forward,
@@ -58,7 +63,7 @@ pub enum Port {
     Tail,
     /// `[B, BRIDGE_NODES, P, W]`, the node vectors of the strongest bridges.
     Bridges,
-    /// `[B, BRIDGE_NODES, P, W]`, their terms in `Bridged`.
+    /// `[B, BRIDGE_NODES, P, W]`, what each of those bridges adds to the sum in `Bridged`.
     Terms,
     /// `[B, UNITS, P, 1]`, 0 for a bridge that a path lacks.
     Present,
@@ -68,7 +73,7 @@ pub enum Port {
     Edges,
     /// `[paths, W]`, the local graph's path vectors.
     Path,
-    /// `[paths, W]`, what the windows' tables say about the meaning of each path.
+    /// `[paths, W]`, the sum of each path's meaning rows in the windows' tables.
     Meaning,
     /// `[relations, W]`, relation vectors.
     Relations,
@@ -95,7 +100,7 @@ pub struct Array<T> {
 }
 
 impl<T: Clone + Default> Array<T> {
-    /// An array of zeros, but for some cells.
+    /// An array that is zero except for the given cells.
     pub(crate) fn with<const RANK: usize>(
         shape: [usize; RANK],
         cells: impl IntoIterator<Item = ([usize; RANK], T)>,
@@ -117,7 +122,7 @@ impl<T: Clone + Default> Array<T> {
 pub enum Input {
     Indices(Array<i64>),
     Values(Array<f32>),
-    /// Vectors still to be mixed from the windows' tables.
+    /// Vectors that have yet to be computed from the rows of the windows' tables.
     RowSums(RowSums),
 }
 

@@ -1,27 +1,29 @@
-//! The window graph leaves a *table* of vectors for each window. A path's inputs are sums of its
-//! rows, and of products of two rows; a [`RowSums`] lists them. The trainer differentiates the same
-//! recipes, so training and use build a path alike.
+//! The window graph outputs a *table* of vectors for each window. The input vectors of a path are
+//! sums of table rows, and of elementwise products of two rows. [`RowSums`] lists those terms. The
+//! trainer takes gradients through the same lists, so a path is built in the same way in training
+//! and in use.
 
 use super::Array;
 use crate::corpus::WindowId;
 use crate::plan::Slot;
 
-/// A row of a table, in the order in which the window graph stacks them.
+/// What a row of a table holds. The variants are in the order in which the window graph stacks the
+/// rows.
 #[derive(Clone, Copy)]
 pub enum Cell {
     Node(Slot),
-    /// An entity's share of the pair vector where it is the head and the tail is in another window.
+    /// The head's part of a pair vector, where the tail is in another window.
     AsHead(Slot),
     AsTail(Slot),
     Pair(Slot, Slot),
-    /// A(x(h, b)) for the second composition layer.
+    /// A(x(h, b)), the first factor of a bridge's term in the second composition layer.
     ToBridge(Slot, Slot),
-    /// B(x(b, t)).
+    /// B(x(b, t)), the second factor.
     FromBridge(Slot, Slot),
-    /// A pair's input to the meaning graph. This row and the next two kinds come last, and only a
-    /// model that reads described relations has them.
+    /// A pair's input to the meaning graph. Only a model that reads described relations has this
+    /// kind of row and the next two.
     Meaning(Slot, Slot),
-    /// An entity's share of that input where it is the head and the tail is in another window.
+    /// The head's part of that input, where the tail is in another window.
     MeaningAsHead(Slot),
     MeaningAsTail(Slot),
 }
@@ -127,7 +129,7 @@ impl Term {
     }
 }
 
-/// An array of vectors, each the sum of its terms.
+/// An array of vectors that are not yet computed. Each is given as the terms that it is the sum of.
 #[derive(Clone, Debug)]
 pub struct RowSums {
     shape: Vec<usize>,
@@ -136,7 +138,7 @@ pub struct RowSums {
 }
 
 impl RowSums {
-    /// `shape` leaves out the width, and `vectors` fill it in row-major order.
+    /// `shape` is without the last axis, the width. `vectors` fill the array in row-major order.
     pub fn new<T: IntoIterator<Item = Term>>(
         shape: &[usize],
         vectors: impl Iterator<Item = T>,

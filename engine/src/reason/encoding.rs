@@ -1,4 +1,5 @@
-//! What the window graph leaves of a window, kept for as long as some pair needs it.
+//! A window's *encoding*: the window graph's outputs for it, which are kept while any pair needs
+//! them.
 
 use super::joint;
 use super::route::Route;
@@ -12,8 +13,9 @@ use crate::runtime::Graph;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-/// Keeps encodings between runs. When a document changes, its pairs are read again, and without
-/// this the other windows on their paths would have to be encoded again too. It may lose any.
+/// Keeps encodings between runs. When a document changes, its pairs are scored again, and without
+/// this cache the unchanged windows on their paths would have to be encoded again too. An
+/// implementation may forget any entry.
 pub trait EncodingCache: Sync {
     /// Called first, with the keys of all windows that the run may ask for.
     fn keep_only(&self, keys: &[String]);
@@ -23,11 +25,14 @@ pub trait EncodingCache: Sync {
 
 const DROPPED: u16 = u16::MAX;
 
+/// A window's table of vectors, and how much attention each pair of its entities gives each
+/// sentence.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Encoding {
     width: usize,
     rows: Vec<f32>,
-    /// After [`Self::with_only_rows`], where each row of the full table is in `rows`.
+    /// After [`Self::with_only_rows`]: for each row of the full table, its position in `rows`, or
+    /// `DROPPED`.
     row_positions: Option<Vec<u16>>,
     entities: usize,
     sentences: usize,
@@ -35,7 +40,7 @@ pub struct Encoding {
 }
 
 impl Encoding {
-    /// Only a graph that takes batches may be given more than one window.
+    /// Encodes the windows. More than one may be given only if the graph takes batches.
     pub fn batch(graph: &Graph, windows: &[&Window]) -> Result<Vec<Self>, Error> {
         let mut inputs = window_inputs(windows);
         inputs.extend(
@@ -61,7 +66,7 @@ impl Encoding {
         })
     }
 
-    /// A joint model's reading of one route.
+    /// Encodes one route with a joint model.
     pub(crate) fn joint(
         graph: &Graph,
         window_index: &WindowIndex,
@@ -98,7 +103,8 @@ impl Encoding {
         }
     }
 
-    /// One window of a batch, without its padding. `count` gives the rows for a number of entities.
+    /// The encoding of one window of a batch, without its padding. `count` gives the number of
+    /// table rows for a number of entities.
     fn part(&self, index: usize, window: &Window, count: fn(usize) -> usize) -> Self {
         let (entities, sentences) = (window.entities.len(), window.sentences.len());
         let row = |cell: Cell| self.row(index * count(self.entities) + cell.index(self.entities));
@@ -127,7 +133,8 @@ impl Encoding {
             + self.row_positions.as_deref().map_or(0, size_of_val)
     }
 
-    /// Drops every row that is not `wanted`. A model without meanings lacks the last ones.
+    /// A copy with only the `wanted` rows. `wanted` may be longer than the table, because a model
+    /// that cannot read described relations lacks the last rows.
     pub fn with_only_rows(&self, wanted: &[bool]) -> Self {
         let (mut rows, mut row_positions) = (Vec::new(), Vec::new());
         let count = (self.row_positions.as_ref()).map_or(self.rows.len() / self.width, Vec::len);
@@ -172,7 +179,7 @@ impl Encoding {
     }
 }
 
-/// The encodings that a batch of pairs is read from.
+/// The encodings that a batch of pairs is scored from, by window.
 #[derive(Default)]
 pub struct Encodings<'a>(FxHashMap<WindowId, &'a Encoding>);
 
@@ -181,12 +188,13 @@ impl<'a> Encodings<'a> {
         Self(encodings.into_iter().collect())
     }
 
-    /// Numbered from zero.
+    /// Gives the encodings the window ids 0, 1, 2 and so on.
     pub fn all(encodings: &'a [Encoding]) -> Self {
         Self::new((0..).map(WindowId::new).zip(encodings))
     }
 
-    /// The weight of each sentence of one of a route's windows, in the context of two entities.
+    /// How much attention the entities `a` and `b` give each sentence of `window`, which is one of
+    /// the route's windows.
     pub(super) fn weights(
         &self,
         route: &Route,

@@ -1,4 +1,4 @@
-//! Chooses the sentences that a score rests on.
+//! Chooses the sentences that are cited as evidence for a scored triple.
 
 use super::encoding::Encodings;
 use super::route::Route;
@@ -7,11 +7,12 @@ use crate::plan::{Bridge, Slot, Window, WindowIndex};
 use crate::scored_triple::Citation;
 use crate::sigmoid;
 
-/// The paths that are cited for one statement.
+/// The most paths that are cited for one scored triple.
 const MOST_CITED_PATHS: usize = 3;
-/// The sentences that are cited in one window for naming both ends.
+/// The most sentences of one window that are cited because they mention both entities.
 const MOST_SHARED: usize = 3;
-/// A sentence comes near the weightiest if it has this much of its weight.
+/// A sentence is *near* the one with the most attention if it has at least this share of that
+/// attention.
 const NEAR_SHARE: f32 = 0.4;
 
 /// One relation's scores on one path.
@@ -19,13 +20,13 @@ pub(super) struct PathScores<'a> {
     pub route: &'a Route,
     pub combined: f32,
     pub local: f32,
-    /// The lowest score without the path, the head or the tail.
+    /// The lowest of the scores with the path, the head or the tail removed.
     pub without_unit: f32,
     /// The bridge whose removal lowers the score most, and the score without it.
     pub without_bridge: Option<(Bridge, f32)>,
 }
 
-/// Cites the best path, and the next ones that state the relation by themselves.
+/// Cites the best path, and the next best ones if their own score is positive.
 pub(super) fn citations(
     window_index: &WindowIndex,
     encodings: &Encodings,
@@ -82,8 +83,10 @@ pub(super) fn citations(
     cited
 }
 
-/// The sentences that name both ends or, where none does, the first that names each; and the one with
-/// the most weight, unless one that names both comes near it. Each has its share of the weight.
+/// The sentences to cite for two entities, each with its share of the attention `weights`.
+///
+/// They are the sentences that mention both entities or, if there is none, the first mention of
+/// each. The sentence with the most attention is added, unless one that mentions both is near it.
 fn evidence_sentences(window: &Window, ends: [Slot; 2], weights: &[f32]) -> Vec<(usize, f32)> {
     let mut ranked: Vec<usize> = (0..weights.len()).collect();
     ranked.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));

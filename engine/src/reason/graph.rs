@@ -16,7 +16,7 @@ enum Node {
         entity: EntityId,
     },
     Aggregate,
-    /// Stands for a bridge that the path lacks.
+    /// Padding, in the place of a bridge that the path lacks.
     Absent,
 }
 
@@ -63,7 +63,7 @@ impl<'a> PairGraph<'a> {
         Self { routes, bridges }
     }
 
-    /// Unit by unit, and within a unit path by path; then the aggregate.
+    /// The nodes, ordered by unit and then by path. The aggregate node is last.
     fn nodes(&self) -> Vec<Node> {
         let node = |unit: usize, path: usize| {
             let mention = |entity| Node::Mention { path, entity };
@@ -81,7 +81,9 @@ impl<'a> PairGraph<'a> {
         units.chain([Node::Aggregate]).collect()
     }
 
-    /// Paths that share an end err together, as those from one document to a hub's many do.
+    /// An estimate of how many paths are independent: the number of distinct head windows or of
+    /// distinct tail windows, whichever is lower. Paths that share a window tend to be wrong
+    /// together.
     fn independent_paths(&self) -> usize {
         let distinct = |end: fn(&Route) -> WindowEntity| {
             let places = self
@@ -172,7 +174,8 @@ pub fn global_inputs(graphs: &[PairGraph]) -> Inputs {
     inputs
 }
 
-/// Groups graphs by their number of paths, so that none is padded. Each comes with a label.
+/// Groups graphs into batches with equal numbers of paths, so that none needs padding. Each graph
+/// keeps its `T`.
 pub fn batches<T>(mut graphs: Vec<(PairGraph, T)>) -> Vec<(Vec<PairGraph>, Vec<T>)> {
     const MOST_PATHS_IN_BATCH: usize = 96;
     graphs.sort_by_key(|(graph, _)| graph.routes.len());

@@ -1,7 +1,9 @@
-//! The paper's joint encoder: the snippets around a path's head and tail are read together.
+//! The inputs of the LGCR paper's joint encoder, which reads the snippets around a path's head and
+//! tail as one sequence.
 //!
 //! The window graph of a joint model takes one path. Its table has a row for each unit: the first
-//! token for the path, then the means of the head's, the tail's and each bridge's tokens.
+//! token's vector for the path, and then the mean of the tokens of the head, the tail and each
+//! bridge.
 
 use super::route::Route;
 use crate::network::{Array, Input, Inputs, Port};
@@ -18,9 +20,10 @@ pub(super) const BRIDGES: usize = 3;
 struct Sequence {
     tokens: Vec<u32>,
     roles: Vec<Role>,
-    /// Rows of the table, each with a token that it is the mean of.
+    /// Pairs of a table row and a token. A row is the mean of its tokens.
     members: Vec<(usize, usize)>,
-    /// Tokens, each with its sentence. The tail's window's are counted after the head's.
+    /// Pairs of a token and its sentence. The sentences of the tail's window are numbered after
+    /// those of the head's.
     sentences: Vec<(usize, usize)>,
     sentence_count: usize,
 }
@@ -43,7 +46,7 @@ pub fn joint_inputs(window_index: &WindowIndex, route: &Route, most_tokens: usiz
     sequence.inputs(BRIDGES + route.bridges.len())
 }
 
-/// Up to `room` tokens around an entity's first mention, without the window's first and last.
+/// Up to `room` tokens around an entity's first mention, without the window's start and end tokens.
 fn snippet(window: &Window, around: Slot, room: usize) -> Range<usize> {
     let last = window.tokens.len() - 1;
     let centre = window.markers_of(around).next().unwrap_or(0);
@@ -60,7 +63,8 @@ impl Sequence {
         self.roles.push(role);
     }
 
-    /// Only the route's own entities keep their markers, whose roles tell head, tail and bridge apart.
+    /// Appends a snippet. Only the route's own entities keep their markers, and each marker's role
+    /// says whether it is of the head, the tail or a bridge.
     fn append(&mut self, window: &Window, snippet: Range<usize>, route: &Route) {
         let unit = |slot: Slot| match window.entities[slot.0] {
             entity if entity == route.head.entity => Some((HEAD, Role::LeadMarker)),

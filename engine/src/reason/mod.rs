@@ -1,7 +1,12 @@
-//! The reason stage: LGCR on the paths of each pair.
+//! The reason stage: scores the paths of each pair with LGCR (Wu et al. 2023). The entry point is
+//! [`Reasoner`].
 //!
-//! Each window is encoded once. A pair that has one window as its only path is scored there and
-//! then. The others wait until all windows are encoded, and only the rows that they read are kept.
+//! Each window is encoded once, into a table of vectors. A pair whose only path is one window is
+//! scored at once. The other pairs are *waiting*: they are scored after all windows are encoded,
+//! and until then only the table rows that they need are kept, in an [`EncodingSpool`].
+//!
+//! Every path gets a *local* score for each relation. A pair whose best local score reaches the
+//! *gate* is scored again on its *global* graph, which joins all of its paths.
 
 pub mod described;
 pub mod encoding;
@@ -33,7 +38,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 
-/// The pairs that go through the local graph together.
+/// How many pairs go through the local graph together.
 const BATCH: usize = 512;
 const JOINT_BATCH: usize = 8;
 
@@ -41,27 +46,27 @@ const JOINT_BATCH: usize = 8;
 pub struct Reasoner<'a> {
     pub window_index: &'a WindowIndex,
     pub graphs: &'a Graphs,
-    /// How many relations the model has columns for. The described ones are numbered after them.
+    /// How many relations the model was trained with. Described relations are numbered after them.
     pub relations: usize,
     pub(crate) described: Option<&'a DescribedScorer>,
     pub gate: f32,
-    /// Stands for the model and how it is run.
+    /// Identifies the release, the model, the gate and the device. It is part of every cache key.
     pub setup: String,
     pub vector_budget: usize,
-    /// For a joint model, the tokens that it reads at once.
+    /// For a joint model, the most tokens that it reads at once.
     pub joint: Option<usize>,
     pub encoding_cache: Option<&'a dyn EncodingCache>,
     pub progress: &'a dyn Progress,
 }
 
-/// What is wanted of one window.
+/// The work on one window: the pairs to score in it, and the rows to keep for waiting pairs.
 struct WindowTask<'a> {
     window: WindowId,
     pairs: Vec<&'a Pair>,
     row_request: Option<&'a RowRequest>,
 }
 
-/// An order in which pairs with the same paths are together.
+/// Sorts the pairs so that those with the same paths are next to each other.
 pub(crate) fn by_paths(pairs: &[Pair]) -> Vec<&Pair> {
     let mut pairs: Vec<&Pair> = pairs.iter().collect();
     pairs.par_sort_by_cached_key(|pair| (pair.paths[0], FxBuildHasher.hash_one(&pair.paths)));
@@ -69,7 +74,7 @@ pub(crate) fn by_paths(pairs: &[Pair]) -> Vec<&Pair> {
 }
 
 impl Reasoner<'_> {
-    /// The statements about `pairs`, ordered by triple, and the score cache for the next run.
+    /// The scored triples of `pairs`, ordered by triple, and the score cache for the next run.
     pub fn score_pairs(
         &self,
         pairs: &[Pair],
@@ -109,7 +114,8 @@ impl Reasoner<'_> {
         Ok((scored_triples, score_cache))
     }
 
-    /// The statements about `pairs`, which have one window each, and the rows of `row_requests`.
+    /// Encodes the windows. Returns the scored triples of `pairs`, which have one window each, and
+    /// a spool with the rows of `row_requests`.
     #[tracing::instrument(name = "encode", skip_all, fields(pairs = pairs.len()))]
     pub fn encode(
         &self,
@@ -147,7 +153,8 @@ impl Reasoner<'_> {
         Ok((scored_triples.into_iter().flatten().collect(), spool))
     }
 
-    /// A joint model has nothing in the spool, and encodes each path now.
+    /// Scores waiting pairs from the rows in the spool. A joint model has no rows there, and
+    /// encodes each path now.
     #[tracing::instrument(name = "reason", skip_all, fields(pairs = pairs.len()))]
     pub fn score_waiting(
         &self,
@@ -188,7 +195,8 @@ impl Reasoner<'_> {
         Ok(scored.into_iter().flatten().collect())
     }
 
-    /// The statements about the windows' own pairs. What the waiting pairs need goes to the spool.
+    /// Encodes a batch of windows and scores their own pairs. The rows that waiting pairs need go
+    /// to the spool.
     fn encode_batch(
         &self,
         batch: &[WindowTask],

@@ -1,4 +1,5 @@
-//! A route is a path laid over its windows' tables: which rows make each of its vectors.
+//! A *route* is a path that has been located in its windows' tables. It knows which rows make up
+//! each of the path's vectors.
 
 use super::joint;
 use crate::corpus::{EntityId, WindowId};
@@ -46,7 +47,8 @@ impl WindowEntity {
         )
     }
 
-    /// The row of the two entities `together` if they are in one window, and otherwise a row of each.
+    /// The terms of a pair's vector: the `together` row if both entities are in one window, and
+    /// otherwise the sum of a row for the head and a row for the tail.
     fn terms_with(
         self,
         tail: Self,
@@ -65,12 +67,13 @@ impl WindowEntity {
     }
 }
 
+/// One path of a pair: where its head and tail are, and the bridges between them.
 #[derive(Clone)]
 pub struct Route {
     pub head: WindowEntity,
     pub tail: WindowEntity,
     pub bridges: Vec<Bridge>,
-    /// In a joint model a route has a table of its own, with this number.
+    /// In a joint model each route is encoded separately, and its table has this id.
     pub table: Option<WindowId>,
 }
 
@@ -92,7 +95,7 @@ impl Route {
         self.head.window == self.tail.window
     }
 
-    /// What taking the bridge away subtracts.
+    /// The bridge's term in the sum over bridges. Removing the bridge subtracts it.
     pub(super) fn term(&self, bridge: Bridge) -> Term {
         if let Some(table) = self.table {
             let rank = self
@@ -118,7 +121,7 @@ impl Route {
         .flatten()
     }
 
-    /// The bridges that become nodes: those with the longest terms.
+    /// The bridges that become nodes of the global graph: those whose terms have the largest norm.
     pub(super) fn strongest_bridges(&self, tables: &impl Tables) -> Vec<Bridge> {
         let mut scratch = vec![0.0; tables.width()];
         let strength =

@@ -1,4 +1,4 @@
-//! Which rows of a window's table the waiting pairs will read.
+//! Works out which rows of each window's table the waiting pairs need.
 
 use super::route::Route;
 use crate::corpus::WindowId;
@@ -39,7 +39,7 @@ impl RowRequest {
         wanted.into_iter().map(row_request).collect()
     }
 
-    /// Makes one order of all that are for the same window.
+    /// Merges the requests for the same window into one.
     pub fn merged<'a>(row_requests: impl IntoIterator<Item = &'a Self>) -> Vec<Self> {
         let mut merged = BTreeMap::new();
         for row_request in row_requests {

@@ -23,7 +23,7 @@ impl Reasoner<'_> {
         self.score_routes(routes, encodings)
     }
 
-    /// A joint model encodes each path for itself.
+    /// Scores pairs with a joint model, which encodes each path separately.
     pub(super) fn score_jointly(
         &self,
         pairs: &[&Pair],

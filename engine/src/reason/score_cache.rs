@@ -1,7 +1,9 @@
-//! Remembers statements between runs, so that only pairs whose paths changed are read again.
+//! Caches scored triples between runs, so that only the pairs whose paths have changed are scored
+//! again.
 //!
-//! Pairs with the same paths form a group. Its key is a hash of all that the network sees of it, and
-//! its statements name entities and documents by their rank in the group, because ids do not last.
+//! Pairs with the same paths form a *group*, whose key is a hash of everything that the network
+//! sees of them. Ids change from run to run, so a cached triple refers to entities and documents by
+//! their rank within the group.
 
 use super::ScoredTriple;
 use crate::corpus::{RelationId, Triple, WindowId};
@@ -15,7 +17,7 @@ use std::sync::OnceLock;
 
 type Key = [u8; 16];
 
-/// Holds no text, and losing it costs only time.
+/// The scored triples of each group. It holds no text, and losing it costs only time.
 #[derive(Default, Serialize, Deserialize)]
 pub struct ScoreCache(FxHashMap<Key, Vec<ScoredTriple>>);
 
@@ -71,7 +73,7 @@ fn digest(window: &Window) -> [u8; 32] {
     hash.finalize().into()
 }
 
-/// What a window's encoding is called on an encoding cache.
+/// A window's key in an encoding cache.
 pub(super) fn cache_key(window: &Window, setup: &str) -> String {
     hex::encode(
         &Sha256::new_with_prefix(setup)
@@ -91,7 +93,8 @@ fn rank<T: Ord>(items: &[T], item: T) -> usize {
     items.partition_point(|other| *other < item)
 }
 
-/// Among `pairs`, those with the same paths are together. `setup` stands for the model and how it is run.
+/// Divides `pairs` into groups. Pairs with the same paths must be next to each other. `setup`
+/// identifies the model and how it is run.
 pub(super) fn groups<'a>(
     window_index: &WindowIndex,
     pairs: &'a [&'a Pair],
@@ -155,7 +158,8 @@ impl Group<'_> {
         cached.map(|scored_triple| renumbered(scored_triple, &self.ids))
     }
 
-    /// Those of `scored_triples`, which are ordered by triple, that are about this group's pairs.
+    /// Those of `scored_triples` that are about this group's pairs, renumbered by rank. They must
+    /// be ordered by triple.
     fn triples_to_cache(&self, scored_triples: &[ScoredTriple]) -> Vec<ScoredTriple> {
         let about = |pair: &&Pair| {
             let first = Triple {
@@ -183,7 +187,7 @@ impl Group<'_> {
     }
 }
 
-/// The score cache of these groups and no others.
+/// A new score cache that holds exactly these groups.
 pub(super) fn build(groups: &[Group], scored_triples: &[ScoredTriple]) -> ScoreCache {
     ScoreCache(
         groups

@@ -1,5 +1,5 @@
-//! Holds the encodings that waiting pairs will read: in memory up to a budget, and then in a
-//! temporary file, so that a corpus may be larger than memory.
+//! Holds the encodings that waiting pairs need. They stay in memory up to a budget, and the rest go
+//! to a temporary file, so that a corpus may be larger than memory.
 
 use super::encoding::Encoding;
 use crate::corpus::WindowId;
@@ -18,9 +18,9 @@ enum Stored {
 
 pub struct EncodingSpool {
     windows: Vec<OnceLock<Stored>>,
-    /// The bytes that are left of the budget.
+    /// What is left of the memory budget.
     bytes_left: AtomicUsize,
-    /// It has no name, so it goes with the process.
+    /// An unnamed temporary file, which disappears when the process ends.
     file: Mutex<Option<File>>,
 }
 

@@ -1,4 +1,4 @@
-//! `relweave-train ablate`: the papers' experiments, on a model.
+//! `relweave-train ablate`: runs the papers' ablation experiments on a model.
 
 use super::options::{model_or_built_in, positive};
 use super::source::ArticleOptions;
@@ -10,18 +10,19 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Completely labelled DocRED files, to train each variant's graph on
+    /// Completely labelled DocRED files, on which each variant of the global graph is trained
     #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
     docred: Vec<PathBuf>,
     #[command(flatten)]
     articles: ArticleOptions,
-    /// A shared model's folder [default: the built-in model]
+    /// The folder of the model to measure, which must not be a joint model [default: the built-in
+    /// model]
     #[arg(long, value_name = "DIR")]
     model: Option<PathBuf>,
-    /// A joint model's folder, to compare it with
+    /// The folder of a joint model to compare it with
     #[arg(long, value_name = "DIR")]
     joint: Option<PathBuf>,
-    /// Of each variant's training
+    /// How many epochs each variant is trained for
     #[arg(long, value_name = "X", default_value_t = 2.0, value_parser = positive)]
     epochs: f32,
 }

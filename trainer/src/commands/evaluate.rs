@@ -1,4 +1,4 @@
-//! `relweave-train evaluate`: a model's scores on a source.
+//! `relweave-train evaluate`: scores a model on a store or a labelled data set.
 
 use super::options::model_or_built_in;
 use super::source::{self, Source};
@@ -41,7 +41,7 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(std::io::stdout().write_all(report.markdown().as_bytes())?)
 }
 
-/// What the report says of the source, and its evaluations.
+/// A sentence about the source for the report, and the source's evaluations.
 fn evaluations(source: Source, engine: &Engine) -> Result<(String, Vec<Evaluation>)> {
     let relations = &engine.model().manifest().relations;
     let cutter = || {

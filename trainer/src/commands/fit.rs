@@ -1,4 +1,4 @@
-//! `relweave-train fit`: from a source to a model's folder.
+//! `relweave-train fit`: trains a model on a store or a labelled data set, and writes its folder.
 
 use super::options::{CommonOptions, model_or_built_in, positive};
 use super::source::{ArticleOptions, Source};
@@ -12,7 +12,7 @@ use relweave_plugin::arguments::iri;
 use std::path::{PathBuf, absolute};
 
 const DEFAULT_ENCODER: &str = "sentence-transformers/all-MiniLM-L6-v2";
-/// A store may be of any size, so its training run has a budget even where none is given.
+/// The default time limit for training on a store, which may be of any size.
 const MINUTES_FOR_STORE: f32 = 25.0;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -41,30 +41,32 @@ pub struct Options {
     /// Drop the starting model's relations, unless the store has triples or verdicts of them
     #[arg(long, conflicts_with_all = ["docred", "codred", "encoder", "keep_relations"])]
     drop_relations: bool,
-    /// Learn the linker's ordinary words from the files, whose words the model's folder then lists
+    /// Learn from the files which words are ordinary words and not names. The model's folder then
+    /// lists words of your texts
     #[arg(long, conflicts_with = "location")]
     learn_words: bool,
-    /// The time that the whole run may take [default: 25 for a store, and no limit for files]
+    /// The minutes that the whole run may take [default: 25 for a store, and no limit for files]
     #[arg(long, value_name = "N", value_parser = positive)]
     minutes: Option<f32>,
-    /// Make the paper's joint model, which encodes every path and is far slower
+    /// Train the LGCR paper's joint model, which encodes every path separately and is far slower
     #[arg(long)]
     joint: bool,
-    /// `cuda` needs a trainer that was built with the Cargo feature of that name
+    /// Where to train. `cuda` needs a trainer that was built with the Cargo feature of that name
     #[arg(long, value_enum, default_value = "auto")]
     device: Device,
     /// Where checkpoints are kept. The same command resumes from them [default: DIR.checkpoints, removed at the end]
     #[arg(long, value_name = "DIR")]
     checkpoints: Option<PathBuf>,
-    /// Multiplies the length of every stage
+    /// Multiply the number of epochs of every stage by this
     #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = positive)]
     epoch_scale: f32,
-    /// Multiplies every learning rate
+    /// Multiply every learning rate by this
     #[arg(long, value_name = "X", default_value_t = 1.0, value_parser = positive)]
     rate_scale: f32,
     #[command(flatten, next_help_heading = "With --docred")]
     articles: ArticleOptions,
-    /// A larger encoder, to be trained on the way and to label the sparse and unlabelled articles
+    /// A larger encoder to train as a teacher, which helps to label the sparse and unlabelled
+    /// articles
     #[arg(long, value_name = "NAME_OR_DIR", conflicts_with_all = ["location", "codred"])]
     teacher: Option<String>,
 }
@@ -76,7 +78,7 @@ pub fn run(options: &Options) -> Result<()> {
     let source = options.common.source.open()?;
     let is_store = matches!(source, Source::Store(..));
     let budget = Budget::new(options.minutes.or(is_store.then_some(MINUTES_FOR_STORE)));
-    // Finds a missing ONNX Runtime now, and not after the first stage.
+    // Reports a missing ONNX Runtime now, and not after the first stage.
     relweave_engine::runtime::start()?;
     let training = TrainingRun {
         start: options.start(is_store)?,

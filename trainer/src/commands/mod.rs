@@ -1,4 +1,5 @@
-//! The command line: one file for each command. They turn options into the values that the rest works on.
+//! The command line, with one file for each command. These files only turn options into calls of
+//! the other modules.
 
 mod ablate;
 mod evaluate;
@@ -50,7 +51,7 @@ impl Command {
             Self::Evaluate(options) => evaluate::run(&options),
             Self::Ablate(options) => ablate::run(&options),
             Self::Completions { shell } => {
-                // `generate` panics if it cannot write.
+                // `generate` panics if it cannot write, so it writes to a buffer first.
                 let mut script = Vec::new();
                 let name = env!("CARGO_BIN_NAME");
                 clap_complete::generate(shell, &mut Arguments::command(), name, &mut script);

@@ -10,10 +10,11 @@ use std::path::{Path, PathBuf};
 pub struct CommonOptions {
     #[command(flatten)]
     pub source: source::Options,
-    /// The folder for the model. It must not hold anything yet
+    /// The folder to write the model to. It must be new or empty
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
-    /// The same seed and data give the same model on the same machine, unless the time runs short
+    /// The random seed. The same seed and data give the same model on the same machine, unless time
+    /// runs short
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
 }

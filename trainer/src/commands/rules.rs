@@ -1,4 +1,5 @@
-//! `relweave-train rules`: from a graph to a model that has only rules, or to a model with more rules.
+//! `relweave-train rules`: learns rules from a graph, as a model that has only rules or as an
+//! addition to a model.
 
 use super::options::CommonOptions;
 use super::source::Source;
@@ -47,7 +48,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 impl Options {
-    /// The source's relations come after `old`.
+    /// Reads the source's triples. Its relations are numbered after the `old` ones.
     fn read(&self, old: &[Relation]) -> Result<Triples> {
         Ok(match self.common.source.open()? {
             Source::Store(store, job) => {
@@ -73,7 +74,8 @@ impl Options {
         })
     }
 
-    /// A network has a score for each of its relations, and for no other.
+    /// Reads the triples of the model's relations only, because its network has no scores for
+    /// others.
     fn read_for(&self, model: &Model) -> Result<Triples> {
         let own = &model.manifest().relations;
         let mut triples = self.read(own)?;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[group(id = "source", required = true, multiple = false)]
 struct SourcePaths {
-    /// A store. Its own triples and the verdicts in it are the labels
+    /// A store, whose own triples and review verdicts are the labels
     #[arg(short, long, value_name = "DB")]
     location: Option<PathBuf>,
     /// DocRED files in which every true fact is labelled
@@ -61,7 +61,7 @@ impl Options {
     }
 }
 
-/// The files of articles that go with `--docred`.
+/// The options for the further files that go with `--docred`.
 #[derive(clap::Args)]
 #[group(requires = "docred", multiple = true)]
 pub struct ArticleOptions {
@@ -74,7 +74,7 @@ pub struct ArticleOptions {
     /// Completely labelled DocRED files to choose thresholds on [default: a sixth of --docred]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     dev: Vec<PathBuf>,
-    /// A folder of written passages, such as the project's `training`
+    /// A folder of passages with slots for names, such as `training` in relweave's repository
     #[arg(long, value_name = "DIR")]
     passages: Option<PathBuf>,
     /// A JSON object that gives each relation a readable label

@@ -1,4 +1,5 @@
-//! A labelled text, and changes to its words.
+//! An *article* is any labelled text for training. This file also edits an article's text and keeps
+//! its mentions in place.
 
 use crate::class::Class;
 use crate::example::Coverage;
@@ -9,10 +10,10 @@ use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention, Triple};
 use relweave_engine::link::word_spans;
 use std::sync::Arc;
 
-/// The share of joins whose bridge is what the other article is about.
+/// When two articles are joined, how often the shared entity is the other article's lead entity.
 const BRIDGED_BY_LEAD: f64 = 0.6;
 
-/// A text with entities of its own, numbered from zero.
+/// A labelled text. Its entities are numbered from zero, independently of other articles.
 #[derive(Clone, Default)]
 pub struct Article {
     pub text: String,
@@ -20,19 +21,19 @@ pub struct Article {
     pub mentions: Vec<Mention>,
     pub entities: Vec<Entity>,
     pub labels: Vec<Label>,
-    /// Heads and tails that the loss leaves out.
+    /// Pairs whose labels are unknown, and that the loss ignores.
     pub unjudged: Vec<[EntityId; 2]>,
-    /// Single triples that the loss leaves out.
+    /// Single triples whose truth is unknown, and that the loss ignores.
     pub open: Vec<Triple>,
-    /// Many true facts have no label.
+    /// Whether many true facts have no label.
     pub sparse: bool,
-    /// Without one, it was labelled for all relations.
+    /// The relations that it was labelled for. `None` means all.
     pub coverage: Option<Arc<Coverage>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Entity {
-    /// Its longest mention.
+    /// The text of its longest mention.
     pub name: String,
     pub class: Option<Class>,
 }
@@ -71,7 +72,7 @@ impl Label {
     }
 }
 
-/// A stretch of text, and what takes its place.
+/// A span of text, and its replacement.
 pub type Edit = (ByteSpan, String);
 
 impl Article {
@@ -101,8 +102,9 @@ impl Article {
         self.edited(&edits)
     }
 
-    /// The article with one of `other`'s entities in place of a minor one of its own. The two then share
-    /// a rare name, and little else. None if they have no such entities of one class.
+    /// A copy in which a minor entity is renamed to an entity of `other` of the same class. The two
+    /// articles then share a rare name and little else, which gives paths across documents that
+    /// state nothing. `None` if there are no such entities.
     pub fn joined_to(&self, other: &Self, random: &mut Random) -> Option<Self> {
         let mut bridges = other.distinctive();
         if random.random_bool(BRIDGED_BY_LEAD) {
@@ -128,7 +130,7 @@ impl Article {
         found
     }
 
-    /// The article with an empty line after some of its sentences.
+    /// A copy with a paragraph break after some of its sentences.
     pub fn in_paragraphs(&self, random: &mut Random) -> Self {
         let share = random.random_range(0.1..0.7);
         let gaps = self
@@ -139,8 +141,9 @@ impl Article {
         self.edited(&Vec::from_iter(gaps.map(|gap| (gap.into(), "\n\n".into()))))
     }
 
-    /// `edits` are in order and do not overlap. A mention that an edit reaches into grows to hold it.
-    /// An insertion at the edge of a mention stays outside it, and at the start of a sentence joins it.
+    /// Applies `edits`, which must be in order and must not overlap. A mention that an edit
+    /// overlaps grows to contain it. An insertion at the edge of a mention stays outside the
+    /// mention, and one at the start of a sentence becomes part of the sentence.
     pub fn edited(&self, edits: &[Edit]) -> Self {
         let mut text = String::new();
         let mut next = 0;

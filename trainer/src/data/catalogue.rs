@@ -1,5 +1,5 @@
-//! All relations that training knows, with their descriptions. The model's own relations come first, and
-//! the rest are only ever seen as descriptions.
+//! All relations in the training data, with their descriptions. The model's own relations come
+//! first. The rest have no weights of their own, and the network sees only their descriptions.
 
 use super::files::{read_json, read_table};
 use super::relations::{self, relation_iri};
@@ -13,16 +13,17 @@ use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-/// The other names of a public relation that get a wording of their own.
+/// How many aliases of a public relation are used to make further wordings of its description.
 const MOST_ALIASES: usize = 2;
 
 #[derive(Default)]
 pub struct Catalogue {
     /// For each relation, the texts that describe it.
     pub wordings: Vec<Vec<String>>,
-    /// For some relations, those that often hold for the same two entities.
+    /// For some relations, the other relations that often hold between the same two entities.
     overlaps: BTreeMap<RelationId, Vec<Atom>>,
-    /// What each relation of a public data set is taken as, by its IRI. `None` leaves it out.
+    /// Maps the IRI of a relation in a public data set to our relation or its inverse. `None` means
+    /// that its sentences are skipped.
     outside: BTreeMap<String, Option<Atom>>,
     public: BTreeMap<String, PublicRelation>,
 }
@@ -71,8 +72,8 @@ struct Outside {
 }
 
 impl Catalogue {
-    /// Adds the relations that a folder of written passages lists to `relations`. `public` is a file of
-    /// descriptions for the relations of public sentences.
+    /// Reads the catalogue from a folder of written passages, and adds the relations that it lists
+    /// to `relations`. `public` is a file that describes the relations of the public data sets.
     pub fn read(
         folder: Option<&Path>,
         public: Option<&Path>,
@@ -125,7 +126,7 @@ impl Catalogue {
         Ok(catalogue)
     }
 
-    /// Adds a relation that is only described.
+    /// Adds a relation that is known only by its descriptions.
     pub fn add(&mut self, label: &str, descriptions: &[&str]) -> RelationId {
         self.push(wordings(label, descriptions))
     }
@@ -140,7 +141,8 @@ impl Catalogue {
         found.with_context(|| format!("--descriptions does not describe the relation {name}"))
     }
 
-    /// What a relation of a public data set is taken as, unless it is left out. A new one is added.
+    /// Our relation for one of a public data set, or `None` if it is skipped. An unknown relation
+    /// is added to the catalogue.
     pub fn resolve(&mut self, name: &str) -> Result<Option<Atom>> {
         if let Some(&known) = self.outside.get(&key(name)) {
             return Ok(known);
@@ -166,7 +168,7 @@ fn wordings(label: &str, descriptions: &[&str]) -> Vec<String> {
         .collect()
 }
 
-/// A relation's id, with `^` before it for the reversed pair.
+/// Parses a relation's id. A leading `^` means its inverse.
 fn atom(name: &str, relations: &[Relation]) -> Result<Atom> {
     let reversed = name.strip_prefix('^');
     let relation = relations::find(relations, &relation_iri(reversed.unwrap_or(name))?);

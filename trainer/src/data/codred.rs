@@ -33,11 +33,11 @@ struct PageMention {
     item: Option<serde_json::Value>,
 }
 
-/// One of the data sets, with the documents that it needs.
+/// One split of CodRED, with the documents that it needs.
 #[derive(Default)]
 pub struct Paths {
     pub corpus: Corpus,
-    /// One for each given path.
+    /// One for each path that the data set gives.
     pub questions: Vec<Question>,
     pub gold: BTreeSet<Triple>,
     items: FxHashMap<String, EntityId>,
@@ -107,7 +107,7 @@ impl Paths {
         Ok(paths)
     }
 
-    /// An entity without an item is its document's own.
+    /// The entity for a Wikidata item. A mention cluster without an item gets a new entity.
     fn entity(&mut self, item: Option<&str>) -> EntityId {
         let next = EntityId::new(self.corpus.entities.len());
         let id = item.map_or(next, |item| {
@@ -122,8 +122,9 @@ impl Paths {
         id
     }
 
-    /// For the `open` setting, each asked entity also brings as many documents as retrieval looks at.
-    /// All of Wikipedia would not fit in memory.
+    /// Reads the documents that `rows` name. For the `open` setting it also reads, for each asked
+    /// entity, as many documents as retrieval would look at, because all of Wikipedia would not fit
+    /// in memory.
     fn read_pages(
         &mut self,
         folder: &Path,

@@ -1,5 +1,5 @@
-//! Rewrites a sentence so that it denies, doubts or only plans what it stated. Encyclopedias hardly
-//! ever do, and a model that has seen none takes "never married" for a marriage.
+//! Rewrites a sentence so that it denies, doubts or only plans what it stated. Encyclopedias rarely
+//! have such sentences, and a model that has seen none reads "never married" as a marriage.
 
 use super::wordings::{self, COPULA, PARTICIPLE, SENTENCE, VERB, Wordings};
 use super::{Article, Class, Edit};
@@ -9,9 +9,10 @@ use rand::seq::IteratorRandom;
 use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind};
 use std::collections::BTreeSet;
 
-/// The share of rewrites that change the words and keep the meaning, so that a change alone says nothing.
+/// The share of rewrites that keep the meaning, so that the model cannot learn that every rewritten
+/// sentence is false.
 const HARMLESS: f64 = 0.35;
-/// The share that wraps the whole sentence, where it is one clause.
+/// How often a sentence of one clause is wrapped whole, as in "It is not true that …".
 const WRAPPED: f64 = 0.4;
 
 const COPULAS: [&str; 4] = ["is", "are", "was", "were"];
@@ -29,11 +30,11 @@ struct Site {
     subject: EntityId,
     /// The entities after the verb.
     objects: BTreeSet<EntityId>,
-    /// Those of them that the article names nowhere else.
+    /// The objects that the article mentions only in this clause.
     only_here: BTreeSet<EntityId>,
 }
 
-/// None where the article has no sentence that lends itself.
+/// A copy with one sentence rewritten. `None` if no sentence is suitable.
 pub fn rewritten(article: &Article, random: &mut Random) -> Option<Article> {
     let sites = article.sentences.iter().flat_map(|&sentence| {
         article
@@ -59,7 +60,7 @@ pub fn rewritten(article: &Article, random: &mut Random) -> Option<Article> {
 }
 
 impl Site {
-    /// Puts the sentence in the place of the wording's ellipsis.
+    /// The edits that put the sentence in the place of the wording's `…`.
     fn wrapped(&self, article: &Article, wording: &str) -> Option<Vec<Edit>> {
         let (before, after) = wording.split_once('…')?;
         let start = self.sentence.start;
@@ -81,7 +82,7 @@ impl Site {
         Some(edits)
     }
 
-    /// Puts the wording in the place of the verb.
+    /// The edit that replaces the verb by the wording.
     fn reworded(&self, article: &Article, wording: &str) -> Edit {
         let verb = &article.text[self.verb.range()];
         let base = wordings::infinitive(verb).unwrap_or_default();
@@ -154,7 +155,8 @@ impl Site {
         pair.contains(&self.subject) && pair.iter().any(|entity| self.only_here.contains(entity))
     }
 
-    /// Drops the labels that the clause stated. Other pairs that it may have touched are left unjudged.
+    /// Drops the labels that the clause stated. Other pairs that the rewrite may have affected are
+    /// marked as unjudged.
     fn withdraw(&self, article: &mut Article) {
         let Article {
             labels,

@@ -1,4 +1,5 @@
-//! Sentences for relations that training never sees, to score and calibrate described relations on.
+//! Sentences for relations that training never sees. Described relations are scored and calibrated
+//! on them.
 
 use super::files::read_json;
 use super::sentences::{Record, WrittenRelation};
@@ -19,7 +20,8 @@ pub struct DescribedDev {
     pub examples: usize,
 }
 
-/// The `--described-dev` file. A sentence whose relation is not listed states none of those that are.
+/// The `--described-dev` file. A sentence with an unlisted relation is a negative for all listed
+/// ones.
 #[derive(Deserialize)]
 struct PublicDev {
     relations: Vec<String>,
@@ -27,7 +29,8 @@ struct PublicDev {
 }
 
 impl DescribedDev {
-    /// Those of a public file, and those in `described-dev/` of the folder of written passages.
+    /// Reads the dev sets in the `public` file, and in `described-dev/` under the folder of written
+    /// passages.
     pub fn read(
         folder: Option<&Path>,
         public: Option<&Path>,
@@ -72,7 +75,7 @@ impl DescribedDev {
 
     fn written(folder: &Path) -> Result<Self> {
         let relations = WrittenRelation::all(folder)?;
-        // The relations take turns at their kinds of description.
+        // The relations use their first and their second description in turn.
         let description = |(index, relation): (usize, &WrittenRelation)| {
             let comment = relation.descriptions.iter().cycle().nth(index % 2);
             description_text(&[&relation.label], comment.map(String::as_str))

@@ -77,7 +77,7 @@ impl Records {
 }
 
 impl Record {
-    /// `words` are the places in `text` of each sentence's words.
+    /// `words` has the span in `text` of each word of each sentence.
     fn entities(&self, text: &str, words: &[Vec<ByteSpan>]) -> Result<(Vec<Entity>, Vec<Mention>)> {
         let mut mentions = Vec::new();
         let mut entities = Vec::new();
@@ -155,7 +155,7 @@ impl Record {
     }
 }
 
-/// The words of some sentences as running text, and where each one is.
+/// Joins the words of some sentences into normal text, and returns it with the span of each word.
 pub(super) fn running_text<'a>(
     sentences: impl Iterator<Item = &'a Vec<String>>,
 ) -> (String, Vec<Vec<ByteSpan>>) {

@@ -1,5 +1,6 @@
-//! Single sentences with a few entities, as short notes and sparse graphs have them. They cost
-//! little, so rare relations, denials and silence can be shown far more often than articles show them.
+//! An *excerpt* is one sentence of an article with only a few of its entities, as short notes and
+//! sparse graphs have them. Excerpts are cheap to train on, so they can show rare relations,
+//! denials and unrelated pairs far more often than whole articles do.
 
 use super::wordings::{self, SILENT};
 use super::{Article, Class, Label, denial};
@@ -9,18 +10,19 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention, RelationId};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The shares of excerpts that are about any two entities of their sentence, that only name a
-/// related pair, and (of the others) that are rewritten.
+/// The shares of excerpts that keep two random entities in place of the related pair, that are
+/// replaced by a sentence which names the pair and states nothing, and (of the others) that are
+/// rewritten as a denial or a harmless variant.
 const ARBITRARY: f64 = 0.15;
 const SILENCED: f64 = 0.08;
 const REWRITTEN: f64 = 0.55;
-/// The share of a sentence's other named entities that stay.
+/// The probability that each other named entity of the sentence is kept.
 const OTHER_ENTITIES: f64 = 0.25;
 
-/// An article, one of its sentences, and a pair that it states something about.
+/// An article, one of its sentences, and a pair that the sentence states a fact about.
 type Occurrence<'a> = (&'a Article, usize, [EntityId; 2]);
 
-/// For each relation, the places that state it.
+/// For each relation, the sentences that state it.
 pub struct Excerpts<'a>(Vec<Vec<Occurrence<'a>>>);
 
 impl<'a> Excerpts<'a> {
@@ -40,7 +42,8 @@ impl<'a> Excerpts<'a> {
                     pair.iter().all(|entity| named[*sentence].contains(entity))
                         && (label.evidence.is_empty() || label.evidence.contains(sentence))
                 });
-                // Of several sentences that name both, it is not known which one states the fact.
+                // If several sentences mention both entities, it is not known which one states the
+                // fact.
                 if let (Some(sentence), None) = (stating.next(), stating.next()) {
                     places
                         .entry(label.triple.relation)
@@ -52,7 +55,7 @@ impl<'a> Excerpts<'a> {
         Self(places.into_values().collect())
     }
 
-    /// Some excerpts that were chosen for one relation.
+    /// Up to `count` excerpts for one random relation.
     pub fn draw(&self, count: usize, random: &mut Random) -> Vec<Article> {
         let weight = |places: &Vec<Occurrence>| (places.len() as f32).powf(0.25);
         let places = self.0.choose_weighted(random, weight).into_iter().flatten();
@@ -91,7 +94,8 @@ impl<'a> Excerpts<'a> {
     }
 }
 
-/// The first "he", "she" or "it" of a sentence that does not name the article's subject.
+/// A "he", "she" or "it" near the start of the sentence, as a mention of the article's lead entity.
+/// `None` if the sentence also names that entity.
 fn pronoun(article: &Article, sentence: ByteSpan) -> Option<Mention> {
     let entity = article.lead()?;
     let pronouns = match article.entities[entity.index()].class? {
@@ -122,7 +126,7 @@ fn entities_in(article: &Article, sentence: usize) -> BTreeSet<EntityId> {
         .collect()
 }
 
-/// The sentence alone, with its subject's name in place of a pronoun.
+/// The sentence as an article of its own, with the lead entity's name in place of its pronoun.
 fn excerpt(article: &Article, sentence: usize, kept: &BTreeSet<EntityId>) -> Article {
     let span = article.sentences[sentence];
     let mut excerpt = Article {
@@ -167,7 +171,8 @@ fn excerpt(article: &Article, sentence: usize, kept: &BTreeSet<EntityId>) -> Art
     )
 }
 
-/// Between places, the labels themselves rest on names alone, so those get no such sentence.
+/// A sentence that names the pair and states nothing. Two places get none, because DocRED labels
+/// their relations from the names alone.
 fn silent(article: &Article, mut pair: [EntityId; 2], random: &mut Random) -> Option<Article> {
     let entities = pair.map(|entity| &article.entities[entity.index()]);
     if entities

@@ -1,4 +1,4 @@
-//! JSON files and tables, plain or gzipped, and folders of texts.
+//! Reads JSON files and tables, plain or gzipped, and folders of texts.
 
 use anyhow::{Context, Result};
 use relweave_plugin::arguments::{open_file, read_text};
@@ -11,7 +11,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_reader(BufReader::new(file)).with_context(|| format!("cannot read {name}"))
 }
 
-/// Hands over the values of a JSON Lines file one by one.
+/// Calls `take` with each value of a JSON Lines file.
 pub fn read_json_lines<T: DeserializeOwned>(
     path: &Path,
     mut take: impl FnMut(T) -> Result<()>,
@@ -36,7 +36,7 @@ pub fn read_table<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
         .with_context(|| format!("cannot read {name}"))
 }
 
-/// A text file, with plain line ends.
+/// Reads a text file, and turns its CRLF line ends into LF.
 pub fn read_lines(path: &Path) -> Result<String> {
     Ok(read_text(Some(path), usize::MAX)?.replace("\r\n", "\n"))
 }

@@ -1,4 +1,4 @@
-//! A store's texts, triples and verdicts, in the relations of a model.
+//! A store's texts, triples and verdicts, with its properties mapped to a model's relations.
 
 use super::relations;
 use anyhow::{Context, Result};
@@ -14,7 +14,7 @@ use relweave_plugin::training::{
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Beside those that the user names, this many of the most used properties are tried.
+/// Training tries this many of the most used properties, and any that the user names.
 const MOST_PROPERTIES: usize = 500;
 
 pub struct Graph {
@@ -102,7 +102,7 @@ impl Graph {
         Self::read(store, job, false, relations, &Lexicon::default())
     }
 
-    /// Drops the other relations, and numbers these anew.
+    /// Drops all relations but the sorted `kept` ones, and renumbers those.
     pub fn keep(&mut self, kept: &[RelationId]) {
         let renumbered = |relation| kept.binary_search(&relation).ok().map(RelationId::new);
         for triples in [&mut self.known, &mut self.accepted, &mut self.rejected] {
@@ -138,7 +138,7 @@ impl Graph {
         })
     }
 
-    /// A verdict outweighs the graph.
+    /// The known and the accepted triples, without the rejected ones.
     pub fn facts(&self) -> impl Iterator<Item = Triple> {
         self.known
             .union(&self.accepted)
@@ -171,7 +171,8 @@ fn most_used(mut properties: Vec<Property>, needed: &[NamedNode]) -> Vec<Propert
     properties
 }
 
-/// `old` and a relation for each property that says something new, with the relation that each IRI means.
+/// Extends `old` by a relation for each property that is not equivalent to an earlier one. Also
+/// returns the relation that each property IRI stands for.
 fn extended(
     store: &Store,
     old: &[Relation],

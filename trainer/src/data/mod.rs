@@ -1,4 +1,8 @@
-//! Data sets in files and stores, and the samples that training makes of their articles.
+//! Reads training data from files and stores, and augments it.
+//!
+//! An [`Article`] is one labelled text. A [`Variation`] says how it is cut and which mentions it
+//! keeps. A [`Sample`] puts several articles together into a small corpus, from which one training
+//! example is made.
 
 mod article;
 mod catalogue;

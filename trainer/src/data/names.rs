@@ -1,4 +1,5 @@
-//! Swaps rare names between articles, so that a model must read a fact and cannot recall it.
+//! Swaps rare names between articles, so that a model must read a fact from the text and cannot
+//! memorise it.
 
 use super::{Article, Class};
 use crate::random::Random;
@@ -6,7 +7,7 @@ use rand::seq::IndexedRandom;
 use relweave_engine::corpus::{ByteSpan, EntityKind};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A word is rare while at most this many articles have it, in any case.
+/// A word is rare if at most this many articles have it, ignoring case.
 const MOST_ARTICLES: usize = 2;
 
 /// The rare words of names, by the class of what they name.
@@ -50,8 +51,8 @@ impl RareNames {
         Self { classes, pools }
     }
 
-    /// A word becomes the same other word throughout, so a family keeps one surname, and articles that
-    /// share a name still do.
+    /// Replaces each rare word by the same other word everywhere, so a family keeps one surname,
+    /// and articles that share a name still do.
     pub fn swap(&self, articles: &mut [Article], random: &mut Random) {
         let mut chosen = BTreeMap::new();
         for article in articles {

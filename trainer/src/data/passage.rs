@@ -1,4 +1,5 @@
-//! A written passage: a text whose entities are slots, with its facts. `training/README.md` has the format.
+//! A model-written *passage*: a text with slots in place of names, and its facts.
+//! `training/README.md` has the format.
 
 use super::relations::{find, relation_iri};
 use super::slots::{Form, Kind, Name};
@@ -14,24 +15,25 @@ use std::sync::Arc;
 pub struct Passage {
     /// The words before each mention, with its slot and form.
     mentions: Vec<(String, EntityId, Form)>,
-    /// The words after the last one.
+    /// The words after the last mention.
     end: String,
     pub slots: Vec<Kind>,
     /// What the text states.
     pub facts: Vec<Triple>,
-    /// Those, and what follows from them.
+    /// The stated facts, and those that they imply.
     labels: Vec<Label>,
     open: Vec<Triple>,
     pub coverage: Option<Arc<Coverage>>,
 }
 
-/// How much a pair counts, against 1 in an article. A passage has few, and its labels are exact.
+/// The weight of a passage's pair in the loss, against 1 for an article's. A passage has few pairs,
+/// and its labels are exact.
 const WEIGHT: f32 = 4.0;
-/// Stands in the text where another document starts. To the sentence splitter it is white space.
+/// Marks the start of another document in the text. The sentence splitter takes it for white space.
 const NEXT_DOCUMENT: &str = "\n\n\u{c}";
 
 impl Passage {
-    /// `block` is all that follows an `@`. Facts of other properties than `relations` are left out.
+    /// Parses the text that follows an `@`. Facts whose property is not in `relations` are skipped.
     pub fn parse(block: &str, relations: &[Relation]) -> Result<Self> {
         let (_genre, rest) = block.trim().split_once('\n').context("it has no text")?;
         let (text, facts) = rest.rsplit_once("\n=").context("it has no line of facts")?;
@@ -82,8 +84,9 @@ impl Passage {
         })
     }
 
-    /// Labels the facts and what `implications` make of them. Their `companions` are left open, since
-    /// labelled articles often have those and a writer does not list them.
+    /// Labels the facts and all that follows from them by `implications`. The triples that
+    /// `companions` add are left unjudged, because labelled articles often have them and a
+    /// passage's writer does not list them.
     pub fn close(&mut self, implications: &Implications, companions: &Implications) {
         let stated = self.facts.iter().map(|&fact| (fact, 1.0));
         let mut all = implications.consequences(stated.clone(), 3);

@@ -6,7 +6,7 @@ use relweave_engine::model::Relation;
 use relweave_plugin::terms::{rw, wdt};
 use std::collections::BTreeMap;
 
-/// A relation takes a kind of tail that at least one of this many labels has.
+/// A relation takes a kind of tail if at least one in this many of its labels has that kind.
 const RARE_TAIL: usize = 5;
 
 /// DocRED and CodRED call a relation by its Wikidata property, such as `P17`. Any other needs a full IRI,

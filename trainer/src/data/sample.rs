@@ -1,4 +1,4 @@
-//! A sample is a small corpus made of articles, with the right answer for each pair.
+//! A *sample* is a small corpus made of several articles, with the right answer for each pair.
 
 use super::{Article, Entity, Variation};
 use crate::example::{Coverage, Example, Hint, Question, Target, Truth};
@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// Implications are applied this many times over.
+/// How many times the implications are applied to their own results.
 const ROUNDS: usize = 2;
 
 #[derive(Default)]
@@ -23,17 +23,18 @@ pub struct Sample {
     articles: Vec<Vec<usize>>,
     /// For each article.
     coverages: Vec<Option<Arc<Coverage>>>,
-    /// For each distinctive name, the first entity that has it.
+    /// For each distinctive name, the first entity that has it. Later entities of that name may be
+    /// merged with it.
     first_called: FxHashMap<Entity, usize>,
     targets: BTreeMap<(EntityId, EntityId), Target>,
     unjudged: Vec<[EntityId; 2]>,
     pub sparse: bool,
-    /// For each entity, how much its pairs count.
+    /// For each entity, the weight of its pairs in the loss.
     weights: Vec<f32>,
 }
 
 impl Sample {
-    /// Articles side by side, with no entity in common.
+    /// A sample in which no two articles share an entity.
     pub fn apart(articles: &[Article], vary: impl Fn(&Article) -> Variation) -> Self {
         let mut sample = Self::default();
         articles
@@ -42,7 +43,8 @@ impl Sample {
         sample
     }
 
-    /// With `merge`, the article's distinctive entities become one with their namesakes so far.
+    /// Adds an article. With `merge`, each of its distinctive entities becomes the same entity as
+    /// an earlier one of that name and class.
     pub fn add(&mut self, article: &Article, variation: &Variation, merge: bool) {
         let ids = self.add_entities(article, merge);
         self.weights.resize(self.entities.len(), variation.weight);
@@ -94,8 +96,8 @@ impl Sample {
         self.sparse |= article.sparse;
     }
 
-    /// Adds the article's parts, which begin at `starts`, without their mentions. Returns the document
-    /// of each, and where in it the part begins.
+    /// Adds the article's parts, which begin at the offsets `starts`, without their mentions.
+    /// Returns each part's document, and its offset in that document.
     fn add_documents(
         &mut self,
         article: &Article,
@@ -140,7 +142,7 @@ impl Sample {
                         .or_insert(self.entities.len());
                 }
                 self.entities.push(entity.clone());
-                // Dates and numbers too are annotated with entities, as in a NIF corpus.
+                // Dates and numbers are annotated entities too, as they are in a NIF corpus.
                 self.corpus.entities.push(EntityKind::Named);
                 self.articles.push(Vec::new());
                 self.entities.len() - 1
@@ -151,7 +153,8 @@ impl Sample {
         article.entities.iter().map(add).collect()
     }
 
-    /// What the rules imply between articles. No other relation holds there.
+    /// The triples that the rules imply between entities that share no article. No other relation
+    /// holds between such entities.
     pub fn implied(&self, implications: &Implications) -> BTreeMap<Triple, f32> {
         let probability =
             |fact: &Triple| self.targets[&(fact.head, fact.tail)].labels[&fact.relation];
@@ -220,7 +223,8 @@ impl Sample {
             .flat_map(|&head| present.iter().map(move |&tail| (head, tail)))
         {
             let target = self.targets.remove(&(head, tail));
-            // No job asks about a date or a number as the head, so few such pairs are enough.
+            // No job asks about a date or number as the head, so such pairs are trained only within
+            // an article.
             let spared = self.entities[head.index()].kind() != EntityKind::Named
                 && self.share_no_article(head, tail);
             let paths = window_index.retrieve(head, tail);

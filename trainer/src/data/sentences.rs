@@ -15,13 +15,15 @@ use relweave_engine::rules::Atom;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
-/// How likely a fact of a relation that a sentence was not checked for is to go unlabelled.
+/// The probability that a true fact has no label, for a relation that the sentence was not labelled
+/// for.
 const DOUBT: f32 = 0.4;
-/// The written sentences are drawn as often as this many public data sets together.
+/// A model-written sentence is drawn this many times as often as a sentence of any one public data
+/// set.
 const WRITTEN_WEIGHT: usize = 3;
-/// The most sentences that stand in one document.
+/// The most sentences that are put in one document.
 const MOST_IN_DOCUMENT: usize = 4;
-/// The linker never takes these for names.
+/// Mentions that are pronouns are dropped, because the linker never links them.
 const PRONOUNS: &str = "i me my we us our you your he him his she her it its they them their who whose which himself herself";
 
 #[derive(Default)]
@@ -34,10 +36,10 @@ pub struct Sentences {
 #[derive(Deserialize)]
 pub struct Record {
     text: String,
-    /// One mention of each, as a range of code points.
+    /// One mention of each entity, as a range of code points.
     entities: Vec<[usize; 2]>,
     pub facts: Vec<(usize, String, usize)>,
-    /// The relations whose absence was checked.
+    /// Further relations that the sentence was labelled for, so that a missing label means false.
     #[serde(default)]
     complete: Vec<String>,
 }
@@ -101,7 +103,8 @@ impl Record {
 }
 
 impl Sentences {
-    /// `folder` is the one of written passages. The sentences' relations are added to the catalogue.
+    /// `folder` is the folder of written passages. The sentences' relations are added to the
+    /// catalogue.
     pub fn read(
         folder: Option<&Path>,
         public: &[PathBuf],
@@ -158,7 +161,8 @@ impl Sentences {
 pub struct WrittenRelation {
     pub label: String,
     pub descriptions: Vec<String>,
-    /// Each has the subject as its first entity and the object as its second, and says whether the relation holds.
+    /// Each sentence, and whether the relation holds in it. Its first entity is the subject, and
+    /// its second the object.
     sentences: Vec<(Article, bool)>,
 }
 
@@ -202,7 +206,7 @@ impl WrittenRelation {
     }
 }
 
-/// A sentence that marks its `<subject>`, its `[object]` and any `{other entities}`.
+/// Parses a sentence that marks its `<subject>`, its `[object]` and any `{other entities}`.
 fn marked(mut rest: &str) -> Result<Article> {
     const MARKS: [[char; 2]; 3] = [['<', '>'], ['[', ']'], ['{', '}']];
     let (mut text, mut spans) = (String::new(), [const { Vec::<ByteSpan>::new() }; 3]);

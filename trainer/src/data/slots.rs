@@ -59,7 +59,7 @@ impl Kind {
         })
     }
 
-    /// Of a slot such as `town2`.
+    /// The kind of a slot name such as `town2`.
     pub fn of(slot: &str) -> Result<Self> {
         let name = slot.trim_end_matches(|c: char| c.is_ascii_digit());
         let kind = Self::all().find(|kind| kind.name == name);
@@ -107,7 +107,8 @@ impl Name {
     }
 }
 
-/// The names of each kind. People are made of `man`, `woman` and `surname`.
+/// The names for each kind of slot. A person's name is one of `man` or `woman`, and one of
+/// `surname`.
 pub struct Pools(BTreeMap<String, Vec<Name>>);
 
 impl Pools {

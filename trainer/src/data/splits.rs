@@ -1,4 +1,5 @@
-//! The articles of a run, divided by what each is for.
+//! The data of a training run on files: its training and dev articles, and the other labelled
+//! texts.
 
 use super::docred::Records;
 use super::files::read_json;
@@ -15,12 +16,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const FEWEST_ARTICLES: usize = 12;
-/// One complete article in this many is held out for dev, if none is given.
+/// Without dev files, one in this many completely labelled articles is held out for dev.
 const HELD_OUT: usize = 6;
-/// How likely an article's fact of a relation that only the written passages have is to go unlabelled.
+/// The probability that a true fact of an article has no label, for a relation that only the
+/// written passages have.
 const DOUBT: f32 = 0.1;
 
-/// Files in DocRED's format, by what each is for.
+/// The paths of a run's data. The first four lists are files in DocRED's format.
 pub struct ArticleFiles<'a> {
     pub complete: &'a [PathBuf],
     pub sparse: &'a [PathBuf],
@@ -50,11 +52,12 @@ pub struct Splits {
     pub described_dev: Vec<DescribedDev>,
     /// The relations that the articles are labelled for, if the written passages have more.
     pub coverage: Option<Arc<Coverage>>,
-    /// The rules that hold within the complete articles.
+    /// The rules that were mined from the completely labelled articles, and hold within one
+    /// article.
     pub mined: Implications,
 }
 
-/// Completely labelled articles, whose relations come after `known`.
+/// Reads completely labelled articles. Their relations are numbered after the `known` ones.
 pub fn labelled_articles(
     files: &[PathBuf],
     known: &[Relation],
@@ -67,14 +70,15 @@ pub fn labelled_articles(
 }
 
 impl Splits {
-    /// The rules that hold between articles. Without a list of them, all mined ones are taken to.
+    /// The rules that hold between articles: those listed with the written passages or, without
+    /// those, all mined rules.
     pub fn implications(&self) -> &Implications {
         self.written
             .as_ref()
             .map_or(&self.mined, |written| &written.implications)
     }
 
-    /// The texts of all articles but dev's.
+    /// The texts of all training articles.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         [&self.complete, &self.sparse, &self.unlabelled]
             .into_iter()
@@ -84,7 +88,7 @@ impl Splits {
 }
 
 impl ArticleFiles<'_> {
-    /// The files' relations come after `known`.
+    /// Reads all files. Their relations are numbered after the `known` ones.
     pub fn read(&self, known: &[Relation], seed: u64) -> Result<Splits> {
         let [complete, sparse, unlabelled, dev] =
             [self.complete, self.sparse, self.unlabelled, self.dev].map(Records::read);

@@ -1,4 +1,5 @@
-//! The ways in which an article is changed for training, to look more like what users have.
+//! Data augmentation: how an article is cut into documents and which mentions it keeps, so that it
+//! looks more like users' data.
 
 use super::Article;
 use crate::random::Random;
@@ -8,8 +9,8 @@ use relweave_engine::corpus::{ByteSpan, EntityId, EntityKind, Mention};
 use relweave_engine::link::{Hints, Lexicon, Linker, Names, values};
 use rustc_hash::FxHashSet;
 
-/// The shares of articles that are cut in two, of second parts that get a heading, and of articles
-/// that lose some entities, as they would in a graph that lacks them.
+/// The shares of articles that are cut in two, of second parts that get the lead entity as their
+/// topic, and of articles that lose some entities, as they would in a graph that lacks them.
 const CUT: f64 = 0.45;
 const HEADED: f64 = 0.25;
 const THINNED: f64 = 0.2;
@@ -18,11 +19,11 @@ pub struct Variation {
     pub mentions: Vec<Mention>,
     /// The sentences at which another document starts.
     pub cuts: Vec<usize>,
-    /// With this between them, the article goes on in the sample's last document.
+    /// If set, the article is appended to the sample's last document, after this separator.
     pub follows: Option<&'static str>,
-    /// What the documents after a cut are said to be about.
+    /// The topic of the documents after a cut.
     pub topic: Option<EntityId>,
-    /// How much each of its pairs counts.
+    /// The weight of each of its pairs in the loss.
     pub weight: f32,
 }
 
@@ -37,7 +38,8 @@ impl Variation {
         }
     }
 
-    /// An article with few entities has few pairs, and would otherwise hardly count.
+    /// The whole article, at a higher weight. One with few entities has few pairs, and would
+    /// otherwise add little to the loss.
     pub fn small(article: &Article) -> Self {
         Self {
             weight: 3.0,
@@ -75,7 +77,8 @@ impl Variation {
         variation
     }
 
-    /// Keeps the first entity and one to five others. A second part is usually headed by the first.
+    /// Keeps only the lead entity and one to five others. If the article is cut, the lead entity is
+    /// usually the second part's topic.
     pub fn bare(article: &Article, random: &mut Random) -> Self {
         let mut variation = Self::small(article);
         let lead = article.lead();
@@ -98,8 +101,8 @@ impl Variation {
         variation
     }
 
-    /// Keeps the entities, and takes their mentions as the linker finds them by name: with links
-    /// from the document to each, or with none.
+    /// Replaces the labelled mentions by those that the linker finds for the same entities. With
+    /// `with_links`, the linker is told which entities the document mentions.
     pub fn relink(&mut self, article: &Article, lexicon: &Lexicon, with_links: bool) {
         let mut names = Names::default();
         self.mentions

@@ -1,12 +1,12 @@
-//! The words that rewritten sentences are made of.
+//! The templates that rewritten sentences are made from.
 //!
-//! `(a|b)` is a choice. `{}` is the verb as it stood, `{base}` its infinitive, `{ing}` its gerund,
-//! `{be}` "be" or "have been", and `…` the whole sentence.
+//! `(a|b)` is a random choice. `{}` is the original verb, `{base}` its infinitive, `{ing}` its
+//! gerund, `{be}` "be" or "have been", and `…` the whole sentence.
 
 use crate::random::Random;
 use rand::seq::IteratorRandom;
 
-/// Those that withhold the statement, and those that leave it standing.
+/// The templates that cancel what the sentence states, and then those that keep it true.
 pub type Wordings = [&'static [&'static str]; 2];
 
 pub const COPULA: Wordings = [
@@ -99,7 +99,7 @@ const VERBS: &str = "acquired:acquire appeared:appear attended:attend became:bec
     served:serve settled:settle signed:sign starred:star started:start studied:study succeeded:succeed taught:teach \
     won:win worked:work written:write wrote:write";
 
-/// The infinitive of a verb in the past, if it is one that states relations.
+/// The infinitive of a past form, if it is one of the listed verbs that state relations.
 pub fn infinitive(word: &str) -> Option<&'static str> {
     VERBS
         .split_whitespace()
@@ -115,7 +115,7 @@ pub fn gerund(infinitive: &str) -> String {
     }
 }
 
-/// One of the wordings, with each of its choices made.
+/// A random template, with each of its choices made.
 pub fn draw(wordings: &[&str], random: &mut Random) -> String {
     let wording = wordings.iter().choose(random).copied().unwrap_or_default();
     let parts = wording.split(['(', ')']);

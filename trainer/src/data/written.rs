@@ -1,4 +1,5 @@
-//! A folder of written passages, and the lists, digests and joined documents that are made of them.
+//! Reads a folder of model-written passages, and makes documents of them: single passages, lists,
+//! digests and joined pairs.
 
 use super::files::{read_lines, text_files};
 use super::passage::Passage;
@@ -15,14 +16,15 @@ use relweave_engine::model::Relation;
 use std::path::Path;
 use std::sync::Arc;
 
-/// What stands between the items of a list or a digest.
+/// The separators between the items of a list or a digest.
 pub const BETWEEN_ITEMS: [&str; 6] = [" ", " ", "\n", "\n", "\n- ", "\n\n"];
 /// The share of entities that lose their mentions, as they would in a graph that lacks them.
 const UNKNOWN: f64 = 0.06;
-/// The shares of joins from which some fact follows, and whose two texts stand in one document.
+/// The shares of joined pairs that are chosen so that a rule derives a fact across them, and whose
+/// two texts are put in one document.
 const IMPLYING: f64 = 0.35;
 const ADJACENT: f64 = 0.15;
-/// The draws that are made to find a passage or a name that fits.
+/// How many random draws are tried to find a passage or a name that fits.
 const TRIES: usize = 200;
 
 pub struct Written {
@@ -31,13 +33,14 @@ pub struct Written {
     /// The rules that hold between documents too.
     pub implications: Implications,
     pools: Pools,
-    /// All of its files, to tell one folder from another.
+    /// The text of all its files, for the hash that identifies a run's data.
     pub content: String,
 }
 
 impl Written {
-    /// `facts` are those of labelled articles, which show what relations come together. `narrow` covers
-    /// the articles' relations, which are all that `passages/` and `dev/` are labelled for.
+    /// `facts` are those of the labelled articles, which show which relations tend to occur
+    /// together. `narrow` is the coverage of `passages/` and `dev/`, which are labelled only for
+    /// the articles' relations.
     pub fn read(
         folder: &Path,
         relations: &[Relation],
@@ -131,7 +134,7 @@ impl Written {
         passage.filled(&self.names(passage, random))
     }
 
-    /// One short passage again and again, with other names.
+    /// One short passage, repeated with other names.
     fn list(&self, random: &mut Random) -> Option<Vec<(Article, Variation)>> {
         let passage = self.any(
             |passage| passage.is_one_line() && !passage.facts.is_empty(),
@@ -152,7 +155,8 @@ impl Written {
         Some(in_one_document(items, between))
     }
 
-    /// Different passages, each of which shares a relation with the first if one can be found.
+    /// Several passages in one document. Each shares a relation with the first, if such a one is
+    /// found.
     fn digest(&self, random: &mut Random) -> Option<Vec<(Article, Variation)>> {
         let first = self.any(|_| true, random)?;
         let is_alike = |other: &Passage| {
@@ -221,7 +225,7 @@ fn in_one_document(
 ) -> Vec<(Article, Variation)> {
     for (index, (_, variation)) in items.iter_mut().enumerate() {
         variation.follows = (index > 0).then_some(between);
-        // Together they have many pairs, and count enough with less weight.
+        // Together they have many pairs, so each needs less weight.
         variation.weight /= 2.0;
     }
     items

@@ -19,16 +19,16 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// Answers are ranked from this confidence up.
+/// The lowest confidence of an answer that is ranked.
 const LEAST_RANKED: f32 = 0.02;
-/// The share of a graph's facts that an evaluation hides, for the rules to find again.
+/// The share of a graph's facts that an evaluation hides, for the rules to predict.
 const HIDDEN: f64 = 0.2;
 
-/// The strangers among an evaluation's halves, for each of its articles.
+/// How many unrelated articles are added for each dev article, in the evaluation across halves.
 const DISTRACTORS: usize = 3;
 
 impl Splits {
-    /// The unrelated articles that dev's halves are put among.
+    /// The unrelated articles that are added to the evaluation across halves.
     pub fn distractors(&self) -> &[Article] {
         &self.unlabelled[..self.unlabelled.len().min(DISTRACTORS * self.dev.len())]
     }
@@ -50,7 +50,7 @@ impl Splits {
 }
 
 pub struct DevEvaluations {
-    /// Within each article, across its halves, and joined to others.
+    /// The evaluations within each article, across its two halves, and on joined articles.
     pub articles: [Evaluation; 3],
     pub written: Option<Evaluation>,
 }
@@ -65,15 +65,17 @@ impl DevEvaluations {
     }
 }
 
+/// A labelled corpus to score a model on. `gold` has its true triples.
 pub struct Evaluation {
     pub name: String,
     pub window_index: Arc<WindowIndex>,
-    /// Without any, the engine chooses the pairs.
+    /// The pairs to score. With `None`, the engine chooses them.
     pub questions: Option<Vec<Question>>,
     /// Premises for the rules.
     pub known: Vec<Triple>,
     pub gold: BTreeSet<Triple>,
-    /// An answer that this refuses is neither right nor wrong.
+    /// Whether the labels can judge a triple. An answer that they cannot judge is neither right nor
+    /// wrong.
     pub judges: Box<dyn Fn(Triple) -> bool + Sync>,
 }
 
@@ -93,7 +95,7 @@ impl Evaluation {
         }
     }
 
-    /// The same, but it judges only the relations that its texts were labelled for.
+    /// Restricts the evaluation to the relations that its texts were labelled for.
     pub fn covered_by(self, coverage: Option<Arc<Coverage>>) -> Self {
         let checks = move |triple: Triple| {
             coverage
@@ -107,7 +109,7 @@ impl Evaluation {
         }
     }
 
-    /// Every pair of each whole article.
+    /// Evaluates every pair within each whole article.
     pub fn within(articles: &[Article], cutter: &Cutter) -> Result<Self> {
         let sample = Sample::apart(articles, Variation::whole);
         Ok(Self::new(
@@ -117,8 +119,9 @@ impl Evaluation {
         ))
     }
 
-    /// Each article in two halves that share an entity, among whole `others`, and the pairs of
-    /// its halves that share no document.
+    /// Cuts each article into two documents, and evaluates the pairs that have one entity in each
+    /// half and share no window. The halves must share an entity. `others` are added whole, as
+    /// distractors.
     pub fn across(articles: &[Article], others: &[Article], cutter: &Cutter) -> Result<Self> {
         let mut sample = Sample::default();
         let mut pairs = BTreeSet::new();
@@ -166,8 +169,9 @@ impl Evaluation {
         })
     }
 
-    /// Articles that share their common names, and of which every other one names a rare entity of
-    /// the one before. Between two of them holds only what `implications` give.
+    /// Evaluates articles as one corpus, in which equal names are one entity. Every second article
+    /// is also given a rare entity of the one before it. Between two articles, only the facts that
+    /// `implications` derive are true.
     pub fn joined(
         articles: &[Article],
         vary: fn(&Article) -> Variation,
@@ -209,7 +213,7 @@ impl Evaluation {
         })
     }
 
-    /// The same texts, with only the pairs that the engine would read across windows.
+    /// Restricts the evaluation to the pairs that the engine would read across windows.
     pub fn between_windows(mut self, name: &str) -> Self {
         let pairs = self
             .window_index
@@ -231,7 +235,7 @@ impl Evaluation {
         }
     }
 
-    /// The written dev passages, each filled with names once.
+    /// Evaluates the written dev passages, each filled with names once.
     pub fn written(written: &Written, cutter: &Cutter) -> Result<Self> {
         let mut random = random::stream(0, "written");
         let mut sample = Sample::default();
@@ -264,7 +268,8 @@ impl Evaluation {
         }))
     }
 
-    /// Hides some of a graph's facts, and asks the rules for those of them that `judges` takes.
+    /// Hides some of a graph's facts, and evaluates how well the rules predict those that `judges`
+    /// accepts.
     pub fn hidden(
         facts: &[Triple],
         entities: &[EntityKind],
@@ -287,7 +292,7 @@ impl Evaluation {
         }
     }
 
-    /// All that is worth ranking.
+    /// Extracts every answer that the labels can judge, down to a very low confidence.
     #[tracing::instrument(name = "evaluate", skip_all)]
     pub fn extract(&self, engine: &Engine, no_rules: bool) -> Result<Extraction> {
         let request = Request {

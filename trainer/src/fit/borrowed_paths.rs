@@ -1,5 +1,6 @@
-//! Lends a pair the paths of other pairs. A few articles give a pair one or two paths, while a real
-//! corpus gives it up to sixteen, most of which say nothing; the graph must have seen such crowds.
+//! Extends a pair's paths with paths borrowed from other pairs. A training example gives a pair one
+//! or two paths, but a real corpus gives it up to sixteen, most of which are irrelevant. The global
+//! graph has to be trained on such cases.
 
 use crate::example::Question;
 use crate::random::Random;
@@ -8,10 +9,12 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use relweave_engine::plan::MOST_PATHS;
 use relweave_engine::reason::route::Route;
 
-/// The crowds of one example, and the best local score that makes a crowd worth training on.
+/// The most pairs of one example that are extended, and the local score that one of a pair's paths
+/// must reach for it to be worth training on.
 const MOST_PAIRS: usize = 16;
 const LEAST_BEST_SCORE: f32 = -1.5;
-/// The share of crowds in which some of the lent paths state the same relations.
+/// The share of extended pairs for which some borrowed paths state the same relations as the pair's
+/// own.
 const AGREEING: f64 = 0.3;
 
 /// A question, its routes, and the best local score on each.
@@ -27,7 +30,8 @@ impl Scored<'_> {
     }
 }
 
-/// Only pairs across windows get crowds. Within windows, each further path makes a relation likelier.
+/// Some of the pairs, each with its own and its borrowed routes. Only pairs across windows are
+/// extended, because for a pair within windows each further path makes a relation more likely.
 pub fn with_borrowed_paths<'a>(
     scored: &[Scored<'a>],
     random: &mut Random,

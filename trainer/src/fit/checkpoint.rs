@@ -1,5 +1,5 @@
-//! A folder with the parameters after each finished stage, and the state of the running one.
-//! Each file is written whole and then renamed, so a killed run leaves the last good one.
+//! A folder with the parameters after each finished stage, and the state of the running stage. Each
+//! file is written whole and then renamed, so a killed run leaves the last good version.
 
 use super::optimizer::Optimizer;
 use crate::parameters::{Parameters, Weights};
@@ -30,7 +30,7 @@ pub struct State {
     pub optimizer: Optimizer,
     /// The next step of the stage.
     pub step: usize,
-    /// The share of the stage that is behind it, in steps or in time.
+    /// The share of the stage that is done, by steps or by time.
     pub done: f32,
 }
 
@@ -138,7 +138,8 @@ impl Checkpoints {
         self.write(path, |draft| Ok(safetensors::save(&tensors, draft)?))
     }
 
-    /// A result that takes long to work out, so that a resumed run need not do it again.
+    /// Runs `work` and saves its result under `name`, or loads the result that an earlier run
+    /// saved.
     pub fn kept<T: Serialize + DeserializeOwned>(
         &self,
         name: &str,

@@ -1,5 +1,5 @@
-//! Teaches the network to match paths with descriptions: each example is scored against the relations
-//! that it is labelled for, and against a random draw of others.
+//! Trains the network to match paths with descriptions. Each example is scored against the
+//! relations that it is labelled for, and against a random sample of others.
 
 use super::loss::judge;
 use crate::data::Catalogue;
@@ -24,15 +24,18 @@ use relweave_engine::runtime::Graph;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// The random relations that each example is scored against.
+/// How many random relations each example is scored against.
 const DRAWN: usize = 512;
-/// A text that was checked for at most this many relations is always scored against them.
+/// A text that was labelled for at most this many relations is always scored against all of them.
 const FEW_CHECKED: usize = 16;
-/// Two relations whose descriptions have this cosine may mean the same, and are not each other's negatives.
+/// Two relations whose descriptions have at least this cosine may be synonyms, so one is not used
+/// as a negative for the other.
 const SYNONYMOUS: f32 = 0.6;
-/// Most described relations are rare, so their absence from the labels is doubted no more than this.
+/// The upper limit on the probability that a true fact has no label. It is low because most
+/// described relations are rare.
 const MOST_DOUBT: f32 = 0.05;
-/// The weight of a whole article's pairs. They are many, and hold the same few relations again and again.
+/// The loss weight of the pairs of a whole article. It is low because they are many, and repeat the
+/// same few relations.
 const ARTICLE_WEIGHT: f32 = 0.3;
 
 /// The frozen encoder's embeddings of all descriptions that training knows.
@@ -40,21 +43,22 @@ pub struct Descriptions {
     graph: Graph,
     /// For each relation, an embedding of each wording.
     embeddings: Vec<Vec<Vec<f32>>>,
-    /// For each relation, the direction of their mean.
+    /// For each relation, the mean of those embeddings, scaled to length 1.
     centres: Vec<Vec<f32>>,
 }
 
 /// The relations that one example is scored against.
 pub struct Draw {
     relations: Vec<RelationId>,
-    /// A row for each, from one of its wordings.
+    /// A row for each relation, from one of its wordings.
     pub embeddings: Array<f32>,
-    /// For two entities in ascending order, the columns that may be synonyms of a relation between them.
+    /// For two entities in ascending order, the columns whose relations may be synonyms of one that
+    /// holds between them.
     synonyms: FxHashMap<[EntityId; 2], BTreeSet<usize>>,
 }
 
 impl Descriptions {
-    /// `model` has the frozen encoder.
+    /// Embeds the descriptions with the frozen encoder of `model`.
     pub fn new(catalogue: &Catalogue, model: &Model, cutter: &Cutter) -> Result<Self> {
         let graph = Graph::new(model, DESCRIPTION, false)?;
         let embed = |text: &String| {
@@ -73,7 +77,8 @@ impl Descriptions {
         })
     }
 
-    /// The parameters that narrow an embedding to `width`, with the least loss over these descriptions.
+    /// The parameters that project an embedding to `width` dimensions: the mean and the principal
+    /// components of these descriptions' embeddings.
     pub fn basis(&self, width: usize) -> Result<Weights> {
         let rows: Vec<&[f32]> = self
             .embeddings
@@ -91,7 +96,7 @@ impl Descriptions {
         ])
     }
 
-    /// What the frozen encoder makes of each of a window's tokens, row by row.
+    /// The frozen encoder's output for each of the tokens, one row after another.
     pub fn token_states(&self, tokens: &[u32]) -> Result<Vec<f32>> {
         let [_, _, states] = self
             .graph
@@ -151,7 +156,7 @@ impl Draw {
         self.relations.len()
     }
 
-    /// The loss of a pair. `scores` has a row for each path.
+    /// The loss of a pair, whose gradient is added to `gradient`. `scores` has a row for each path.
     pub fn judge(&self, scores: &[f32], question: &Question, gradient: &mut [f32]) -> f32 {
         let synonyms = self.synonyms.get(&ends(question));
         let truth = |(column, &relation)| match question.target.truth(relation) {

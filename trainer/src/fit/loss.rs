@@ -1,10 +1,11 @@
-//! The losses, each with its gradient, on plain numbers.
+//! The loss functions. Each works on plain slices, and adds its gradient to a buffer.
 
 use crate::example::{Hint, Question, Truth};
 use relweave_engine::corpus::RelationId;
 use relweave_engine::sigmoid;
 
-/// Below this score, a relation that was not checked has too small a loss to be worth computing.
+/// Below this score, the loss for a relation that the text was not labelled for is too small to be
+/// worth computing.
 const NEGLIGIBLE: f32 = -12.0;
 
 /// The loss of a pair on the model's own relations. `scores` has a row for each path.
@@ -42,9 +43,10 @@ pub fn judge(scores: &[f32], truths: &[Truth], weight: f32, gradient: &mut [f32]
     loss
 }
 
-/// Equation 18 at threshold 0. A label between 0 and 1 counts on both sides, and is best met by half its logit.
+/// The circle loss of equation 18, at threshold 0. A soft label counts partly as true and partly as
+/// false, and its loss is lowest at a score of half its logit.
 fn circle_loss(scores: &[f32], truths: &[Truth], slope: &mut impl FnMut(usize, f32)) -> f32 {
-    // How far each relation counts as false, and as true.
+    // The weight of each relation as a negative, and as a positive.
     let weights = Vec::from_iter(truths.iter().map(|truth| match *truth {
         Truth::Label(label) => [1.0 - label, label],
         _ => [0.0; 2],
@@ -79,7 +81,8 @@ pub fn best_paths(scores: &[f32], relations: usize) -> Vec<usize> {
     (0..relations).filter_map(best).collect()
 }
 
-/// The gradient of the cross-entropy between `shares` and an even spread over `wanted`.
+/// Adds the gradient of the cross-entropy between the probabilities `shares` and a uniform
+/// distribution over the `wanted` indices.
 pub fn cross_entropy_gradient(shares: &[f32], wanted: &[usize], weight: f32, gradient: &mut [f32]) {
     for &index in wanted {
         gradient[index] -= weight / (wanted.len() as f32 * (shares[index] + 1e-4));

@@ -1,4 +1,4 @@
-//! Gradient descent on examples, a stage at a time, from wherever the checkpoints left off.
+//! Gradient descent on training examples, one stage at a time. A run resumes from its checkpoints.
 
 mod borrowed_paths;
 mod checkpoint;
@@ -28,9 +28,9 @@ use rayon::prelude::*;
 use std::time::Instant;
 
 const WARM_UP: f32 = 0.06;
-/// The head has more to learn, so its rate is this many times the encoder's.
+/// The learning rate of the head, as a multiple of the encoder's. The head has more to learn.
 const HEAD_RATE: f32 = 5.0;
-/// An encoder that is wider than this learns more slowly, in proportion.
+/// For an encoder that is wider than this, the learning rate is lowered in proportion.
 const NARROW: f32 = 384.0;
 
 pub struct Trainer {
@@ -39,6 +39,7 @@ pub struct Trainer {
     pub device: Device,
 }
 
+/// A run of gradient descent with its own learning rate schedule and checkpoint.
 pub struct Stage<'a> {
     /// Counted from 0. It names the stage's checkpoints.
     pub index: usize,
@@ -48,15 +49,16 @@ pub struct Stage<'a> {
     pub rate: f32,
     /// Whether the global graph is trained too.
     pub global: bool,
-    /// With these, reading described relations is trained too.
+    /// If set, the network is also trained to read described relations.
     pub descriptions: Option<&'a Descriptions>,
-    /// Whether a parameter, given by name, stays as it is.
+    /// Whether the parameter with this name is left unchanged.
     pub frozen: fn(&str) -> bool,
-    /// The rate falls with the steps or towards this time, whichever runs out first.
+    /// The learning rate decays to zero by the last step or by this time, whichever comes first.
     pub deadline: Option<Instant>,
 }
 
-/// The examples of each step, over `epochs` shuffled lists from `epoch`.
+/// Divides `epochs` epochs into steps, and returns the examples of each step. `epoch` gives one
+/// epoch's shuffled examples.
 pub fn in_steps<T>(
     epochs: f32,
     random: &mut Random,
@@ -66,7 +68,7 @@ pub fn in_steps<T>(
     let mut steps = Vec::new();
     for done in 0..epochs.ceil() as usize {
         let mut examples = epoch(random);
-        // The examples of a step run side by side, so they should take equally long.
+        // The examples of a step run in parallel, so they should be of similar size.
         examples
             .chunks_mut(64)
             .for_each(|part| part.sort_by_key(&size));
@@ -84,7 +86,8 @@ pub fn in_steps<T>(
 }
 
 impl Trainer {
-    /// `start` goes over the learner's own weights. A stage that has finished before is not run again.
+    /// Trains one stage, unless its checkpoint says that it has finished. The weights in `start`
+    /// override the learner's initial ones.
     #[tracing::instrument(skip_all, fields(stage = stage.index, steps = steps.len()))]
     pub fn train<T: Sync>(
         &self,
@@ -137,8 +140,8 @@ impl Trainer {
         self.checkpoints.save_finished(stage.index, &parameters)
     }
 
-    /// Runs the examples of a step. Each draws from a stream of its own, so neither threads nor a
-    /// restart change what it sees.
+    /// Runs the examples of a step in parallel. Each has its own random stream, so the result
+    /// depends neither on the threads nor on a restart.
     fn in_parallel<T: Sync>(
         &self,
         stage: &Stage,
@@ -172,7 +175,7 @@ impl Trainer {
 }
 
 impl<'a> Stage<'a> {
-    /// A first stage that trains the whole network, for as long as it takes.
+    /// A first stage that trains the whole network, with no deadline.
     pub fn whole(title: String, learner: &'a Learner, rate: f32) -> Self {
         Self {
             index: 0,
@@ -186,14 +189,15 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// The share of the stage that time has used up, if it `began` with `behind` done already.
+    /// The share of the stage that is done by the clock, if the share `behind` was already done
+    /// when this process `began` it.
     fn done_by_time(&self, began: Instant, behind: f32) -> f32 {
         self.deadline.map_or(0.0, |deadline| {
             behind + (1.0 - behind) * began.elapsed().div_duration_f32(deadline - began).min(1.0)
         })
     }
 
-    /// The encoder's and the head's: a linear rise, then a linear fall.
+    /// The learning rates of the encoder and of the head: a linear warm-up, then a linear decay.
     fn rates(&self, done: f32) -> [f32; 2] {
         let rate = self.rate * (done / WARM_UP).min((1.0 - done) / (1.0 - WARM_UP));
         [

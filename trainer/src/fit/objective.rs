@@ -1,4 +1,5 @@
-//! One example's forward and backward pass, on the engine's own windows, paths and graphs.
+//! The training objective: one example's forward and backward pass, on the engine's own windows,
+//! paths and graphs.
 
 use super::Descriptions;
 use super::borrowed_paths::{Scored, with_borrowed_paths};
@@ -23,22 +24,26 @@ use relweave_engine::reason::joint::joint_inputs;
 use relweave_engine::reason::route::{Route, local_inputs, meaning_input};
 use std::cell::RefCell;
 
-/// The weights of the extra targets, against 1 for a pair's relations.
+/// The weights of the auxiliary losses, against 1 for the loss on a pair's relations.
 const EVIDENCE_WEIGHT: f32 = 2.0;
 const CLASS_WEIGHT: f32 = 0.5;
 /// The weight of the squared distance between a word's vector and the frozen encoder's.
 const WORD_WEIGHT: f32 = 0.04;
-/// Only windows up to this many tokens get that target, since it costs a pass of the frozen encoder.
+/// Only windows of up to this many tokens get that loss, because it costs a pass of the frozen
+/// encoder.
 const MOST_ANCHORED_TOKENS: usize = 160;
 /// The weights of the squared distances from a meaning that is to be kept: of its vector, and of its offset.
 const KEPT_VECTOR_WEIGHT: f32 = 10.0;
 const KEPT_OFFSET_WEIGHT: f32 = 0.1;
-/// Brings an example's summed losses to about 1, where the optimizer clips.
+/// Scales an example's summed loss so that its gradient is about 1, the norm at which the optimizer
+/// clips.
 const LOSS_SCALE: f64 = 1.0 / 1000.0;
-/// The gate in training, and the most pairs of an example that pass it.
+/// The local score that a pair needs for its global graph to be trained, and the most such pairs in
+/// one example.
 const GATE: f32 = -3.0;
 const MOST_GRAPHS: usize = 128;
-/// A joint model pays an encoder pass for each path, so it takes pairs until it has this many.
+/// A joint model needs an encoder pass for each path, so it trains on only as many of an example's
+/// pairs as have this many paths together.
 const JOINT_PATHS: usize = 4;
 
 pub struct Objective<'a> {
@@ -62,14 +67,15 @@ struct Pass<'a> {
     objective: &'a Objective<'a>,
     example: &'a Example,
     tape: Tape,
-    /// Outputs times their gradients. The sum has the gradient of the whole loss.
+    /// For each output, its product with the loss's gradient for it. Backpropagating the sum of
+    /// these gives the gradient of the whole loss.
     terms: RefCell<Vec<Tensor>>,
 }
 
 type Routed<'a> = (&'a Question, Vec<Route>);
 
 impl Objective<'_> {
-    /// An example with no path teaches nothing.
+    /// The example's loss and gradients. `None` if none of its pairs has a path.
     pub fn run(&self, example: &Example, noise: Random) -> Result<Option<Outcome>> {
         let routed = example
             .questions
@@ -116,7 +122,7 @@ impl Objective<'_> {
     }
 }
 
-/// Related and unrelated pairs by turns, up to [`JOINT_PATHS`].
+/// Chooses pairs with and without a relation in turn, until they have [`JOINT_PATHS`] paths.
 fn few<'a>(mut routed: Vec<Routed<'a>>, random: &mut Random) -> Vec<Routed<'a>> {
     routed.shuffle(random);
     let (related, unrelated): (Vec<_>, Vec<_>) = routed
@@ -149,7 +155,7 @@ impl Pass<'_> {
         })
     }
 
-    /// Hands an output's values to a loss, which fills in their gradient.
+    /// Adds a loss on `output`. `loss` gets the output's values, and fills in their gradient.
     fn judge(&self, output: &Tensor, loss: impl FnOnce(&[f32], &mut [f32])) -> Result<()> {
         let mut gradient = vec![0.0; output.elem_count()];
         loss(&values(output)?, &mut gradient);
@@ -159,7 +165,7 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// Each route's own table, and the tokens that it took.
+    /// Encodes each route with a joint model, and returns its table and its number of tokens.
     fn joint_tables(&self, routed: &mut [Routed]) -> Result<Vec<(Tensor, usize)>> {
         let most_tokens = self.objective.learner.encoder.framing.most_tokens;
         let encode = |(index, route): (usize, &mut Route)| {
@@ -181,7 +187,8 @@ impl Pass<'_> {
             .collect()
     }
 
-    /// Encodes a window, and sets it two extra targets: evidence sentences and entity classes.
+    /// Encodes a window, and adds its auxiliary losses: on evidence sentences, entity classes and
+    /// word vectors. Returns its table and its number of tokens.
     fn window(&self, id: WindowId, routed: &[Routed]) -> Result<(Tensor, usize)> {
         let window = self.example.window_index.window(id);
         let (outputs, classes) = self.on(window_inputs(&[window]), None, |network| {
@@ -231,7 +238,7 @@ impl Pass<'_> {
         Ok((outputs.table, window.tokens.len()))
     }
 
-    /// Keeps the vectors of a window's words near those of the frozen encoder.
+    /// Adds a loss that keeps the vectors of a window's words near those of the frozen encoder.
     fn anchor_words(&self, tokens: &[u32], words: Option<&Tensor>) -> Result<()> {
         let short = words.filter(|_| tokens.len() <= MOST_ANCHORED_TOKENS);
         let Some((descriptions, words)) = self.objective.descriptions.zip(short) else {
@@ -247,7 +254,8 @@ impl Pass<'_> {
         })
     }
 
-    /// The loss on a draw of described relations. `paths` are the routes' path vectors.
+    /// Adds the loss on a random sample of described relations, and returns it. `paths` are the
+    /// routes' path vectors.
     fn described(
         &self,
         descriptions: &Descriptions,
@@ -321,7 +329,8 @@ impl Pass<'_> {
         })
     }
 
-    /// The loss, the tally of right answers, each route's best score, and the path vectors.
+    /// Adds the loss on the local scores. Returns it, with the tally of right answers, each route's
+    /// best score, and the path vectors.
     fn local<'r>(
         &self,
         routed: &'r [Routed],
@@ -334,7 +343,7 @@ impl Pass<'_> {
             if !self.example.sparse {
                 return Ok((local.scores, local.paths));
             }
-            // Absorbs, for each relation, the labels that sparse articles lack.
+            // A learned offset for each relation accounts for the labels that sparse articles lack.
             let offset = Spec::new(
                 "sparse_offset".into(),
                 &[1, relations],

@@ -14,7 +14,8 @@ const LONGEST_GRADIENT: f32 = 1.0;
 
 #[derive(Default)]
 pub struct Optimizer {
-    /// For each parameter, the running mean of its gradient and then of the square.
+    /// For each parameter, the running means of its gradient, followed by those of the squared
+    /// gradient.
     pub moments: BTreeMap<String, Vec<f32>>,
 }
 
@@ -68,7 +69,7 @@ impl Optimizer {
     }
 }
 
-/// Moves a parameter's moments on, and returns its new values in the gradient's buffer.
+/// Updates a parameter's moments, and returns its new values, reusing the gradient's buffer.
 fn stepped(
     tensor: &Tensor,
     mut gradient: Vec<f32>,

@@ -1,4 +1,4 @@
-//! Shows a stage's progress: a bar on a terminal, and a line now and then for logs.
+//! Shows a stage's progress: a bar on a terminal, and a line at intervals for logs.
 
 use super::objective::Outcome;
 use crate::metrics::Tally;

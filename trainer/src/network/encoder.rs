@@ -1,4 +1,5 @@
-//! BERT (equations 2 to 4), with an embedding for each token's role in place of its segment's.
+//! BERT (equations 2 to 4 of LGCR). An embedding of each token's role replaces the segment
+//! embedding.
 
 use super::ops::{attend, by_head};
 use super::{Network, Ops, Unary};
@@ -38,7 +39,7 @@ impl<O: Ops> Network<'_, O> {
         self.bert("encoder", true)
     }
 
-    /// The encoder as it was pretrained, which reads descriptions.
+    /// The frozen, pretrained encoder, which reads descriptions.
     pub(super) fn describer(&self) -> Result<Encoded<O::Tensor>> {
         self.bert(DESCRIBER, false)
     }
@@ -84,7 +85,8 @@ impl<O: Ops> Network<'_, O> {
         Ok(Encoded { tokens: x, qkv })
     }
 
-    /// `[windows, heads, rows, tokens]`: the last layer's attention, from some rows of its `qkv`.
+    /// `[windows, heads, rows, tokens]`: the last layer's attention from some tokens to all. `rows`
+    /// are those tokens' rows of `qkv`.
     pub(super) fn attention_of(
         &self,
         encoded: &Encoded<O::Tensor>,

@@ -1,4 +1,5 @@
-//! LGCR's reasoning head (Wu et al. 2023): the local graph and the global graph.
+//! LGCR's reasoning head (Wu et al. 2023): the local scores and the global graph. Equation numbers
+//! are the paper's.
 
 use super::Dim::{Is, Of, Rest};
 use super::{Binary, Network, Ops, Unary, Variant};
@@ -9,9 +10,11 @@ use relweave_engine::network::{EDGE_KINDS, Port, UNITS};
 
 /// The weights of the local, global and treated scores in equation 17.
 const MIX: [f32; 3] = [1.0, 0.8, 0.01];
-/// Effects lie in [0, 1], so their products get a learned scale of up to this before the softmax.
+/// Effects lie in [0, 1], so their products are multiplied by a learned scale before the softmax.
+/// This is its upper limit.
 const SHARPEST: f32 = 30.0;
-/// A path's global scores fall by a learned share of this, times the log of the independent paths.
+/// A path's global scores are lowered by a learned share of this, times the log of the number of
+/// independent paths.
 const MOST_DISCOUNT: f32 = 2.0;
 
 pub struct GlobalOutputs<T> {
@@ -29,7 +32,7 @@ pub struct LocalOutputs<T> {
 }
 
 impl<O: Ops> Network<'_, O> {
-    /// Equations 5 and 6.
+    /// The local scores: equations 5 and 6.
     pub fn local(&self) -> Result<LocalOutputs<O::Tensor>> {
         let ops = self.ops;
         let paths = self.path_vector(&ops.input(Port::Bridged, 2)?, 2)?;
@@ -85,7 +88,8 @@ impl<O: Ops> Network<'_, O> {
         Ok(GlobalOutputs { combined, treated })
     }
 
-    /// The second composition layer. A joint encoder has done that work already.
+    /// The path vector, from the second composition layer. A joint model's encoder gives it
+    /// directly.
     fn path_vector(&self, bridged: &O::Tensor, rank: usize) -> Result<O::Tensor> {
         if self.shape.kind == Kind::Joint {
             return Ok(bridged.clone());
@@ -122,7 +126,8 @@ impl<O: Ops> Network<'_, O> {
         self.ops.reshape(&self.ops.parameter(&bias)?, &shape)
     }
 
-    /// Equations 7 to 9. `paths` scores the whole path, and then the path without each bridge.
+    /// Equations 7 to 9: the local scores, and the *treated* scores, each with one unit removed.
+    /// `paths` has the part of the whole path, and then of the path without each bridge.
     fn treatments(&self, [paths, head, tail]: &[O::Tensor; 3]) -> Result<(O::Tensor, O::Tensor)> {
         let ops = self.ops;
         let no_path = ops.add(&ops.add(head, tail)?, &self.local_bias(4)?)?;
@@ -137,7 +142,8 @@ impl<O: Ops> Network<'_, O> {
         Ok((local, treated))
     }
 
-    /// Equation 10. The threshold is a class of the softmax, so a path that says nothing has no effect.
+    /// The causal effects of equation 10. The threshold is an extra class of the softmax, so the
+    /// units of a path that states nothing have no effect.
     fn effects(&self, local: &O::Tensor, treated: &O::Tensor) -> Result<O::Tensor> {
         let ops = self.ops;
         let distribution = |scores: &O::Tensor| {
@@ -170,8 +176,9 @@ impl<O: Ops> Network<'_, O> {
             .concat(&[&listed, &self.ops.matmul(shares, &listed)?], 1)
     }
 
-    /// Equations 11 to 14: `[pairs, nodes × kinds, nodes]`. An edge is kept with probability
-    /// min(1, neighbours × r), because r alone would cut every edge of a well-joined node.
+    /// The edge weights of equations 11 to 14, as `[pairs, nodes × kinds, nodes]`. An edge with
+    /// relative weight r is kept with probability min(1, neighbours × r), because r alone would cut
+    /// every edge of a node with many neighbours.
     fn edge_weights(&self, effects: &O::Tensor, edges: &O::Tensor) -> Result<O::Tensor> {
         let ops = self.ops;
         let sharpness = ops.parameter(&Spec::new(
@@ -210,8 +217,9 @@ impl<O: Ops> Network<'_, O> {
         ops.reshape(&weights, &[Of(edges, 0), Rest, Of(edges, 1)])
     }
 
-    /// Equation 15, and each path's three nodes through all layers. The weights of one kind sum to
-    /// one, and stand for the degree normaliser.
+    /// The graph convolution of equation 15. Returns each path's path, head and tail nodes from all
+    /// layers, concatenated. The weights of one kind of edge sum to one, which replaces the paper's
+    /// division by degrees.
     fn convolved(
         &self,
         units: &O::Tensor,
@@ -250,8 +258,9 @@ impl<O: Ops> Network<'_, O> {
         )
     }
 
-    /// Equation 16, less a discount for the number of independent paths. The more there are, the likelier
-    /// that one scores high by chance, and normalised messages cannot count them.
+    /// Equation 16, minus a discount for the number of independent paths. The more paths there are,
+    /// the likelier it is that one scores high by chance, and averaged messages cannot tell their
+    /// number.
     fn global_scores(&self, joined: &O::Tensor, independent: &O::Tensor) -> Result<O::Tensor> {
         let ops = self.ops;
         let width = self.shape.width;

@@ -1,9 +1,10 @@
 //! The part of the network that reads described relations.
 //!
-//! A frozen, pretrained encoder embeds a description, and a fixed *basis* narrows that embedding to the
-//! relation's vector. A path gets a *meaning* vector in the same space, mostly from its sentences, the words
-//! that its pair attends to, and the two names. Training keeps each word's vector near what the frozen encoder
-//! makes of the word, so that meanings can match descriptions that training never saw.
+//! A frozen, pretrained encoder embeds a description, and a fixed projection, the *basis*, turns
+//! that embedding into the relation's vector. A path gets a *meaning* vector in the same space,
+//! mostly from its sentences, the words that its pair attends to, and the two names. Training keeps
+//! each word's vector near the frozen encoder's, so that meanings can match descriptions that
+//! training never saw.
 
 use super::Dim::{Is, Of, Rest};
 use super::{Binary, Network, Ops, Unary};
@@ -15,9 +16,10 @@ use relweave_engine::reason::described::COSINE_SCALE;
 /// The mean of the training descriptions' embeddings, and their principal directions. Neither is trained.
 pub const CENTRE: &str = "describer.centre";
 pub const BASIS: &str = "describer.basis";
-/// The layer that makes a word's vector of its token. It starts as the basis.
+/// The layer that turns a token's encoding into a word vector. It is initialised with the basis.
 pub const WORD_LAYER: &str = "meaning.token";
-/// Where the offset starts, since nearly every path states no given relation.
+/// The initial offset of the scores. It is low because nearly every path does not state a given
+/// relation.
 const FIRST_OFFSET: f32 = -8.0;
 /// The weight of a pair's whole sentences in its meaning, against 1 for the words that it attends to.
 const SENTENCE_WEIGHT: f32 = 2.0;
@@ -67,12 +69,13 @@ impl<O: Ops> Network<'_, O> {
         let centred = ops.binary(Binary::Sub, embeddings, &ops.parameter(&centre)?)?;
         let correction = Spec::new("meaning.correction".into(), &shape, Init::Constant(0.0));
         let correction = ops.matmul(&centred, &ops.parameter(&correction)?)?;
-        // At the head's full learning rate, the correction would soon drown the description.
+        // The correction is scaled down, because at the head's full learning rate it would soon
+        // outweigh the description.
         let correction = ops.affine(&correction, 0.2, 0.0)?;
         self.unit(&ops.add(&self.narrowed(&centred)?, &correction)?)
     }
 
-    /// Rows of the frozen encoder's vectors, in the basis.
+    /// Projects rows of the frozen encoder's vectors onto the basis.
     pub fn narrowed(&self, vectors: &O::Tensor) -> Result<O::Tensor> {
         let shape = [self.shape.encoder.hidden_size, self.shape.width];
         let basis = Spec::new(BASIS.into(), &shape, Init::Constant(0.0));
@@ -101,7 +104,8 @@ impl<O: Ops> Network<'_, O> {
         Ok(MeaningOutputs { scores, vectors })
     }
 
-    /// `weights` are each pair's attention to the `tokens`, and `attention` is its sum for each sentence.
+    /// The meaning rows of a window's table. `weights` are each pair's attention to the `tokens`,
+    /// and `attention` is its sum over each sentence.
     pub(super) fn meaning_rows(
         &self,
         tokens: &O::Tensor,

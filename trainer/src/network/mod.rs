@@ -1,4 +1,5 @@
-//! The network, written once against [`Ops`].
+//! The network. It is written once in the operators of [`Ops`], and serves both training and
+//! export.
 
 mod encoder;
 mod joint;
@@ -20,20 +21,21 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shape {
     pub encoder: EncoderShape,
-    /// Of every vector after the encoder.
+    /// The width of every vector after the encoder.
     pub width: usize,
     pub relations: usize,
     /// Whether it reads described relations too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub describes: bool,
-    /// The manifest has this already.
+    /// Not saved here, because the manifest has its own field for it.
     #[serde(skip)]
     pub kind: Kind,
     #[serde(skip)]
     pub variant: Variant,
 }
 
-/// The paper's ablations of the global graph, and its degree normaliser.
+/// The variants of the global graph for the ablations: the paper's four, and one with its division
+/// by degrees.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Variant {
     #[default]

@@ -23,7 +23,7 @@ pub enum Binary {
     Div,
 }
 
-/// One size of a new shape.
+/// The size of one axis in a reshape. `Rest` is whatever the other axes leave.
 pub enum Dim<'a, T> {
     Is(usize),
     /// The size of an axis of another tensor.
@@ -36,7 +36,7 @@ pub trait Ops: Sized {
 
     fn input(&self, port: Port, rank: usize) -> Result<Self::Tensor>;
     fn parameter(&self, spec: &Spec) -> Result<Self::Tensor>;
-    /// The rows of a table.
+    /// Looks up rows of an embedding table.
     fn embed(&self, table: &Spec, indices: &Self::Tensor) -> Result<Self::Tensor>;
     /// `x · weight + bias` over the last axis.
     fn linear(&self, x: &Self::Tensor, weight: &Spec, bias: Option<&Spec>) -> Result<Self::Tensor>;
@@ -48,14 +48,15 @@ pub trait Ops: Sized {
         epsilon: f32,
     ) -> Result<Self::Tensor>;
     fn unary(&self, op: Unary, x: &Self::Tensor) -> Result<Self::Tensor>;
-    /// Both have the same rank, and an axis of size 1 is broadcast.
+    /// An elementwise operator. Both tensors have the same rank, and an axis of size 1 is
+    /// broadcast.
     fn binary(&self, op: Binary, a: &Self::Tensor, b: &Self::Tensor) -> Result<Self::Tensor>;
     fn affine(&self, x: &Self::Tensor, scale: f32, shift: f32) -> Result<Self::Tensor>;
-    /// Over the last axis.
+    /// The softmax over the last axis.
     fn softmax(&self, x: &Self::Tensor) -> Result<Self::Tensor>;
-    /// Keeps the axis, at size 1.
+    /// Sums over an axis, which stays with size 1.
     fn sum(&self, x: &Self::Tensor, axis: usize) -> Result<Self::Tensor>;
-    /// Both have the same leading axes.
+    /// A batched matrix product. Both tensors have the same leading axes.
     fn matmul(&self, a: &Self::Tensor, b: &Self::Tensor) -> Result<Self::Tensor>;
     fn reshape(&self, x: &Self::Tensor, shape: &[Dim<Self::Tensor>]) -> Result<Self::Tensor>;
     fn permute(&self, x: &Self::Tensor, axes: &[usize]) -> Result<Self::Tensor>;
@@ -68,7 +69,7 @@ pub trait Ops: Sized {
         start: usize,
         end: isize,
     ) -> Result<Self::Tensor>;
-    /// The rows of a matrix, for indices of any shape.
+    /// Looks up rows of a matrix, for indices of any shape.
     fn gather(&self, x: &Self::Tensor, indices: &Self::Tensor) -> Result<Self::Tensor>;
 
     /// Whether the window graph takes batches, and so has padding to mask.
@@ -90,7 +91,8 @@ pub trait Ops: Sized {
         Ok(x.clone())
     }
 
-    /// The selector of equation 14: a sample in training, and otherwise its expectation.
+    /// The edge selector of equation 14, for the probabilities `keep`. It samples in training, and
+    /// otherwise returns the expectation.
     fn select(&self, keep: &Self::Tensor) -> Result<Self::Tensor> {
         Ok(keep.clone())
     }
@@ -104,7 +106,7 @@ pub trait Ops: Sized {
     }
 }
 
-/// `[windows, heads, rows, size]`, from `[windows, rows, heads × size]`.
+/// Splits `[windows, rows, heads × size]` into `[windows, heads, rows, size]`.
 pub fn by_head<O: Ops>(ops: &O, x: &O::Tensor, heads: usize, size: usize) -> Result<O::Tensor> {
     ops.permute(
         &ops.reshape(
@@ -115,7 +117,8 @@ pub fn by_head<O: Ops>(ops: &O, x: &O::Tensor, heads: usize, size: usize) -> Res
     )
 }
 
-/// The attention of queries to keys, which are [`by_head`]. Padding gets none.
+/// The attention of queries to keys, both in the shape that [`by_head`] gives. Padding gets no
+/// attention.
 pub fn attend<O: Ops>(
     ops: &O,
     queries: &O::Tensor,

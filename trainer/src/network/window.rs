@@ -1,4 +1,4 @@
-//! The window graph: from tokens to the table of vectors that paths are composed of.
+//! The window graph: from a window's tokens to the table of vectors that paths are built from.
 
 use super::Dim::{Is, Of, Rest};
 use super::encoder::Encoded;
@@ -8,7 +8,8 @@ use anyhow::Result;
 use relweave_engine::model::Kind;
 use relweave_engine::network::{DISTANCES, Port};
 
-/// Each of a composition layer's two factors has this many gates, over equal parts of its width.
+/// The number of gates on each of a composition layer's two factors. Each gate scales an equal part
+/// of the vector.
 const GATES: usize = 4;
 
 pub struct WindowOutputs<T> {
@@ -16,9 +17,10 @@ pub struct WindowOutputs<T> {
     pub table: T,
     /// `[windows, entities × entities, sentences]`: each sentence's share of a pair's context.
     pub attention: T,
-    /// `[windows, entities, hidden]`, for targets that only training has.
+    /// `[windows, entities, hidden]`, for the auxiliary losses of training.
     pub entities: T,
-    /// `[windows, tokens, width]`: each token in the space of the relations' vectors, if the network describes.
+    /// `[windows, tokens, width]`: each token in the space of the relations' vectors, if the
+    /// network reads described relations.
     pub words: Option<T>,
 }
 
@@ -33,7 +35,8 @@ impl<O: Ops> Network<'_, O> {
         let encoded = self.encoder()?;
         let markers = ops.input(Port::Markers, 2)?;
         let members = ops.input(Port::Members, 3)?;
-        // An entity is the log-sum-exp of its markers. They come out of a LayerNorm, so exp is safe.
+        // An entity's vector is the log-sum-exp of its markers. They come out of a LayerNorm, so
+        // exp cannot overflow.
         let marked = ops.unary(Unary::Exp, &self.at_markers(&encoded.tokens, &markers, 1)?)?;
         let entities = ops.unary(Unary::Log, &ops.matmul(&members, &marked)?)?;
         let nodes = self.norm("node_norm", &self.linear("node", &entities, narrowing)?)?;
@@ -79,8 +82,8 @@ impl<O: Ops> Network<'_, O> {
         })
     }
 
-    /// A learned vector for each pair that some sentence names together, and zeros for the others.
-    /// In a list, distance alone does not tell an entity's own line from the next.
+    /// A learned vector for each pair that some sentence mentions together, and zeros for the
+    /// others. In a list, distance alone cannot tell an entity's own line from the next one.
     fn in_one_sentence(&self, markers: &O::Tensor, members: &O::Tensor) -> Result<O::Tensor> {
         let ops = self.ops;
         let sentences = ops.input(Port::Sentences, 3)?;
@@ -96,13 +99,15 @@ impl<O: Ops> Network<'_, O> {
         )
     }
 
-    /// One vector for each entity, as a column to be repeated over the tails.
+    /// Reshapes the entities' vectors so that each is broadcast over the pairs that it is the head
+    /// of.
     pub(super) fn down(&self, x: &O::Tensor) -> Result<O::Tensor> {
         self.ops
             .reshape(x, &[Of(x, 0), Rest, Is(1), Is(self.shape.width)])
     }
 
-    /// One vector for each entity, as a row to be repeated over the heads.
+    /// Reshapes the entities' vectors so that each is broadcast over the pairs that it is the tail
+    /// of.
     pub(super) fn across(&self, x: &O::Tensor) -> Result<O::Tensor> {
         self.ops
             .reshape(x, &[Of(x, 0), Is(1), Rest, Is(self.shape.width)])
@@ -143,7 +148,8 @@ impl<O: Ops> Network<'_, O> {
         )
     }
 
-    /// The first composition layer, which adds to each pair what its bridges in the window say.
+    /// The first composition layer. It adds to each pair's vector a sum over the pair's bridges in
+    /// the same window.
     fn first_layer(&self, pairs: &O::Tensor) -> Result<O::Tensor> {
         let ops = self.ops;
         let x = self.norm("first.norm", pairs)?;
@@ -158,7 +164,7 @@ impl<O: Ops> Network<'_, O> {
         )
     }
 
-    /// The markers' rows of `x`, which are `times` as wide as the encoder.
+    /// The rows of `x` at the markers. A row of `x` is `times` as wide as the encoder.
     fn at_markers(&self, x: &O::Tensor, markers: &O::Tensor, times: usize) -> Result<O::Tensor> {
         let rows = self
             .ops

@@ -1,4 +1,5 @@
-//! [`Ops`] as the nodes of an ONNX graph. A tensor is the name of a value.
+//! Implements [`Ops`] by adding nodes to an ONNX graph. A tensor is the name of a value in that
+//! graph.
 
 use super::proto::{self, Attribute, Graph, Model, Node, OperatorSet, ValueInfo};
 use super::weights::{Scaling, Weights};
@@ -10,19 +11,20 @@ use prost::Message;
 use relweave_engine::network::Port;
 use std::cell::RefCell;
 
-/// ONNX Runtime's own operators.
+/// The domain of ONNX Runtime's own operators.
 const RUNTIME_DOMAIN: &str = "com.microsoft";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Arithmetic {
-    /// Linear layers multiply integers, at a scale taken from each call's whole input. For the CPU,
-    /// and only where that input is one window, so that no document depends on another.
+    /// Linear layers multiply integers, with a scale that is computed from the whole input of each
+    /// call. This is for the CPU, and only where that input is one window, so that no document
+    /// affects another's result.
     Int8,
     /// The runtime turns the weights back into floats when it loads the graph.
     Float,
     /// As `Float`, with linear layers in half precision. For a GPU.
     Half,
-    /// The weights as trained, to measure what quantising them costs.
+    /// The weights are not quantised. This is only used to measure what quantising costs.
     Exact,
 }
 

@@ -1,4 +1,4 @@
-//! Reads the parameters back out of an exported model, to train on from there.
+//! Reads the parameters back out of an exported model, so that training can continue from it.
 
 use super::proto::{self, INT8};
 use crate::parameters::{Weights, is_fixed};
@@ -32,8 +32,9 @@ pub fn import(model: &Model) -> Result<Weights> {
             .get(&format!("{}.scale", tensor.name))
             .context("a matrix has no scales")?;
         let scales = floats(scales, &bytes)?;
-        // Each weight of a linear layer goes back to a random place within its step. From the
-        // middle, every change of less than half a step would be rounded away on export.
+        // Each weight of a linear layer is restored to a random point within its quantisation step.
+        // If it started in the middle, every change of less than half a step would be rounded away
+        // at the next export.
         let spread = f32::from(scales.rank() == 1 && !is_fixed(&tensor.name));
         let mut random = random::stream(0, &tensor.name);
         let steps = part(tensor, &bytes)?

@@ -18,8 +18,8 @@ use relweave_engine::model::files::{
 use relweave_engine::network::Port;
 use std::cell::RefCell;
 
-/// The graphs and their weights, each with its name in a model's folder. `exact` ones are
-/// not quantised, and are only for measuring.
+/// The files of the graphs and their weights, each with its name in a model's folder. With `exact`
+/// they are not quantised, which is only for measuring.
 #[tracing::instrument(skip_all)]
 pub fn export(
     parameters: &Parameters,

@@ -1,4 +1,4 @@
-//! The one weights file that all graphs of a model point into. Matrices are stored as int8.
+//! The one weights file that all graphs of a model refer to. Matrices are stored as int8.
 
 use super::proto::{self, Entry, Tensor};
 use relweave_engine::model::files::WEIGHTS;
@@ -9,8 +9,8 @@ use std::collections::HashMap;
 pub enum Scaling {
     /// A scale for each row of an embedding table.
     Rows,
-    /// A scale for each output of a linear layer, at seven bits: with eight, the sums of integer
-    /// products saturate on x86 processors that lack VNNI.
+    /// A scale for each output of a linear layer. The values have seven bits, because with eight
+    /// the sums of integer products saturate on x86 processors that lack VNNI.
     Columns,
 }
 

@@ -1,9 +1,9 @@
-//! Shares out the time that `--minutes` gives.
+//! Divides the time that `--minutes` allows among the stages of a run.
 
 use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
 
-/// For writing checkpoints and the model, whatever the data.
+/// The time that is always reserved for writing checkpoints and the model.
 const MARGIN: Duration = Duration::from_secs(4);
 
 pub struct Budget {
@@ -19,7 +19,8 @@ impl Budget {
         }
     }
 
-    /// How long `work` takes. With no limit it is not done, and takes no time.
+    /// Measures how long `work` takes. Without a time limit, `work` is skipped and the result is
+    /// zero.
     pub fn time<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Duration> {
         if self.length.is_none() {
             return Ok(Duration::ZERO);
@@ -29,7 +30,8 @@ impl Budget {
         Ok(began.elapsed())
     }
 
-    /// Refuses a budget that leaves no time to train, beside the `reserve` for all other work to come.
+    /// Fails if no time is left for training, once `reserve` is set aside for all other remaining
+    /// work.
     pub fn check(&self, reserve: Duration) -> Result<()> {
         let needed = self.began.elapsed() + reserve + MARGIN;
         ensure!(
@@ -40,7 +42,8 @@ impl Budget {
         Ok(())
     }
 
-    /// When a stage must end that is this share of the training still to do.
+    /// The deadline of a stage that is `share` of the remaining training, with `reserve` set aside
+    /// for other work.
     pub fn deadline(&self, share: f32, reserve: Duration) -> Option<Instant> {
         let left = self
             .length?

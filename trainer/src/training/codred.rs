@@ -16,10 +16,10 @@ use relweave_engine::plan::{Pair, Path, WindowIndex};
 use relweave_engine::rules::Setting;
 use std::path::Path as Folder;
 
-/// The paper's.
+/// As in the LGCR paper.
 const EPOCHS: f32 = 2.0;
 const RATE: f32 = 1e-4;
-/// The last work takes about this many times as long as one export and pass over dev.
+/// The work after training takes about this many times as long as one export and one pass over dev.
 const FINISH: u32 = 5;
 
 pub fn fit(training: &TrainingRun, folder: &Folder) -> Result<Finished> {

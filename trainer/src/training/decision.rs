@@ -1,4 +1,4 @@
-//! Chooses how a model's scores become facts.
+//! Chooses how a model's scores become facts: its calibration, thresholds and gate.
 
 use crate::draft::Draft;
 use crate::evaluation::Evaluation;
@@ -14,13 +14,14 @@ const GATE_LOSS: f32 = 0.005;
 /// A difference in F1 that dev cannot tell from chance.
 const CHANCE: f32 = 0.5;
 
-/// The precision on dev from which facts are sure. Even complete labels miss some true facts, so more
-/// than this share of them is right.
+/// The precision on dev that sure facts must have. Even complete labels miss some true facts, so
+/// their real precision is higher.
 pub const SURE_PRECISION: f32 = 87.0;
-/// Dev shows that precision only if it has this many facts that reach it.
+/// Dev must have this many facts at that precision for a sure threshold to be chosen on it.
 const FEWEST_SURE: usize = 30;
 
-/// Makes the scores probabilities, with no rules beside them.
+/// Fits the scale and shift that turn scores into probabilities, and gives the draft a rule table
+/// with only those.
 pub fn calibrate(draft: &mut Draft, read: &EvaluationReading, setting: Setting) {
     let decision = &mut draft.manifest.decision;
     (decision.scale, decision.shift) = read.calibration(setting);
@@ -31,8 +32,11 @@ pub fn calibrate(draft: &mut Draft, read: &EvaluationReading, setting: Setting) 
     );
 }
 
-/// Sets the thresholds with the best F1, the sure threshold if the evaluations show one, and the gate that nearly
-/// all right facts pass. Returns each evaluation's marks with rules and, if they have a part in what is read, without.
+/// Sets the thresholds with the best F1, the sure threshold if the evaluations are large enough for
+/// one, and a gate that nearly all right facts pass.
+///
+/// Returns the predictions for each evaluation with rules and, if the rules affect pairs that were
+/// read, also without them.
 pub fn choose(draft: &mut Draft, evaluations: &[Evaluation]) -> Result<Vec<Predictions>> {
     let engine = draft.engine()?;
     let has_rules = draft.rules.affects_read_pairs();
@@ -72,8 +76,9 @@ pub fn choose(draft: &mut Draft, evaluations: &[Evaluation]) -> Result<Vec<Predi
     Ok(predictions)
 }
 
-/// F1 is flat near its peak, so where dev has it is mostly chance. For true probabilities it is at half
-/// the best F1 (Lipton et al. 2014), and that is taken unless dev speaks against it.
+/// A threshold that depends little on chance. F1 is flat near its peak, so the peak's position on
+/// dev is mostly noise. For calibrated probabilities the best threshold is half the best F1 (Lipton
+/// et al. 2014), and that is used unless it is clearly worse on dev.
 fn steady_threshold(predictions: &mut [Predictions]) -> f32 {
     let (peak, best) = Predictions::best(&*predictions);
     let half = best.f1() / 200.0;
@@ -100,7 +105,8 @@ fn gate(evaluations: &[Evaluation], extractions: &[Extraction], threshold: f32) 
         );
     }
     scores.sort_by(f32::total_cmp);
-    // Statements below the threshold are premises, and a gate above them would starve the rules.
+    // Scored triples below the threshold can still be premises of rules, so the gate must let those
+    // pass too.
     scores
         .get((GATE_LOSS * scores.len() as f32) as usize)
         .map_or(LOWEST_SCORE, |score| score.min(PREMISE_SCORE))

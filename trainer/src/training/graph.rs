@@ -1,4 +1,4 @@
-//! The training run on a graph alone, which teaches rules and no network.
+//! The training run on a graph alone, which learns rules and no network.
 
 use crate::draft::Draft;
 use crate::evaluation::Evaluation;
@@ -14,7 +14,7 @@ use relweave_engine::rules::{LONGEST_BODY, RuleTable};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
-/// One head in this many is dev's.
+/// One in this many subjects is held out for dev.
 const HELD_OUT: usize = 6;
 
 pub struct Triples {
@@ -82,7 +82,7 @@ fn added_to(
     Ok((draft, predictions))
 }
 
-/// A model without a network, whose threshold is the evaluation's best.
+/// A model with only these rules, at the threshold that is best on the evaluation.
 fn alone(
     relations: &[Relation],
     rules: RuleTable,

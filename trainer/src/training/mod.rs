@@ -1,5 +1,5 @@
-//! A training run leads from one kind of source to a model: it makes the examples, orders the stages of
-//! training, and chooses the rules and thresholds.
+//! A *training run* turns one kind of source into a model. It makes the examples, runs the stages
+//! of training, and chooses the rules and thresholds. There is a module for each kind of source.
 
 pub mod articles;
 mod budget;
@@ -27,23 +27,24 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// The choices that shape a model. A run resumes only from checkpoints that have the same.
+/// The options that affect the resulting model. A run resumes only from checkpoints that were made
+/// with the same settings.
 #[derive(Debug)]
 pub struct Settings {
     pub seed: u64,
     pub epoch_scale: f32,
     pub rate_scale: f32,
-    /// Without one, it is the start's.
+    /// `None` means the starting model's kind.
     pub kind: Option<Kind>,
-    /// Of a store. With none, all that have enough examples.
+    /// The properties of a store to learn. An empty list means all that have enough examples.
     pub properties: Vec<NamedNode>,
     pub old_relations: store::OldRelations,
-    /// Whether the lexicon comes from the training texts, and so gives their words away.
+    /// Whether the lexicon is learned from the training texts. The model then reveals their words.
     pub learn_words: bool,
     pub teacher: Option<String>,
 }
 
-/// What the courses that train a network share.
+/// What all training runs that train a network have in common.
 pub struct TrainingRun {
     pub start: Start,
     pub settings: Settings,
@@ -61,7 +62,8 @@ pub struct Finished {
 }
 
 impl TrainingRun {
-    /// Where dev showed no sure threshold, the model inherits one and its report says so.
+    /// Completes the draft and makes its report. If no sure threshold could be chosen on dev, the
+    /// model takes that of the starting or built-in model, and the report says so.
     fn finished(
         &self,
         mut draft: Draft,
@@ -92,7 +94,7 @@ impl TrainingRun {
         })
     }
 
-    /// The starting model's, or else the built-in model's.
+    /// The lexicon of the starting model, or else of the built-in model.
     fn lexicon(&self) -> Result<Lexicon> {
         Ok(match &self.start.model {
             Some(model) => model.lexicon().clone(),
@@ -112,7 +114,8 @@ impl TrainingRun {
         Ok(self.start.model.clone().map(engine).transpose()?)
     }
 
-    /// The starting model's marks, for an evaluation in relations that start with its own.
+    /// The starting model's predictions, if there is one. The evaluation's list of relations must
+    /// begin with that model's.
     fn before(&self, evaluation: &Evaluation) -> Result<Option<Predictions>> {
         let engine = self.starting_engine()?;
         engine
@@ -120,7 +123,8 @@ impl TrainingRun {
             .transpose()
     }
 
-    /// A file's labels are complete, so a relation that it never has is taught as false everywhere.
+    /// Warns of the starting model's relations that the files never label. The files' labels are
+    /// taken as complete, so the model learns that those relations never hold.
     fn warn_of_unlearning(&self, facts: impl Iterator<Item = Triple>) {
         let taught: BTreeSet<RelationId> = facts.map(|fact| fact.relation).collect();
         let old = (0..self.start.relations().len()).map(RelationId::new);
@@ -133,7 +137,8 @@ impl TrainingRun {
         }
     }
 
-    /// Opens the checkpoints, which must be of the same texts, facts, relations and settings.
+    /// Opens the checkpoints. Existing ones must come from a run with the same texts, facts,
+    /// relations and settings.
     fn trainer(&self, learner: &Learner, data: &[(&Corpus, Vec<Triple>)]) -> Result<Trainer> {
         let mut hash = Sha256::new_with_prefix(format!(
             "{:?} {} {:?}",
@@ -164,7 +169,8 @@ impl TrainingRun {
         })
     }
 
-    /// How long one export and one pass over `evaluation` take. Without a budget nobody asks, and it is zero.
+    /// How long one export and one pass over `evaluation` take. Without a time limit it is not
+    /// measured, and is zero.
     fn time_pass(
         &self,
         trainer: &Trainer,
@@ -175,7 +181,8 @@ impl TrainingRun {
             .time(|| evaluation.predictions(&trainer.draft(learner, Vec::new())?.engine()?, true))
     }
 
-    /// A training run's only stage. It trains the whole network, and leaves `reserve` for the work after it.
+    /// The stage of a run that has only one. It trains the whole network, and leaves `reserve` for
+    /// the work after it.
     fn only_stage<'a>(
         &self,
         title: &str,

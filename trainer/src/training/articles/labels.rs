@@ -9,7 +9,7 @@ use relweave_engine::reason::{LOWEST_SCORE, ScoredTriple};
 use relweave_engine::{Engine, Request};
 use std::collections::BTreeMap;
 
-/// Adds what the rules imply.
+/// A copy with labels for all that the rules imply.
 pub fn closed(article: &Article, implications: &Implications) -> Article {
     let facts = article.labels.iter().map(|label| (label.triple, 1.0));
     let implied = implications.consequences(facts, 2).into_keys();
@@ -20,7 +20,7 @@ pub fn closed(article: &Article, implications: &Implications) -> Article {
     article
 }
 
-/// For each article, a teacher's scores.
+/// For each article, a teacher's score for each triple.
 pub type TeacherScores = Vec<Vec<(Triple, f32)>>;
 
 pub fn teacher_scores(articles: &[Article], teacher: &Engine) -> Result<TeacherScores> {

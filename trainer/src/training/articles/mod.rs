@@ -1,4 +1,5 @@
-//! The training run on labelled articles: the recipe's stages, then the rules and the thresholds.
+//! The training run on labelled articles: the stages in `schedule`, then the rules and the
+//! thresholds.
 
 mod described;
 mod finish;
@@ -19,7 +20,8 @@ use relweave_engine::corpus::{Corpus, Document};
 use relweave_engine::model::Kind;
 use schedule::{Origin, StagePlan};
 
-/// A joint model is scored on this many articles, since each pair costs it an encoder pass.
+/// A joint model is evaluated on only this many articles, because it needs an encoder pass for each
+/// pair.
 const JOINT_EVALUATION: usize = 4;
 
 struct Run {
@@ -28,7 +30,7 @@ struct Run {
     teacher: Option<Learner>,
     plans: Vec<StagePlan>,
     trainer: Trainer,
-    /// If the network learns to read described relations.
+    /// Set if the network learns to read described relations.
     descriptions: Option<Descriptions>,
 }
 
@@ -124,7 +126,7 @@ impl Run {
             .unwrap_or(&self.own)
     }
 
-    /// The weights after a stage, with its share of the starting ones.
+    /// The weights after a stage, mixed with the stage's `kept` share of the starting weights.
     fn weights(&self, stage: usize) -> Result<Weights> {
         let kept = f64::from(self.plans[stage].kept);
         let mut weights = self.trainer.finished(stage)?;

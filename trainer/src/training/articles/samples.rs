@@ -16,14 +16,15 @@ const RELINKED: f64 = 0.25;
 const BARE: f64 = 0.15;
 const SWAPPED: f64 = 0.5;
 const IN_PARAGRAPHS: f64 = 0.12;
-/// The shares of couples that are given a rare name in common, and that stand in one document.
+/// The shares of article pairs that are given a rare name in common, and that are put in one
+/// document.
 const JOINED: f64 = 0.6;
 const ADJACENT: f64 = 0.1;
-/// The most excerpts that stand side by side.
+/// The most excerpts in one sample.
 const MOST_EXCERPTS: usize = 4;
-/// The draws from the written passages that each sample gets.
+/// How many draws from the written passages each sample gets.
 const WRITTEN: usize = 7;
-/// The documents of single sentences that each sample gets.
+/// How many documents of single sentences each sample gets.
 const SENTENCE_DOCUMENTS: usize = 8;
 
 pub struct Sampler<'a> {
@@ -102,7 +103,7 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    /// They stand side by side in one document.
+    /// Adds the excerpts as one document.
     fn add_excerpts(&self, sample: &mut Sample, mut excerpts: Vec<Article>, random: &mut Random) {
         self.swap_names(&mut excerpts, random);
         let between = BETWEEN_ITEMS.choose(random).copied();

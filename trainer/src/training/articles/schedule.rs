@@ -1,4 +1,4 @@
-//! The stages of training on articles, and the order in which each one sees them.
+//! The stages of training on articles, and the order in which each stage sees the articles.
 
 use crate::data::Article;
 use crate::fit::in_steps;
@@ -6,41 +6,44 @@ use crate::random::Random;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rustc_hash::FxHashMap;
 
+/// The articles that a stage trains on.
 #[derive(Clone, Copy, PartialEq)]
 pub enum StageData {
-    /// The sparse articles, closed under rules, and the complete ones twice.
+    /// The sparse articles with the labels that rules add, and two copies of the complete ones.
     Sparse,
     Complete,
-    /// The sparse and unlabelled articles as the latest models label them, and the complete ones twice.
+    /// The sparse and unlabelled articles with soft labels from the latest models, and two copies
+    /// of the complete ones.
     Relabelled,
 }
 
+/// The data and hyperparameters of one stage.
 #[derive(Clone, Copy)]
 pub struct StagePlan {
     pub data: StageData,
     pub epochs: f32,
     pub rate: f32,
     pub augmentation: Augmentation,
-    /// It trains the larger model, whose only use is to label articles.
+    /// Whether it trains the teacher: the larger model, which is only used to label articles.
     pub teacher: bool,
     /// The share of the starting model's weights that is mixed back in afterwards, so that less is forgotten.
     pub kept: f32,
-    /// Whether the model of the stage before is among those that label the articles.
+    /// Whether the model's own latest stage is among those that label the articles.
     pub self_training: bool,
 }
 
-/// How unlike DocRED the samples are made. Each level adds to the one before. The early stages
-/// only make teachers, which have little use for it.
+/// How much the samples are changed from DocRED's articles. Each level includes the ones before it.
+/// Early stages need little, because their models are only used to label articles.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Augmentation {
     None,
     /// Some articles are cut in two, or lose some entities.
     Cut,
-    /// Some get denials, and the linker's mentions.
+    /// Some get a denied sentence, or the mentions that the linker finds.
     Rewritten,
     /// Some keep only a few entities, as in a graph that knows few of a text's names.
     Bare,
-    /// Rare names are swapped, and each sample has a few excerpts and written passages.
+    /// Rare names are swapped, and each sample also gets a few excerpts and written passages.
     Varied,
 }
 
@@ -48,9 +51,10 @@ pub enum Augmentation {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Origin {
     Encoder,
-    /// A model can label articles from the start, so it skips the stages that lead up to that.
+    /// A trained model. It can label articles at once, so the stages that lead up to that are
+    /// skipped.
     Model,
-    /// A model that has yet to learn to read descriptions.
+    /// A trained model that cannot read descriptions yet.
     ModelWithoutDescriber,
 }
 
@@ -89,7 +93,8 @@ pub(super) fn plans(
         .filter(|_| teacher)
         .map(|plan| StagePlan { teacher, ..plan });
     if origin == Origin::ModelWithoutDescriber {
-        // Its old weights know nothing of what is new, and its own labels would drift downward.
+        // The starting weights are not mixed back in, because they cannot read descriptions. The
+        // model does not label for itself, because its scores would drift downward.
         let own = [(0.6, 1.5e-4), (0.55, 1.5e-4), (0.55, 1e-4)].map(|(epochs, rate)| StagePlan {
             self_training: false,
             ..plan(StageData::Relabelled, epochs, rate, Varied)
@@ -138,7 +143,8 @@ impl StageData {
 pub type Group<'a> = Vec<&'a Article>;
 
 impl StagePlan {
-    /// Sparse labels cannot tell which paths are irrelevant, and a teacher reads whole articles.
+    /// Whether the global graph is trained. Sparse labels cannot tell which paths are irrelevant,
+    /// and a teacher only ever reads whole articles.
     pub fn trains_graph(self) -> bool {
         self.data != StageData::Sparse && !self.teacher
     }
@@ -161,7 +167,8 @@ impl StagePlan {
     }
 }
 
-/// Two by two, sharing an entity where they can and more often a rare one, so that there are irrelevant paths to learn from.
+/// Puts the articles in twos that share an entity where possible, and preferably a rare one. That
+/// gives irrelevant paths to learn from.
 fn article_pairs<'a>(articles: &[&'a Article], random: &mut Random) -> Vec<Group<'a>> {
     let distinctive = |index: usize| {
         articles[index]

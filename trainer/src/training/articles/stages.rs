@@ -1,4 +1,5 @@
-//! Runs the recipe's stages, each from where the last one of its network ended.
+//! Runs the stages of the schedule. Each continues from the last stage that trained the same
+//! network, the model's or the teacher's.
 
 use super::Run;
 use super::labels::{TeacherScores, closed, relabel, teacher_scores};
@@ -17,7 +18,7 @@ use std::time::Instant;
 /// The rules and thresholds take about this many times as long as one pass over dev.
 const FINISH: u32 = 16;
 
-/// A teacher's lowest layers stay as they are.
+/// Whether a parameter is in the encoder's lowest layers, which are frozen in a teacher.
 fn is_low(name: &str) -> bool {
     ["positions", "norm", "0.", "1.", "2."].iter().any(|part| {
         name.strip_prefix("encoder.")
@@ -26,7 +27,7 @@ fn is_low(name: &str) -> bool {
 }
 
 impl Run {
-    /// Shares the budget out among the stages that have not finished, and trains them.
+    /// Divides the time budget among the stages that have not finished, and trains them.
     pub(super) fn train(&self, training: &TrainingRun, dev: &DevEvaluations) -> Result<()> {
         let pass = training.time_pass(&self.trainer, &self.own, dev.within())?;
         let first = (0..self.plans.len())
@@ -48,7 +49,8 @@ impl Run {
         self.splits.sparse.len() + self.splits.unlabelled.len()
     }
 
-    /// All work but training from a stage on, counted in passes over dev.
+    /// An estimate of all work other than training from stage `index` on, in units of one pass over
+    /// dev.
     fn passes_from(&self, index: usize) -> u32 {
         let plans = &self.plans[index..];
         let relabelled = plans
@@ -127,14 +129,16 @@ impl Run {
         Ok(())
     }
 
-    /// The last stage before `index` that trained the teacher, or that did not.
+    /// The last stage before `index` that trained the teacher if `teacher` is set, and otherwise
+    /// the model itself.
     fn latest(&self, index: usize, teacher: bool) -> Option<usize> {
         self.plans[..index]
             .iter()
             .rposition(|plan| plan.teacher == teacher)
     }
 
-    /// A new teacher takes over those parts of the head that do not touch the encoder or the graph.
+    /// The weights that a stage starts from. A new teacher copies the model's head, except for the
+    /// layers that read the encoder's output or belong to the global graph.
     fn start(&self, index: usize) -> Result<Weights> {
         const APART: [&str; 8] = [
             "encoder.",
@@ -160,7 +164,7 @@ impl Run {
         }
     }
 
-    /// What a stage trains on beside the complete articles.
+    /// The articles that a stage trains on besides the completely labelled ones.
     fn extra_articles(&self, training: &TrainingRun, index: usize) -> Result<Vec<Article>> {
         let Splits {
             sparse, unlabelled, ..
