@@ -1,7 +1,7 @@
 //! Trains the network to match paths with descriptions. Each example is scored against the
 //! relations that it is labelled for, and against a random sample of others.
 
-use super::loss::judge;
+use super::loss::best_path_loss;
 use crate::data::Catalogue;
 use crate::example::{Example, Hint, Question, Truth};
 use crate::network::{BASIS, CENTRE, WORD_LAYER};
@@ -157,7 +157,7 @@ impl Draw {
     }
 
     /// The loss of a pair, whose gradient is added to `gradient`. `scores` has a row for each path.
-    pub fn judge(&self, scores: &[f32], question: &Question, gradient: &mut [f32]) -> f32 {
+    pub fn loss(&self, scores: &[f32], question: &Question, gradient: &mut [f32]) -> f32 {
         let synonyms = self.synonyms.get(&ends(question));
         let truth = |(column, &relation)| match question.target.truth(relation) {
             Truth::Unchecked(_) if synonyms.is_some_and(|all| all.contains(&column)) => {
@@ -172,7 +172,7 @@ impl Draw {
         } else {
             ARTICLE_WEIGHT
         };
-        judge(scores, &truths, weight, gradient)
+        best_path_loss(scores, &truths, weight, gradient)
     }
 }
 

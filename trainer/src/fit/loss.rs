@@ -16,12 +16,12 @@ pub fn pair_loss(
     gradient: &mut [f32],
 ) -> f32 {
     let truths = (0..relations).map(|relation| question.target.truth(RelationId::new(relation)));
-    judge(scores, &Vec::from_iter(truths), question.weight, gradient)
+    best_path_loss(scores, &Vec::from_iter(truths), question.weight, gradient)
 }
 
 /// The loss of a pair, on the best path for each relation. `scores` has a row for each path, and a
 /// column for each of the `truths`.
-pub fn judge(scores: &[f32], truths: &[Truth], weight: f32, gradient: &mut [f32]) -> f32 {
+pub fn best_path_loss(scores: &[f32], truths: &[Truth], weight: f32, gradient: &mut [f32]) -> f32 {
     let best = best_paths(scores, truths.len());
     let mut slope = |relation: usize, slope: f32| gradient[best[relation]] += weight * slope;
     let scores: Vec<f32> = best.iter().map(|&at| scores[at]).collect();

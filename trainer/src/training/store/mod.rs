@@ -5,6 +5,7 @@ mod baseline;
 mod distant;
 mod held_out;
 mod relations;
+mod survey;
 mod threshold;
 
 pub use held_out::Readable;
@@ -32,6 +33,7 @@ use relweave_plugin::Job;
 use relweave_plugin::training::has_facts;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use survey::Survey;
 
 /// The epochs and the rate: to learn a new relation, and to correct old ones.
 const LEARNING: (f32, f32) = (6.0, 1.5e-4);
@@ -43,21 +45,6 @@ const MOST_STRETCH: f32 = 5.0;
 const DEV_WINDOWS: [usize; 2] = [500, 12];
 /// The last work takes about this many times as long as one export and pass over dev.
 const FINISH: u32 = 6;
-
-/// What a store has to teach, and the network that will learn it.
-struct Survey {
-    graph: Arc<Graph>,
-    readable: Readable,
-    /// The relations whose labels are the graph's triples.
-    surveyed: BTreeSet<RelationId>,
-    /// Their triples and all verdicts, as far as the texts could state them.
-    examples: Vec<Triple>,
-    /// The starting model.
-    start: Option<Engine>,
-    /// How many of the relations are the starting model's, which come first: all of its own, or none.
-    old: usize,
-    learner: Learner,
-}
 
 pub fn fit(training: &TrainingRun, store: Store, job: &Job) -> Result<Finished> {
     let seed = training.settings.seed;
