@@ -124,12 +124,10 @@ impl Reader<'_> {
         }
         let mut number = number.signed(text, ends_range)?;
         number.value()?;
-        // "$5/10" is a rate and not a range.
         if ends_range
-            && !text[free..number.span.start].contains('/')
             && let (Some(first), Some((_, value))) = (&mut self.last_number, self.found.last_mut())
         {
-            first.share_with(&mut number);
+            first.share_with(&text[free..number.span.start], &mut number);
             *value = first.value().unwrap_or(value.clone());
         }
         let found = (number.span, number.value()?);

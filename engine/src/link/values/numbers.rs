@@ -91,12 +91,19 @@ impl Number {
     }
 
     /// Completes both ends of a range such as "$5–10 million", which writes the currency, scale or
-    /// unit only once.
-    pub fn share_with(&mut self, end: &mut Self) {
+    /// unit only once. `joint` is the text between them.
+    pub fn share_with(&mut self, joint: &str, end: &mut Self) {
+        // "$5/10" is a rate and not a range.
+        if joint.contains('/') {
+            return;
+        }
+        // In "$50 to 300 families", the second number is no sum of money.
+        let may_be_money = end.zeros > 0 || (self.zeros == 0 && !joint.contains("to"));
         let symbols = [self.unit, end.unit].map(|unit| unit.map(|unit| unit.symbol));
         let unit = match symbols {
+            [None, None] => None,
             [None, Some(_)] if !end.has_prefix => end.unit,
-            [Some(_), None] if self.has_prefix && (self.zeros == 0 || end.zeros > 0) => self.unit,
+            [Some(_), None] if self.has_prefix && may_be_money => self.unit,
             [Some(first), Some(second)] if first == second => self.unit,
             _ => return,
         };

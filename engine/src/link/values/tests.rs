@@ -130,6 +130,9 @@ fn both_ends_of_a_range_get_its_scale_and_unit() {
     for (text, wanted) in [
         ("$5–10 million", ["$5=5000000 $", "10 million=10000000 $"]),
         ("€5m-€7m", ["€5m=5000000 EUR", "€7m=7000000 EUR"]),
+        ("5–10 million people", ["5=5000000", "10 million=10000000"]),
+        ("$50–300", ["$50=50 $", "300=300 $"]),
+        ("$50 to 300 families", ["$50=50 $", "300=300"]),
         ("3 to 5 km", ["3=3 km", "5 km=5 km"]),
         (
             "from $500 to $2 million",
