@@ -203,6 +203,13 @@ fn the_commands_write_load_and_explain_a_job_s_graph() {
         &mut folder.command(&["load", "-l", "other", "-f", "out.nq"]),
         &[OUT, "triples of your own"],
     );
+    folder.write("link.nt", "<urn:a> <urn:b> <urn:c> .");
+    for mine in ["corpus.ttl", "link.nt"] {
+        for store in ["db", "new"] {
+            let both = ["load", "-l", store, "-f", mine, "out.nq", "--graph", OUT];
+            refuses(&mut folder.command(&both), &[OUT, "another graph"]);
+        }
+    }
     refuses(
         &mut folder.command(&["enrich", "-l", "db", "--to-graph", "rw:review"]),
         &["namespace"],
