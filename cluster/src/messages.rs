@@ -101,8 +101,10 @@ messages! {
     MaybeShared(quad: Quad): Input => Schema;
     /// A quad that a query which joins subjects may match, for the first part.
     Joined(quad: Quad): Input => Schema;
-    /// Tells the first part that the input has one of the graphs that the job names.
-    GraphSeen(name: Term): Input => Schema;
+    /// A quad of one of the graphs that the job names, to tell the first part that the input has it.
+    GraphSeen(quad: Quad): Input => Schema;
+    /// The record of an output graph, for every part.
+    OutputMark(quad: Quad): Input => FetchSchema, Schema, Survey, Select, Fetch;
     /// A quad that every task gets.
     Shared(quad: Quad): Schema => Survey, Select, Fetch, Link, Widen, FindExamples, Encode, Score, Conclude, Describe;
     /// Asks the owner of a node for the quads that readers need of it in a role.

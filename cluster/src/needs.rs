@@ -10,12 +10,10 @@ use crate::selection;
 use crate::task::Task;
 use anyhow::Result;
 use oxigraph::model::vocab::rdf;
-use oxigraph::model::{GraphName, Literal, Quad, Term};
+use oxigraph::model::{GraphName, GraphNameRef, Literal, Quad, Term};
 use relweave_engine::link::Sieve;
 use relweave_plugin::prose::Prose;
-use relweave_plugin::stages::{
-    Aliases, Need, Objects, Role, check_cluster_input, is_english, needs,
-};
+use relweave_plugin::stages::{Aliases, Need, Objects, Role, is_english, marked_graph, needs};
 use relweave_plugin::terms::is_own;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::Hash;
@@ -39,10 +37,26 @@ fn subject(quad: &Quad) -> Term {
     quad.subject.clone().into()
 }
 
+/// Receives quads of the input, without those of output graphs. [`scatter`] cannot leave them out,
+/// because the record of such a graph may be in another task's share of the input.
+pub fn receive_input<M: Message>(
+    exchange: &Exchange,
+    quad_of: impl FnMut(M) -> Quad,
+) -> Result<Vec<Quad>> {
+    let marks = exchange.receive_as(|OutputMark(quad)| quad)?;
+    let outputs = marks.iter().filter_map(|mark| marked_graph(mark.as_ref()));
+    let outputs = FxHashSet::from_iter(outputs.map(GraphNameRef::from));
+    let mut quads = exchange.receive_as(quad_of)?;
+    quads.retain(|quad| !outputs.contains(&quad.graph_name.as_ref()));
+    Ok(quads)
+}
+
 /// The quads whose subjects this part owns.
 pub fn stored(exchange: &Exchange) -> Result<QuadsByNode> {
-    let quads = exchange.receive_as(|Stored(quad)| (subject(&quad), quad))?;
-    Ok(grouped(quads))
+    let quads = receive_input(exchange, |Stored(quad)| quad)?;
+    Ok(grouped(
+        quads.into_iter().map(|quad| (subject(&quad), quad)),
+    ))
 }
 
 fn is_schema(needs: &[Need], quad: &Quad) -> bool {
@@ -59,17 +73,21 @@ pub fn scatter(task: &Task, exchange: &Exchange, quads: Vec<Quad>) -> Result<()>
     let (needs, joined) = (needs(true), selection::joined_properties(task.job)?);
     let (graphs, mut graphs_seen) = (&task.job.from_graphs, FxHashSet::default());
     for quad in quads {
-        check_cluster_input(task.job, &quad)?;
+        if marked_graph(quad.as_ref()).is_some() {
+            exchange.broadcast(OutputMark(quad.clone()))?;
+        }
+        if let GraphName::NamedNode(graph) = &quad.graph_name
+            && (graphs.contains(graph) || task.job.output_graph() == Some(graph.as_ref()))
+            && graphs_seen.insert(graph.clone())
+        {
+            exchange.send(FIRST_PART, GraphSeen(quad.clone()))?;
+        }
         if is_schema(&needs, &quad) || is_list_cell(&quad) {
             exchange.send(FIRST_PART, MaybeShared(quad.clone()))?;
         }
         match &quad.graph_name {
             graph if graphs.is_empty() && !is_own(graph.as_ref()) => {}
-            GraphName::NamedNode(graph) if graphs.contains(graph) => {
-                if graphs_seen.insert(graph.clone()) {
-                    exchange.send(FIRST_PART, GraphSeen(graph.clone().into()))?;
-                }
-            }
+            GraphName::NamedNode(graph) if graphs.contains(graph) => {}
             _ => continue,
         }
         for &need in &needs {
@@ -188,7 +206,8 @@ pub fn answer(
     mut next: Visits,
 ) -> Result<()> {
     let needs = needs(true);
-    let incoming = grouped(exchange.receive_as(|Incoming(quad)| (quad.object.clone(), quad))?);
+    let incoming = receive_input(exchange, |Incoming(quad)| quad)?.into_iter();
+    let incoming = grouped(incoming.map(|quad| (quad.object.clone(), quad)));
     for (node, role, asker) in visits {
         let mut follow = |node, role| _ = next.insert((node, role, asker));
         let outgoing = stored.get(&node).map_or(&[][..], Vec::as_slice);
@@ -238,10 +257,11 @@ pub fn fetch(task: &Task, exchange: &mut Exchange) -> Result<()> {
             }
         }
     }
-    let (labels, mut next) = (exchange.receive::<FoundLabel>()?, Visits::default());
+    let labels = receive_input(exchange, |FoundLabel(quad)| quad)?;
+    let mut next = Visits::default();
     if !labels.is_empty() {
         let sieve = sieve(&exchange.receive_as(|Texts(quads)| quads)?.concat());
-        for FoundLabel(quad) in labels {
+        for quad in labels {
             if matches!(&quad.object, Term::Literal(name) if sieve.passes(name.value())) {
                 next.insert((subject(&quad), Role::Entity, task.part));
                 exchange.keep(Fetched(quad))?;

@@ -2,7 +2,7 @@
 
 use crate::exchange::Exchange;
 use crate::messages::*;
-use crate::needs::{FIRST_PART, schema_quads};
+use crate::needs::{FIRST_PART, receive_input, schema_quads};
 use crate::output::{send_output_mark, send_support};
 use crate::selection::{self, Reach};
 use crate::task::Task;
@@ -11,24 +11,20 @@ use oxigraph::model::Quad;
 use relweave_engine::Model;
 use relweave_engine::corpus::Triple;
 use relweave_plugin::stages::{Aliases, Constraints, Entities, GraphContext, Properties, Verdicts};
-use relweave_plugin::stages::{
-    SupportKind, acceptance, faults, needs, note_public_statements, note_unwritten,
-};
+use relweave_plugin::stages::{SupportKind, acceptance, check_graphs};
+use relweave_plugin::stages::{faults, needs, note_public_statements, note_unwritten};
 
 /// The first part checks the schema and sends it to all, and runs the queries that join subjects.
 pub fn share(task: &Task, exchange: &mut Exchange) -> Result<()> {
     if task.part != FIRST_PART {
         return Ok(());
     }
-    let seen = exchange.receive_as(|GraphSeen(graph)| graph)?;
-    let mut graphs = task.job.from_graphs.iter();
-    if let Some(graph) = graphs.find(|&graph| !seen.contains(&graph.clone().into())) {
-        bail!("the input has no graph {graph}");
-    }
+    check_named_graphs(task, exchange)?;
     send_output_mark(task, exchange)?;
     let model = (task.model)()?;
     let relations = &model.manifest().relations;
-    let schema = schema_quads(&needs(true), exchange.receive_as(|MaybeShared(quad)| quad)?);
+    let schema = receive_input(exchange, |MaybeShared(quad)| quad)?;
+    let schema = schema_quads(&needs(true), schema);
     let fetched = exchange.receive_as(|Fetched(quad)| quad)?;
     let (aliases, has_classes) = task.view(schema.iter().chain(&fetched).cloned(), |view| {
         if let Some(fault) = faults(view.snapshot)?.pop() {
@@ -58,7 +54,7 @@ pub fn share(task: &Task, exchange: &mut Exchange) -> Result<()> {
     for quad in schema.into_iter().chain(fetched) {
         exchange.broadcast(Shared(quad))?;
     }
-    task.view(exchange.receive_as(|Joined(quad)| quad)?, |view| {
+    task.view(receive_input(exchange, |Joined(quad)| quad)?, |view| {
         selection::run(task, exchange, view, aliases, Reach::Joined)
     })
 }
@@ -68,6 +64,21 @@ pub fn properties(task: &Task, exchange: &Exchange, model: &Model) -> Result<Pro
     task.view(exchange.receive_as(|Shared(quad)| quad)?, |view| {
         Ok(Properties::of_model(view, model, &task.job.properties)?)
     })
+}
+
+/// Fails unless the job can read and write the graphs that it names.
+fn check_named_graphs(task: &Task, exchange: &Exchange) -> Result<()> {
+    let mut quads = exchange.receive_as(|GraphSeen(quad)| quad)?;
+    for graph in &task.job.from_graphs {
+        if !quads
+            .iter()
+            .any(|quad| quad.graph_name.as_ref() == graph.into())
+        {
+            bail!("the input has no graph {graph}");
+        }
+    }
+    quads.extend(exchange.receive_as(|OutputMark(quad)| quad)?);
+    task.view(quads, |view| Ok(check_graphs(view.snapshot, task.job)?))
 }
 
 /// What the graph says about the entities of the task's scope, given some of the known triples.

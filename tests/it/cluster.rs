@@ -2,7 +2,7 @@
 
 mod world;
 
-use crate::library::{CORPUS, Graph, prefixed};
+use crate::library::{CORPUS, Graph, born, prefixed};
 use crate::variant::Variant;
 use anyhow::Result;
 use oxigraph::model::{NamedNode, Quad};
@@ -175,18 +175,39 @@ fn parts_write_the_same_chosen_properties_to_the_job_s_graph() {
             "relweave:candidates>",
         ],
     );
-    for input in [
-        "<urn:out> { ex:a ex:b ex:c }",
-        "rw:provenance { ex:old a rw:OutputGraph }",
-    ] {
-        let refusal = divided(&quads(&Graph::new(input)), &job, 2, 1000).err();
-        assert!(
-            refusal
-                .unwrap()
-                .to_string()
-                .contains("a job writes its facts")
+    let mine = quads(&Graph::new("<urn:out> { ex:a ex:b ex:c }"));
+    let refusal = divided(&mine, &job, 2, 1000).err().unwrap();
+    assert!(refusal.to_string().contains("triples of your own"));
+}
+
+#[test]
+fn parts_skip_the_output_graphs_of_the_input() {
+    let old = "<urn:old> {
+          ex:Ida wdt:P19 ex:Bergen . ex:Other rdfs:label 'Ida Voss' . ex:bornIn owl:equivalentProperty wdt:P19 .
+          ex:more schema:text 'Ida Voss died in Bergen.' }
+        rw:provenance { <urn:old> a rw:OutputGraph }";
+    let plain = quads(&Graph::new(&born()));
+    let with_old = quads(&Graph::new(&format!("{} {old}", born())));
+    let old = NamedNode::new("urn:old").unwrap();
+    for to_graph in [None, Some(old.clone())] {
+        let job = Job {
+            to_graph,
+            ..Job::default()
+        };
+        let [plain, with_old] =
+            [&plain, &with_old].map(|input| divided(input, &job, 3, 1000).unwrap());
+        has_all(&plain.lines.concat(), &["org/Bergen>"]);
+        assert_eq!(
+            (plain.lines, plain.summary),
+            (with_old.lines, with_old.summary)
         );
     }
+    let reading = Job {
+        from_graphs: vec![old],
+        ..Job::default()
+    };
+    let refusal = divided(&with_old, &reading, 3, 1000).err().unwrap();
+    assert!(refusal.to_string().contains("no job reads it"));
 }
 
 #[test]

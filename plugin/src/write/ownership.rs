@@ -8,7 +8,7 @@ use super::placement::supported_graphs;
 use crate::error::{Error, Result};
 use crate::format;
 use crate::graph::graph_reader::GraphReader;
-use crate::graph::output_graphs::{OutputGraphs, is_input, marked_graph, output_mark};
+use crate::graph::output_graphs::{OutputGraphs, is_input, output_mark};
 use crate::job::Job;
 use crate::terms::rw;
 use oxigraph::model::{GraphName, NamedNode, NamedNodeRef, Quad};
@@ -53,22 +53,6 @@ pub fn check_graphs(snapshot: &Transaction, job: &Job) -> Result<()> {
     }
     job.output_graph()
         .map_or(Ok(()), |graph| check_claim(snapshot, graph))
-}
-
-/// Fails if a quad of a cluster job's input is in the graph that the job writes, or records an output
-/// graph that the job would read. A task sees too few quads to tell such a graph from the user's.
-pub fn check_cluster_input(job: &Job, quad: &Quad) -> Result<()> {
-    let is_read = |graph: &NamedNodeRef| {
-        job.from_graphs.is_empty() || job.from_graphs.iter().any(|read| read == graph)
-    };
-    let written = job.output_graph();
-    let written = written.filter(|&graph| quad.graph_name.as_ref() == graph.into());
-    match written.or(marked_graph(quad.as_ref()).filter(is_read)) {
-        Some(graph) => Err(Error::Invalid(format!(
-            "the input has the graph {graph}, where a job writes its facts; leave that graph and rw:provenance out, or write to another graph"
-        ))),
-        None => Ok(()),
-    }
 }
 
 /// Makes a graph an output graph.
