@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 pub struct Reading {
     /// Ordered by triple.
     pub scored_triples: Vec<ScoredTriple>,
-    /// The triples that had a positive score, but that the request did not admit.
+    /// The triples that had a positive score, but that the request ruled out, as its `admits`
+    /// filter can.
     pub refused: Vec<Triple>,
     pairs: Vec<ReadPair>,
     junctions: Vec<Junction>,
@@ -37,11 +38,16 @@ impl ReadPair {
 }
 
 /// The kind of an entity in the middle of a rule chain, which decides whether the chain may
-/// continue through it. Here a hub is any named entity that is not rare.
+/// continue through it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Junction {
+    /// A named entity that few windows mention (see `plan/ties.rs`). Any triple may continue the
+    /// chain.
     Rare,
+    /// Any other named entity, which is wider than the plan stage's *hub*. Only a known triple may
+    /// continue the chain.
     Hub,
+    /// A date or number. It ends the chain.
     Value,
 }
 
@@ -50,6 +56,7 @@ pub(crate) enum Junction {
 pub struct PairsOfHead<'a>(&'a [ReadPair]);
 
 impl PairsOfHead<'_> {
+    /// Whether the pair with this tail was scored within one window, across two, or not at all.
     pub fn of(self, tail: EntityId) -> Setting {
         self.pair(tail).map_or(Setting::Unread, |pair| pair.setting)
     }
@@ -87,6 +94,7 @@ impl Reading {
         &self.pairs
     }
 
+    /// The scored pairs of `head`, in which to look up the [`Setting`] of each tail.
     pub fn settings_from(&self, head: EntityId) -> PairsOfHead<'_> {
         let rest = &self.pairs[self.pairs.partition_point(|pair| pair.head < head)..];
         PairsOfHead(&rest[..rest.partition_point(|pair| pair.head == head)])

@@ -16,14 +16,14 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ChildStdin, Command, Output, Stdio};
 
-/// The bytes of a document's or table's file, once it is unpacked.
+/// The size limit of a document's or table's file, counted after any decompression by [`Source`].
 const FILE_BYTES: u64 = 256 << 20;
 const MEMORY_BYTES: u64 = 1 << 30;
 const PROCESSOR_SECONDS: u64 = 60;
 
 #[derive(Serialize, Deserialize)]
 pub struct Request {
-    /// The file's, for messages.
+    /// The file's name, for messages.
     pub name: String,
     pub format: Format,
     pub encoding: Option<String>,
@@ -37,7 +37,7 @@ pub enum Converted {
     Sheets(Vec<Sheet>),
 }
 
-/// With the warnings about what was left out.
+/// The converted file, and the warnings about what was left out.
 type Answer = (Converted, Vec<String>);
 
 #[derive(clap::Args)]
@@ -47,6 +47,7 @@ pub struct Options {
     try_xml: bool,
 }
 
+/// Converts one file. `options` is the command line's options for reading files.
 pub(super) fn convert(source: Source, format: Format, options: &Reading) -> Result<Answer> {
     let request = Request {
         name: source.name,
@@ -57,7 +58,8 @@ pub(super) fn convert(source: Source, format: Format, options: &Reading) -> Resu
     };
     let name = &request.name;
     if matches!(format, Format::Text | Format::Markdown) {
-        // Their text is about as long as the file, so the limit on that is cap enough.
+        // Their text is about as long as the file, so limiting the file's size bounds the work, and
+        // no child process is needed. A file may be twice its text's limit, as one in UTF-16 can be.
         let mut bytes = Vec::new();
         let fits = copy(name, source.reader, &mut bytes, 2 * DOCUMENT_BYTES as u64)?;
         ensure!(fits, too_long(name, DOCUMENT_BYTES as u64));
@@ -161,7 +163,8 @@ pub fn run(options: &Options) -> Result<()> {
 
 #[expect(unsafe_code, reason = "the standard library cannot set these limits")]
 fn set_caps(seconds: u64) -> Result<()> {
-    // The stack of the thread that runs every command counts as data.
+    // Every command runs on a thread with a stack deep enough for SPARQL. `RLIMIT_DATA` counts that
+    // stack, so the cap is raised by its size.
     let memory = MEMORY_BYTES + SPARQL_STACK_BYTES as u64;
     for (resource, cap) in [
         (libc::RLIMIT_DATA, memory),

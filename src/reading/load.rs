@@ -29,8 +29,9 @@ enum Ready {
 }
 
 impl Reading {
-    /// Loads all files in one commit or, if one that is named has an error, none. A bad file in a folder
-    /// is reported and skipped. With no path it reads standard input. Returns the number of quads read.
+    /// Loads all files in one commit and returns the number of quads read. With no path it reads
+    /// standard input. An error in a file that `paths` names directly, or in a part of a cluster job's
+    /// output, loads nothing. Any other file in a folder is *optional*: if bad, it is reported and skipped.
     pub fn load(&self, target: &Target, paths: &[PathBuf], reloading: &Reloading) -> Result<usize> {
         let Listing {
             inputs,
@@ -38,6 +39,7 @@ impl Reading {
             mut skipped,
         } = Listing::new(paths, self.format)?;
         reloading.check(&folders)?;
+        // A document from a folder counts as two, so that `--base` is refused even if it is the only one.
         let documents = inputs.iter().filter(|input| input.format.is_document());
         ensure!(
             self.base.is_none()
@@ -111,7 +113,8 @@ impl Reading {
             let (content, warnings) = self.content(open()?, input.format)?;
             return Ok(Ready::Converted(content, warnings));
         };
-        // A pipe can be read only once.
+        // RDF/XML is first parsed under a memory cap. That is skipped for a pipe, which can be read
+        // only once.
         if format == RdfFormat::RdfXml && input.path.as_ref().is_some_and(|path| path.is_file()) {
             try_xml(open()?)?;
         }
@@ -119,9 +122,11 @@ impl Reading {
             let scope = format!("{:0>24}", BlankNode::default().as_str());
             return Ok(Ready::Graph { format, scope });
         };
-        // A file that may be skipped is read through first, because a stream cannot be taken back.
+        // A file that may be skipped is parsed once as a trial, because its quads cannot be taken
+        // out of the commit once they have been streamed into it.
         (self.quads(open()?, format, "trial", drop)?).try_for_each(|quad| quad.map(drop))?;
-        // With labels from its content, loading its folder again adds no second copy of its blank nodes.
+        // Its blank nodes' labels start with the file's hash, so loading the folder again adds no
+        // second copy of them.
         let mut hash = Sha256::new();
         std::io::copy(&mut std::fs::File::open(path)?, &mut hash)?;
         let scope = hex::encode(hash.finalize());

@@ -4,7 +4,7 @@ use super::words::{Case, Gap, Word};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
-/// Each entry has the folded spellings of one legal form.
+/// Each entry has the spellings of one legal form, *folded*: in lower case and without accents.
 const FORMS: [&str; 26] = [
     "co company",
     "inc incorporated",
@@ -33,7 +33,8 @@ const FORMS: [&str; 26] = [
     "oy oyj",
     "pjsc ojsc jsc",
 ];
-/// The bit of "Company", which says nothing about which form a company has.
+/// The bit in `LegalForm::forms` for the first entry of [`FORMS`], "Co." or "Company". That word
+/// says nothing about which form a company has.
 const COMPANY: u32 = 1;
 /// Forms that are also words or personal names. They count only in capitals or with full stops.
 const NEED_CAPITALS: &str = "ab ag as asa bv kg lp nv sa sas se";
@@ -49,8 +50,8 @@ const MAX_WORDS: usize = 5;
 pub struct LegalForm {
     /// A bit for each entry of [`FORMS`] that it contains.
     forms: u32,
-    /// Whether it is "Company" or "& Co.". The words before those are often the name of something
-    /// else, as in "Hudson's Bay Company" or "Ida Voss & Co.".
+    /// Whether it is "Company" or "& Co.", which cannot safely be dropped from the name. The words
+    /// before those often name something else, as in "Hudson's Bay Company" or "Ida Voss & Co.".
     pub is_part_of_name: bool,
     /// Whether it may be no legal form at all, as in the name of a car or an album.
     pub is_ambiguous: bool,
@@ -109,13 +110,15 @@ impl LegalForm {
         self.forms == COMPANY
     }
 
-    /// Whether one company could be written with both. "Orlex Inc." and "Orlex GmbH" are two.
+    /// Whether one company could be written with both forms. "Orlex Inc." and "Orlex GmbH" are
+    /// different companies.
     pub fn agrees_with(self, other: Self) -> bool {
         self.forms & other.forms != 0 || self.is_company() || other.is_company()
     }
 }
 
-/// Whether a capitalised word is a legal form, and so cannot be a given name or a surname.
+/// Whether a capitalised word is a legal form, and so cannot be a given name or a surname. A form
+/// in `NEED_CAPITALS` counts as "SA" (`Case::Upper`), but not as "Sa" (`Case::Capital`).
 pub fn is_legal_word(word: &Word) -> bool {
     position(word).is_some() && (word.case != Case::Capital || !word.is_in(NEED_CAPITALS))
 }

@@ -12,7 +12,7 @@ pub struct Question {
     pub head: EntityId,
     pub tail: EntityId,
     /// The documents in which to read the head and the tail. Giving one restricts the paths to it,
-    /// which the paper calls the closed setting.
+    /// which the LGCR paper (Wu et al. 2023) calls the closed setting.
     pub documents: [Option<DocumentId>; 2],
 }
 
@@ -23,7 +23,8 @@ impl Question {
 }
 
 impl WindowIndex {
-    /// The pairs that a job reads by default: those in one window, and those in two tied windows.
+    /// The pairs that a job reads by default: those in one window, and those in two windows that
+    /// are tied by an entity that they share (see `ties.rs`).
     pub fn chosen_pairs(&self) -> Vec<Pair> {
         self.pairs_from(|_| true)
     }
@@ -68,8 +69,8 @@ impl WindowIndex {
     }
 
     /// Merges two lists so that each pair occurs once, and drops the pairs that have no path. A
-    /// pair in `asked` keeps its own paths. One that occurs several times in `others` gets the best
-    /// of all its paths there.
+    /// pair in `asked` keeps its own paths. One that occurs several times in `others` gets the paths
+    /// that [`Self::best`] keeps of all those there. If any is within one window, only such count.
     pub fn merge_pairs(&self, asked: Vec<Pair>, mut others: Vec<Pair>) -> Vec<Pair> {
         let ends = |pair: &Pair| (pair.head, pair.tail);
         others.par_sort_by_key(ends);
@@ -109,7 +110,8 @@ impl WindowIndex {
         pairs
     }
 
-    /// The pair for questions that all have the same head and tail.
+    /// The pair for questions that all have the same head and tail. A question that gives no
+    /// document has its paths searched for in the whole corpus.
     fn asked(&self, questions: &[Question]) -> Pair {
         let Question { head, tail, .. } = questions[0];
         let paths = questions
@@ -144,6 +146,7 @@ impl WindowIndex {
                 tail: far,
             })
         });
+        // Leaves out the far windows that mention the head themselves.
         let paths = paths.filter(|path| self.window(path.tail).slot(head).is_none());
         self.pairs_on(head, paths, |tail| {
             within

@@ -2,8 +2,11 @@
 //! process.
 //!
 //! A job's *record* is its node in that graph. A *following* job (`rw:follow true`) is queued again
-//! by every write. `dispatch` queues jobs, `execution` takes one through a run, and `queue` does
-//! that for all that wait.
+//! by every write. `dispatch` queues jobs, `execution` runs one, and `queue` runs the waiting jobs
+//! until none is left.
+//!
+//! [`Followers`] holds the following jobs' options as they were before a write. [`faults`] gives a
+//! message for each request in `rw:jobs` that cannot be carried out, and [`Ended`] is a job's result.
 
 mod dispatch;
 mod execution;

@@ -2,7 +2,8 @@
 //!
 //! Its words, of which `docs/vocabulary.md` has a picture:
 //!
-//! - A *claim* is one of the engine's facts as an RDF triple, in one of the user's properties.
+//! - A *claim* is a fact from the engine, with its numbers turned into RDF terms. Its predicate is
+//!   one of the user's properties that stand for the fact's relation.
 //! - A *statement* is the provenance node that stands for a triple.
 //! - A *support* is one job's reason for a statement, or a person's acceptance of it.
 //! - A *reading* is the set of sentences that the model took a statement from.
@@ -12,7 +13,8 @@
 //!
 //! `writer` is the entry point. `claims`, `passages` and `support` build the nodes, and `placement`
 //! puts triples in their graphs. `upkeep` and `quotes` find what no longer holds, and `withdraw`
-//! removes it.
+//! removes it. `functional` chooses the one value of a functional property, and `moves` counts the
+//! triples that entered or left a graph, for the run's summary.
 
 pub mod claims;
 pub mod functional;

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 
 pub fn sheet(request: &Request, text: &str, warnings: &mut Vec<String>) -> Result<Sheet> {
     let (name, columns) = (&request.name, &request.columns);
+    // The column names that the user gave, normalised for comparison, and sorted.
     let wanted = Vec::from_iter(BTreeSet::from_iter(
         columns.all().map(|name| compared(name)),
     ));
@@ -43,6 +44,8 @@ pub fn sheet(request: &Request, text: &str, warnings: &mut Vec<String>) -> Resul
         let count = counted(bad.len(), "bad line");
         warnings.push(format!("skipped {count} of {name}, such as line {first}"));
     }
+    // The file has no header row, so one is made up as row 0. It has a cell for each wanted column,
+    // which is blank if no line has that key.
     let found = BTreeSet::from_iter(keys.iter().map(|key| compared(key)));
     let names = wanted.into_iter().map(|name| match found.contains(&name) {
         true => name,
@@ -54,7 +57,8 @@ pub fn sheet(request: &Request, text: &str, warnings: &mut Vec<String>) -> Resul
     }
 }
 
-/// The members of a list are lines. None for an object.
+/// The text of a value, with each member of an array on its own line. `None` if the value is an
+/// object or contains one.
 fn cell(value: Value) -> Option<String> {
     Some(match value {
         Value::Null => String::new(),

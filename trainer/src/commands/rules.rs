@@ -44,11 +44,13 @@ pub fn run(options: &Options) -> Result<()> {
     );
     let wanted = options.wanted(&triples.relations)?;
     let (draft, report) = graph::fit(triples, &wanted, from.as_ref(), options.common.seed)?;
+    // Saves the model with its report, and prints its card.
     report.deliver(&draft, &options.common.output)
 }
 
 impl Options {
-    /// Reads the source's triples. Its relations are numbered after the `old` ones.
+    /// Reads the triples to learn from, which the trainer calls `facts`. `old` is the relations of
+    /// the `--from` model, if any. They keep their numbers, and new relations come after them.
     fn read(&self, old: &[Relation]) -> Result<Triples> {
         Ok(match self.common.source.open()? {
             Source::Store(store, job) => {
@@ -61,6 +63,7 @@ impl Options {
             }
             Source::Docred(files) => {
                 let (relations, articles) = labelled_articles(files, old)?;
+                // Each article is used unaltered, and shares no entity with another.
                 let sample = Sample::apart(&articles, Variation::whole);
                 Triples {
                     facts: sample.facts(),

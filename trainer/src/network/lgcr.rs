@@ -1,5 +1,12 @@
 //! LGCR's reasoning head (Wu et al. 2023): the local scores and the global graph. Equation numbers
 //! are the paper's.
+//!
+//! A path's *units* are the path itself, its head, its tail and its strongest bridges. A *treated*
+//! score is the local score with one unit removed, and the unit's *effect* is how far the probability
+//! then falls. The graph has a node for each unit, and one *aggregate* node that is their mean.
+//!
+//! [`Port`] gives the meaning and shape of each input. In a reshape, `Is(n)` is an axis of size n,
+//! `Of(x, i)` is as long as axis i of x, and `Rest` is what the other axes leave.
 
 use super::Dim::{Is, Of, Rest};
 use super::{Binary, Network, Ops, Unary, Variant};
@@ -10,11 +17,11 @@ use relweave_engine::network::{EDGE_KINDS, Port, UNITS};
 
 /// The weights of the local, global and treated scores in equation 17.
 const MIX: [f32; 3] = [1.0, 0.8, 0.01];
-/// Effects lie in [0, 1], so their products are multiplied by a learned scale before the softmax.
-/// This is its upper limit.
+/// Effects lie in [0, 1], so the dot product of two nodes' effects is multiplied by a learned scale
+/// before the softmax over edges. This is the scale's upper limit.
 const SHARPEST: f32 = 30.0;
 /// A path's global scores are lowered by a learned share of this, times the log of the number of
-/// independent paths.
+/// independent paths: those that share neither their head's window nor their tail's.
 const MOST_DISCOUNT: f32 = 2.0;
 
 pub struct GlobalOutputs<T> {
@@ -88,8 +95,9 @@ impl<O: Ops> Network<'_, O> {
         Ok(GlobalOutputs { combined, treated })
     }
 
-    /// The path vector, from the second composition layer. A joint model's encoder gives it
-    /// directly.
+    /// The path vector, from the second composition layer. The first composes pair vectors through
+    /// the entities of one window, and this one through the path's bridges. A joint model's encoder
+    /// gives the path vector directly.
     fn path_vector(&self, bridged: &O::Tensor, rank: usize) -> Result<O::Tensor> {
         if self.shape.kind == Kind::Joint {
             return Ok(bridged.clone());
@@ -127,7 +135,8 @@ impl<O: Ops> Network<'_, O> {
     }
 
     /// Equations 7 to 9: the local scores, and the *treated* scores, each with one unit removed.
-    /// `paths` has the part of the whole path, and then of the path without each bridge.
+    /// The arguments come from `local_parts`. Along axis 1, `paths` has what the whole path adds to
+    /// the score, and then what it adds without each bridge.
     fn treatments(&self, [paths, head, tail]: &[O::Tensor; 3]) -> Result<(O::Tensor, O::Tensor)> {
         let ops = self.ops;
         let no_path = ops.add(&ops.add(head, tail)?, &self.local_bias(4)?)?;
@@ -142,8 +151,8 @@ impl<O: Ops> Network<'_, O> {
         Ok((local, treated))
     }
 
-    /// The causal effects of equation 10. The threshold is an extra class of the softmax, so the
-    /// units of a path that states nothing have no effect.
+    /// The causal effects of equation 10. The softmax has an extra class for "no relation", whose
+    /// logit is the threshold, 0. So the units of a path that states nothing have no effect.
     fn effects(&self, local: &O::Tensor, treated: &O::Tensor) -> Result<O::Tensor> {
         let ops = self.ops;
         let distribution = |scores: &O::Tensor| {
@@ -198,6 +207,7 @@ impl<O: Ops> Network<'_, O> {
         let relative = self.shares(&ops.mul(edges, &raised)?, 3)?;
         let shortfall = ops.affine(&ops.mul(&relative, &ops.sum(edges, 3)?)?, -1.0, 1.0)?;
         let keep = ops.affine(&ops.unary(Unary::Relu, &shortfall)?, -1.0, 1.0)?;
+        // `select` draws 0 or 1 for each edge in training, and otherwise returns `keep` itself.
         let kept = || ops.mul(&relative, &ops.select(&keep)?);
         let weights = match self.shape.variant {
             Variant::WithoutSampling => relative.clone(),
@@ -218,8 +228,8 @@ impl<O: Ops> Network<'_, O> {
     }
 
     /// The graph convolution of equation 15. Returns each path's path, head and tail nodes from all
-    /// layers, concatenated. The weights of one kind of edge sum to one, which replaces the paper's
-    /// division by degrees.
+    /// layers, concatenated: 3 nodes from the input and from each of 2 layers, so 9 vectors. The
+    /// weights of one kind of edge sum to one, which replaces the paper's division by degrees.
     fn convolved(
         &self,
         units: &O::Tensor,
