@@ -1,5 +1,6 @@
 //! The pieces of the read and write stages, for `relweave-cluster` to run on one part at a time.
-//! They are not a stable interface.
+//! They are not a stable interface. Each is documented where it is defined, and the glossary in
+//! `ARCHITECTURE.md` explains footprints, questions, claims and unwritten properties.
 
 pub use crate::algebra::footprint::Footprint;
 pub use crate::described::examples::{Occurrence, choose, locations, window_hash};

@@ -1,4 +1,5 @@
-//! Chooses among the *candidates* for a mention: the entities that share its name.
+//! Chooses among the *candidates* for a mention: the entities that share its name. These are not
+//! the candidate triples that wait for review.
 
 use super::hints::{Hints, Neighbours};
 use super::names::Spelling;
@@ -8,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use unicode_normalization::UnicodeNormalization;
 
-/// If a name has more candidates than this, only those in [`Disambiguator::present`] are
-/// considered.
+/// Only the candidates in [`Disambiguator::present`] are considered, if there are any. Otherwise all
+/// are, unless the name has more than this many.
 const MAX_CANDIDATES: usize = 64;
 
 /// Chooses entities for the names of one document.
@@ -17,12 +18,12 @@ pub struct Disambiguator<'a> {
     pub split: &'a SplitText<'a>,
     pub hints: &'a Hints<'a>,
     pub neighbours: Neighbours<'a>,
-    /// The entities that are known to be in the document: it links to them, or has a name that no
-    /// other entity has.
+    /// The entities that are known to be in the document: those that the graph links it to, and
+    /// those that its text clearly mentions by a name that no other entity has.
     pub present: FxHashSet<EntityId>,
     /// For each entity, how many of the present entities have a triple that points to it.
     pub incoming_links: OnceCell<FxHashMap<EntityId, usize>>,
-    /// The document's folded words.
+    /// The document's words, folded: in lower case and without accents.
     pub vocabulary: OnceCell<FxHashSet<&'a str>>,
 }
 
@@ -53,8 +54,8 @@ pub fn only_entity(spellings: &[&Spelling]) -> Option<EntityId> {
 }
 
 impl Disambiguator<'_> {
-    /// The candidate with the most support, or `None` if several tie. `written` is the name as the
-    /// text has it.
+    /// The candidate with the best [`Self::support`], or `None` if several tie. `written` is the name
+    /// as the text has it.
     pub fn choose(&self, written: &str, spellings: &[&Spelling]) -> Option<EntityId> {
         if let Some(entity) = only_entity(spellings) {
             return Some(entity);
@@ -89,8 +90,8 @@ impl Disambiguator<'_> {
             .then_some(entity)
     }
 
-    /// The evidence for one candidate, most important first: it is the topic; the document links to
-    /// it; its [`Self::connections`]; and its label has exactly the written case and accents.
+    /// The evidence for one candidate, most important first: the document is about it; the document
+    /// links to it; its [`Self::connections`]; and its label has exactly the written case and accents.
     fn support(
         &self,
         entity: EntityId,
@@ -108,8 +109,8 @@ impl Disambiguator<'_> {
         )
     }
 
-    /// How many words of a candidate's qualifier are in the text, plus how many triples connect it
-    /// with present entities.
+    /// How many words of a candidate's qualifier, such as "city" in "Paris (city)", are in the text,
+    /// plus how many triples connect it with present entities.
     pub fn connections(&self, entity: EntityId, spellings: &[&Spelling]) -> usize {
         let vocabulary = self
             .vocabulary

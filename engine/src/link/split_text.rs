@@ -34,6 +34,8 @@ pub struct SplitText<'a> {
 }
 
 impl<'a> SplitText<'a> {
+    /// Where words can be read in two ways, as when one is broken at the end of a line, `names`
+    /// decides: see [`respelled`].
     pub fn new(text: &'a str, names: &Names, lexicon: &'a Lexicon) -> Self {
         Self {
             text,
@@ -46,8 +48,9 @@ impl<'a> SplitText<'a> {
         (self.words[range.start].span.start..self.words[range.end - 1].span.end).into()
     }
 
-    /// How well the words match a spelling. `None` if they differ from it, or if the text has
-    /// punctuation between them where the spelling has none.
+    /// How well the words match a spelling, which is one way to write a name. `None` if they differ
+    /// from it, or if the text has punctuation between them where the spelling has none. A
+    /// [`Gap::Soft`], such as a hyphen or an apostrophe, is always allowed.
     pub fn quality(&self, range: &Range<usize>, name: &Spelling) -> Option<Quality> {
         let found = &self.words[range.clone()];
         let pairs = || found.iter().zip(&name.words);
@@ -171,6 +174,8 @@ impl<'a> SplitText<'a> {
         };
         let index = range.start - 1;
         if word.folded == "of" || self.is_connector(index) {
+            // In "Bank of Orlen", `owner` is "Bank". `opening` says that it is a common word whose
+            // capital may be due only to its position.
             return self.before(index).is_some_and(|owner| {
                 let opening =
                     self.is_always_capitalised(index - 1) && self.lexicon.is_common(owner);
@@ -187,6 +192,8 @@ impl<'a> SplitText<'a> {
         {
             return false;
         }
+        // A descriptive word, such as a nationality before a full name, is no part of the name.
+        // One of the `MODIFIERS`, such as "New" before "York", is part of it all the same.
         let long = range.len() > 1;
         let descriptive = if self.lexicon.is_common(word) {
             long || self.is_always_capitalised(index)
@@ -200,6 +207,7 @@ impl<'a> SplitText<'a> {
         if self.legal_form_after(range).is_some() {
             return true;
         }
+        // A legal form such as "Ltd" ends a name. After "Company" or "& Co.", it may go on.
         let own_form = LegalForm::ending(self.text, &self.words[range.clone()]);
         if own_form.is_some_and(|(form, _)| !form.is_part_of_name) {
             return false;

@@ -30,13 +30,15 @@ pub type Weights = [f32; 3];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
+    /// The relation that the rule derives.
     pub head: RelationId,
     pub body: Vec<Atom>,
     /// Never negative, so a chain can only raise a score.
     pub weights: Weights,
-    /// What a chain of known triples only adds to the score of a pair that was read. It has a
-    /// weight of its own because it is new information, while a chain of scored triples repeats
-    /// what the network has already seen.
+    /// What is added to the score of a pair that was read, if all premises of the chain are known
+    /// triples. Such a chain has a weight of its own because it is new information, while a chain
+    /// of scored triples repeats what the network has already seen. If several rules have such a
+    /// chain for one triple, only the highest of these weights is added.
     pub known_weight: f32,
 }
 
@@ -80,14 +82,15 @@ pub struct RuleTable {
     pub biases: Vec<Weights>,
     /// For each relation, the weight of the rule `r ← r`, which carries LGCR's own score.
     pub text: Vec<Weights>,
-    /// For each relation, what is added to a triple's score if the user's graph gives its head
-    /// another value. It is a penalty, so it is normally negative.
+    /// For each relation, what is added to a triple's score if the user's graph gives its
+    /// subject another value. It is a penalty, so it is normally negative.
     pub another_value: Vec<Weights>,
     pub rules: Vec<Rule>,
 }
 
 impl RuleTable {
-    /// The table that has no rules, and only scales and shifts LGCR's scores.
+    /// The table that has no rules, and only scales and shifts LGCR's scores. A pair that was not
+    /// read has no such score, and gets a bias of -6, which alone is a confidence of about 0.002.
     pub fn scaled(relations: usize, scale: f32, shift: f32) -> Self {
         Self {
             biases: vec![[shift, shift, -6.0]; relations],

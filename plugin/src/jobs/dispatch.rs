@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 const REQUESTS: [NamedNodeRef; 3] = [rw::RUN, rw::CANCEL, rw::UNDO];
 
-/// A message for each request that cannot be followed.
+/// A message for each `rw:request` that has an unknown value, or whose subject is not a job.
 pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
     let mut faults = Vec::new();
     for quad in GraphReader::new(snapshot, rw::JOBS).quads(None, Some(rw::REQUEST), None)? {
@@ -32,7 +32,7 @@ pub fn faults(snapshot: &Transaction) -> Result<Vec<String>> {
 }
 
 /// The named jobs that are queued or running with another model than this one. They may have no
-/// facts yet, but an unnamed run must not take their place.
+/// facts yet, but a run that is given no job IRI must not be assigned to one of them.
 pub fn waiting_with_other_model(
     snapshot: &Transaction,
     model: Option<&str>,
@@ -47,7 +47,8 @@ pub fn waiting_with_other_model(
     Ok(jobs)
 }
 
-/// The following jobs with the values of their options, as they were before a write.
+/// The jobs that follow the store (`rw:follow true`), with the values of their options, as they were
+/// before a write.
 pub struct Followers(FxHashMap<NamedOrBlankNode, Vec<Vec<Term>>>);
 
 impl Followers {
@@ -114,6 +115,8 @@ fn dispatch_one(
         }
         return Ok(false);
     }
+    // All three branches queue the job. `set_status` clears its count of retries, `retry` raises it,
+    // and `advance` keeps it.
     if is_new || run || undo || (following && followers.is_edited(transaction, record)?) {
         record.set_status(transaction, rw::QUEUED)?;
     } else if following && failed {

@@ -46,7 +46,8 @@ const SCHEMA_PROPERTIES: [NamedNodeRef; 4] = [
 pub const NEEDS: &[Need] = &[
     Need::Names(&NAMES),
     Need::Outgoing(Role::Entity, &NAMES, Objects::English),
-    // These tell entities from documents and from the terms of a schema.
+    // These tell entities from documents and from the terms of a schema. `BODIES` lead from a
+    // document to its text, and here it only matters whether there is one.
     Need::Outgoing(Role::Entity, &[rdf::TYPE], Objects::All),
     Need::Outgoing(Role::Entity, &SCHEMA_PROPERTIES, Objects::All),
     Need::Outgoing(Role::Entity, &ABOUT, Objects::All),
@@ -62,7 +63,9 @@ pub struct Labels {
     pub count: usize,
 }
 
-/// The names that may occur in the texts that `sieve` was made from.
+/// The names that may occur in the texts that `sieve` was made from. The sieve is a filter that
+/// drops labels whose words those texts lack. The labels of the terms of public vocabularies, such
+/// as `schema:Monday`, are left out too.
 pub fn labels(
     view: View,
     sieve: &Sieve,

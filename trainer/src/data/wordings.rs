@@ -1,7 +1,9 @@
-//! The templates that rewritten sentences are made from.
+//! Templates for augmenting training texts. `denial.rs` uses them to rewrite a sentence so that it
+//! denies, doubts or only plans what it stated, or so that it stays true. `excerpt.rs` uses [`SILENT`].
 //!
 //! `(a|b)` is a random choice. `{}` is the original verb, `{base}` its infinitive, `{ing}` its
-//! gerund, `{be}` "be" or "have been", and `…` the whole sentence.
+//! gerund, and `…` the whole sentence. `{be}` is "have been" if the verb is "was" or "were", and
+//! otherwise "be".
 
 use crate::random::Random;
 use rand::seq::IteratorRandom;

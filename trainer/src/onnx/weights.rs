@@ -88,6 +88,7 @@ impl Weights {
                         value,
                     })
                     .into(),
+                // ONNX's `EXTERNAL`: the bytes are in the file that `external_data` names.
                 data_location: 1,
             }
         });

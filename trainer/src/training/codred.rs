@@ -1,4 +1,6 @@
-//! The training run on CodRED's given paths: the paper's closed setting.
+//! The training run on CodRED. It trains on the *given paths*: the documents that the data set names
+//! for each pair's head and tail. The LGCR paper calls that the closed setting. In the open setting,
+//! which is only evaluated here, the paths are retrieved from the corpus.
 
 use super::{Finished, TrainingRun, decision};
 use crate::data::codred::Paths;
@@ -25,12 +27,14 @@ const FINISH: u32 = 5;
 pub fn fit(training: &TrainingRun, folder: &Folder) -> Result<Finished> {
     let settings = &training.settings;
     let mut relations = training.start.relations().to_vec();
+    // Only dev also needs the documents of the open setting.
     let train = Paths::read(folder, "train", false, &mut relations)?;
     let dev = Paths::read(folder, "dev", true, &mut relations)?;
     ensure!(
         !train.gold.is_empty() && !dev.gold.is_empty(),
         "the train and the dev data set both need paths with a relation"
     );
+    // The new model forgets those of the starting model's relations that have no label here.
     training.warn_of_unlearning(train.gold.iter().copied());
     let texts = train
         .corpus
@@ -42,6 +46,7 @@ pub fn fit(training: &TrainingRun, folder: &Folder) -> Result<Finished> {
     let gold = train.gold.iter().copied().collect();
     let trainer = training.trainer(&learner, &[(&train.corpus, gold)])?;
     let window_index = learner.cutter.window_index(&train.corpus, &())?;
+    // `false` leaves out the other pairs in these windows, which only rules need as premises.
     let pairs = window_index.asked_pairs(&train.questions, false);
     let [closed, open] = Evaluation::closed_and_open(&dev, &learner.cutter)?;
 
@@ -53,6 +58,7 @@ pub fn fit(training: &TrainingRun, folder: &Folder) -> Result<Finished> {
     })?;
 
     let mut draft = trainer.draft(&learner, trainer.finished(0)?)?;
+    // `false` here means that no premises for rules are scored.
     let read = EvaluationReading::new(&closed, &draft.engine()?, false)?;
     decision::calibrate(&mut draft, &read, Setting::Across);
     let mut predictions = decision::choose(&mut draft, std::slice::from_ref(&closed))?;
@@ -66,6 +72,7 @@ pub fn fit(training: &TrainingRun, folder: &Folder) -> Result<Finished> {
         draft,
         about,
         predictions,
+        // The starting model's predictions, if there is one.
         training.before(&closed)?,
         trainer.checkpoints,
     )
@@ -120,6 +127,7 @@ fn example(window_index: &WindowIndex, pair: &Pair, train: &Paths) -> Example {
             target,
             weight: 1.0,
         }],
+        // No entity's class is known, and the labels are taken as complete.
         classes: Vec::new(),
         sparse: false,
     }

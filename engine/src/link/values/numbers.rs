@@ -1,4 +1,4 @@
-//! Reads a number with its sign, scale and unit.
+//! Reads a number with its sign, scale (a word such as "million") and unit.
 
 use super::units::{Unit, currency_before, scale_after, unit_after};
 use super::value::Value;
@@ -48,6 +48,7 @@ impl Number {
         let mut unit = currency;
         if let Some((found, rest)) = unit_after(after, digits == "1" || zeros > 0) {
             // "$5 million USD" says which dollar it is, and "US$5 million dollars" adds nothing.
+            // A currency is open if several countries use its symbol: `$`, `¥` or `Rs`.
             let is_open = |currency: Unit| currency.symbol.chars().count() < 3;
             if currency.is_none() || found.is_currency {
                 unit = currency.filter(|&own| !is_open(own)).or(Some(found));
@@ -73,7 +74,9 @@ impl Number {
         })
     }
 
-    /// Takes in a minus sign before the number. `None` if a hyphen joins it to a word, as in "B-52".
+    /// Makes the number negative if a minus sign precedes it. `None` if a hyphen joins it to a word,
+    /// as in "B-52". With `ends_range`, it is the second number of a range such as "5-10", where
+    /// the hyphen is no sign.
     pub fn signed(mut self, text: &str, ends_range: bool) -> Option<Self> {
         let before = text[..self.span.start].strip_suffix(MINUS);
         let Some(before) = before.filter(|_| !self.is_spelled && !ends_range) else {
