@@ -13,9 +13,11 @@ pub const MOST_DESCRIPTION_TOKENS: usize = 96;
 /// With this many examples, they have half of their full effect.
 const HALF_EFFECT: f32 = 2.0;
 /// The weight of the examples' mean vector at full effect, against 1 for the description's.
-const EXAMPLE_WEIGHT: f32 = 2.0;
+const EXAMPLE_WEIGHT: f32 = 1.6;
 /// The same for the counterexamples' mean vector, which is subtracted.
 const COUNTEREXAMPLE_WEIGHT: f32 = 0.3;
+/// Two relations whose descriptions have this cosine may mean much the same, and are no rivals.
+const ALIKE: f32 = 0.5;
 
 /// The text that stands for a relation, in training and in use.
 pub fn description_text(labels: &[&str], comment: Option<&str>) -> String {
@@ -83,14 +85,14 @@ impl DescribedDecision {
         relations: &[DescribedRelation],
         decision: Decision,
     ) -> DescribedScorer {
-        let calibration = |relation: &DescribedRelation| {
+        let level = |relation: &DescribedRelation| {
             let effect = relation.example_effect();
-            let [scale, shift] =
-                [0, 1].map(|at| (1.0 - effect) * self.alone[at] + effect * self.with_examples[at]);
-            [
-                scale / decision.scale,
-                (shift - decision.shift) / decision.scale,
-            ]
+            ((1.0 - effect) * self.shift + effect * self.shift_with_examples) / self.scale
+        };
+        let rivals = |own: &DescribedRelation| {
+            let is_unlike =
+                |&other: &usize| dot(&own.description, &relations[other].description) < ALIKE;
+            (0..relations.len()).filter(is_unlike).collect()
         };
         let values: Vec<f32> = relations
             .iter()
@@ -101,8 +103,10 @@ impl DescribedDecision {
                 shape: vec![relations.len(), values.len() / relations.len()],
                 values,
             },
-            calibrations: relations.iter().map(calibration).collect(),
-            across: self.across / decision.scale,
+            levels: relations.iter().map(level).collect(),
+            rivals: relations.iter().map(rivals).collect(),
+            scale: self.scale / decision.scale,
+            shift: -decision.shift / decision.scale,
         }
     }
 }

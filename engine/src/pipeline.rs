@@ -241,8 +241,7 @@ impl Engine {
         Some(Reasoner {
             window_index,
             graphs,
-            relations: manifest.relations.len()
-                - described.map_or(0, |scorer| scorer.calibrations.len()),
+            relations: manifest.relations.len() - described.map_or(0, |scorer| scorer.relations()),
             described,
             gate,
             setup: format!(

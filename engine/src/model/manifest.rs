@@ -74,20 +74,20 @@ pub struct Decision {
 /// relations that it did not train on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DescribedDecision {
-    /// Without examples, the confidence is sigmoid(scale × score + shift).
-    pub alone: [f32; 2],
-    /// The scale and the shift where the examples have their full effect.
-    pub with_examples: [f32; 2],
-    /// Added to the shift for a path through two windows.
-    pub across: f32,
+    /// Without examples, the confidence is sigmoid(`scale` × score + `shift`).
+    pub scale: f32,
+    pub shift: f32,
+    /// The shift where the examples have their full effect. They raise all scores, so it is lower.
+    pub shift_with_examples: f32,
 }
 
 impl Default for DescribedDecision {
+    /// The scale of every model, and shifts that keep all scores that are worth calibrating.
     fn default() -> Self {
         Self {
-            alone: [1.0, 0.0],
-            with_examples: [1.0, 0.0],
-            across: 0.0,
+            scale: 0.5,
+            shift: 2.5,
+            shift_with_examples: 0.0,
         }
     }
 }
@@ -140,12 +140,15 @@ impl Manifest {
         let Decision {
             gate, scale, shift, ..
         } = self.decision;
-        let DescribedDecision {
-            alone,
-            with_examples,
-            across,
-        } = self.described.unwrap_or_default();
-        let numbers = [&[gate, scale, shift, across][..], &alone, &with_examples].concat();
+        let described = self.described.unwrap_or_default();
+        let numbers = [
+            gate,
+            scale,
+            shift,
+            described.scale.ln(),
+            described.shift,
+            described.shift_with_examples,
+        ];
         if self.framing.is_none() != (self.kind == Kind::Rules) {
             Some("it needs a framing if it reads text, and only then")
         } else if self

@@ -14,6 +14,10 @@ use serde::{Deserialize, Serialize};
 
 /// A meaning vector is compared with a relation's vector as this many times their cosine.
 pub const COSINE_SCALE: f32 = 20.0;
+/// A score falls by this many times the logarithm of its share in a softmax with its rivals.
+const RIVALRY: f32 = 2.0;
+/// Other relations lower a score by no more than this, because several may hold for one pair.
+const MOST_RIVAL_PENALTY: f32 = 3.0;
 
 /// What one path says about its pair, in the space of the relations' vectors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,15 +43,22 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
 pub(crate) struct DescribedScorer {
     /// A row for each relation.
     pub vectors: Array<f32>,
-    /// For each relation, the scale and the shift that put its scores on the scale of LGCR's.
-    pub calibrations: Vec<[f32; 2]>,
-    /// Added to the score of a path through two windows.
-    pub across: f32,
+    /// For each relation, what is added to its scores so that 0 is a confidence of one half.
+    pub levels: Vec<f32>,
+    /// For each relation, the others whose descriptions are unlike its own.
+    pub rivals: Vec<Vec<usize>>,
+    /// These put the scores on the scale of LGCR's.
+    pub scale: f32,
+    pub shift: f32,
 }
 
 impl DescribedScorer {
-    /// A row for each route, with a score for each relation. `paths` are the routes' path vectors.
-    fn scores(
+    pub fn relations(&self) -> usize {
+        self.levels.len()
+    }
+
+    /// A row for each route, with a score for each relation by itself. `paths` are the routes' path vectors.
+    fn plain_scores(
         &self,
         graphs: &Graphs,
         routes: &[&Route],
@@ -56,13 +67,41 @@ impl DescribedScorer {
     ) -> Result<Vec<f32>, Error> {
         let inputs = meaning_inputs(routes, paths, self.vectors.clone());
         let [Array { mut values, .. }] = graphs.meaning()?.run(inputs, encodings)?;
-        for (row, route) in values.chunks_mut(self.calibrations.len()).zip(routes) {
-            let across = if route.is_within() { 0.0 } else { self.across };
-            for (score, [scale, shift]) in row.iter_mut().zip(&self.calibrations) {
-                *score = scale * *score + shift + across;
-            }
+        for (score, level) in values.iter_mut().zip(self.levels.iter().cycle()) {
+            *score += level;
         }
         Ok(values)
+    }
+
+    /// The same for routes that the local graph has not run on yet.
+    fn plain_scores_of(
+        &self,
+        graphs: &Graphs,
+        routes: &[Route],
+        encodings: &Encodings,
+    ) -> Result<Vec<f32>, Error> {
+        if routes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let routes: Vec<&Route> = routes.iter().collect();
+        let [_, paths] = graphs.local.run(local_inputs(&routes), encodings)?;
+        self.plain_scores(graphs, &routes, paths, encodings)
+    }
+
+    fn on_lgcr_scale(&self, plain: f32) -> f32 {
+        self.scale * plain + self.shift
+    }
+
+    /// A relation's score on a path, lowered where a rival or the reversed pair fits the path as well or
+    /// better. `row` and `reversed` have the plain scores of all relations.
+    fn contested(&self, relation: usize, row: &[f32], reversed: Option<&[f32]>) -> f32 {
+        let own = row[relation];
+        let penalty = |odds: f32| RIVALRY * odds.ln_1p();
+        let rivals = self.rivals[relation]
+            .iter()
+            .map(|&rival| (row[rival] - own).exp());
+        let reversed = reversed.map_or(0.0, |row| (row[relation] - own).exp());
+        self.on_lgcr_scale(own - penalty(rivals.sum()).min(MOST_RIVAL_PENALTY) - penalty(reversed))
     }
 }
 
@@ -87,9 +126,9 @@ impl Reasoner<'_> {
         paths: Array<f32>,
         encodings: &Encodings,
     ) -> Result<Vec<ScoredTriple>, Error> {
-        let count = scorer.calibrations.len();
+        let count = scorer.relations();
         let all: Vec<&Route> = routes.iter().flatten().collect();
-        let scores = scorer.scores(self.graphs, &all, paths, encodings)?;
+        let scores = self.described_scores(scorer, &all, paths, encodings)?;
         let (mut triples, mut rest) = (Vec::new(), &scores[..]);
         for routes in routes {
             let own;
@@ -128,6 +167,39 @@ impl Reasoner<'_> {
         Ok(triples)
     }
 
+    /// A row for each route, with a score for each relation. A score that cannot pass the gate is not exact.
+    fn described_scores(
+        &self,
+        scorer: &DescribedScorer,
+        routes: &[&Route],
+        paths: Array<f32>,
+        encodings: &Encodings,
+    ) -> Result<Vec<f32>, Error> {
+        let count = scorer.relations();
+        let plain = scorer.plain_scores(self.graphs, routes, paths, encodings)?;
+        let may_pass = |&plain: &f32| scorer.on_lgcr_scale(plain) >= self.gate;
+        let rows = || routes.iter().zip(plain.chunks(count));
+        let is_reversed =
+            |(route, row): &(&&Route, &[f32])| route.is_within() && row.iter().any(may_pass);
+        let reversed: Vec<Route> = rows()
+            .filter(is_reversed)
+            .map(|(route, _)| route.reversed())
+            .collect();
+        let reversed = scorer.plain_scores_of(self.graphs, &reversed, encodings)?;
+        let mut reversed = reversed.chunks(count);
+        let mut scores = Vec::with_capacity(plain.len());
+        for (route, row) in rows() {
+            let reversed = is_reversed(&(route, row))
+                .then(|| reversed.next())
+                .flatten();
+            scores.extend((0..count).map(|relation| match may_pass(&row[relation]) {
+                true => scorer.contested(relation, row, reversed),
+                false => LOWEST_SCORE,
+            }));
+        }
+        Ok(scores)
+    }
+
     /// For a route through two windows, the bridge whose removal lowers the score most, and the score without it.
     fn key_bridge(
         &self,
@@ -146,13 +218,11 @@ impl Reasoner<'_> {
             route
         };
         let treated: Vec<Route> = bridges.iter().map(without).collect();
-        let treated: Vec<&Route> = treated.iter().collect();
-        let [_, paths] = self.graphs.local.run(local_inputs(&treated), encodings)?;
-        let scores = scorer.scores(self.graphs, &treated, paths, encodings)?;
-        let scores = scores.into_iter().skip(relation);
-        let scores = bridges
-            .into_iter()
-            .zip(scores.step_by(scorer.calibrations.len()));
+        let scores = scorer.plain_scores_of(self.graphs, &treated, encodings)?;
+        let scores = scores
+            .chunks(scorer.relations())
+            .map(|row| scorer.contested(relation, row, None));
+        let scores = bridges.into_iter().zip(scores);
         Ok(scores.min_by(|a, b| a.1.total_cmp(&b.1)))
     }
 }

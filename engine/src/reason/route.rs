@@ -91,6 +91,21 @@ impl Route {
         pair.paths.iter().filter_map(route).collect()
     }
 
+    /// The same path, from the tail to the head.
+    pub(super) fn reversed(&self) -> Self {
+        let reversed = |bridge: &Bridge| Bridge {
+            near_head: bridge.near_tail,
+            near_tail: bridge.near_head,
+            ..*bridge
+        };
+        Self {
+            head: self.tail,
+            tail: self.head,
+            bridges: self.bridges.iter().map(reversed).collect(),
+            table: self.table,
+        }
+    }
+
     pub fn is_within(&self) -> bool {
         self.head.window == self.tail.window
     }
@@ -135,8 +150,15 @@ impl Route {
             .collect()
     }
 
-    /// Every row that scoring this route may read.
+    /// Every row that scoring this route may read. Within a window, described relations read it backwards too.
     pub(super) fn rows(&self) -> impl Iterator<Item = Row> {
+        let reversed = self
+            .is_within()
+            .then(|| Vec::from_iter(self.reversed().own_rows()));
+        self.own_rows().chain(reversed.into_iter().flatten())
+    }
+
+    fn own_rows(&self) -> impl Iterator<Item = Row> {
         let pairs = self
             .head
             .pair_with(self.tail)

@@ -1,12 +1,14 @@
 //! Scores a model on relations that it knows only by their descriptions, with and without examples.
 
 use super::Evaluation;
-use crate::data::{Article, DescribedDev, Sample, Variation};
+use crate::data::{DescribedDev, Sample, Variation};
+use crate::metrics::Predictions;
 use anyhow::{Context, Result};
 use relweave_engine::Engine;
 use relweave_engine::corpus::{EntityKind, RelationId, Triple};
 use relweave_engine::describe::DescribedRelation;
 use relweave_engine::model::Relation;
+use relweave_engine::plan::WindowIndex;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
@@ -18,13 +20,10 @@ pub struct DescribedEvaluation {
 
 impl DescribedEvaluation {
     /// The evaluation by the descriptions alone, and the one with examples. Neither scores the examples'
-    /// own pairs. The `articles` stand beside the sentences, and are taken to state none of the relations.
-    pub fn both(dev: &DescribedDev, articles: &[Article], engine: &Engine) -> Result<[Self; 2]> {
-        let mut sample = Sample::apart(&dev.sentences, Variation::whole);
+    /// own pairs.
+    pub fn both(dev: &DescribedDev, engine: &Engine) -> Result<[Self; 2]> {
+        let sample = Sample::apart(&dev.sentences, Variation::whole);
         let facts = sample.facts();
-        for article in articles {
-            sample.add(article, &Variation::whole(article), false);
-        }
         let cutter = engine.cutter().context("the model reads no text")?;
         let window_index = Arc::new(cutter.window_index(&sample.corpus, &())?);
         let (mut relations, mut shown) = (Vec::new(), FxHashSet::default());
@@ -81,8 +80,18 @@ impl DescribedEvaluation {
         ])
     }
 
+    /// The predictions of these relations in texts that are taken to state none of them.
+    pub fn false_alarms(&self, texts: &Arc<WindowIndex>, engine: &Engine) -> Result<Predictions> {
+        let first = engine.model().manifest().relations.len();
+        let evaluation = Evaluation {
+            judges: Box::new(move |fact| fact.relation.index() >= first),
+            ..Evaluation::new("", texts.clone(), Default::default())
+        };
+        evaluation.predictions(&engine.with_relations(&self.relations)?, false)
+    }
+
     /// `engine` has no described relations yet.
-    pub fn predictions(&self, engine: &Engine) -> Result<crate::metrics::Predictions> {
+    pub fn predictions(&self, engine: &Engine) -> Result<Predictions> {
         self.evaluation
             .predictions(&engine.with_relations(&self.relations)?, false)
     }

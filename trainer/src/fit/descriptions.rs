@@ -25,7 +25,7 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// How many random relations each example is scored against.
-const DRAWN: usize = 512;
+const DRAWN: usize = 1536;
 /// A text that was labelled for at most this many relations is always scored against all of them.
 const FEW_CHECKED: usize = 16;
 /// Two relations whose descriptions have at least this cosine may be synonyms, so one is not used
@@ -34,9 +34,6 @@ const SYNONYMOUS: f32 = 0.6;
 /// The upper limit on the probability that a true fact has no label. It is low because most
 /// described relations are rare.
 const MOST_DOUBT: f32 = 0.05;
-/// The loss weight of the pairs of a whole article. It is low because they are many, and repeat the
-/// same few relations.
-const ARTICLE_WEIGHT: f32 = 0.3;
 
 /// The frozen encoder's embeddings of all descriptions that training knows.
 pub struct Descriptions {
@@ -167,12 +164,7 @@ impl Draw {
             truth => truth,
         };
         let truths = Vec::from_iter(self.relations.iter().enumerate().map(truth));
-        let weight = if question.weight > 1.0 {
-            question.weight
-        } else {
-            ARTICLE_WEIGHT
-        };
-        best_path_loss(scores, &truths, weight, gradient)
+        best_path_loss(scores, &truths, question.weight, gradient)
     }
 }
 

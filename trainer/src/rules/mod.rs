@@ -7,7 +7,7 @@
 pub mod em;
 mod generator;
 pub mod known_weights;
-pub mod logistic;
+mod logistic;
 mod relation_fit;
 pub mod standalone;
 pub mod text_weights;

@@ -1,57 +1,70 @@
 //! Chooses how the scores of described relations become confidences.
 
-use crate::data::Splits;
+use crate::data::DescribedDev;
 use crate::draft::Draft;
-use crate::evaluation::DescribedEvaluation;
-use crate::metrics::{Answer, Predictions};
-use crate::rules::logistic::{self, Feature};
+use crate::evaluation::{DescribedEvaluation, Evaluation};
+use crate::metrics::Predictions;
+use crate::training::decision::SURE_PRECISION;
 use anyhow::Result;
-use relweave_engine::describe::DescribedDecision;
+use relweave_engine::describe::{DescribedDecision, DescribedRelation};
 
-/// Sets the draft's calibration, and returns its marks on the relations of dev. Whole articles stand
-/// beside dev's sentences, because in real documents nearly no pair has a given relation.
-pub(super) fn calibrate(draft: &mut Draft, splits: &Splits) -> Result<Vec<Predictions>> {
-    draft.manifest.described = Some(DescribedDecision::default());
+/// Most of dev's sentences state a relation, while in real documents nearly no pair has a given one. So a
+/// false alarm in dev's articles counts this many times: for a description alone, and with examples.
+const ALARM_WEIGHTS: [usize; 2] = [30, 3];
+
+/// Sets the shifts at which sure facts have their precision on the first of `sets`, beside the `articles`.
+/// Returns the predictions for all sets.
+pub(super) fn calibrate(
+    draft: &mut Draft,
+    sets: &[DescribedDev],
+    articles: &Evaluation,
+) -> Result<Vec<Predictions>> {
+    let mut decision = DescribedDecision::default();
+    draft.manifest.described = Some(decision);
     let engine = draft.engine()?;
-    let both = |dev| DescribedEvaluation::both(dev, &splits.dev, &engine);
-    let all = splits
-        .described_dev
-        .iter()
-        .map(both)
-        .collect::<Result<Vec<_>>>()?;
-    let predictions = |engine| {
-        let evaluations = all.iter().flatten();
-        evaluations
-            .map(|evaluation| evaluation.predictions(engine))
-            .collect::<Result<Vec<_>>>()
+    let both = |set| DescribedEvaluation::both(set, &engine);
+    let all = sets.iter().map(both).collect::<Result<Vec<_>>>()?;
+    let sure = draft
+        .manifest
+        .decision
+        .sure_threshold
+        .unwrap_or(draft.manifest.decision.threshold);
+    // How far the logits must rise for the wanted precision to start at the sure threshold.
+    let rise = |described: &DescribedEvaluation, weight| {
+        let alarms = described.false_alarms(&articles.window_index, &engine)?;
+        let sentences = described.predictions(&engine)?;
+        let pooled = std::iter::repeat_n(&alarms, weight).chain([&sentences]);
+        let best = sentences
+            .answers()
+            .first()
+            .map_or(sure, |answer| answer.confidence);
+        let found =
+            Predictions::reaching(pooled, SURE_PRECISION).map_or(best, |(threshold, _)| threshold);
+        anyhow::Ok(logit(sure) - logit(found))
     };
-    let raw = predictions(&engine)?;
-    let fitted = |kind: usize| {
-        platt(
-            raw.iter()
-                .skip(kind)
-                .step_by(2)
-                .flat_map(Predictions::answers),
-        )
-    };
-    draft.manifest.described = Some(DescribedDecision {
-        alone: fitted(0),
-        with_examples: fitted(1),
-        across: 0.0,
-    });
-    predictions(&draft.engine()?)
+    if let Some([alone, shown]) = all.first() {
+        let rises = [
+            rise(alone, ALARM_WEIGHTS[0])?,
+            rise(shown, ALARM_WEIGHTS[1])?,
+        ];
+        let effects = shown
+            .relations
+            .iter()
+            .map(DescribedRelation::example_effect);
+        let effect = effects.sum::<f32>() / shown.relations.len() as f32;
+        decision.shift += rises[0];
+        // Dev's examples have less than their full effect, so they get a part of both shifts.
+        decision.shift_with_examples += (rises[1] - (1.0 - effect) * rises[0]) / effect.max(0.1);
+    }
+    draft.manifest.described = Some(decision);
+    let engine = draft.engine()?;
+    all.iter()
+        .flatten()
+        .map(|described| described.predictions(&engine))
+        .collect()
 }
 
-/// The scale and the shift that turn the logits of the answers into probabilities.
-fn platt<'a>(answers: impl Iterator<Item = &'a Answer>) -> [f32; 2] {
-    let logit = |p: f32| (p / (1.0 - p).max(f32::EPSILON)).ln();
-    let (scores, labels): (Vec<f32>, Vec<bool>) = answers
-        .map(|answer| (logit(answer.confidence), answer.right))
-        .unzip();
-    let feature = |value: fn(f32) -> f32| Feature {
-        values: scores.iter().copied().map(value).enumerate().collect(),
-        ..Feature::unconstrained(1.0)
-    };
-    let weights = logistic::fit(&[feature(|score| score), feature(|_| 1.0)], &labels);
-    [weights[0].max(0.1), weights[1]]
+fn logit(probability: f32) -> f32 {
+    let probability = probability.clamp(1e-4, 1.0 - 1e-4);
+    (probability / (1.0 - probability)).ln()
 }

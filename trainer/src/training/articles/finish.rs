@@ -20,7 +20,7 @@ const FEWEST_RIGHT: usize = 2;
 const DEFAULT_PRECISION: f32 = 85.0;
 
 impl Run {
-    /// The last stage's model, and its marks on dev.
+    /// The last stage's model, and its predictions on dev.
     pub(super) fn finish(&self, dev: &DevEvaluations) -> Result<(Draft, Vec<Predictions>)> {
         let mut draft = self.draft(self.last())?;
         eprintln!("learning rules");
@@ -33,7 +33,11 @@ impl Run {
             predictions.push(written);
         }
         if self.descriptions.is_some() {
-            predictions.extend(described::calibrate(&mut draft, &self.splits)?);
+            predictions.extend(described::calibrate(
+                &mut draft,
+                &self.splits.described_dev,
+                dev.within(),
+            )?);
         }
         predictions.push(self.in_float(&draft, dev.within())?);
         Ok((draft, predictions))
@@ -114,7 +118,7 @@ impl Run {
         Ok(())
     }
 
-    /// The draft's marks with its weights as they were trained, which shows what int8 costs.
+    /// The draft's predictions with its weights as they were trained, which shows what int8 costs.
     fn in_float(&self, draft: &Draft, evaluation: &Evaluation) -> Result<Predictions> {
         let weights = self.weights(self.last())?;
         let cpu = candle_core::Device::Cpu;

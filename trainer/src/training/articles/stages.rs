@@ -122,7 +122,7 @@ impl Run {
             .iter()
             .filter(|_| learner.shape.describes)
         {
-            for described in DescribedEvaluation::both(dev, &[], &engine)? {
+            for described in DescribedEvaluation::both(dev, &engine)? {
                 show(&described.evaluation.name, described.predictions(&engine)?);
             }
         }
