@@ -234,6 +234,46 @@ fn parts_write_what_one_process_does() {
 }
 
 #[test]
+fn so_they_do_for_described_relations() {
+    // Most triples of `ex:nativeOf` are stated nowhere, and `ex:diedIn` has more examples than are read.
+    let mut trig = world(0)
+        + "ex:nativeOf a rw:Relation ; rdfs:label 'was born in' ; rdfs:range ex:Place .
+        ex:diedIn a rw:Relation ; skos:altLabel 'died in' ; rdfs:comment 'the subject died in the object' .
+        ex:deathplaceOf owl:inverseOf ex:diedIn . ex:nameless a rw:Relation .
+        ex:printed a rw:Relation ; rdfs:label 'was published in' . ex:Book ex:printed '1961'^^xsd:gYear .
+        ex:founded a rw:Relation ; rdfs:label 'was founded in' ; rdfs:range xsd:gYear .
+        GRAPH rw:review {
+          [] rdf:subject ex:Alias ; rdf:predicate ex:nativeOf ; rdf:object ex:Sweden ; rw:verdict rw:Rejected .
+          [] rdf:subject ex:Eva ; rdf:predicate ex:nativeOf ; rdf:object ex:Oslo ; rw:verdict rw:Accepted }";
+    for person in 0..80 {
+        trig += &format!(
+            "ex:Oslo ex:deathplaceOf ex:p{person} . ex:p{person} ex:nativeOf ex:t{}, ex:t{} .",
+            person % 30,
+            person % 7
+        );
+    }
+    let all = Job {
+        min_confidence: Some(0.1),
+        ..Job::default()
+    };
+    let asked = Job {
+        pairs: Some(prefixed(
+            "SELECT * { ?head a ex:Person VALUES ?tail { ex:Oslo } }",
+        )),
+        properties: vec![NamedNode::new_unchecked("http://example.org/diedIn")],
+        ..all.clone()
+    };
+    has_all(
+        &agrees(&trig, all, &[(3, 1000), (4, 3)]),
+        &["org/diedIn>", "relweave:described>"],
+    );
+    has_all(
+        &agrees(&trig, asked, &[(3, 1000)]),
+        &["relweave:described>"],
+    );
+}
+
+#[test]
 fn so_they_do_for_asked_pairs() {
     for (seed, pattern) in (0..).zip([
         "[] ex:head ?head ; ex:tail ?tail",

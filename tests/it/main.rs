@@ -9,6 +9,7 @@ mod cluster;
 mod commands;
 mod completions;
 mod crashes;
+mod described;
 mod files;
 mod formats;
 mod full_disk;

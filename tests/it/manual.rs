@@ -50,6 +50,11 @@ fn the_page_on_files_runs() {
 }
 
 #[test]
+fn the_page_on_relations_runs() {
+    assert!(follow("docs/relations.md").outputs[0].contains("studied at Skarvik University"));
+}
+
+#[test]
 fn the_page_on_jobs_runs() {
     let reader = follow("docs/jobs.md");
     let folder = Folder::new();

@@ -6,7 +6,8 @@ use crate::variant::Variant;
 use oxigraph::model::NamedNode;
 use relweave_engine::model::Manifest;
 use relweave_plugin::terms::{rw, wdt};
-use relweave_plugin::{Job, Model, Notice, Obstacle, Understood, Vocabulary};
+use relweave_plugin::{Job, Model, Notice, Obstacle, Summary, Understood, Vocabulary};
+use std::path::Path;
 
 /// The built-in model, with another IRI for the place of birth, and perhaps writing it on request only.
 fn with_birthplace(iri: &str, on_request: bool) -> Model {
@@ -95,12 +96,11 @@ fn a_model_takes_over_the_facts_that_an_earlier_one_wrote_in_a_narrower_property
 
 #[test]
 fn a_model_that_cannot_read_descriptions_says_so_and_goes_on() {
-    let mut variant = Variant::sure_from(None);
-    variant.manifest.described = None;
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/0.1/model");
     let trig = born() + "ex:grewUpIn a rw:Relation ; rdfs:label 'grew up in' .";
-    let graph = Graph::with_models(&trig, &[("old", variant.model())]);
-    let notices = graph.run(Job::default()).notices;
-    assert!(graph.has(BIRTH));
+    let graph = Graph::with_models(&trig, &[("old", Model::open(&folder).unwrap())]);
+    let Summary { pairs, notices, .. } = graph.run(Job::default());
+    assert!(pairs > 0);
     assert_eq!(notices.count(Notice::UnreadDescription), 1, "{notices}");
     assert_eq!(
         understood(&graph, "http://example.org/grewUpIn"),

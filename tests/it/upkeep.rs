@@ -13,7 +13,13 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 /// An edit adds one of these, or takes it away if it is there.
-const PARTS: [&str; 11] = [
+const PARTS: [&str; 17] = [
+    "ex:nativeOf a rw:Relation",
+    "ex:nativeOf rdfs:comment 'the subject comes from the object'",
+    "ex:nativeOf owl:equivalentProperty wdt:P19",
+    "ex:Ingrid ex:nativeOf ex:Bergen",
+    "GRAPH rw:review { ex:wrong rdf:subject ex:Ingrid ; rdf:predicate ex:nativeOf ; rdf:object ex:Norway ; rw:verdict rw:Rejected }",
+    "GRAPH rw:review { ex:right rdf:subject ex:Ingrid ; rdf:predicate ex:nativeOf ; rdf:object ex:Skarvik ; rw:verdict rw:Accepted }",
     "ex:Skarvik rdfs:label 'Skarvik'",
     "ex:Tomas rdfs:label 'Tomas Brekke'",
     "ex:Other rdfs:label 'Bergen'",
@@ -184,7 +190,7 @@ proptest! {
     #[test]
     fn history_leaves_no_trace(
         steps in prop::collection::vec(prop_oneof![
-            12 => (0..PARTS.len()).prop_map(Step::Toggle),
+            16 => (0..PARTS.len()).prop_map(Step::Toggle),
             10 => (0..PLACES.len(), 0..TEXTS.len()).prop_map(|(place, text)| Step::Rewrite(place, text)),
             1 => (0..PLACES.len()).prop_map(Step::Overfill),
             3 => (0..GRAPH_UPDATES.len()).prop_map(Step::UpdateGraph),
@@ -192,7 +198,8 @@ proptest! {
         ], 4..20),
         order in Just(Vec::from_iter(0..JOBS)).prop_shuffle(),
     ) {
-        let start = format!("{CORPUS} {ARCHIVE_NAMES} ex:book ex:page ex:page . ex:memo a ex:Memo .");
+        let start = format!("{CORPUS} {ARCHIVE_NAMES} ex:book ex:page ex:page . ex:memo a ex:Memo .
+            ex:nativeOf a rw:Relation ; rdfs:label 'was born in' .");
         let (lived, fresh) = (Graph::with_models(&start, &*MODELS), Graph::with_models("", &*MODELS));
         let opening = (3..PLACES.len()).map(|place| Step::Rewrite(place, 2)).chain((0..JOBS).map(Step::Run));
         let opened = opening.clone().count();
@@ -200,6 +207,7 @@ proptest! {
             if number == opened {
                 let quotes = lived.rows("SELECT ?quote { GRAPH rw:provenance { [] oa:exact ?quote } }");
                 prop_assert_eq!(quotes.iter().flat_map(|quote| marks(quote)).count(), 4, "each opening text must be quoted");
+                prop_assert!(!lived.rows("SELECT * { GRAPH rw:provenance { ?reading rw:described true } }").is_empty(), "the described relation must have facts");
             }
             take(&lived, &step, number);
             let (held, shown) = held_and_shown(&lived);

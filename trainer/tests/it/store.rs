@@ -1,4 +1,5 @@
 use crate::{Desk, figure};
+use std::collections::BTreeSet;
 use std::process::Stdio;
 
 const SUPPLIERS: &str = include_str!("../../../examples/suppliers.ttl");
@@ -67,6 +68,34 @@ fn a_few_examples_give_a_model_and_plain_advice() {
     let advice = report.split_once("warning: ").unwrap().1;
     assert!(advice.contains("than the one it began with"), "{advice}");
     assert!(desk.read("model/README.md").contains("several hundred"));
+}
+
+#[test]
+fn the_starting_model_is_scored_by_the_description_and_others_stay_readable() {
+    let desk = desk_with(&format!(
+        "{} ex:supplies a <urn:relweave:Relation> ; rdfs:label 'supplies', 'sells goods to' .
+        ex:rival a <urn:relweave:Relation> ; rdfs:label 'competes with' .",
+        with_examples(15)
+    ));
+    let report = desk.run("relweave-train fit --location db --epoch-scale 0.2 --output model");
+    let before = figure(&report, "held-out texts, by the starting model", "best F1");
+    assert!(before > 0.0, "{report}");
+
+    let list = desk.run("relweave relations --location db --model model");
+    assert!(
+        list.contains("supplies>\tsells goods to\tbuilt in"),
+        "{list}"
+    );
+    let rivals = |model: &str| -> BTreeSet<String> {
+        let facts = desk.run(&format!(
+            "relweave enrich --location db --dry-run --property http://example.org/rival --min-confidence 0.1 {model}"
+        ));
+        let facts = facts.lines().filter(|line| line.starts_with("+ "));
+        facts.map(String::from).collect()
+    };
+    let (old, new) = (rivals(""), rivals("--model model"));
+    let (both, either) = ((&old & &new).len(), (&old | &new).len());
+    assert!(2 * both > either, "{both} of {either}");
 }
 
 #[test]
