@@ -9,7 +9,7 @@ macro_rules! embedded {
     };
 }
 
-static FILES: [(&str, &[u8]); 9] = embedded!(
+static FILES: [(&str, &[u8]); 11] = embedded!(
     "manifest.json",
     "rules.txt",
     "tokenizer.json",
@@ -18,6 +18,8 @@ static FILES: [(&str, &[u8]); 9] = embedded!(
     "window.float.onnx",
     "local.onnx",
     "global.onnx",
+    "description.onnx",
+    "meaning.onnx",
     "weights.bin"
 );
 
