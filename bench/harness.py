@@ -86,7 +86,9 @@ class Bench:
         return table
 
     def score(self, name: str, store: Path) -> Figures:
-        tables = [self.table(store, query) for query in ("facts", "evidence")]
+        # The scorer takes a second table of a news corpus for entities, not evidence.
+        queries = ["facts"] if name.startswith("news") else ["facts", "evidence"]
+        tables = [self.table(store, query) for query in queries]
         return dict(json.loads(output(sys.executable, self.suite / "score.py", self.corpus(name), *tables)))
 
 

@@ -43,6 +43,10 @@ def accuracy(bench: Bench) -> None:
         store = bench.store_of(name)
         enrich(store, *selection, *options)
         report(name, options=selection[:1] + options, score=bench.score(name, store))
+    for name, options in product(("news-test", "described-test", "shown-test"), settings[:2]):
+        store = bench.store_of(name)
+        enrich(store, *options)
+        report(name, options=options, score=bench.score(name, store))
     store = bench.store_of("wild")
     enrich(store, *RANKED)
     report("wild", options=RANKED, score=bench.score("wild", store))

@@ -272,3 +272,36 @@ pub(crate) fn meanings(
     }
     Ok(meanings)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first two relations are alike, and the third is a rival of both.
+    fn scorer() -> DescribedScorer {
+        DescribedScorer {
+            vectors: Array::with([3, 1], []),
+            levels: vec![0.0; 3],
+            rivals: vec![vec![2], vec![2], vec![0, 1]],
+            scale: 1.0,
+            shift: 0.0,
+        }
+    }
+
+    #[test]
+    fn only_an_unlike_relation_lowers_a_score_and_never_past_the_cap() {
+        assert!((scorer().contested(0, &[1.0, 9.0, -30.0], None) - 1.0).abs() < 1e-4);
+        assert_eq!(
+            scorer().contested(0, &[1.0, -30.0, 200.0], None),
+            1.0 - MOST_RIVAL_PENALTY
+        );
+    }
+
+    #[test]
+    fn a_symmetric_relation_loses_little_to_its_reversed_pair_and_a_backward_one_much() {
+        let row = [4.0, -30.0, -30.0];
+        let score = |reversed| scorer().contested(0, &row, Some(&[reversed, -30.0, -30.0]));
+        assert!((score(4.0) - (4.0 - RIVALRY * 2.0_f32.ln())).abs() < 1e-4);
+        assert!(score(8.0) < LOWEST_SCORE);
+    }
+}

@@ -35,6 +35,17 @@ impl Drop for Reader {
     }
 }
 
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let copy = to.join(entry.file_name());
+        match entry.path().is_dir() {
+            true => copy_folder(&entry.path(), &copy),
+            false => drop(fs::copy(entry.path(), copy).unwrap()),
+        }
+    }
+}
+
 impl Reader {
     /// `page` is a path in the repository at `root`, and `programs` the folder of the binaries.
     pub fn follow(root: &Path, page: &str, programs: &Path) -> Self {
@@ -45,13 +56,7 @@ impl Reader {
             server: None,
         };
         for name in ["examples", "queries"] {
-            let copy = reader.folder.path().join(name);
-            fs::create_dir(&copy).unwrap();
-            for file in fs::read_dir(root.join(name)).unwrap().map(Result::unwrap) {
-                if file.path().is_file() {
-                    fs::copy(file.path(), copy.join(file.file_name())).unwrap();
-                }
-            }
+            copy_folder(&root.join(name), &reader.folder.path().join(name));
         }
         let text = fs::read_to_string(root.join(page)).unwrap();
         for block in text.split("```").skip(1).step_by(2) {

@@ -258,3 +258,33 @@ fn along(Atom { relation, inverse }: Atom, [from, to]: [EntityId; 2]) -> Triple 
         relation,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_subject_and_the_object_are_the_first_entities_wherever_they_stand() {
+        let article = marked("In {Åre}, [Pip] leads out <Varne United>.").unwrap();
+        assert_eq!(article.text, "In Åre, Pip leads out Varne United.");
+        let names = Vec::from_iter(article.entities.iter().map(|entity| &*entity.name));
+        assert_eq!(names, ["Varne United", "Pip", "Åre"]);
+        for faulty in ["<A> met B.", "<A> met [B] and [C].", "<A> met [B."] {
+            assert!(marked(faulty).is_err(), "{faulty}");
+        }
+    }
+
+    #[test]
+    fn a_sentence_is_a_negative_only_for_its_own_relation() {
+        let [own, other] = [0, 1].map(RelationId::new);
+        let relation = WrittenRelation {
+            label: "mascot".into(),
+            descriptions: Vec::new(),
+            sentences: vec![(marked("<Varne> sued [Pip].").unwrap(), false)],
+        };
+        let sample = Sample::apart(&Vec::from_iter(relation.labelled(own)), Variation::whole);
+        let triple = |relation| along(Atom::forwards(relation), [0, 1].map(EntityId::new));
+        assert!(sample.facts().is_empty());
+        assert!(!sample.is_open(triple(own)) && sample.is_open(triple(other)));
+    }
+}

@@ -203,3 +203,25 @@ fn principal_directions(rows: &Tensor, count: usize) -> Result<Tensor> {
     }
     Ok(directions.t()?.contiguous()?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_principal_direction_is_the_one_of_most_variance() {
+        let rows = [
+            [3.0_f32, 4.0, 0.0],
+            [-3.0, -4.0, 0.0],
+            [0.0, 0.0, 1.0],
+            [0.0, 0.0, -1.0],
+        ];
+        let rows = Tensor::new(&rows, &Device::Cpu).unwrap();
+        let directions = principal_directions(&rows, 1).unwrap();
+        crate::assert_close(
+            &directions.flatten_all().unwrap().to_vec1().unwrap(),
+            &[0.6, 0.8, 0.0],
+            1e-3,
+        );
+    }
+}
