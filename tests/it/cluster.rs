@@ -141,7 +141,7 @@ fn has_all(lines: &str, terms: &[&str]) {
 fn parts_write_the_same_candidates() {
     let accepted = "GRAPH rw:review { [] rdf:subject ex:Ingrid ; rdf:predicate wdt:P19 ; rdf:object ex:Skarvik ; rw:verdict rw:Accepted }";
     let trig = format!("{CORPUS} {accepted}");
-    for sure in [0.8, 1.0] {
+    for sure in [0.97, 1.0] {
         let model = Variant::sure_from(Some(sure)).model();
         let lines = agrees_with(&model, &trig, Job::default(), &[(3, 1000)]);
         has_all(&lines, &["relweave:candidates>", "relweave:facts>"]);

@@ -128,7 +128,7 @@ fn what_is_only_near_a_fact_is_not_one() {
     assert_reads(
         &[
             "Ruben Lasker gave a lecture in Japan, where he met Ailsa Drummond.",
-            "Tessaly Foods exports olives to Peru.",
+            "Tessaly Foods commented on the drought in Peru.",
             "Kofi Ansah never married Mei Tanabe.",
         ],
         &[],

@@ -16,6 +16,7 @@ use crate::learner::{Learner, Start};
 use crate::parameters::Weights;
 use crate::pretrained::Pretrained;
 use anyhow::Result;
+use candle_core::Tensor;
 use relweave_engine::corpus::{Corpus, Document};
 use relweave_engine::model::Kind;
 use schedule::{Origin, StagePlan};
@@ -30,6 +31,8 @@ struct Run {
     teacher: Option<Learner>,
     plans: Vec<StagePlan>,
     trainer: Trainer,
+    /// The starting model's or encoder's weights.
+    start: Weights,
     /// Set if the network learns to read described relations.
     descriptions: Option<Descriptions>,
 }
@@ -109,6 +112,7 @@ impl Run {
                 .extend(descriptions.basis(own.shape.width)?);
         }
         Ok(Self {
+            start: training.start.encoder.weights.clone(),
             descriptions,
             plans: plans(&splits, settings, origin),
             trainer,
@@ -131,7 +135,14 @@ impl Run {
         let kept = f64::from(self.plans[stage].kept);
         let mut weights = self.trainer.finished(stage)?;
         for (name, tensor) in weights.iter_mut().filter(|_| kept > 0.0) {
-            if let Some((_, start)) = self.own.encoder.weights.iter().find(|(own, _)| own == name) {
+            if let Some((_, start)) = self.start.iter().find(|(own, _)| own == name) {
+                // The columns of new relations come last, and have nothing to be mixed with.
+                let axis = start.rank() - 1;
+                let old = start.dim(axis)?;
+                let start = match tensor.dim(axis)? - old {
+                    0 => start.clone(),
+                    new => Tensor::cat(&[start, &tensor.narrow(axis, old, new)?], axis)?,
+                };
                 *tensor = ((&*tensor * (1.0 - kept))? + (start * kept)?)?;
             }
         }

@@ -93,12 +93,15 @@ pub(super) fn plans(
         .filter(|_| teacher)
         .map(|plan| StagePlan { teacher, ..plan });
     if origin == Origin::ModelWithoutDescriber {
-        // The starting weights are not mixed back in, because they cannot read descriptions. The
-        // model does not label for itself, because its scores would drift downward.
-        let own = [(0.6, 1.5e-4), (0.55, 1.5e-4), (0.55, 1e-4)].map(|(epochs, rate)| StagePlan {
-            self_training: false,
-            ..plan(StageData::Relabelled, epochs, rate, Varied)
-        });
+        // The starting weights are mixed back in only at the end, because they cannot read descriptions.
+        // The model does not label for itself, because its scores would drift downward.
+        let own = [(0.6, 1.5e-4, 0.0), (0.55, 1.5e-4, 0.0), (0.55, 1e-4, 0.2)].map(
+            |(epochs, rate, kept)| StagePlan {
+                kept,
+                self_training: false,
+                ..plan(StageData::Relabelled, epochs, rate, Varied)
+            },
+        );
         return teaching.chain(own).collect();
     }
     if origin == Origin::Model {
