@@ -88,7 +88,7 @@ fn the_starting_model_is_scored_by_the_description_and_others_stay_readable() {
     );
     let rivals = |model: &str| -> BTreeSet<String> {
         let facts = desk.run(&format!(
-            "relweave enrich --location db --dry-run --property http://example.org/rival --min-confidence 0.1 {model}"
+            "relweave enrich --location db --dry-run --property http://example.org/rival --min-confidence 0.5 {model}"
         ));
         let facts = facts.lines().filter(|line| line.starts_with("+ "));
         facts.map(String::from).collect()
