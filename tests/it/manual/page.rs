@@ -22,6 +22,8 @@ pub struct Reader {
     pub folder: tempfile::TempDir,
     /// All that each `sh` and `sparql` block printed.
     pub outputs: Vec<String>,
+    /// A command may print a warning only if this quotes its opening words.
+    page: String,
     programs: PathBuf,
     server: Option<(Child, String)>,
 }
@@ -49,16 +51,17 @@ fn copy_folder(from: &Path, to: &Path) {
 impl Reader {
     /// `page` is a path in the repository at `root`, and `programs` the folder of the binaries.
     pub fn follow(root: &Path, page: &str, programs: &Path) -> Self {
+        let text = fs::read_to_string(root.join(page)).unwrap();
         let mut reader = Self {
             folder: tempfile::tempdir().unwrap(),
             outputs: Vec::new(),
+            page: text.clone(),
             programs: programs.into(),
             server: None,
         };
         for name in ["examples", "queries"] {
             copy_folder(&root.join(name), &reader.folder.path().join(name));
         }
-        let text = fs::read_to_string(root.join(page)).unwrap();
         for block in text.split("```").skip(1).step_by(2) {
             let (language, body) = block.split_once('\n').unwrap();
             reader.take(language, body);
@@ -128,7 +131,13 @@ impl Reader {
         let [results, log] =
             [output.stdout, output.stderr].map(|all| String::from_utf8(all).unwrap());
         assert!(output.status.success(), "{line}\n{log}");
-        assert!(!log.contains("warning: "), "{line}\n{log}");
+        for warning in log.split("warning: ").skip(1) {
+            let opening = warning.split([':', '\n']).next().unwrap();
+            assert!(
+                self.page.contains(&format!("\"{opening}\"")),
+                "{line}\n{log}"
+            );
+        }
         if line.starts_with("relweave query") || line.starts_with("relweave explain") {
             assert!(results.lines().count() > 1, "no rows from {line}");
         }
