@@ -53,6 +53,8 @@ pub struct Supervisor<'a> {
     counts: Vec<usize>,
     kind: Kind,
     reviewed: BTreeSet<RelationId>,
+    /// The relations that the graph has in both directions for some pair.
+    mutual: BTreeSet<RelationId>,
     /// The heads, and the tails, that have a triple of a relation.
     covered: [FxHashSet<(EntityId, RelationId)>; 2],
     /// For each window of training, the examples that have a path from it.
@@ -76,6 +78,10 @@ impl<'a> Supervisor<'a> {
             counts,
             kind: survey.learner.shape.kind,
             reviewed: graph.verdicts().map(|verdict| verdict.relation).collect(),
+            mutual: (graph.known.iter())
+                .filter(|&&fact| graph.known.contains(&reversed(fact)))
+                .map(|fact| fact.relation)
+                .collect(),
             covered: [
                 graph
                     .known
@@ -312,6 +318,13 @@ impl<'a> Supervisor<'a> {
         let [has_head, has_tail] = [(0, head), (1, tail)]
             .map(|(end, entity)| self.covered[end].contains(&(entity, relation)));
         let is_old = relation.index() < self.old;
+        // A softer hint would let the model settle on stating a one-way relation both ways.
+        if !is_old
+            && !self.mutual.contains(&relation)
+            && self.graph.known.contains(&reversed(triple))
+        {
+            return Some(Hint::NOT_STATED);
+        }
         let unknown = !(has_head || has_tail);
         let if_stated = if unknown && !gaps {
             1.0
@@ -323,5 +336,13 @@ impl<'a> Supervisor<'a> {
                 if_stated,
                 if_not: 1.0,
             })
+    }
+}
+
+fn reversed(triple: Triple) -> Triple {
+    Triple {
+        head: triple.tail,
+        tail: triple.head,
+        ..triple
     }
 }
